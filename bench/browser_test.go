@@ -15,7 +15,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
-	"github.com/efgit/efgit/internal/chromium"
+	"github.com/efgit/efgit/internal/testkit/chromium"
 	"github.com/efgit/efgit/internal/statichost"
 	"github.com/efgit/efgit/testrepos/mkdb"
 )

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/efgit/efgit/internal/needs"
+	"github.com/efgit/efgit/internal/testkit/needs"
 )
 
 // foldHourly prints the time of each of the real game's hourly runs once the database has it, and waits for a line.

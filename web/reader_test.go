@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/internal/chromium"
+	"github.com/efgit/efgit/internal/testkit/chromium"
 	"github.com/efgit/efgit/internal/statichost"
 	"github.com/efgit/efgit/testrepos"
 )

@@ -12,7 +12,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
-	"github.com/efgit/efgit/internal/chromium"
+	"github.com/efgit/efgit/internal/testkit/chromium"
 	"github.com/efgit/efgit/internal/statichost"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/efgit/efgit/internal/needs"
+	"github.com/efgit/efgit/internal/testkit/needs"
 )
 
 func TestCompletion(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/efgit/efgit/internal/needs"
+	"github.com/efgit/efgit/internal/testkit/needs"
 )
 
 func TestTheDemosSuggestionsRun(t *testing.T) {

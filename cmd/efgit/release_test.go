@@ -12,7 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/efgit/efgit/internal/needs"
+	"github.com/efgit/efgit/internal/testkit/needs"
 )
 
 // output runs a program in a folder, and fails the test if it fails.

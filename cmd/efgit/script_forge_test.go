@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/efgit/efgit/internal/forge/forgetest"
+	"github.com/efgit/efgit/internal/testkit/forgetest"
 	"github.com/efgit/efgit/testrepos/githost"
 )
 

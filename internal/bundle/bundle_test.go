@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/efgit/efgit/internal/needs"
+	"github.com/efgit/efgit/internal/testkit/needs"
 )
 
 // named is the end of a bundle whose one entity is named by the variable n.

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/efgit/efgit/internal/forge/forgetest"
+	"github.com/efgit/efgit/internal/testkit/forgetest"
 )
 
 const pr = 7

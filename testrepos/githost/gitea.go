@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/efgit/efgit/internal/needs"
+	"github.com/efgit/efgit/internal/testkit/needs"
 )
 
 // A Gitea is a real forge on loopback, with its SQLite store and its own SSH server.

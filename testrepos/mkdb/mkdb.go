@@ -16,7 +16,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/efgit/efgit/internal/needs"
+	"github.com/efgit/efgit/internal/testkit/needs"
 )
 
 // Stratagems returns the path of the real game's database, which has 4,014 live rows.

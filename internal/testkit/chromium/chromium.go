@@ -13,7 +13,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/efgit/efgit/internal/needs"
+	"github.com/efgit/efgit/internal/testkit/needs"
 )
 
 // patience is long because it only ends a test that has already gone wrong, perhaps on a loaded machine.
