@@ -6,6 +6,7 @@ linters:
     - errorlint
     - gocritic
     - gocyclo
+    - lll
     - misspell
     - modernize
     - nilerr
@@ -16,6 +17,10 @@ linters:
   settings:
     gocyclo:
       min-complexity: 20
+    # golines wraps code at 120 columns. This catches the strings and comments that it cannot wrap.
+    lll:
+      line-length: 140
+      tab-width: 4
   exclusions:
     presets:
       - std-error-handling
@@ -25,7 +30,13 @@ formatters:
   enable:
     - gofmt
     - goimports
+    - golines
   settings:
+    golines:
+      max-len: 120
+      tab-len: 4
+      reformat-tags: false
+      chain-split-dots: true
     goimports:
       local-prefixes:
         - github.com/efgit/efgit

@@ -64,7 +64,7 @@ func (t *Tip) audit(ctx context.Context, o AuditOptions) (*auditor, error) {
 		return nil, err
 	}
 	if !connected {
-		a.findings = append(a.findings, &Finding{Reason: FaultRewritten, Path: t.b.indexPath(""), Commit: t.Commit(),
+		a.findings = append(a.findings, &Finding{Reason: FaultRewritten, Path: t.b.layout.Index(""), Commit: t.Commit(),
 			Problem: fmt.Sprintf("commit %s is no longer an ancestor of the tip: the history was rewritten, by a forced push or `efgit compact`", o.Since)})
 	}
 	if a.commits = len(commits); a.commits == 0 {
@@ -155,9 +155,9 @@ func (a *auditor) prefetch(ctx context.Context, batch []*object.Commit) error {
 	var ids []plumbing.Hash
 	for _, c := range batch {
 		e, _ := eventOf(c)
-		files := []string{a.b.indexPath(e.Preview)}
+		files := []string{a.b.layout.Index(e.Preview)}
 		if e.Foreign || e.Action == ActionPrune {
-			files = append(files, a.b.ledgerPath(""))
+			files = append(files, a.b.layout.Ledger(""))
 		}
 		if a.readBodies {
 			files = append(files, mapped(e.Added, func(body Body) string { return body.Path })...)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/layout"
 )
 
 // checkOwn compares a commit that says it is efgit's with what it did. One that
@@ -22,7 +23,7 @@ func (a *auditor) checkOwn(ctx context.Context, s *step) error {
 			return err
 		}
 		if h.reason != "" {
-			a.findings = append(a.findings, &Finding{Reason: h.reason, Path: a.b.indexPath(s.event.Preview), Commit: s.at.Commit(), Problem: h.problem})
+			a.findings = append(a.findings, &Finding{Reason: h.reason, Path: a.b.layout.Index(s.event.Preview), Commit: s.at.Commit(), Problem: h.problem})
 			return nil
 		}
 	}
@@ -36,7 +37,7 @@ func falsehood(problem string, args ...any) harm {
 
 func (a *auditor) falseIndex(ctx context.Context, s *step) (harm, error) {
 	e := s.event
-	blob, err := s.at.blob(ctx, a.b.indexPath(e.Preview))
+	blob, err := s.at.blob(ctx, a.b.layout.Index(e.Preview))
 	if err != nil {
 		return harm{}, err
 	}
@@ -74,7 +75,7 @@ func factsText(facts []entryFact) string {
 func (a *auditor) falseBodies(ctx context.Context, s *step) (harm, error) {
 	var added, removed []string
 	for _, d := range s.diff {
-		if r, _ := a.b.roleOf(d.path); r == roleBody && d.new.IsZero() {
+		if r, _ := a.b.layout.RoleOf(d.path); r == layout.RoleBody && d.new.IsZero() {
 			removed = append(removed, d.path)
 		} else if _, _, isBody := index.ParseName(d.path); isBody && !d.new.IsZero() {
 			added = append(added, d.path)
@@ -111,7 +112,7 @@ func (a *auditor) falseSizes(ctx context.Context, s *step) (harm, error) {
 	}
 	sized := slices.Clone(s.event.Added)
 	for _, f := range s.event.Entries {
-		if file, ok := a.b.resolve(s.event.Preview, f.Body); ok && f.Size != 0 {
+		if file, ok := a.b.layout.Resolve(s.event.Preview, f.Body); ok && f.Size != 0 {
 			sized = append(sized, Body{file, f.Size})
 		}
 	}
@@ -133,13 +134,13 @@ func (a *auditor) falseSizes(ctx context.Context, s *step) (harm, error) {
 func (a *auditor) trespass(_ context.Context, s *step) (harm, error) {
 	e := s.event
 	for _, d := range s.diff {
-		r, preview := a.b.roleOf(d.path)
+		r, preview := a.b.layout.RoleOf(d.path)
 		_, _, isBody := index.ParseName(d.path)
 		switch {
 		case d.old.IsZero() && (isBody || s.parent.id.IsZero() && path.Base(d.path) == ".nojekyll"):
-		case r == roleNone,
-			preview != e.Preview && (e.Action != ActionPrune || r == roleIndex),
-			d.new.IsZero() && r != roleBody && !e.removesPreview():
+		case r == layout.RoleNone,
+			preview != e.Preview && (e.Action != ActionPrune || r == layout.RoleIndex),
+			d.new.IsZero() && r != layout.RoleBody && !e.removesPreview():
 			return falsehood("the commit changes %s, which is no part of its %s", d.path, e.Action), nil
 		}
 	}

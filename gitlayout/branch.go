@@ -23,6 +23,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/gitwire"
+	"github.com/efgit/efgit/internal/layout"
 )
 
 // Options says where a publication is, and how to write to it. Only Repo is required.
@@ -49,8 +50,7 @@ type Branch struct {
 	options Options
 	repo    *gitwire.Repo
 	ref     string
-	root    string // the served folder
-	home    string // the folder of production's index
+	layout  layout.Layout
 	trees   *cache[[]object.TreeEntry]
 	indexes *cache[entries]
 }
@@ -69,7 +69,7 @@ func Open(ctx context.Context, o Options) (*Branch, error) {
 	if ref.Validate() != nil {
 		return nil, format.Refuse(format.Usage, "--branch %q is not a valid branch name", o.Branch)
 	}
-	root, home, err := folders(o.SiteRoot, o.Prefix)
+	paths, err := layout.New(o.SiteRoot, o.Prefix)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func Open(ctx context.Context, o Options) (*Branch, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Branch{options: o, repo: repo, ref: ref.String(), root: root, home: home,
+	return &Branch{options: o, repo: repo, ref: ref.String(), layout: paths,
 		trees: new(cache[[]object.TreeEntry]), indexes: new(cache[entries])}, nil
 }
 

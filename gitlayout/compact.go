@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/layout"
 )
 
 // Compacted is what a compaction did.
@@ -55,10 +56,10 @@ func (b *Branch) Compact(ctx context.Context, archive *Branch) (*Compacted, erro
 // the one history, and the number of commits.
 func (t *Tip) homes(ctx context.Context) (homes []string, commits int, err error) {
 	found := map[string]bool{}
-	if blob, err := t.blob(ctx, t.b.indexPath("")); err != nil {
+	if blob, err := t.blob(ctx, t.b.layout.Index("")); err != nil {
 		return nil, 0, err
 	} else if !blob.IsZero() {
-		found[t.b.home] = true
+		found[t.b.layout.Home] = true
 	}
 	for c, err := range t.commits(ctx, wholeHistory) {
 		if err != nil {
@@ -74,7 +75,7 @@ func (t *Tip) homes(ctx context.Context) (homes []string, commits int, err error
 		}
 	}
 	if len(found) == 0 {
-		return nil, 0, t.notThere(t.b.indexPath(""))
+		return nil, 0, t.notThere(t.b.layout.Index(""))
 	}
 	return slices.Sorted(maps.Keys(found)), commits, nil
 }
@@ -83,7 +84,7 @@ func (t *Tip) homes(ctx context.Context) (homes []string, commits int, err error
 func (t *Tip) summarized(ctx context.Context, homes map[string]bool) error {
 	files, err := t.files(ctx, "")
 	for _, f := range files {
-		if dir, name := splitPath(f.path); name == summaryName {
+		if dir, name := splitPath(f.path); name == layout.SummaryName {
 			homes[dir] = true
 		}
 	}
@@ -93,8 +94,8 @@ func (t *Tip) summarized(ctx context.Context, homes map[string]bool) error {
 // movedTo returns the same commit as the publication in another folder sees it.
 func (t *Tip) movedTo(home string) *Tip {
 	b := *t.b
-	if b.home = home; home != t.b.home {
-		b.root = ""
+	if b.layout.Home = home; home != t.b.layout.Home {
+		b.layout.Root = ""
 	}
 	return &Tip{&b, t.id, t.tree}
 }
@@ -111,5 +112,5 @@ func (t *Tip) compaction(ctx context.Context, archive Archive) (edit, error) {
 			Suggest("`efgit verify --history` lists them. Run `%s` first.", t.b.command("restore"))
 	}
 	summary, err := t.summarize(ctx, archive)
-	return write(t.b.summaryPath(), summary), err
+	return write(t.b.layout.Summary(), summary), err
 }

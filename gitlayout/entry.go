@@ -77,7 +77,7 @@ func entriesOf(ix *index.Index) entries {
 
 // entries reads an index. One that is missing or not valid has no entries, as for a tab.
 func (t *Tip) entries(ctx context.Context, preview string) (entries, error) {
-	blob, err := t.blob(ctx, t.b.indexPath(preview))
+	blob, err := t.blob(ctx, t.b.layout.Index(preview))
 	if err != nil || blob.IsZero() {
 		return entries{}, err
 	}
@@ -125,7 +125,7 @@ func (now entries) changesSince(earlier ...entries) iter.Seq[entryFact] {
 // bodyOf returns the file that an entry names. Its blob is zero if it is not
 // there, and its path is "" if the entry names a URL or leads out of the site.
 func (t *Tip) bodyOf(ctx context.Context, preview string, e entry) (stored, error) {
-	file, ok := t.b.resolve(preview, e.body())
+	file, ok := t.b.layout.Resolve(preview, e.body())
 	if !ok {
 		return stored{}, nil
 	}

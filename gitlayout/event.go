@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
 )
 
 // The actions of commits, as trailers and the log name them.
@@ -23,6 +26,8 @@ const (
 	ActionRelease       = "release"
 	ActionRestore       = "restore"
 	ActionCompact       = "compact"
+	ActionLabel         = "label" // a run that changed nothing but a label
+	ActionWithdraw      = "withdraw" // a publish --correct that added nothing
 	ActionRemove        = "remove" // another tool dropped an entry
 
 	// actionBodies is the commit that goes before one that changes an index.
@@ -36,17 +41,25 @@ type event struct {
 	Time    time.Time `json:"time"`
 	Foreign bool      `json:"foreign,omitempty"` // worked out from indexes, since efgit did not make the commit
 
-	Action       string      `json:"action"`
-	Prefix       string      `json:"prefix,omitempty"`
-	Preview      string      `json:"preview,omitempty"`
-	Entries      []entryFact `json:"entries,omitempty"`
-	Added        []Body      `json:"added,omitempty"`
-	Removed      []Body      `json:"removed,omitempty"`
-	Target       string      `json:"target,omitempty"` // the hash that is pinned, the generation that is held or released, the preview that is promoted
-	Note         string      `json:"note,omitempty"`
-	Index        string      `json:"-"` // the blob of the index after the commit
-	SourceCommit string      `json:"sourceCommit,omitempty"`
-	Run          string      `json:"run,omitempty"`
+	Action  string      `json:"action"`
+	Prefix  string      `json:"prefix,omitempty"`
+	Preview string      `json:"preview,omitempty"`
+	Entries []entryFact `json:"entries,omitempty"`
+	Added   []Body      `json:"added,omitempty"`
+	Removed []Body      `json:"removed,omitempty"`
+	// Target is what the action was aimed at: a pinned hash, a promoted preview,
+	// or the generation that is held, released, labelled or corrected.
+	Target string `json:"target,omitempty"`
+	// Labels are those that the run pointed at its generation, whether or not they moved.
+	Labels []string `json:"labels,omitempty"`
+	// Corrected says that the run had --correct.
+	Corrected bool `json:"corrected,omitempty"`
+	// Withdrawn is the number of snapshots and seeds that the commit withdrew.
+	Withdrawn    int    `json:"withdrawn,omitempty"`
+	Note         string `json:"note,omitempty"`
+	Index        string `json:"-"` // the blob of the index after the commit
+	SourceCommit string `json:"sourceCommit,omitempty"`
+	Run          string `json:"run,omitempty"`
 }
 
 // An entryFact is an entry that a commit set. A seed's has no generation or processor.
@@ -59,6 +72,35 @@ type entryFact struct {
 	Size       int64  `json:"size,omitempty"`    // known if the same push added the body
 	Lowered    bool   `json:"lowered,omitempty"` // from a higher cut
 	Lost       bool   `json:"lost,omitempty"`    // the commit dropped this entry instead
+
+	// These let a database be compared with the entry. An older release did not record them.
+	Digest    string `json:"digest,omitempty"`    // of the rows or events
+	BlockHash string `json:"blockHash,omitempty"` // of a snapshot's takenAt
+	FromBlock int64  `json:"fromBlock,omitempty"` // of a seed's coverage
+}
+
+// contentHash returns the hash in the name of the entry's body; "" if that is not a body's name.
+func (f entryFact) contentHash() string {
+	_, contentHash, _ := index.ParseName(f.Body)
+	return contentHash
+}
+
+// snapshotClaim returns as much of a snapshot's entry as a witness needs to judge it.
+func (f entryFact) snapshotClaim() index.Claim[index.Snapshot] {
+	entry := index.Snapshot{
+		Stream: f.Stream, Processor: f.Processor, Body: f.Body, ContentHash: f.contentHash(),
+		TakenAt: format.Block{Hash: f.BlockHash}, Cut: f.Cut,
+	}
+	return index.Claim[index.Snapshot]{Entry: entry, Digest: f.Digest}
+}
+
+// seedClaim returns as much of a seed's entry as a witness needs to judge it.
+func (f entryFact) seedClaim() index.Claim[index.Seed] {
+	entry := index.Seed{
+		Stream: f.Stream, Body: f.Body, ContentHash: f.contentHash(),
+		Coverage: index.Coverage{FromBlock: f.FromBlock, ToBlock: f.Cut},
+	}
+	return index.Claim[index.Seed]{Entry: entry, Digest: f.Digest}
 }
 
 func (f entryFact) slot() slot {
@@ -103,6 +145,11 @@ func (e event) message(subject string) string {
 		if f.Lowered {
 			put("Lowered", "true")
 		}
+		put("Digest", f.Digest)
+		put("Block-Hash", f.BlockHash)
+		if f.FromBlock != 0 {
+			put("From-Block", strconv.FormatInt(f.FromBlock, 10))
+		}
 	}
 	for _, f := range e.Added {
 		put("Added", fmt.Sprint(f.Size, " ", f.Path))
@@ -111,6 +158,15 @@ func (e event) message(subject string) string {
 		put("Removed", fmt.Sprint(f.Size, " ", f.Path))
 	}
 	put("Target", e.Target)
+	for _, label := range e.Labels {
+		put("Label", label)
+	}
+	if e.Corrected {
+		put("Corrected", "true")
+	}
+	if e.Withdrawn > 0 {
+		put("Withdrawn", strconv.Itoa(e.Withdrawn))
+	}
 	put("Note", e.Note)
 	put("Index", e.Index)
 	put("Source-Commit", e.SourceCommit)
@@ -169,6 +225,12 @@ func (e *event) set(key, value string) {
 		e.Preview = value
 	case "Target":
 		e.Target = value
+	case "Label":
+		e.Labels = append(e.Labels, value)
+	case "Corrected":
+		e.Corrected = value == "true"
+	case "Withdrawn":
+		e.Withdrawn, _ = strconv.Atoi(value)
 	case "Note":
 		e.Note = value
 	case "Index":
@@ -206,6 +268,12 @@ func (f *entryFact) set(key, value string) {
 		f.Size, _ = strconv.ParseInt(value, 10, 64)
 	case "Lowered":
 		f.Lowered = value == "true"
+	case "Digest":
+		f.Digest = value
+	case "Block-Hash":
+		f.BlockHash = value
+	case "From-Block":
+		f.FromBlock, _ = strconv.ParseInt(value, 10, 64)
 	}
 }
 

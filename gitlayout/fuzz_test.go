@@ -9,6 +9,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/ledger"
 )
 
 func FuzzTrailers(f *testing.F) {
@@ -28,12 +30,12 @@ func FuzzLedger(f *testing.F) {
 	f.Add(`{"layout":1,"bytes":3,"pins":{"a":{"since":"2026-09-01T00:00:00Z"}},"holds":{"b":{"entry":{"cut":1}}},"preview":{"name":"x"}}`)
 	f.Add(`{"layout":1,"pins":null}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		l, err := readLedger(strings.NewReader(text), ledgerName, format.Limits{})
+		l, err := ledger.Read(strings.NewReader(text), layout.LedgerName, format.Limits{})
 		if err != nil {
 			return
 		}
 		r, _ := new(Branch).writeLedger("", l).content.Open()
-		if again, err := readLedger(r, ledgerName, format.Limits{}); err != nil || len(again.Pins) != len(l.Pins) || again.Bytes != l.Bytes {
+		if again, err := ledger.Read(r, layout.LedgerName, format.Limits{}); err != nil || len(again.Pins) != len(l.Pins) || again.Bytes != l.Bytes {
 			t.Errorf("%q does not survive being written: %v", text, err)
 		}
 	})

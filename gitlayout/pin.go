@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/ledger"
 )
 
 // UnknownBody is the reason of a refusal of a content hash that names no body.
@@ -18,7 +19,7 @@ func (b *Branch) Pin(ctx context.Context, body, note string) (contentHash string
 	if err != nil {
 		return "", w, err
 	}
-	w, err = b.amendLedger(ctx, func(tip *Tip, l *ledger) (*commit, error) {
+	w, err = b.amendLedger(ctx, func(tip *Tip, l *ledger.Ledger) (*commit, error) {
 		bodies, err := tip.bodies(ctx, "")
 		if err != nil {
 			return nil, err
@@ -32,7 +33,7 @@ func (b *Branch) Pin(ctx context.Context, body, note string) (contentHash string
 		if old, pinned := l.Pins[contentHash]; pinned && (note == "" || note == old.Note) {
 			return nil, nil
 		}
-		l.Pins[contentHash] = Pin{note, b.now()}
+		l.Pins[contentHash] = ledger.Pin{Note: note, Since: b.now()}
 		return &commit{subject: "Pin " + format.Short(contentHash), event: event{Action: ActionPin, Target: contentHash, Note: note}}, nil
 	})
 	return contentHash, w, err
@@ -44,7 +45,7 @@ func (b *Branch) Unpin(ctx context.Context, body, note string) (contentHash stri
 	if err != nil {
 		return "", w, err
 	}
-	w, err = b.amendLedger(ctx, func(_ *Tip, l *ledger) (*commit, error) {
+	w, err = b.amendLedger(ctx, func(_ *Tip, l *ledger.Ledger) (*commit, error) {
 		var err error
 		if contentHash, err = only(start, slices.Sorted(maps.Keys(l.Pins))); contentHash == "" {
 			return nil, err
@@ -56,7 +57,7 @@ func (b *Branch) Unpin(ctx context.Context, body, note string) (contentHash stri
 }
 
 // amendLedger commits production's ledger as amend leaves it, unless that returns no commit.
-func (b *Branch) amendLedger(ctx context.Context, amend func(*Tip, *ledger) (*commit, error)) (Written, error) {
+func (b *Branch) amendLedger(ctx context.Context, amend func(*Tip, *ledger.Ledger) (*commit, error)) (Written, error) {
 	return b.apply(ctx, func(ctx context.Context, tip *Tip) ([]commit, error) {
 		l, err := tip.soundLedger(ctx)
 		if err != nil {
@@ -72,7 +73,7 @@ func (b *Branch) amendLedger(ctx context.Context, amend func(*Tip, *ledger) (*co
 }
 
 // soundLedger returns the ledger of a production that is not damaged.
-func (t *Tip) soundLedger(ctx context.Context) (*ledger, error) {
+func (t *Tip) soundLedger(ctx context.Context) (*ledger.Ledger, error) {
 	if err := t.CheckUndamaged(ctx); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package gitlayout
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/ledger"
 )
 
 // The reasons for which a preview's command is refused.
@@ -46,10 +49,8 @@ type Origin struct {
 	Size         int64  `json:"size,omitempty"`
 }
 
-type previewLedger struct {
-	Preview
-	Generations map[string]Origin `json:"generations,omitempty"`
-}
+// CheckPreviewName refuses a name that no preview can have.
+func CheckPreviewName(name string) error { return layout.CheckPreviewName(name) }
 
 // CheckOwner refuses to take another source repository's preview for p, since two repositories number their pull requests alike.
 func (p Preview) CheckOwner(other Preview) error {
@@ -60,37 +61,39 @@ func (p Preview) CheckOwner(other Preview) error {
 		Suggest("Check --source-repo, or give this repository's preview another --name.").With("owner", p.SourceRepo).With("sourceRepo", other.SourceRepo)
 }
 
-// claim makes l the ledger of a preview.
-func (l *ledger) claim(p Preview) error {
+// claimLedger makes l the ledger of a preview.
+func claimLedger(l *ledger.Ledger, p Preview) error {
 	if l.Preview == nil {
-		l.Preview = new(previewLedger)
+		l.Preview = new(ledger.Preview)
 	}
-	if err := l.Preview.CheckOwner(p); err != nil {
+	if err := previewOf(l).CheckOwner(p); err != nil {
 		return err
 	}
-	if l.Preview.Name = p.Name; p.SourceRepo != "" {
-		l.Preview.SourceRepo = p.SourceRepo
-	}
-	if p.PR != 0 {
-		l.Preview.PR = p.PR
-	}
+	l.Preview.Name = p.Name
+	l.Preview.SourceRepo = cmp.Or(p.SourceRepo, l.Preview.SourceRepo)
+	l.Preview.PR = cmp.Or(p.PR, l.Preview.PR)
 	return nil
 }
 
-func (l *previewLedger) record(result *index.Result, sourceCommit string) {
+func previewOf(l *ledger.Ledger) Preview {
+	return Preview{Name: l.Preview.Name, SourceRepo: l.Preview.SourceRepo, PR: l.Preview.PR}
+}
+
+// recordOrigins notes in a preview's ledger where the snapshots of a merge came from.
+func recordOrigins(l *ledger.Preview, result *index.Result, sourceCommit string) {
 	if l.Generations == nil {
-		l.Generations = map[string]Origin{}
+		l.Generations = map[string]ledger.Origin{}
 	}
 	for _, merged := range result.Snapshots {
 		if merged.Outcome == index.Published {
-			l.Generations[merged.Key] = Origin{sourceCommit, merged.Body.Size}
+			l.Generations[merged.Key] = ledger.Origin{SourceCommit: sourceCommit, Size: merged.Body.Size}
 		}
 	}
 }
 
 // previewNames lists the folders under previews/. Some may be another tool's, with no index.
 func (t *Tip) previewNames(ctx context.Context) ([]string, error) {
-	children, err := t.children(ctx, t.b.dir("."))
+	children, err := t.children(ctx, t.b.layout.Previews())
 	var names []string
 	for _, child := range children {
 		if child.Mode == filemode.Dir && CheckPreviewName(child.Name) == nil {
@@ -108,11 +111,11 @@ func (t *Tip) scopes(ctx context.Context) ([]string, error) {
 	}
 	scopes := []string{""}
 	all := slices.Concat(scopes, names)
-	if err := t.b.prefetch(ctx, []*Tip{t}, slices.Concat(mapped(all, t.b.indexPath), mapped(all, t.b.ledgerPath))); err != nil {
+	if err := t.b.prefetch(ctx, []*Tip{t}, slices.Concat(mapped(all, t.b.layout.Index), mapped(all, t.b.layout.Ledger))); err != nil {
 		return nil, err
 	}
 	for _, name := range names {
-		if blob, err := t.blob(ctx, t.b.indexPath(name)); err != nil {
+		if blob, err := t.blob(ctx, t.b.layout.Index(name)); err != nil {
 			return nil, err
 		} else if !blob.IsZero() {
 			scopes = append(scopes, name)
@@ -143,20 +146,20 @@ func (t *Tip) Preview(ctx context.Context, name string) (PreviewState, error) {
 	}
 	l, err := t.ledger(ctx, name)
 	if format.Reason(err) == UnreadableLedger {
-		l = newLedger()
+		l = ledger.New()
 	} else if err != nil {
 		return PreviewState{}, err
 	}
-	if err := l.claim(Preview{Name: name}); err != nil {
+	if err := claimLedger(l, Preview{Name: name}); err != nil {
 		return PreviewState{}, err
 	}
-	state := PreviewState{Preview: l.Preview.Preview, Generations: []PreviewGeneration{}, Seeds: []index.Seed{}, Bytes: l.Bytes}
+	state := PreviewState{Preview: previewOf(l), Generations: []PreviewGeneration{}, Seeds: []index.Seed{}, Bytes: l.Bytes}
 	in, err := t.entries(ctx, name)
 	for _, e := range in.list {
 		if e.slot.seed {
 			state.Seeds = append(state.Seeds, e.seed)
 		} else {
-			state.Generations = append(state.Generations, PreviewGeneration{e.slot.digest, e.snapshot, l.Preview.Generations[e.slot.digest]})
+			state.Generations = append(state.Generations, PreviewGeneration{e.slot.digest, e.snapshot, Origin(l.Preview.Generations[e.slot.digest])})
 		}
 	}
 	return state, err
@@ -192,14 +195,14 @@ func (b *Branch) RemovePreviews(ctx context.Context, action string, choose func(
 
 // removalOf removes a preview's files, and leaves those that another tool put in its folder.
 func (t *Tip) removalOf(ctx context.Context, name string) ([]edit, error) {
-	files, err := t.files(ctx, t.b.dir(name))
+	files, err := t.files(ctx, t.b.layout.Dir(name))
 	if err != nil {
 		return nil, err
 	}
-	hasPage := slices.ContainsFunc(files, func(f stored) bool { r, _ := t.b.roleOf(f.path); return r == rolePageAsset })
+	hasPage := slices.ContainsFunc(files, func(f stored) bool { r, _ := t.b.layout.RoleOf(f.path); return r == layout.RolePageAsset })
 	var edits []edit
 	for _, f := range files {
-		if r, _ := t.b.roleOf(f.path); r != roleNone && (r != rolePage || hasPage) {
+		if r, _ := t.b.layout.RoleOf(f.path); r != layout.RoleNone && (r != layout.RolePage || hasPage) {
 			edits = append(edits, edit{path: f.path})
 		}
 	}

@@ -129,7 +129,7 @@ func (b *Branch) lastUses(events past) map[string]lastUse {
 		for _, f := range e.Entries {
 			p := place{e.Preview, f.slot()}
 			use(named[p], p.slot)
-			named[p], _ = b.resolve(e.Preview, f.Body)
+			named[p], _ = b.layout.Resolve(e.Preview, f.Body)
 			use(named[p], p.slot)
 		}
 		if !e.removesPreview() {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/ledger"
 )
 
 // The reasons for which a publication does not fit.
@@ -71,7 +72,7 @@ func (b *Branch) publish(ctx context.Context, o PublishOptions, deliver func(con
 	if err != nil {
 		return nil, err
 	}
-	p.done.Commit, p.done.Index = written.Commit, b.indexPath(p.preview)
+	p.done.Commit, p.done.Index = written.Commit, b.layout.Index(p.preview)
 	return &p.done, nil
 }
 
@@ -81,7 +82,7 @@ type publisher struct {
 	options PublishOptions
 	preview string
 	index   *index.Index
-	ledger  *ledger
+	ledger  *ledger.Ledger
 	done    Publication
 }
 
@@ -90,7 +91,7 @@ func (p *publisher) read(ctx context.Context) (err error) {
 		p.preview = p.options.Preview.Name
 	}
 	b := p.tip.b
-	if err := b.prefetch(ctx, []*Tip{p.tip}, []string{b.indexPath(p.preview), b.ledgerPath(p.preview)}); err != nil {
+	if err := b.prefetch(ctx, []*Tip{p.tip}, []string{b.layout.Index(p.preview), b.layout.Ledger(p.preview)}); err != nil {
 		return err
 	}
 	if p.index, err = p.tip.indexOrNew(ctx, p.preview); err != nil {
@@ -105,7 +106,7 @@ func (p *publisher) read(ctx context.Context) (err error) {
 		return err
 	}
 	if p.preview != "" {
-		return p.ledger.claim(*p.options.Preview)
+		return claimLedger(p.ledger, *p.options.Preview)
 	}
 	return nil
 }
@@ -113,7 +114,10 @@ func (p *publisher) read(ctx context.Context) (err error) {
 func (p *publisher) plan(ctx context.Context, d delivery) ([]commit, error) {
 	before := entriesOf(p.index)
 	rules := p.options.Rules
-	rules.Held = p.ledger.held()
+	rules.Held = map[string]bool{}
+	for generation := range p.ledger.Holds {
+		rules.Held[generation] = true
+	}
 	result, err := p.index.Merge(ctx, d.offer, p.tip.Site(p.preview), rules)
 	if p.done.Result = result; err != nil || result.Outcome != index.Published {
 		return nil, err
@@ -125,7 +129,7 @@ func (p *publisher) plan(ctx context.Context, d delivery) ([]commit, error) {
 	final.event.Preview = p.preview
 	if p.preview != "" {
 		final.event.Action = ActionPreview
-		p.ledger.Preview.record(result, p.tip.b.options.SourceCommit)
+		recordOrigins(p.ledger.Preview, result, p.tip.b.options.SourceCommit)
 	}
 	final.event.Action = cmp.Or(final.event.Action, ActionPublish)
 	return p.tip.b.finish(p.files(d.blobs), final, before, p.index), nil
@@ -136,7 +140,7 @@ func (p *publisher) files(blobs map[string]plumbing.Hash) commit {
 	b := p.tip.b
 	var c commit
 	for _, body := range p.done.Bodies {
-		e := edit{path: path.Join(b.dir(p.preview), body.Path), blob: blobs[path.Base(body.Path)]}
+		e := edit{path: path.Join(b.layout.Dir(p.preview), body.Path), blob: blobs[path.Base(body.Path)]}
 		if e.blob.IsZero() {
 			e.content = &body
 		}
@@ -144,10 +148,10 @@ func (p *publisher) files(blobs map[string]plumbing.Hash) commit {
 		p.ledger.Bytes += body.Size
 	}
 	for _, file := range p.done.Page {
-		c.edits = append(c.edits, edit{path: path.Join(b.dir(p.preview), file.Path), content: &file})
+		c.edits = append(c.edits, edit{path: path.Join(b.layout.Dir(p.preview), file.Path), content: &file})
 	}
 	if p.tip.id.IsZero() {
-		c.edits = append(c.edits, write(path.Join(b.root, ".nojekyll"), nil))
+		c.edits = append(c.edits, write(path.Join(b.layout.Root, ".nojekyll"), nil))
 	}
 	if len(c.edits) > 0 || p.preview != "" {
 		c.edits = append(c.edits, b.writeLedger(p.preview, p.ledger))
@@ -169,7 +173,7 @@ func (b *Branch) finish(files, final commit, before entries, ix *index.Index) []
 		sizes[f.Path] = f.Size
 	}
 	for f := range entriesOf(ix).changesSince(before) {
-		file, _ := b.resolve(preview, f.Body)
+		file, _ := b.layout.Resolve(preview, f.Body)
 		f.Size = sizes[file]
 		final.event.Entries = append(final.event.Entries, f)
 	}
@@ -178,7 +182,7 @@ func (b *Branch) finish(files, final commit, before entries, ix *index.Index) []
 		final.subject = subjectOf(final.event)
 		return []commit{final}
 	}
-	final.subject, final.edits = subjectOf(final.event), []edit{write(b.indexPath(preview), ix.Bytes())}
+	final.subject, final.edits = subjectOf(final.event), []edit{write(b.layout.Index(preview), ix.Bytes())}
 	if len(files.edits) == 0 {
 		return []commit{final}
 	}
@@ -217,7 +221,7 @@ func (t *Tip) storedBytes(ctx context.Context) (int64, error) {
 		return 0, err
 	}
 	names = append(names, "")
-	if err := t.b.prefetch(ctx, []*Tip{t}, mapped(names, t.b.ledgerPath)); err != nil {
+	if err := t.b.prefetch(ctx, []*Tip{t}, mapped(names, t.b.layout.Ledger)); err != nil {
 		return 0, err
 	}
 	var total int64

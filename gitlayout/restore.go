@@ -11,6 +11,8 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/ledger"
 )
 
 // Restored is what a restore put back.
@@ -56,7 +58,7 @@ func (t *Tip) checkHasPublication(ctx context.Context) error {
 		return nil
 	}
 	if errors.Is(err, fs.ErrNotExist) || format.Reason(err) == index.Unreadable {
-		return format.Refuse(NothingToRestore, "no commit of %s has a valid %s", t.b, t.b.indexPath("")).
+		return format.Refuse(NothingToRestore, "no commit of %s has a valid %s", t.b, t.b.layout.Index("")).
 			Suggest("After a forced push, name a mirror or an old clone with --from-repo.")
 	}
 	return err
@@ -82,7 +84,7 @@ type restorer struct {
 	tip     *Tip
 	files   map[string]source // by path
 	entries map[place]loss
-	ledgers map[string]*ledger // by preview
+	ledgers map[string]*ledger.Ledger // by preview
 }
 
 // A source is a file of this repository or of a mirror's.
@@ -92,7 +94,7 @@ type source struct {
 }
 
 func (t *Tip) planRestore(ctx context.Context, mirror *Tip) ([]commit, error) {
-	r := &restorer{t, map[string]source{}, map[place]loss{}, map[string]*ledger{}}
+	r := &restorer{t, map[string]source{}, map[place]loss{}, map[string]*ledger.Ledger{}}
 	if err := r.gatherHistory(ctx); err != nil {
 		return nil, err
 	}
@@ -131,7 +133,7 @@ func (t *Tip) planRestore(ctx context.Context, mirror *Tip) ([]commit, error) {
 func (r *restorer) scopes() []string {
 	scopes := slices.Collect(maps.Keys(r.ledgers))
 	for file := range r.files {
-		_, preview := r.tip.b.roleOf(file)
+		_, preview := r.tip.b.layout.RoleOf(file)
 		scopes = append(scopes, preview)
 	}
 	for p := range r.entries {
@@ -158,7 +160,7 @@ func (r *restorer) secureBodies(ctx context.Context) error {
 			r.tip.b.options.Warn(fmt.Sprintf("%s cannot be restored: no commit has its body %s", p.slot, lost.entry.body()))
 			delete(r.entries, p)
 		} else {
-			file, _ := r.tip.b.resolve(p.preview, lost.entry.body())
+			file, _ := r.tip.b.layout.Resolve(p.preview, lost.entry.body())
 			r.files[file] = source{lost.good.b, body}
 		}
 	}
@@ -222,7 +224,7 @@ func (r *restorer) planFiles(ctx context.Context, scope string, sizes map[string
 	b := r.tip.b
 	var c commit
 	for _, file := range slices.Sorted(maps.Keys(r.files)) {
-		role, preview := b.roleOf(file)
+		role, preview := b.layout.RoleOf(file)
 		if preview != scope {
 			continue
 		}
@@ -230,7 +232,7 @@ func (r *restorer) planFiles(ctx context.Context, scope string, sizes map[string
 		if err != nil {
 			return c, err
 		}
-		if role == roleSummary {
+		if role == layout.RoleSummary {
 			c.edits = append(c.edits, e)
 		} else {
 			c.addBody(e, size)

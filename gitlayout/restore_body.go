@@ -5,6 +5,7 @@ import (
 	"path"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/layout"
 )
 
 // RestoreBody brings one pruned body back to production, from the branch's history, or from
@@ -33,11 +34,11 @@ func (b *Branch) RestoreBody(ctx context.Context, body string, from *Branch) (*R
 			return nil, err
 		}
 		// An app may have the body's URL compiled in, so a flat one returns to its old place.
-		place := sharded(path.Base(found.path))
-		if dir, name := splitPath(found.path); dir == history.b.home {
+		place := layout.Sharded(path.Base(found.path))
+		if dir, name := splitPath(found.path); dir == history.b.layout.Home {
 			place = name
 		}
-		e, size, err := b.bring(ctx, path.Join(b.home, place), source{history.b, found}, nil)
+		e, size, err := b.bring(ctx, path.Join(b.layout.Home, place), source{history.b, found}, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -106,7 +107,7 @@ func (t *Tip) sightings(ctx context.Context) ([]sighting, error) {
 			sightings = append(sightings, sighting{body.Path, at})
 		}
 		for _, f := range e.Entries {
-			file, _ := t.b.resolve(e.Preview, f.Body)
+			file, _ := t.b.layout.Resolve(e.Preview, f.Body)
 			sightings = append(sightings, sighting{file, at})
 		}
 		if len(e.Removed) == 0 || len(c.ParentHashes) == 0 {

@@ -6,6 +6,8 @@ import (
 	"path"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/ledger"
 )
 
 // gatherHistory takes what an audit still has open at the tip.
@@ -50,13 +52,13 @@ func (r *restorer) offerFile(ctx context.Context, file string, s source) error {
 }
 
 // ledger returns the ledger that a folder will have.
-func (r *restorer) ledger(ctx context.Context, scope string) (*ledger, error) {
+func (r *restorer) ledger(ctx context.Context, scope string) (*ledger.Ledger, error) {
 	if l := r.ledgers[scope]; l != nil {
 		return l, nil
 	}
 	l, err := r.tip.ledger(ctx, scope)
 	if format.Reason(err) == UnreadableLedger {
-		return newLedger(), nil
+		return ledger.New(), nil
 	}
 	return l, err
 }
@@ -104,7 +106,7 @@ func (r *restorer) gatherMirror(ctx context.Context, mirror *Tip) error {
 		if err != nil {
 			return err
 		}
-		if ours.adopt(theirs) {
+		if ours.Adopt(theirs) {
 			r.ledgers[scope] = ours
 		}
 	}
@@ -119,8 +121,8 @@ func (r *restorer) mirrorBodies(ctx context.Context, mirror *Tip, scope string) 
 	wanted := map[string]stored{}
 	var fetch []stored
 	for _, body := range bodies {
-		relative, _ := under(mirror.b.home, body.path)
-		file := path.Join(r.tip.b.home, relative)
+		relative, _ := layout.Under(mirror.b.layout.Home, body.path)
+		file := path.Join(r.tip.b.layout.Home, relative)
 		current, err := r.tip.blob(ctx, file)
 		if err != nil {
 			return err

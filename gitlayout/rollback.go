@@ -6,6 +6,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/ledger"
 )
 
 // UnknownGeneration is the reason of a refusal of a generation that an index does not have.
@@ -43,14 +44,14 @@ func (b *Branch) Rollback(ctx context.Context, generation, to, note string) (*Ro
 		if _, held := l.Holds[done.Generation]; held && wanted == current {
 			return nil, nil
 		}
-		l.Holds[done.Generation] = Hold{Commit: then.Commit(), Since: b.now(), Note: note, Entry: wanted.snapshot}
+		l.Holds[done.Generation] = ledger.Hold{Commit: then.Commit(), Since: b.now(), Note: note, Entry: wanted.snapshot}
 		return tip.planRollback(ctx, then, wanted, l, note)
 	})
 	done.Written = written
 	return &done, err
 }
 
-func (t *Tip) planRollback(ctx context.Context, then *Tip, wanted entry, l *ledger, note string) ([]commit, error) {
+func (t *Tip) planRollback(ctx context.Context, then *Tip, wanted entry, l *ledger.Ledger, note string) ([]commit, error) {
 	if err := then.checkBody(ctx, "", wanted); err != nil {
 		return nil, err
 	}
@@ -83,7 +84,7 @@ func (t *Tip) planRollback(ctx context.Context, then *Tip, wanted entry, l *ledg
 // Release lets a generation that was rolled back be published again.
 func (b *Branch) Release(ctx context.Context, generation, note string) (*RolledBack, error) {
 	var done RolledBack
-	written, err := b.amendLedger(ctx, func(tip *Tip, l *ledger) (*commit, error) {
+	written, err := b.amendLedger(ctx, func(tip *Tip, l *ledger.Ledger) (*commit, error) {
 		current, err := tip.generation(ctx, generation)
 		done.Generation, done.Entry = current.slot.digest, current.snapshot
 		if _, held := l.Holds[done.Generation]; !held {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/ledger"
 )
 
 // A Status is what is live on a branch, and what it weighs.
@@ -106,23 +107,23 @@ func (s *Status) weigh(ctx context.Context, t *Tip, events past) (map[string]int
 func (s *Status) list(ctx context.Context, t *Tip, sizes map[string]int64) error {
 	l, err := t.ledger(ctx, "")
 	if s.Damage != "" && format.Reason(err) == UnreadableLedger {
-		l = newLedger()
+		l = ledger.New()
 	} else if err != nil {
 		return err
 	}
 	for _, contentHash := range slices.Sorted(maps.Keys(l.Pins)) {
-		s.Pins = append(s.Pins, PinStatus{contentHash, l.Pins[contentHash]})
+		s.Pins = append(s.Pins, PinStatus{contentHash, Pin(l.Pins[contentHash])})
 	}
 	in, err := t.entries(ctx, "")
 	for _, e := range in.list {
-		file, _ := t.b.resolve("", e.body())
+		file, _ := t.b.layout.Resolve("", e.body())
 		if e.slot.seed {
 			s.Seeds = append(s.Seeds, SeedStatus{e.seed, sizes[file]})
 			continue
 		}
 		g := GenerationStatus{Generation: e.slot.digest, Snapshot: e.snapshot, Size: sizes[file]}
 		if hold, held := l.Holds[g.Generation]; held {
-			g.Hold = &hold
+			g.Hold = new(Hold(hold))
 		}
 		s.Generations = append(s.Generations, g)
 	}
@@ -145,7 +146,7 @@ func (b *Branch) growth(events past, sizes map[string]int64) int64 {
 	for _, e := range slices.Backward(events) {
 		change := totalSize(e.Added) - totalSize(e.Removed)
 		for _, f := range e.Entries {
-			if file, _ := b.resolve("", f.Body); e.Foreign && !f.Lost {
+			if file, _ := b.layout.Resolve("", f.Body); e.Foreign && !f.Lost {
 				change += sizes[file]
 			}
 		}

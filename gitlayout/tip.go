@@ -15,6 +15,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/layout"
 )
 
 // A Tip is the branch at one commit. It fetches what is asked of it, and no more.
@@ -36,7 +37,7 @@ func idText(id plumbing.Hash) string {
 
 // Index reads a preview's index, or production's for "". If there is none the error is fs.ErrNotExist.
 func (t *Tip) Index(ctx context.Context, preview string) (*index.Index, error) {
-	r, err := t.open(ctx, t.b.indexPath(preview))
+	r, err := t.open(ctx, t.b.layout.Index(preview))
 	if err != nil {
 		return nil, err
 	}
@@ -57,12 +58,12 @@ func (t *Tip) Open(ctx context.Context, file string) (io.ReadCloser, error) {
 	if !fs.ValidPath(file) {
 		return nil, t.notThere(file)
 	}
-	return t.open(ctx, path.Join(t.b.root, file))
+	return t.open(ctx, path.Join(t.b.layout.Root, file))
 }
 
 // List returns the names in a folder of the served folder, "" being that itself. A folder's name ends in a slash.
 func (t *Tip) List(ctx context.Context, dir string) ([]string, error) {
-	children, err := t.children(ctx, path.Join(t.b.root, dir))
+	children, err := t.children(ctx, path.Join(t.b.layout.Root, dir))
 	names := make([]string, len(children))
 	for i, child := range children {
 		names[i] = sortName(child)
@@ -73,7 +74,7 @@ func (t *Tip) List(ctx context.Context, dir string) ([]string, error) {
 // Walk reads every regular file of the served folder. It leaves out, with a warning,
 // links, submodules, and names that git itself would not check out.
 func (t *Tip) Walk(ctx context.Context, visit func(path string, content io.Reader) error) error {
-	files, err := t.filesNoting(ctx, t.b.root, func(file string) {
+	files, err := t.filesNoting(ctx, t.b.layout.Root, func(file string) {
 		t.b.options.Warn(strings.TrimPrefix(file, "/") + " is left out: it is a link, a submodule, or has a name that git would not check out")
 	})
 	if err != nil {
@@ -87,7 +88,7 @@ func (t *Tip) Walk(ctx context.Context, visit func(path string, content io.Reade
 		if err != nil {
 			return err
 		}
-		served, _ := under(t.b.root, f.path)
+		served, _ := layout.Under(t.b.layout.Root, f.path)
 		if err := errors.Join(visit(served, r), r.Close()); err != nil {
 			return err
 		}
@@ -155,4 +156,9 @@ func (b *Branch) tree(ctx context.Context, id plumbing.Hash) ([]object.TreeEntry
 		children, err := b.repo.Tree(ctx, id)
 		return children, len(children), err
 	})
+}
+
+func splitPath(file string) (dir, name string) {
+	dir, name = path.Split(file)
+	return strings.TrimSuffix(dir, "/"), name
 }

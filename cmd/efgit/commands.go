@@ -2,8 +2,7 @@ package main
 
 // cli is the whole command line, in the order of --help.
 type cli struct {
-	JSON    bool        `help:"Print the result as JSON, a refusal or a failure too."`
-	Version versionFlag `help:"Print efgit's version."`
+	globalFlags
 
 	Publish publishCmd `cmd:"" group:"Publish" help:"Publish a database's state to a pages branch or a directory."`
 	Wait    waitCmd    `cmd:"" group:"Publish" help:"Wait until the host serves what the branch has."`

@@ -25,12 +25,6 @@ func usagef(problem string, args ...any) error {
 	return format.Refuse(format.Usage, problem, args...)
 }
 
-// A failure is an error with a stable reason and advice, such as a host's policy.
-type failure interface {
-	error
-	Explain() (reason, fix string)
-}
-
 // A problem is a refusal or a failure as --json gives it.
 type problem struct {
 	Outcome string         `json:"outcome"`
@@ -41,12 +35,10 @@ type problem struct {
 }
 
 func problemOf(err error) problem {
-	if r, ok := errors.AsType[*format.Refusal](err); ok {
-		return problem{"refused", r.Reason, r.Problem, r.Fix, r.Values}
-	}
-	p := problem{Outcome: "failed", Reason: "error", Message: err.Error()}
-	if f, ok := errors.AsType[failure](err); ok {
-		p.Reason, p.Fix = f.Explain()
+	e := format.Explain(err)
+	p := problem{Outcome: "failed", Reason: e.Reason, Message: e.Problem, Fix: e.Fix, Values: e.Values}
+	if e.Refused {
+		p.Outcome = "refused"
 	}
 	return p
 }
@@ -68,7 +60,7 @@ func (c *console) explain(p problem) {
 	switch p.Reason {
 	case format.Usage:
 		c.notef("efgit: usage: %s", p.Message)
-	case "error":
+	case format.Unexplained:
 		c.notef("efgit: failed: %s", p.Message)
 	default:
 		c.notef("efgit: %s (%s): %s", p.Outcome, p.Reason, p.Message)

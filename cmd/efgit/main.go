@@ -15,6 +15,12 @@ import (
 	"github.com/efgit/efgit/format"
 )
 
+// globalFlags are the flags of every command.
+type globalFlags struct {
+	JSON    bool        `help:"Print the result as JSON, a refusal or a failure too."`
+	Version versionFlag `help:"Print efgit's version."`
+}
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal lets the command clean up; a second one ends it at once.

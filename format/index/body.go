@@ -2,6 +2,8 @@ package index
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"io"
 	"net/url"
 	"path"
@@ -28,16 +30,41 @@ func (k Kind) Name(contentHash string) string {
 	return string(k) + "-" + digits + extensions[k]
 }
 
+// familyDigits makes the last 16 characters of a steady name the same in a whole family.
+const familyDigits = 12
+
+// SteadyName returns the name of a body that shares bytes with the others of its
+// family, which is any text that they have in common and no other body has.
+// Git looks for deltas among the files whose paths end alike.
+func (k Kind) SteadyName(contentHash, family string) string {
+	digits, _ := format.HashDigits(contentHash)
+	sum := sha256.Sum256([]byte(family))
+	return string(k) + "-" + digits + "-" + hex.EncodeToString(sum[:])[:familyDigits] + extensions[k]
+}
+
 // ParseName returns what the last element of a path says of a body, and whether it is a body's name.
+// It knows the names of both [Kind.Name] and [Kind.SteadyName].
 func ParseName(file string) (kind Kind, contentHash string, ok bool) {
 	start, rest, _ := strings.Cut(path.Base(file), "-")
-	extension, known := extensions[Kind(start)]
-	digits, complete := strings.CutSuffix(rest, extension)
+	kind = Kind(start)
+	extension, known := extensions[kind]
+	stem, complete := strings.CutSuffix(rest, extension)
+	digits, family, steady := strings.Cut(stem, "-")
 	contentHash = "sha256:" + digits
-	if _, isHash := format.HashDigits(contentHash); !known || !complete || !isHash {
+	_, isHash := format.HashDigits(contentHash)
+	if !known || !complete || !isHash {
 		return "", "", false
 	}
-	return Kind(start), contentHash, true
+	if steady && (kind == BundleBody || len(family) != familyDigits || strings.Trim(family, "0123456789abcdef") != "") {
+		return "", "", false
+	}
+	return kind, contentHash, true
+}
+
+// IsSteady reports whether a path ends in a name of [Kind.SteadyName].
+func IsSteady(file string) bool {
+	kind, contentHash, ok := ParseName(file)
+	return ok && path.Base(file) != kind.Name(contentHash)
 }
 
 // Resolve returns the file that a tab requests for body, when the index is in the
@@ -60,9 +87,22 @@ type File struct {
 	Path string // relative to the index; for a body that is only offered, its name
 	Size int64
 	Open func() (io.ReadCloser, error)
+
+	// Digest is of a snapshot's live rows or of a seed's events; "" if it is not known.
+	Digest string
+	// Shared is zero unless the body has a steady name. The next body of its
+	// family normally has these same bytes at the start of its own Shared.
+	Shared Run
+}
+
+// A Run is a range of a file's bytes.
+type Run struct {
+	Offset int64 `json:"offset"`
+	Length int64 `json:"length"`
 }
 
 // FileOf returns a file that holds data.
 func FileOf(path string, data []byte) File {
-	return File{path, int64(len(data)), func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }}
+	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
+	return File{Path: path, Size: int64(len(data)), Open: open}
 }

@@ -172,7 +172,8 @@ func (m *merger) place(ctx context.Context, body File) (Placed, error) {
 	}
 	path, present, err := m.site.Locate(ctx, body.Path)
 	if err == nil && !present {
-		m.add(File{path, body.Size, body.Open})
+		body.Path = path
+		m.add(body)
 	}
 	return Placed{path, body.Size, present}, err
 }

@@ -25,6 +25,10 @@ type SnapshotOffer struct {
 	// Optional leaves out an entry that would otherwise be refused as older or held.
 	Optional bool
 	Make     func(context.Context) (File, error)
+	// Witness is the database's state, or nil if the offer does not come from a database.
+	Witness Witness[Snapshot]
+	// StreamWitness is the same database's stream, whether or not a seed is offered; or nil.
+	StreamWitness Witness[Seed]
 }
 
 // A SeedOffer is one stream's part of an offer.
@@ -32,6 +36,8 @@ type SeedOffer struct {
 	// Entry needs no Body, ContentHash or Events. Without a SavedAt it gets the merge's clock.
 	Entry Seed
 	Make  func(context.Context) (body File, events int64, err error)
+	// Witness is the database's stream, or nil if the offer does not come from a database.
+	Witness Witness[Seed]
 }
 
 // A Page is the files beside an index that show it to people.

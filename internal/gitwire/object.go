@@ -21,6 +21,17 @@ type Object struct {
 	Type plumbing.ObjectType
 	Size int64
 	Open func() (io.ReadCloser, error)
+	// Delta is nil unless the object shares bytes with one that the repository has.
+	Delta *Delta
+}
+
+// A Delta says that Length bytes of an object, from Offset on, are those of the blob Base from BaseOffset on.
+type Delta struct {
+	Base       plumbing.Hash
+	BaseSize   int64
+	BaseOffset int64
+	Offset     int64
+	Length     int64
 }
 
 // NewObject reads an object once, to learn its id.
@@ -31,7 +42,7 @@ func NewObject(kind plumbing.ObjectType, size int64, open func() (io.ReadCloser,
 	}
 	defer content.Close()
 	id, err := pack.Hash(kind, size, content)
-	return Object{id, kind, size, open}, err
+	return Object{ID: id, Type: kind, Size: size, Open: open}, err
 }
 
 // NewTree returns the tree of the entries, which may come in any order.

@@ -9,11 +9,11 @@ import (
 	"io"
 	"io/fs"
 	"iter"
-	"path"
 
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/layout"
 )
 
 // A summary is the log of the commits that a compaction archived: gzipped JSON
@@ -26,12 +26,10 @@ type Archive struct {
 	Branch string `json:"branch"`
 }
 
-func (b *Branch) summaryPath() string { return path.Join(b.home, summaryName) }
-
 // summary yields the archived events; none if the publication has no summary.
 func (t *Tip) summary(ctx context.Context) iter.Seq2[event, error] {
 	return func(yield func(event, error) bool) {
-		r, err := t.open(ctx, t.b.summaryPath())
+		r, err := t.open(ctx, t.b.layout.Summary())
 		if errors.Is(err, fs.ErrNotExist) {
 			return
 		}
@@ -40,7 +38,7 @@ func (t *Tip) summary(ctx context.Context) iter.Seq2[event, error] {
 			err = readSummary(r, t.b.options.Limits, func(e event) bool { return yield(e, nil) })
 		}
 		if err != nil {
-			yield(event{}, fmt.Errorf("reading %s: %w", t.b.summaryPath(), err))
+			yield(event{}, fmt.Errorf("reading %s: %w", t.b.layout.Summary(), err))
 		}
 	}
 }
@@ -51,7 +49,7 @@ func readSummary(r io.Reader, limits format.Limits, yield func(event) bool) erro
 		return err
 	}
 	// An hourly century is well within 64 indexes' worth.
-	decoder := json.NewDecoder(format.Cap(inflated, 64*limits.OrDefault().Index, summaryName, "--max-index-size"))
+	decoder := json.NewDecoder(format.Cap(inflated, 64*limits.OrDefault().Index, layout.SummaryName, "--max-index-size"))
 	if err := decoder.Decode(new(Archive)); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/layout"
 )
 
 // Site returns the files around a preview's index, or around production's for "".
@@ -17,7 +18,7 @@ type site struct {
 }
 
 func (s site) Open(ctx context.Context, path string) (io.ReadCloser, error) {
-	file, ok := s.tip.b.resolve(s.preview, path)
+	file, ok := s.tip.b.layout.Resolve(s.preview, path)
 	if !ok {
 		return nil, s.tip.notThere(path)
 	}
@@ -25,7 +26,7 @@ func (s site) Open(ctx context.Context, path string) (io.ReadCloser, error) {
 }
 
 func (s site) Has(ctx context.Context, path string) (bool, error) {
-	file, ok := s.tip.b.resolve(s.preview, path)
+	file, ok := s.tip.b.layout.Resolve(s.preview, path)
 	if !ok {
 		return false, nil
 	}
@@ -35,14 +36,14 @@ func (s site) Has(ctx context.Context, path string) (bool, error) {
 
 // Locate prefers a copy that is there: sharded, flat as etherfold writes it, or production's.
 func (s site) Locate(ctx context.Context, name string) (string, bool, error) {
-	places := []string{sharded(name), name}
+	places := []string{layout.Sharded(name), name}
 	if s.preview != "" {
-		places = append(places, "../../"+sharded(name), "../../"+name)
+		places = append(places, "../../"+layout.Sharded(name), "../../"+name)
 	}
 	for _, place := range places {
 		if present, err := s.Has(ctx, place); present || err != nil {
 			return place, present, err
 		}
 	}
-	return sharded(name), false, nil
+	return layout.Sharded(name), false, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/ledger"
 )
 
 // Damaged is the reason of a refusal to build on a branch where another tool has removed or changed our files.
@@ -43,13 +44,13 @@ func (t *Tip) lastOwn(ctx context.Context) (*Tip, error) {
 			return nil, err
 		}
 		e, ours := eventOf(c)
-		if ours && e.Action != ActionCompact && (e.Prefix != t.b.home || e.Preview != "") {
+		if ours && e.Action != ActionCompact && (e.Prefix != t.b.layout.Home || e.Preview != "") {
 			continue
 		}
 		at := t.b.tipOf(c)
 		if ours && e.Action != ActionCompact {
 			// An amended commit keeps efgit's message.
-			blob, err := at.blob(ctx, t.b.indexPath(""))
+			blob, err := at.blob(ctx, t.b.layout.Index(""))
 			if err != nil {
 				return nil, err
 			}
@@ -81,7 +82,7 @@ func (t *Tip) damageSince(ctx context.Context, last *Tip) (string, error) {
 		if h, err := t.harmTo(ctx, "", old, now); err != nil || h.reason != "" {
 			return h.problem, err
 		}
-		file, _ := t.b.resolve("", now.bySlot[old.slot].body())
+		file, _ := t.b.layout.Resolve("", now.bySlot[old.slot].body())
 		kept = append(kept, file)
 	}
 	oldLedger, err := last.ledger(ctx, "")
@@ -97,7 +98,7 @@ func (t *Tip) damageSince(ctx context.Context, last *Tip) (string, error) {
 		return problem, err
 	}
 	for _, name := range keptNames(before, oldLedger) {
-		kept = append(kept, t.b.placesOf(name)...)
+		kept = append(kept, t.b.layout.BodyPaths(name)...)
 	}
 	for _, file := range kept {
 		if problem, err := t.bodyHarm(ctx, last, file); err != nil || problem != "" {
@@ -108,7 +109,7 @@ func (t *Tip) damageSince(ctx context.Context, last *Tip) (string, error) {
 }
 
 // keptNames returns every name that a pinned body, or the bundle of a processor in the index, may have.
-func keptNames(in entries, l *ledger) []string {
+func keptNames(in entries, l *ledger.Ledger) []string {
 	var names []string
 	for _, e := range in.list {
 		if _, ok := format.HashDigits(e.snapshot.Processor); ok {
@@ -150,7 +151,7 @@ func (t *Tip) harmTo(ctx context.Context, preview string, old entry, now entries
 
 // ledgerHarm describes how the tip's ledger falls short of an earlier commit's; "" if it does not.
 func (t *Tip) ledgerHarm(ctx context.Context, earlier *Tip, preview string) (string, error) {
-	file := t.b.ledgerPath(preview)
+	file := t.b.layout.Ledger(preview)
 	oldBlob, newBlob, err := blobsAt(ctx, earlier, t, file)
 	if err != nil || oldBlob.IsZero() || oldBlob == newBlob {
 		return "", err

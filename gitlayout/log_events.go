@@ -48,7 +48,7 @@ func (b *Branch) yieldEvents(ctx context.Context, batch []*object.Commit, yield 
 					return false
 				}
 			}
-		case e.Foreign && len(e.Entries) == 0, !e.Foreign && e.Prefix != b.home:
+		case e.Foreign && len(e.Entries) == 0, !e.Foreign && e.Prefix != b.layout.Home:
 		case !yield(e, nil):
 			return false
 		}
@@ -70,7 +70,7 @@ func (b *Branch) eventsOf(ctx context.Context, batch []*object.Commit) ([]event,
 		}
 		compared[i] = append([]*Tip{b.tipOf(c)}, parents...)
 	}
-	if err := b.prefetch(ctx, slices.Concat(compared...), []string{b.indexPath("")}); err != nil {
+	if err := b.prefetch(ctx, slices.Concat(compared...), []string{b.layout.Index("")}); err != nil {
 		return nil, err
 	}
 	for i, tips := range compared {

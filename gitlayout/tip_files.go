@@ -10,6 +10,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/layout"
 )
 
 // A stored file is a path from the branch's root, and its blob.
@@ -57,9 +58,9 @@ func (t *Tip) filesNoting(ctx context.Context, dir string, leftOut func(path str
 			}
 			for _, child := range children {
 				switch found := (stored{path.Join(folder.path, child.Name), child.Hash}); {
-				case child.Mode == filemode.Dir && plainName(child.Name):
+				case child.Mode == filemode.Dir && layout.IsPlainName(child.Name):
 					next = append(next, found)
-				case isFile(child) && plainName(child.Name):
+				case isFile(child) && layout.IsPlainName(child.Name):
 					files = append(files, found)
 				default:
 					leftOut(folder.path + "/" + child.Name)

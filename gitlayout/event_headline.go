@@ -76,11 +76,11 @@ func (b *Branch) command(name string) string {
 	if b.name() != "gh-pages" {
 		line += " --branch " + shellWord(b.name())
 	}
-	if b.root != "" {
-		line += " --site-root " + shellWord(b.root)
+	if b.layout.Root != "" {
+		line += " --site-root " + shellWord(b.layout.Root)
 	}
-	if b.home != b.root {
-		line += " --prefix " + shellWord(b.home)
+	if b.layout.Home != b.layout.Root {
+		line += " --prefix " + shellWord(b.layout.Home)
 	}
 	return line
 }

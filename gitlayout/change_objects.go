@@ -13,6 +13,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/gitwire"
+	"github.com/efgit/efgit/internal/layout"
 )
 
 // A pack turns planned commits into the objects of one push.
@@ -37,11 +38,11 @@ func (p *pack) commit(ctx context.Context, c commit) error {
 			return err
 		}
 	}
-	indexBlob, err := p.find(ctx, p.b.indexPath(c.event.Preview))
+	indexBlob, err := p.find(ctx, p.b.layout.Index(c.event.Preview))
 	if err != nil {
 		return err
 	}
-	c.event.Prefix, c.event.Index = p.b.home, idText(indexBlob)
+	c.event.Prefix, c.event.Index = p.b.layout.Home, idText(indexBlob)
 	c.event.SourceCommit, c.event.Run = p.b.options.SourceCommit, p.b.options.Run
 	var parents []plumbing.Hash
 	if !p.head.IsZero() && c.event.Action != ActionCompact {
@@ -103,11 +104,11 @@ func (p *pack) edit(ctx context.Context, dir string, tree plumbing.Hash, edits [
 	}
 	deeper := map[string][]edit{}
 	for _, e := range edits {
-		rest, _ := under(dir, e.path)
+		rest, _ := layout.Under(dir, e.path)
 		name, _, nested := strings.Cut(rest, "/")
 		old, exists := children[name]
 		switch {
-		case !plainName(name), exists && nested && old.Mode != filemode.Dir:
+		case !layout.IsPlainName(name), exists && nested && old.Mode != filemode.Dir:
 			return tree, pathTaken(path.Join(dir, name))
 		case nested:
 			deeper[name] = append(deeper[name], e)

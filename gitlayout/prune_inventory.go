@@ -8,12 +8,13 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/layout"
 )
 
 // bodies lists the bodies of a preview, or production's for "": flat ones and those under bodies/.
 func (t *Tip) bodies(ctx context.Context, preview string) ([]stored, error) {
-	dir := t.b.dir(preview)
-	files, err := t.files(ctx, path.Join(dir, bodiesDir))
+	dir := t.b.layout.Dir(preview)
+	files, err := t.files(ctx, path.Join(dir, layout.BodiesDir))
 	if err != nil {
 		return nil, err
 	}
@@ -23,7 +24,7 @@ func (t *Tip) bodies(ctx context.Context, preview string) ([]stored, error) {
 			files = append(files, stored{path.Join(dir, child.Name), child.Hash})
 		}
 	}
-	return slices.DeleteFunc(files, func(f stored) bool { r, _ := t.b.roleOf(f.path); return r != roleBody }), err
+	return slices.DeleteFunc(files, func(f stored) bool { r, _ := t.b.layout.RoleOf(f.path); return r != layout.RoleBody }), err
 }
 
 // A past is every event of a publication, newest first.
@@ -94,11 +95,11 @@ func (t *Tip) inUse(ctx context.Context) (map[string]bool, error) {
 			return nil, err
 		}
 		if in.unreadable != nil {
-			return nil, format.Refuse(index.Unreadable, "%s is not a valid index, so the bodies that it needs are unknown", t.b.indexPath(scope)).
+			return nil, format.Refuse(index.Unreadable, "%s is not a valid index, so the bodies that it needs are unknown", t.b.layout.Index(scope)).
 				Suggest("Run `%s`.", t.b.command("restore"))
 		}
 		for _, e := range in.list {
-			file, _ := t.b.resolve(scope, e.body())
+			file, _ := t.b.layout.Resolve(scope, e.body())
 			for _, contentHash := range []string{hashOf(file), hashOf(e.body()), e.snapshot.ContentHash, e.seed.ContentHash, e.snapshot.Processor} {
 				used[contentHash] = true
 			}
@@ -141,4 +142,9 @@ func only(start string, candidates []string) (string, error) {
 		found = candidate
 	}
 	return found, nil
+}
+
+// bodyNames returns the plain names that a body with this content hash may have.
+func bodyNames(contentHash string) []string {
+	return []string{index.StateBody.Name(contentHash), index.SeedBody.Name(contentHash), index.BundleBody.Name(contentHash)}
 }

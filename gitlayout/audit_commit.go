@@ -8,6 +8,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"github.com/efgit/efgit/internal/layout"
 )
 
 // An auditor follows a history from its start. What it still has open at the tip is what a restore puts back.
@@ -76,10 +78,10 @@ func (a *auditor) check(ctx context.Context, c *object.Commit) error {
 	e, ours := eventOf(c)
 	for _, parent := range parents {
 		s := &step{at: a.b.tipOf(c), parent: parent, event: e}
-		if ours && e.Prefix == a.b.home && e.Action != ActionCompact {
+		if ours && e.Prefix == a.b.layout.Home && e.Action != ActionCompact {
 			err = a.checkOwn(ctx, s)
 		} else {
-			err = s.diffBelow(ctx, a.b.home)
+			err = s.diffBelow(ctx, a.b.layout.Home)
 		}
 		if err == nil {
 			err = a.checkStep(ctx, s)
@@ -110,13 +112,13 @@ func (a *auditor) checkStep(ctx context.Context, s *step) error {
 	touched, shrunk := false, false
 	for _, d := range s.diff {
 		var err error
-		switch r, preview := a.b.roleOf(d.path); r {
-		case roleBody, roleSummary:
+		switch r, preview := a.b.layout.RoleOf(d.path); r {
+		case layout.RoleBody, layout.RoleSummary:
 			shrunk = shrunk || d.new.IsZero()
 			err = a.checkFile(ctx, s, d, r)
-		case roleLedger:
+		case layout.RoleLedger:
 			err = a.checkLedger(ctx, s, preview)
-		case roleIndex:
+		case layout.RoleIndex:
 			indexes[preview] = true
 			err = a.checkEntries(ctx, s, preview)
 		default:
@@ -147,7 +149,7 @@ func (a *auditor) checkStep(ctx context.Context, s *step) error {
 }
 
 // checkFile checks the second promise for a body or a summary.
-func (a *auditor) checkFile(ctx context.Context, s *step, d difference, r role) error {
+func (a *auditor) checkFile(ctx context.Context, s *step, d difference, r layout.Role) error {
 	restored := s.own && slices.ContainsFunc(s.event.Added, func(body Body) bool { return body.Path == d.path })
 	switch lost := a.files[d.path]; {
 	case lost != nil && (d.new == lost.blob || restored):
@@ -155,7 +157,7 @@ func (a *auditor) checkFile(ctx context.Context, s *step, d difference, r role) 
 	case d.old.IsZero(), restored && s.event.Action != ActionPublish:
 	case d.new.IsZero() && s.own, d.new.IsZero() && a.retired[d.path]:
 		a.retired[d.path] = true
-	case r == roleSummary:
+	case r == layout.RoleSummary:
 		report(a, a.files, d.path, s, harm{FaultFileChanged, d.path + " was changed or removed"}, d.path, loss{blob: d.old})
 	case d.new.IsZero():
 		report(a, a.files, d.path, s, harm{FaultBodyRemoved, d.path + " was removed, and not by `efgit prune`"}, d.path, loss{blob: d.old})
@@ -166,7 +168,7 @@ func (a *auditor) checkFile(ctx context.Context, s *step, d difference, r role) 
 	if d.new.IsZero() {
 		return nil
 	}
-	if delete(a.retired, d.path); !a.readBodies || r != roleBody {
+	if delete(a.retired, d.path); !a.readBodies || r != layout.RoleBody {
 		return nil
 	}
 	sound, err := a.b.hashesToName(ctx, stored{d.path, d.new})
@@ -189,7 +191,7 @@ func (a *auditor) checkLedger(ctx context.Context, s *step, preview string) erro
 	if problem == "" {
 		repaired(a.ledgers, preview, s.at)
 	} else {
-		report(a, a.ledgers, preview, s, harm{FaultFileChanged, problem}, a.b.ledgerPath(preview), loss{good: good})
+		report(a, a.ledgers, preview, s, harm{FaultFileChanged, problem}, a.b.layout.Ledger(preview), loss{good: good})
 	}
 	return err
 }
@@ -211,7 +213,7 @@ func (a *auditor) checkEntries(ctx context.Context, s *step, preview string) err
 		}
 		// Going back from an altered entry to the good one is the repair.
 		if lost := a.entries[p]; h.reason != "" && (lost == nil || now.bySlot[old.slot].undated() != lost.entry.undated()) {
-			report(a, a.entries, p, s, h, a.b.indexPath(preview), loss{good: s.parent, entry: old})
+			report(a, a.entries, p, s, h, a.b.layout.Index(preview), loss{good: s.parent, entry: old})
 		}
 	}
 	return nil
@@ -284,7 +286,7 @@ func (a *auditor) forget(preview string, by *Tip) {
 		}
 	}
 	for file := range a.files {
-		if _, owner := a.b.roleOf(file); owner == preview {
+		if _, owner := a.b.layout.RoleOf(file); owner == preview {
 			repaired(a.files, file, by)
 		}
 	}

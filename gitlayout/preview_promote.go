@@ -137,7 +137,7 @@ func (d *delivery) takeBundle(ctx context.Context, tip *Tip, preview, processor 
 	if err != nil || !present {
 		return err
 	}
-	bundle := stored{path: path.Join(tip.b.dir(preview), place)}
+	bundle := stored{path: path.Join(tip.b.layout.Dir(preview), place)}
 	if bundle.blob, err = tip.blob(ctx, bundle.path); err != nil {
 		return err
 	}

@@ -1,0 +1,43 @@
+package format
+
+import "errors"
+
+// Unexplained is the reason of a failure that has no reason of its own.
+const Unexplained = "error"
+
+// An Explanation is what the command line prints about an error.
+type Explanation struct {
+	// Refused is true if a check failed before anything was written.
+	// It is false for a failure, such as one of the network or of a host's policy.
+	Refused bool
+	Reason  string         // stable, such as "older-cut"
+	Problem string         // what is wrong
+	Fix     string         // what to do next; may be empty
+	Values  map[string]any // the values that Problem names; may be nil
+}
+
+// An explainer is a failure with a stable reason and advice.
+type explainer interface {
+	error
+	Explain() (reason, fix string)
+}
+
+// Explain returns the reason, the problem and the fix of any error that efgit's packages return.
+func Explain(err error) Explanation {
+	if r, ok := errors.AsType[*Refusal](err); ok {
+		return Explanation{Refused: true, Reason: r.Reason, Problem: r.Problem, Fix: r.Fix, Values: r.Values}
+	}
+	explanation := Explanation{Reason: Unexplained, Problem: err.Error()}
+	if failure, ok := errors.AsType[explainer](err); ok {
+		explanation.Reason, explanation.Fix = failure.Explain()
+	}
+	return explanation
+}
+
+// A Warning is something that the operator should know, and that does not stop a run.
+type Warning struct {
+	Reason  string `json:"reason"` // stable, such as "not-compared"
+	Message string `json:"message"`
+}
+
+func (w Warning) String() string { return w.Reason + ": " + w.Message }

@@ -1,0 +1,36 @@
+package layout
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/efgit/efgit/format"
+)
+
+// IsPlainName reports whether git would check out a file of this name on every system.
+func IsPlainName(name string) bool {
+	trimmed := strings.ToLower(strings.TrimRight(name, ". "))
+	if trimmed == "" || trimmed == ".git" || trimmed == "git~1" {
+		return false
+	}
+	return !strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r == '\\' || r == '/' })
+}
+
+// Under returns file relative to dir, and whether it is inside it.
+func Under(dir, file string) (string, bool) {
+	if dir == "" {
+		return file, true
+	}
+	return strings.CutPrefix(file, dir+"/")
+}
+
+var previewName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
+
+// CheckPreviewName refuses a name that no preview can have.
+func CheckPreviewName(name string) error {
+	if !previewName.MatchString(name) || strings.HasSuffix(name, ".") {
+		return format.Refuse(format.Usage, "%q cannot name a preview", name).
+			Suggest("Use up to 100 letters, digits, dots, dashes and underscores, starting with a letter or a digit.")
+	}
+	return nil
+}

@@ -1,0 +1,32 @@
+// Package scratch makes temporary files that a killed process does not leave behind.
+package scratch
+
+import (
+	"errors"
+	"os"
+)
+
+// A File is a temporary file that Close removes.
+type File struct {
+	*os.File
+	hasName bool
+}
+
+// New creates a file in the system's temporary folder, and unlinks it at once.
+// Windows cannot unlink an open file, so there it keeps its name until Close.
+func New() (*File, error) {
+	file, err := os.CreateTemp("", "efgit-")
+	if err != nil {
+		return nil, err
+	}
+	return &File{File: file, hasName: os.Remove(file.Name()) != nil}, nil
+}
+
+// Close closes the file and frees its space.
+func (f *File) Close() error {
+	err := f.File.Close()
+	if f.hasName {
+		return errors.Join(err, os.Remove(f.Name()))
+	}
+	return err
+}
