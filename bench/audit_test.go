@@ -15,7 +15,13 @@ func BenchmarkAudit(b *testing.B) {
 		u, ratio := race(b,
 			func() *exec.Cmd { return efgit(b, "log", "--repo", url, "--json") },
 			func() *exec.Cmd {
-				return exec.Command("sh", "-c", `git clone -q --bare --filter=tree:0 "$0" "$1" && git -C "$1" log gh-pages`, url, b.TempDir())
+				return exec.Command(
+					"sh",
+					"-c",
+					`git clone -q --bare --filter=tree:0 "$0" "$1" && git -C "$1" log gh-pages`,
+					url,
+					b.TempDir(),
+				)
 			})
 		if records := bytes.Count(u.stdout, []byte("\n")); records != hoursInYear {
 			b.Errorf("the log has %d records", records)

@@ -55,14 +55,29 @@ func hourlyOffer(hour int, now time.Time) index.Offer {
 	const stream = "c4d140b82c4f004d824c59fb46188361"
 	cut := int64(1800 * (hour + 1))
 	entry := index.Snapshot{
-		Stream: stream, Processor: identity.Processor(fmt.Append(nil, hour/730)), Cut: cut, Floor: cut,
-		TakenAt: format.Block{Number: cut, Hash: fmt.Sprintf("0x%x", sha256.Sum256(fmt.Append(nil, hour))), Timestamp: now.Unix()},
+		Stream:    stream,
+		Processor: identity.Processor(fmt.Append(nil, hour/730)),
+		Cut:       cut,
+		Floor:     cut,
+		TakenAt: format.Block{
+			Number:    cut,
+			Hash:      fmt.Sprintf("0x%x", sha256.Sum256(fmt.Append(nil, hour))),
+			Timestamp: now.Unix(),
+		},
 	}
-	cursor := fmt.Sprintf(`{"context":{"source":[],"config":"h","processor":%q},"lastFromBlock":%d,"latestBlock":%[2]d,"lastToBlock":%[2]d,"unconfirmedBlocks":[]}`, entry.Processor, cut)
+	cursor := fmt.Sprintf(
+		`{"context":{"source":[],"config":"h","processor":%q},"lastFromBlock":%d,"latestBlock":%[2]d,"lastToBlock":%[2]d,"unconfirmedBlocks":[]}`,
+		entry.Processor,
+		cut,
+	)
 	var body bytes.Buffer
 	hash := sha256.New()
 	zipped, _ := gzip.NewWriterLevel(&body, gzip.NoCompression)
-	document := snapshot.NewWriter(io.MultiWriter(hash, zipped), snapshot.Head{Processor: entry.Processor, TakenAt: entry.TakenAt, Floor: cut, Cursor: cursor}, nil)
+	document := snapshot.NewWriter(
+		io.MultiWriter(hash, zipped),
+		snapshot.Head{Processor: entry.Processor, TakenAt: entry.TakenAt, Floor: cut, Cursor: cursor},
+		nil,
+	)
 	_ = errors.Join(document.Block(entry.TakenAt), document.Flush(), zipped.Close()) // to memory
 	entry.ContentHash = format.ContentHash(hash.Sum(nil))
 	file := index.FileOf(index.StateBody.Name(entry.ContentHash), body.Bytes())

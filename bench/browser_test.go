@@ -15,8 +15,8 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
-	"github.com/efgit/efgit/internal/testkit/chromium"
 	"github.com/efgit/efgit/internal/statichost"
+	"github.com/efgit/efgit/internal/testkit/chromium"
 	"github.com/efgit/efgit/testrepos/mkdb"
 )
 
@@ -49,7 +49,11 @@ func BenchmarkBrowser(b *testing.B) {
 		b.ReportMetric(free.withBuffers/1e6, "with-buffers-MB")
 		b.ReportMetric(collected.withBuffers/1e6, "held-MB")
 		if min(free.heap, collected.heap) == 0 || max(free.heap, collected.withBuffers) >= 64e6 {
-			b.Errorf("the heap peaked at %.0f bytes, and %.0f were held; both should be under 64 MB", free.heap, collected.withBuffers)
+			b.Errorf(
+				"the heap peaked at %.0f bytes, and %.0f were held; both should be under 64 MB",
+				free.heap,
+				collected.withBuffers,
+			)
 		}
 	})
 

@@ -80,7 +80,10 @@ func measure(b *testing.B, cmd *exec.Cmd) usage {
 	file := filepath.Join(scratch, "report")
 	launcher := exec.Command(self, append([]string{cmd.Path}, cmd.Args[1:]...)...)
 	var stderr bytes.Buffer
-	launcher.Env, launcher.Dir, launcher.Stdin, launcher.Stderr = append(cmd.Environ(), reportVariable+"="+file), cmd.Dir, cmd.Stdin, &stderr
+	launcher.Env, launcher.Dir, launcher.Stdin, launcher.Stderr = append(
+		cmd.Environ(),
+		reportVariable+"="+file,
+	), cmd.Dir, cmd.Stdin, &stderr
 	syscall.Sync() // or else its own syncs would wait for what the setting up wrote
 	var u usage
 	if u.stdout, err = launcher.Output(); err != nil {

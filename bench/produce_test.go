@@ -38,7 +38,18 @@ func besideBaseline(b *testing.B, db, history string) float64 {
 	node, theirDir := needs.Program(b, "node"), b.TempDir()
 	needs.Path(b, "bench/node_modules")
 	ours, ourDir, entry, _ := publishOut(b, "--db", db, "--history", history)
-	theirs := measure(b, exec.Command(node, "baseline.mjs", db, theirDir, history, "12", format.Time(time.Unix(entry.TakenAt.Timestamp, 0))))
+	theirs := measure(
+		b,
+		exec.Command(
+			node,
+			"baseline.mjs",
+			db,
+			theirDir,
+			history,
+			"12",
+			format.Time(time.Unix(entry.TakenAt.Timestamp, 0)),
+		),
+	)
 	size := func(dir string) float64 {
 		info, err := os.Stat(filepath.Join(dir, entry.Body))
 		if err != nil {
@@ -68,7 +79,12 @@ func BenchmarkSnapshot(b *testing.B) {
 }
 
 func BenchmarkSeedOfAMillionEvents(b *testing.B) {
-	if _, _, _, seed := publishOut(b, "--db", mkdb.Synthetic(b, 10_000, 1_000_000), "--seed"); seed.Events != 1_000_000 {
+	if _, _, _, seed := publishOut(
+		b,
+		"--db",
+		mkdb.Synthetic(b, 10_000, 1_000_000),
+		"--seed",
+	); seed.Events != 1_000_000 {
 		b.Errorf("the seed has %d events", seed.Events)
 	}
 }

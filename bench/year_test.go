@@ -55,7 +55,10 @@ func replayYear(b *testing.B, pruneEvery time.Duration, flags ...string) (site, 
 		output(b, efgit(b, "verify", "--repo", repo, "--history", "--db", db))
 		output(b, exec.Command("git", "-C", repo, "gc", "-q", "--prune=now"))
 		b.ReportMetric(float64(runs), "runs")
-		b.ReportMetric(float64(strings.Count(output(b, efgit(b, "log", "--repo", repo, "--json")), `"action":"publish"`)), "publications")
+		b.ReportMetric(
+			float64(strings.Count(output(b, efgit(b, "log", "--repo", repo, "--json")), `"action":"publish"`)),
+			"publications",
+		)
 		site, repository = max(peak, siteSize(b, repo)), packSize(b, repo)
 		b.ReportMetric(float64(site)/1e6, "peak-site-MB")
 		b.ReportMetric(float64(repository)/1e6, "repository-MB")

@@ -64,8 +64,15 @@ func (t *Tip) audit(ctx context.Context, o AuditOptions) (*auditor, error) {
 		return nil, err
 	}
 	if !connected {
-		a.findings = append(a.findings, &Finding{Reason: FaultRewritten, Path: t.b.layout.Index(""), Commit: t.Commit(),
-			Problem: fmt.Sprintf("commit %s is no longer an ancestor of the tip: the history was rewritten, by a forced push or `efgit compact`", o.Since)})
+		a.findings = append(a.findings, &Finding{
+			Reason: FaultRewritten,
+			Path:   t.b.layout.Index(""),
+			Commit: t.Commit(),
+			Problem: fmt.Sprintf(
+				"commit %s is no longer an ancestor of the tip: the history was rewritten, by a forced push or `efgit compact`",
+				o.Since,
+			),
+		})
 	}
 	if a.commits = len(commits); a.commits == 0 {
 		return a, nil
@@ -140,7 +147,10 @@ func parentsFirst(commits []*object.Commit) []*object.Commit {
 	for stack := commits[:1:1]; len(stack) > 0; {
 		top := stack[len(stack)-1]
 		delete(unvisited, top.Hash)
-		if at := slices.IndexFunc(top.ParentHashes, func(id plumbing.Hash) bool { return unvisited[id] != nil }); at >= 0 {
+		if at := slices.IndexFunc(
+			top.ParentHashes,
+			func(id plumbing.Hash) bool { return unvisited[id] != nil },
+		); at >= 0 {
 			stack = append(stack, unvisited[top.ParentHashes[at]])
 		} else {
 			ordered, stack = append(ordered, top), stack[:len(stack)-1]

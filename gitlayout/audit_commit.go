@@ -158,11 +158,35 @@ func (a *auditor) checkFile(ctx context.Context, s *step, d difference, r layout
 	case d.new.IsZero() && s.own, d.new.IsZero() && a.retired[d.path]:
 		a.retired[d.path] = true
 	case r == layout.RoleSummary:
-		report(a, a.files, d.path, s, harm{FaultFileChanged, d.path + " was changed or removed"}, d.path, loss{blob: d.old})
+		report(
+			a,
+			a.files,
+			d.path,
+			s,
+			harm{FaultFileChanged, d.path + " was changed or removed"},
+			d.path,
+			loss{blob: d.old},
+		)
 	case d.new.IsZero():
-		report(a, a.files, d.path, s, harm{FaultBodyRemoved, d.path + " was removed, and not by `efgit prune`"}, d.path, loss{blob: d.old})
+		report(
+			a,
+			a.files,
+			d.path,
+			s,
+			harm{FaultBodyRemoved, d.path + " was removed, and not by `efgit prune`"},
+			d.path,
+			loss{blob: d.old},
+		)
 	default:
-		report(a, a.files, d.path, s, harm{FaultBodyChanged, d.path + " was given other bytes"}, d.path, loss{blob: d.old})
+		report(
+			a,
+			a.files,
+			d.path,
+			s,
+			harm{FaultBodyChanged, d.path + " was given other bytes"},
+			d.path,
+			loss{blob: d.old},
+		)
 	}
 	repaired(a.corrupt, d.path, s.at)
 	if d.new.IsZero() {
@@ -212,7 +236,8 @@ func (a *auditor) checkEntries(ctx context.Context, s *step, preview string) err
 			return err
 		}
 		// Going back from an altered entry to the good one is the repair.
-		if lost := a.entries[p]; h.reason != "" && (lost == nil || now.bySlot[old.slot].undated() != lost.entry.undated()) {
+		if lost := a.entries[p]; h.reason != "" &&
+			(lost == nil || now.bySlot[old.slot].undated() != lost.entry.undated()) {
 			report(a, a.entries, p, s, h, a.b.layout.Index(preview), loss{good: s.parent, entry: old})
 		}
 	}
@@ -238,7 +263,18 @@ func (a *auditor) checkNamed(ctx context.Context, s *step, preview string) error
 			return err
 		}
 		if p := (place{preview, e.slot}); body.path != "" && body.blob.IsZero() && a.missing[p] == nil {
-			report(a, a.missing, p, s, harm{FaultBodyMissing, fmt.Sprintf("the entry of %s names %s, which the commit lacks", e.slot, body.path)}, body.path, loss{})
+			report(
+				a,
+				a.missing,
+				p,
+				s,
+				harm{
+					FaultBodyMissing,
+					fmt.Sprintf("the entry of %s names %s, which the commit lacks", e.slot, body.path),
+				},
+				body.path,
+				loss{},
+			)
 		}
 	}
 	return nil
@@ -264,7 +300,8 @@ func (a *auditor) noteRepairs(ctx context.Context, s *step) error {
 		if err != nil {
 			return err
 		}
-		chosen := s.own && s.event.Preview == p.preview && (s.event.Action == ActionRollback || s.event.Action == ActionRestore) &&
+		chosen := s.own && s.event.Preview == p.preview &&
+			(s.event.Action == ActionRollback || s.event.Action == ActionRestore) &&
 			slices.ContainsFunc(s.event.Entries, func(f entryFact) bool { return f.slot() == p.slot })
 		if h, err := s.at.harmTo(ctx, p.preview, lost.entry, now); err != nil {
 			return err

@@ -32,7 +32,8 @@ func (t *Tip) CheckUndamaged(ctx context.Context) error {
 	}
 	return format.Refuse(Damaged, "another tool has changed the publication since efgit's commit %s: %s", format.Short(last.Commit()), problem).
 		Suggest("Run `%s`, which leaves the other tool's files alone.", t.b.command("restore")).
-		With("lastGoodCommit", last.Commit()).With("tip", t.Commit())
+		With("lastGoodCommit", last.Commit()).
+		With("tip", t.Commit())
 }
 
 // lastOwn returns efgit's last production commit, or nil. If only commits of
@@ -140,13 +141,19 @@ func (t *Tip) harmTo(ctx context.Context, preview string, old entry, now entries
 	case e.cut() < old.cut():
 		return harm{FaultEntryLowered, fmt.Sprintf("%s went from cut %d down to %d", old.slot, old.cut(), e.cut())}, nil
 	case e.body() == old.body():
-		return harm{FaultEntryAltered, fmt.Sprintf("the entry of %s says something else of the same body", old.slot)}, nil
+		return harm{
+			FaultEntryAltered,
+			fmt.Sprintf("the entry of %s says something else of the same body", old.slot),
+		}, nil
 	}
 	body, err := t.bodyOf(ctx, preview, e)
 	if err != nil || body.path == "" || !body.blob.IsZero() {
 		return harm{}, err
 	}
-	return harm{FaultEntryAltered, fmt.Sprintf("the entry of %s now names %s, which is not there", old.slot, body.path)}, nil
+	return harm{
+		FaultEntryAltered,
+		fmt.Sprintf("the entry of %s now names %s, which is not there", old.slot, body.path),
+	}, nil
 }
 
 // ledgerHarm describes how the tip's ledger falls short of an earlier commit's; "" if it does not.

@@ -23,7 +23,15 @@ func (a *auditor) checkOwn(ctx context.Context, s *step) error {
 			return err
 		}
 		if h.reason != "" {
-			a.findings = append(a.findings, &Finding{Reason: h.reason, Path: a.b.layout.Index(s.event.Preview), Commit: s.at.Commit(), Problem: h.problem})
+			a.findings = append(
+				a.findings,
+				&Finding{
+					Reason:  h.reason,
+					Path:    a.b.layout.Index(s.event.Preview),
+					Commit:  s.at.Commit(),
+					Problem: h.problem,
+				},
+			)
 			return nil
 		}
 	}
@@ -51,7 +59,11 @@ func (a *auditor) falseIndex(ctx context.Context, s *step) (harm, error) {
 	did := slices.Collect(now.changesSince(before))
 	said := mapped(e.Entries, func(f entryFact) entryFact { f.Size = 0; return f })
 	if !slices.Equal(did, said) {
-		return falsehood("the trailers give the entries %s, and the index changed by %s", factsText(said), factsText(did)), nil
+		return falsehood(
+			"the trailers give the entries %s, and the index changed by %s",
+			factsText(said),
+			factsText(did),
+		), nil
 	}
 	if len(did) > 0 && len(s.diff) > 1 {
 		return falsehood("the commit changes the index and other files too"), nil
@@ -61,7 +73,14 @@ func (a *auditor) falseIndex(ctx context.Context, s *step) (harm, error) {
 
 func factsText(facts []entryFact) string {
 	return fmt.Sprint(mapped(facts, func(f entryFact) string {
-		text := fmt.Sprintf("(%s, stream %s, processor %s, cut %d, %s", f.slot(), format.Short(f.Stream), format.Short(f.Processor), f.Cut, f.Body)
+		text := fmt.Sprintf(
+			"(%s, stream %s, processor %s, cut %d, %s",
+			f.slot(),
+			format.Short(f.Stream),
+			format.Short(f.Processor),
+			f.Cut,
+			f.Body,
+		)
 		switch {
 		case f.Lost:
 			text += ", dropped"
@@ -82,10 +101,18 @@ func (a *auditor) falseBodies(ctx context.Context, s *step) (harm, error) {
 		}
 	}
 	if !samePaths(added, s.event.Added) {
-		return falsehood("the trailers list %d added bodies, and not the %d that the commit adds", len(s.event.Added), len(added)), nil
+		return falsehood(
+			"the trailers list %d added bodies, and not the %d that the commit adds",
+			len(s.event.Added),
+			len(added),
+		), nil
 	}
 	if !s.event.removesPreview() && !samePaths(removed, s.event.Removed) {
-		return falsehood("the trailers list %d removed bodies, and not the %d that the commit removes", len(s.event.Removed), len(removed)), nil
+		return falsehood(
+			"the trailers list %d removed bodies, and not the %d that the commit removes",
+			len(s.event.Removed),
+			len(removed),
+		), nil
 	}
 	if h, err := a.falseSizes(ctx, s); err != nil || h.reason != "" || len(s.event.Removed) == 0 {
 		return h, err

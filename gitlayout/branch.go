@@ -73,7 +73,11 @@ func Open(ctx context.Context, o Options) (*Branch, error) {
 	if err != nil {
 		return nil, err
 	}
-	repo, err := gitwire.Open(ctx, o.Repo, gitwire.Options{Token: o.Token, Warn: o.Warn, Secret: o.Secret, RetryFor: o.RetryFor})
+	repo, err := gitwire.Open(
+		ctx,
+		o.Repo,
+		gitwire.Options{Token: o.Token, Warn: o.Warn, Secret: o.Secret, RetryFor: o.RetryFor},
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -153,7 +157,8 @@ func (t *Tip) ancestor(ctx context.Context, commit string) (*Tip, error) {
 			continue
 		}
 		if found != nil {
-			return nil, format.Refuse(format.Usage, "%s is the start of both %s and %s", commit, found.id, c.Hash).Suggest("Give more digits.")
+			return nil, format.Refuse(format.Usage, "%s is the start of both %s and %s", commit, found.id, c.Hash).
+				Suggest("Give more digits.")
 		}
 		found = t.b.tipOf(c)
 	}

@@ -48,7 +48,12 @@ func (b *Branch) apply(ctx context.Context, plan change) (Written, error) {
 	if err := b.repo.CheckWritable(ctx, b.ref); err != nil {
 		return Written{}, err
 	}
-	pauses := &backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, RandomizationFactor: 1, Multiplier: 1.5, MaxInterval: 4 * time.Second}
+	pauses := &backoff.ExponentialBackOff{
+		InitialInterval:     50 * time.Millisecond,
+		RandomizationFactor: 1,
+		Multiplier:          1.5,
+		MaxInterval:         4 * time.Second,
+	}
 	var deadline time.Time
 	for races := 1; ; races++ {
 		written, err := b.attempt(ctx, plan)

@@ -156,5 +156,6 @@ const PathTaken = "path-taken"
 
 func pathTaken(file string) error {
 	return format.Refuse(PathTaken, "efgit needs the path %s, and cannot write it without replacing something of another kind", file).
-		Suggest("Publish under another --prefix.").With("path", file)
+		Suggest("Publish under another --prefix.").
+		With("path", file)
 }

@@ -31,7 +31,11 @@ func (b *Branch) Compact(ctx context.Context, archive *Branch) (*Compacted, erro
 			return nil, err
 		}
 		done.Commits = commits
-		done.Archive = Archive{tip.Commit(), archive.repo.String(), fmt.Sprintf("%s-archive/%s-%s", b.name(), b.now().Format("2006-01-02"), format.Short(tip.Commit()))}
+		done.Archive = Archive{
+			tip.Commit(),
+			archive.repo.String(),
+			fmt.Sprintf("%s-archive/%s-%s", b.name(), b.now().Format("2006-01-02"), format.Short(tip.Commit())),
+		}
 		c := commit{
 			subject: fmt.Sprintf("Compact %d commits, archived as %s", commits, done.Archive.Branch),
 			event:   event{Action: ActionCompact, Target: tip.Commit()},

@@ -34,7 +34,13 @@ func (e entry) fact() entryFact {
 	if e.slot.seed {
 		return entryFact{Stream: e.slot.digest, Cut: e.seed.Coverage.ToBlock, Body: e.seed.Body}
 	}
-	return entryFact{Generation: e.slot.digest, Stream: e.snapshot.Stream, Processor: e.snapshot.Processor, Cut: e.snapshot.Cut, Body: e.snapshot.Body}
+	return entryFact{
+		Generation: e.slot.digest,
+		Stream:     e.snapshot.Stream,
+		Processor:  e.snapshot.Processor,
+		Cut:        e.snapshot.Cut,
+		Body:       e.snapshot.Body,
+	}
 }
 
 func (e entry) cut() int64   { return e.fact().Cut }
@@ -100,7 +106,10 @@ func (now entries) changesSince(earlier ...entries) iter.Seq[entryFact] {
 	return func(yield func(entryFact) bool) {
 		for _, e := range now.list {
 			fact := e.fact()
-			fact.Lowered = slices.ContainsFunc(earlier, func(old entries) bool { return old.bySlot[e.slot].cut() > fact.Cut })
+			fact.Lowered = slices.ContainsFunc(
+				earlier,
+				func(old entries) bool { return old.bySlot[e.slot].cut() > fact.Cut },
+			)
 			inherited := slices.ContainsFunc(earlier, func(old entries) bool { return old.bySlot[e.slot] == e })
 			if (fact.Lowered || !inherited) && !yield(fact) {
 				return

@@ -26,9 +26,9 @@ const (
 	ActionRelease       = "release"
 	ActionRestore       = "restore"
 	ActionCompact       = "compact"
-	ActionLabel         = "label" // a run that changed nothing but a label
+	ActionLabel         = "label"    // a run that changed nothing but a label
 	ActionWithdraw      = "withdraw" // a publish --correct that added nothing
-	ActionRemove        = "remove" // another tool dropped an entry
+	ActionRemove        = "remove"   // another tool dropped an entry
 
 	// actionBodies is the commit that goes before one that changes an index.
 	actionBodies = "bodies"

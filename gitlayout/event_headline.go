@@ -57,7 +57,11 @@ func describe(e event) string {
 }
 
 func bodiesText(bodies []Body) string {
-	return fmt.Sprintf("%s (%s)", english.Plural(len(bodies), "body", "bodies"), humanize.Bytes(uint64(totalSize(bodies))))
+	return fmt.Sprintf(
+		"%s (%s)",
+		english.Plural(len(bodies), "body", "bodies"),
+		humanize.Bytes(uint64(totalSize(bodies))),
+	)
 }
 
 func totalSize(bodies []Body) (total int64) {

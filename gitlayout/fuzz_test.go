@@ -27,7 +27,9 @@ func FuzzTrailers(f *testing.F) {
 }
 
 func FuzzLedger(f *testing.F) {
-	f.Add(`{"layout":1,"bytes":3,"pins":{"a":{"since":"2026-09-01T00:00:00Z"}},"holds":{"b":{"entry":{"cut":1}}},"preview":{"name":"x"}}`)
+	f.Add(
+		`{"layout":1,"bytes":3,"pins":{"a":{"since":"2026-09-01T00:00:00Z"}},"holds":{"b":{"entry":{"cut":1}}},"preview":{"name":"x"}}`,
+	)
 	f.Add(`{"layout":1,"pins":null}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		l, err := ledger.Read(strings.NewReader(text), layout.LedgerName, format.Limits{})
@@ -35,14 +37,21 @@ func FuzzLedger(f *testing.F) {
 			return
 		}
 		r, _ := new(Branch).writeLedger("", l).content.Open()
-		if again, err := ledger.Read(r, layout.LedgerName, format.Limits{}); err != nil || len(again.Pins) != len(l.Pins) || again.Bytes != l.Bytes {
+		if again, err := ledger.Read(
+			r,
+			layout.LedgerName,
+			format.Limits{},
+		); err != nil || len(again.Pins) != len(l.Pins) ||
+			again.Bytes != l.Bytes {
 			t.Errorf("%q does not survive being written: %v", text, err)
 		}
 	})
 }
 
 func FuzzSummary(f *testing.F) {
-	f.Add(`{"tip":"a"}` + "\n" + `{"action":"publish","entries":[{"generation":"g","stream":"s"},{"stream":"s","lost":true}]}`)
+	f.Add(
+		`{"tip":"a"}` + "\n" + `{"action":"publish","entries":[{"generation":"g","stream":"s"},{"stream":"s","lost":true}]}`,
+	)
 	f.Fuzz(func(t *testing.T, text string) {
 		var zipped bytes.Buffer
 		z, _ := gzip.NewWriterLevel(&zipped, gzip.StatelessCompression)

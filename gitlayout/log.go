@@ -88,7 +88,10 @@ func (e event) records() []Record {
 	for _, f := range e.Entries {
 		r := e.record(f)
 		if f.Generation == "" {
-			beside := slices.IndexFunc(records, func(other Record) bool { return other.Stream == r.Stream && slices.Equal(other.Flags, r.Flags) })
+			beside := slices.IndexFunc(
+				records,
+				func(other Record) bool { return other.Stream == r.Stream && slices.Equal(other.Flags, r.Flags) },
+			)
 			if beside >= 0 {
 				records[beside].Seed = &SeedNote{f.Cut, f.Body, f.Size}
 				continue

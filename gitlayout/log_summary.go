@@ -49,7 +49,9 @@ func readSummary(r io.Reader, limits format.Limits, yield func(event) bool) erro
 		return err
 	}
 	// An hourly century is well within 64 indexes' worth.
-	decoder := json.NewDecoder(format.Cap(inflated, 64*limits.OrDefault().Index, layout.SummaryName, "--max-index-size"))
+	decoder := json.NewDecoder(
+		format.Cap(inflated, 64*limits.OrDefault().Index, layout.SummaryName, "--max-index-size"),
+	)
 	if err := decoder.Decode(new(Archive)); err != nil {
 		return err
 	}

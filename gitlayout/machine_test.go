@@ -35,11 +35,27 @@ func TestNoNamedOrPinnedBodyIsEverMissing(t *testing.T) {
 		}
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		m := &machine{world: newWorld(t), archive: newWorld(t), entries: map[int]int64{}, held: map[int]bool{}, pins: map[string]bool{}, commits: map[string][]any{}}
+		m := &machine{
+			world:   newWorld(t),
+			archive: newWorld(t),
+			entries: map[int]int64{},
+			held:    map[int]bool{},
+			pins:    map[string]bool{},
+			commits: map[string][]any{},
+		}
 		m.publishOne(t)
 		t.Repeat(map[string]func(*rapid.T){
-			"publish": m.publishOne, "publish again": m.publishOne, "preview": m.previewOne, "prune": m.pruneOld, "pin": m.pinOne, "unpin": m.unpinOne,
-			"rollback": m.rollBack, "release": m.release, "restore": m.restore, "compact": m.compact, "foreign": m.meddle,
+			"publish":       m.publishOne,
+			"publish again": m.publishOne,
+			"preview":       m.previewOne,
+			"prune":         m.pruneOld,
+			"pin":           m.pinOne,
+			"unpin":         m.unpinOne,
+			"rollback":      m.rollBack,
+			"release":       m.release,
+			"restore":       m.restore,
+			"compact":       m.compact,
+			"foreign":       m.meddle,
 		})
 		m.restore(t)
 		m.sound()
@@ -71,7 +87,11 @@ func (m *machine) check() {
 		}
 	}
 	for pin := range m.pins {
-		m.equal("pinned "+pin, slices.ContainsFunc(files, func(f string) bool { return path.Base(f) == index.StateBody.Name(pin) }), true)
+		m.equal(
+			"pinned "+pin,
+			slices.ContainsFunc(files, func(f string) bool { return path.Base(f) == index.StateBody.Name(pin) }),
+			true,
+		)
 	}
 }
 
@@ -91,7 +111,11 @@ func (m *machine) publishOne(t *rapid.T) {
 func (m *machine) previewOne(t *rapid.T) {
 	v := version(t)
 	// At production's own cut the preview names production's body.
-	_, err := m.Publish(ctx, offer(v, max(m.entries[v], 1)), gitlayout.PublishOptions{Preview: &gitlayout.Preview{Name: "pr-1"}})
+	_, err := m.Publish(
+		ctx,
+		offer(v, max(m.entries[v], 1)),
+		gitlayout.PublishOptions{Preview: &gitlayout.Preview{Name: "pr-1"}},
+	)
 	m.done(err, index.OlderCut)
 }
 
@@ -117,7 +141,13 @@ func (m *machine) unpinOne(t *rapid.T) {
 	if len(m.pins) == 0 {
 		t.Skip("no pin")
 	}
-	if contentHash, _, err := m.Unpin(ctx, rapid.SampledFrom(slices.Sorted(maps.Keys(m.pins))).Draw(t, "pin"), ""); m.done(err) {
+	if contentHash, _, err := m.Unpin(
+		ctx,
+		rapid.SampledFrom(slices.Sorted(maps.Keys(m.pins))).Draw(t, "pin"),
+		"",
+	); m.done(
+		err,
+	) {
 		delete(m.pins, contentHash)
 		m.check()
 	}

@@ -28,13 +28,17 @@ func (b *Branch) Pin(ctx context.Context, body, note string) (contentHash string
 			return nil, err
 		} else if contentHash == "" {
 			return nil, format.Refuse(UnknownBody, "production has no body %s", start).
-				Suggest("If it was pruned, `%s --body %s` brings it back.", b.command("restore"), start).With("contentHash", start)
+				Suggest("If it was pruned, `%s --body %s` brings it back.", b.command("restore"), start).
+				With("contentHash", start)
 		}
 		if old, pinned := l.Pins[contentHash]; pinned && (note == "" || note == old.Note) {
 			return nil, nil
 		}
 		l.Pins[contentHash] = ledger.Pin{Note: note, Since: b.now()}
-		return &commit{subject: "Pin " + format.Short(contentHash), event: event{Action: ActionPin, Target: contentHash, Note: note}}, nil
+		return &commit{
+			subject: "Pin " + format.Short(contentHash),
+			event:   event{Action: ActionPin, Target: contentHash, Note: note},
+		}, nil
 	})
 	return contentHash, w, err
 }
@@ -51,7 +55,10 @@ func (b *Branch) Unpin(ctx context.Context, body, note string) (contentHash stri
 			return nil, err
 		}
 		delete(l.Pins, contentHash)
-		return &commit{subject: "Unpin " + format.Short(contentHash), event: event{Action: ActionUnpin, Target: contentHash, Note: note}}, nil
+		return &commit{
+			subject: "Unpin " + format.Short(contentHash),
+			event:   event{Action: ActionUnpin, Target: contentHash, Note: note},
+		}, nil
 	})
 	return contentHash, w, err
 }

@@ -58,7 +58,9 @@ func (p Preview) CheckOwner(other Preview) error {
 		return nil
 	}
 	return format.Refuse(PreviewTaken, "preview %s belongs to %s, not to %s", other.Name, p.SourceRepo, other.SourceRepo).
-		Suggest("Check --source-repo, or give this repository's preview another --name.").With("owner", p.SourceRepo).With("sourceRepo", other.SourceRepo)
+		Suggest("Check --source-repo, or give this repository's preview another --name.").
+		With("owner", p.SourceRepo).
+		With("sourceRepo", other.SourceRepo)
 }
 
 // claimLedger makes l the ledger of a preview.
@@ -111,7 +113,11 @@ func (t *Tip) scopes(ctx context.Context) ([]string, error) {
 	}
 	scopes := []string{""}
 	all := slices.Concat(scopes, names)
-	if err := t.b.prefetch(ctx, []*Tip{t}, slices.Concat(mapped(all, t.b.layout.Index), mapped(all, t.b.layout.Ledger))); err != nil {
+	if err := t.b.prefetch(
+		ctx,
+		[]*Tip{t},
+		slices.Concat(mapped(all, t.b.layout.Index), mapped(all, t.b.layout.Ledger)),
+	); err != nil {
 		return nil, err
 	}
 	for _, name := range names {
@@ -153,13 +159,21 @@ func (t *Tip) Preview(ctx context.Context, name string) (PreviewState, error) {
 	if err := claimLedger(l, Preview{Name: name}); err != nil {
 		return PreviewState{}, err
 	}
-	state := PreviewState{Preview: previewOf(l), Generations: []PreviewGeneration{}, Seeds: []index.Seed{}, Bytes: l.Bytes}
+	state := PreviewState{
+		Preview:     previewOf(l),
+		Generations: []PreviewGeneration{},
+		Seeds:       []index.Seed{},
+		Bytes:       l.Bytes,
+	}
 	in, err := t.entries(ctx, name)
 	for _, e := range in.list {
 		if e.slot.seed {
 			state.Seeds = append(state.Seeds, e.seed)
 		} else {
-			state.Generations = append(state.Generations, PreviewGeneration{e.slot.digest, e.snapshot, Origin(l.Preview.Generations[e.slot.digest])})
+			state.Generations = append(
+				state.Generations,
+				PreviewGeneration{e.slot.digest, e.snapshot, Origin(l.Preview.Generations[e.slot.digest])},
+			)
 		}
 	}
 	return state, err
@@ -168,7 +182,11 @@ func (t *Tip) Preview(ctx context.Context, name string) (PreviewState, error) {
 // RemovePreviews removes the previews that choose names, with one commit each,
 // and returns their names. After a lost race it asks again. The action, which the
 // log shows, is [ActionPreviewRemove] or [ActionSweep].
-func (b *Branch) RemovePreviews(ctx context.Context, action string, choose func([]PreviewState) ([]string, error)) (names []string, w Written, err error) {
+func (b *Branch) RemovePreviews(
+	ctx context.Context,
+	action string,
+	choose func([]PreviewState) ([]string, error),
+) (names []string, w Written, err error) {
 	w, err = b.apply(ctx, func(ctx context.Context, tip *Tip) ([]commit, error) {
 		states, err := tip.Previews(ctx)
 		if err != nil {
@@ -186,7 +204,10 @@ func (b *Branch) RemovePreviews(ctx context.Context, action string, choose func(
 			if err != nil {
 				return nil, err
 			}
-			commits = append(commits, commit{fmt.Sprintf("Remove preview %s", name), event{Action: action, Preview: name}, edits})
+			commits = append(
+				commits,
+				commit{fmt.Sprintf("Remove preview %s", name), event{Action: action, Preview: name}, edits},
+			)
 		}
 		return commits, nil
 	})
@@ -199,7 +220,10 @@ func (t *Tip) removalOf(ctx context.Context, name string) ([]edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	hasPage := slices.ContainsFunc(files, func(f stored) bool { r, _ := t.b.layout.RoleOf(f.path); return r == layout.RolePageAsset })
+	hasPage := slices.ContainsFunc(
+		files,
+		func(f stored) bool { r, _ := t.b.layout.RoleOf(f.path); return r == layout.RolePageAsset },
+	)
 	var edits []edit
 	for _, f := range files {
 		if r, _ := t.b.layout.RoleOf(f.path); r != layout.RoleNone && (r != layout.RolePage || hasPage) {
@@ -210,5 +234,7 @@ func (t *Tip) removalOf(ctx context.Context, name string) ([]edit, error) {
 }
 
 func (b *Branch) noPreview(name string) error {
-	return format.Refuse(NoPreview, "%s has no preview %s", b, name).Suggest("`efgit preview list` shows those that it has.").With("preview", name)
+	return format.Refuse(NoPreview, "%s has no preview %s", b, name).
+		Suggest("`efgit preview list` shows those that it has.").
+		With("preview", name)
 }

@@ -24,7 +24,12 @@ const (
 // Borrow makes o.Preview from production alone, with no upload: it gets
 // production's snapshot of the generation, or else production's seed of the stream.
 // The rest of the offer, such as the bundle or the page, is published with it.
-func (b *Branch) Borrow(ctx context.Context, stream, processor string, rest index.Offer, o PublishOptions) (*Publication, error) {
+func (b *Branch) Borrow(
+	ctx context.Context,
+	stream, processor string,
+	rest index.Offer,
+	o PublishOptions,
+) (*Publication, error) {
 	generation := identity.Generation(stream, processor)
 	return b.publish(ctx, o, func(ctx context.Context, tip *Tip) (delivery, error) {
 		production, err := tip.entries(ctx, "")
@@ -41,7 +46,9 @@ func (b *Branch) Borrow(ctx context.Context, stream, processor string, rest inde
 		}
 		if len(d.blobs) == 0 {
 			return d, format.Refuse(NothingToPreview, "production has no snapshot of generation %s, and no seed of its stream %s", generation, stream).
-				Suggest("Fold with this bundle and pass --db, or publish production with --seed.").With("generation", generation).With("stream", stream)
+				Suggest("Fold with this bundle and pass --db, or publish production with --seed.").
+				With("generation", generation).
+				With("stream", stream)
 		}
 		return d, nil
 	})
@@ -50,7 +57,13 @@ func (b *Branch) Borrow(ctx context.Context, stream, processor string, rest inde
 // Promote makes a bundle's previewed snapshot production's entry, with the seed
 // of its stream and the bundle if the preview has them. It verifies the bodies, and
 // uploads none. If production has a later cut the outcome is unchanged. The page may be nil.
-func (b *Branch) Promote(ctx context.Context, preview string, bundle []byte, page index.Page, o PublishOptions) (*Publication, error) {
+func (b *Branch) Promote(
+	ctx context.Context,
+	preview string,
+	bundle []byte,
+	page index.Page,
+	o PublishOptions,
+) (*Publication, error) {
 	if err := CheckPreviewName(preview); err != nil {
 		return nil, err
 	}
@@ -74,7 +87,8 @@ func (b *Branch) Promote(ctx context.Context, preview string, bundle []byte, pag
 		}
 		if len(d.offer.Snapshots) == 0 {
 			return d, format.Refuse(NotPreviewed, "preview %s has no snapshot of processor %s", preview, processor).
-				Suggest("The next `efgit publish` from a database folded with this bundle gives it an entry.").With("processor", processor)
+				Suggest("The next `efgit publish` from a database folded with this bundle gives it an entry.").
+				With("processor", processor)
 		}
 		return d, nil
 	})
@@ -91,11 +105,15 @@ func (d *delivery) promote(ctx context.Context, tip *Tip, preview string, e entr
 	}
 	if _, held := l.Holds[e.slot.digest]; held || production.bySlot[e.slot].cut() > e.cut() {
 		// The merge refuses the first and leaves out the second, and makes neither's body.
-		d.offer.Snapshots = append(d.offer.Snapshots, index.SnapshotOffer{Generation: e.slot.digest, Entry: e.snapshot, Optional: !held})
+		d.offer.Snapshots = append(
+			d.offer.Snapshots,
+			index.SnapshotOffer{Generation: e.slot.digest, Entry: e.snapshot, Optional: !held},
+		)
 		return nil
 	}
 	taken := []entry{e}
-	if seed, ok := previewed.bySlot[slot{seed: true, digest: e.snapshot.Stream}]; ok && seed.cut() > production.bySlot[seed.slot].cut() {
+	if seed, ok := previewed.bySlot[slot{seed: true, digest: e.snapshot.Stream}]; ok &&
+		seed.cut() > production.bySlot[seed.slot].cut() {
 		taken = append(taken, seed)
 	}
 	for _, e := range taken {
@@ -116,17 +134,28 @@ func (d *delivery) take(ctx context.Context, tip *Tip, preview string, e entry) 
 		return err
 	}
 	if _, _, named := index.ParseName(body.path); !named || body.blob.IsZero() {
-		return format.Refuse(UnsoundBody, "the body of %s, %s, is not on the branch", e.slot, e.body()).Suggest("`efgit verify` says more.")
+		return format.Refuse(UnsoundBody, "the body of %s, %s, is not on the branch", e.slot, e.body()).
+			Suggest("`efgit verify` says more.")
 	}
 	if e.slot.seed {
-		d.offer.Seeds = append(d.offer.Seeds, index.SeedOffer{Entry: e.seed, Make: func(ctx context.Context) (index.File, int64, error) {
-			file, err := tip.b.fileOf(ctx, body)
-			return file, e.seed.Events, err
-		}})
+		d.offer.Seeds = append(
+			d.offer.Seeds,
+			index.SeedOffer{Entry: e.seed, Make: func(ctx context.Context) (index.File, int64, error) {
+				file, err := tip.b.fileOf(ctx, body)
+				return file, e.seed.Events, err
+			}},
+		)
 	} else {
-		d.offer.Snapshots = append(d.offer.Snapshots, index.SnapshotOffer{Generation: e.slot.digest, Entry: e.snapshot, Make: func(ctx context.Context) (index.File, error) {
-			return tip.b.fileOf(ctx, body)
-		}})
+		d.offer.Snapshots = append(
+			d.offer.Snapshots,
+			index.SnapshotOffer{
+				Generation: e.slot.digest,
+				Entry:      e.snapshot,
+				Make: func(ctx context.Context) (index.File, error) {
+					return tip.b.fileOf(ctx, body)
+				},
+			},
+		)
 	}
 	d.reuse(body)
 	return nil
@@ -144,7 +173,8 @@ func (d *delivery) takeBundle(ctx context.Context, tip *Tip, preview, processor 
 	if sound, err := tip.b.hashesToName(ctx, bundle); err != nil {
 		return err
 	} else if !sound {
-		return format.Refuse(UnsoundBody, "%s does not hash to its name", bundle.path).Suggest("`efgit restore` repairs it.")
+		return format.Refuse(UnsoundBody, "%s does not hash to its name", bundle.path).
+			Suggest("`efgit restore` repairs it.")
 	}
 	file, err := tip.b.fileOf(ctx, bundle)
 	d.offer.Bundles = append(d.offer.Bundles, file)

@@ -52,7 +52,13 @@ func (b *Branch) Prune(ctx context.Context, olderThan time.Duration, keepLast in
 }
 
 // pruneScope adds one folder's removals to c, and returns the bytes left there.
-func (t *Tip) pruneScope(ctx context.Context, c *commit, scope string, policy retention, sizes map[string]int64) (int64, error) {
+func (t *Tip) pruneScope(
+	ctx context.Context,
+	c *commit,
+	scope string,
+	policy retention,
+	sizes map[string]int64,
+) (int64, error) {
 	files, err := t.bodies(ctx, scope)
 	if err != nil {
 		return 0, err
@@ -148,7 +154,10 @@ func (b *Branch) lastUses(events past) map[string]lastUse {
 // dateStrays dates the bodies that another tool added and no index ever named:
 // one that was there at the cutoff has been unused since.
 func (r retention) dateStrays(ctx context.Context, tip *Tip, files []stored) error {
-	strays := slices.DeleteFunc(slices.Clone(files), func(f stored) bool { _, dated := r.lastUse[f.path]; return dated })
+	strays := slices.DeleteFunc(
+		slices.Clone(files),
+		func(f stored) bool { _, dated := r.lastUse[f.path]; return dated },
+	)
 	if len(strays) == 0 {
 		return nil
 	}

@@ -24,7 +24,10 @@ func (t *Tip) bodies(ctx context.Context, preview string) ([]stored, error) {
 			files = append(files, stored{path.Join(dir, child.Name), child.Hash})
 		}
 	}
-	return slices.DeleteFunc(files, func(f stored) bool { r, _ := t.b.layout.RoleOf(f.path); return r != layout.RoleBody }), err
+	return slices.DeleteFunc(
+		files,
+		func(f stored) bool { r, _ := t.b.layout.RoleOf(f.path); return r != layout.RoleBody },
+	), err
 }
 
 // A past is every event of a publication, newest first.
@@ -120,7 +123,11 @@ func hashStart(given string) (string, error) {
 	}
 	digits := strings.TrimPrefix(strings.ToLower(given), "sha256:")
 	if !isHex(digits) || len(digits) > 64 {
-		return "", format.Refuse(format.Usage, "%q is not a content hash, at least four digits of one, or a body's name", given)
+		return "", format.Refuse(
+			format.Usage,
+			"%q is not a content hash, at least four digits of one, or a body's name",
+			given,
+		)
 	}
 	return "sha256:" + digits, nil
 }
@@ -137,7 +144,8 @@ func only(start string, candidates []string) (string, error) {
 			continue
 		}
 		if found != "" {
-			return "", format.Refuse(format.Usage, "%s is the start of both %s and %s", start, found, candidate).Suggest("Give more digits.")
+			return "", format.Refuse(format.Usage, "%s is the start of both %s and %s", start, found, candidate).
+				Suggest("Give more digits.")
 		}
 		found = candidate
 	}
@@ -146,5 +154,9 @@ func only(start string, candidates []string) (string, error) {
 
 // bodyNames returns the plain names that a body with this content hash may have.
 func bodyNames(contentHash string) []string {
-	return []string{index.StateBody.Name(contentHash), index.SeedBody.Name(contentHash), index.BundleBody.Name(contentHash)}
+	return []string{
+		index.StateBody.Name(contentHash),
+		index.SeedBody.Name(contentHash),
+		index.BundleBody.Name(contentHash),
+	}
 }

@@ -67,7 +67,11 @@ func TestPruneKeepsWhatIsNamedPinnedOrNotABody(t *testing.T) {
 
 	_, _, err := w.Unpin(ctx, pathOf(1, 200), "")
 	w.ok(err)
-	_, _, err = w.RemovePreviews(ctx, gitlayout.ActionPreviewRemove, func([]gitlayout.PreviewState) ([]string, error) { return []string{"pr-1"}, nil })
+	_, _, err = w.RemovePreviews(
+		ctx,
+		gitlayout.ActionPreviewRemove,
+		func([]gitlayout.PreviewState) ([]string, error) { return []string{"pr-1"}, nil },
+	)
 	w.ok(err)
 	w.equal("what the preview named is only now superseded", w.prune(time.Hour, 0), []string{pathOf(1, 200)})
 	w.now = w.now.Add(time.Hour)
@@ -129,7 +133,10 @@ func TestARollbackHoldsUntilItIsReleased(t *testing.T) {
 	w.equal("cuts, and the pruned body", []any{w.cuts(2), w.has(pathOf(1, 100))}, "[[100 150] true]")
 	w.equal("the log", w.log()[0], "rollback 100 rollback")
 	w.refused(index.Held, func() error { return second(w.Publish(ctx, offer(1, 300), gitlayout.PublishOptions{})) })
-	w.refused(index.Held, func() error { return second(w.Promote(ctx, "pr-1", bundle(1), nil, gitlayout.PublishOptions{})) })
+	w.refused(
+		index.Held,
+		func() error { return second(w.Promote(ctx, "pr-1", bundle(1), nil, gitlayout.PublishOptions{})) },
+	)
 	w.equal("a restore changes something", must(w.Restore(ctx, nil)).Changed, false)
 	w.publish(2, 300)
 

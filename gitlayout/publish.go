@@ -48,7 +48,11 @@ type delivery struct {
 }
 
 // publish carries every act that merges entries. What is delivered may depend on the tip.
-func (b *Branch) publish(ctx context.Context, o PublishOptions, deliver func(context.Context, *Tip) (delivery, error)) (*Publication, error) {
+func (b *Branch) publish(
+	ctx context.Context,
+	o PublishOptions,
+	deliver func(context.Context, *Tip) (delivery, error),
+) (*Publication, error) {
 	if o.Preview != nil {
 		if err := CheckPreviewName(o.Preview.Name); err != nil {
 			return nil, err
@@ -91,7 +95,11 @@ func (p *publisher) read(ctx context.Context) (err error) {
 		p.preview = p.options.Preview.Name
 	}
 	b := p.tip.b
-	if err := b.prefetch(ctx, []*Tip{p.tip}, []string{b.layout.Index(p.preview), b.layout.Ledger(p.preview)}); err != nil {
+	if err := b.prefetch(
+		ctx,
+		[]*Tip{p.tip},
+		[]string{b.layout.Index(p.preview), b.layout.Ledger(p.preview)},
+	); err != nil {
 		return err
 	}
 	if p.index, err = p.tip.indexOrNew(ctx, p.preview); err != nil {
@@ -196,7 +204,9 @@ func (p *publisher) checkRoom(ctx context.Context) (err error) {
 	for _, body := range p.done.Bodies {
 		if limit := p.options.MaxFileSize; limit > 0 && body.Size > limit {
 			return format.Refuse(FileTooLarge, "%s is %d bytes, and the limit for one file is %d", path.Base(body.Path), body.Size, limit).
-				Suggest("Publish less --history, or raise --max-file-size if the host takes more.").With("size", body.Size).With("limit", limit)
+				Suggest("Publish less --history, or raise --max-file-size if the host takes more.").
+				With("size", body.Size).
+				With("limit", limit)
 		}
 		adding += body.Size
 	}
@@ -209,7 +219,9 @@ func (p *publisher) checkRoom(ctx context.Context) (err error) {
 	p.done.Stored += adding
 	if limit := p.options.MaxSiteSize; limit > 0 && p.done.Stored > limit {
 		return format.Refuse(SiteFull, "the site would hold %d bytes of bodies, and --max-site-size is %d", p.done.Stored, limit).
-			Suggest("Make room with `%s`.", p.tip.b.PruneCommand()).With("size", p.done.Stored).With("limit", limit)
+			Suggest("Make room with `%s`.", p.tip.b.PruneCommand()).
+			With("size", p.done.Stored).
+			With("limit", limit)
 	}
 	return nil
 }

@@ -16,10 +16,18 @@ import (
 func TestPromise1BodiesGoFirstAndTheFinalCommitChangesOnlyTheIndex(t *testing.T) {
 	w := newWorld(t)
 	w.publish(1, 100)
-	w.equal("the first commit", strings.Fields(w.git("show", "--name-only", "--format=", "gh-pages~")), []string{".nojekyll", pathOf(1, 100), "efgit.json"})
+	w.equal(
+		"the first commit",
+		strings.Fields(w.git("show", "--name-only", "--format=", "gh-pages~")),
+		[]string{".nojekyll", pathOf(1, 100), "efgit.json"},
+	)
 	w.equal("the final commit", w.git("show", "--name-only", "--format=", "gh-pages"), "publication.json")
 	w.equal("its subject", w.git("log", "-1", "--format=%s", "gh-pages"), "Publish "+generation(1)[:12]+" at cut 100")
-	w.equal("a trailer, as git reads it", w.git("log", "-1", "--format=%(trailers:key=Efgit-Index,valueonly)", "gh-pages"), w.git("rev-parse", "gh-pages:publication.json"))
+	w.equal(
+		"a trailer, as git reads it",
+		w.git("log", "-1", "--format=%(trailers:key=Efgit-Index,valueonly)", "gh-pages"),
+		w.git("rev-parse", "gh-pages:publication.json"),
+	)
 	w.sound()
 }
 
@@ -33,8 +41,16 @@ func TestPromise2APublicationTakesNothingAway(t *testing.T) {
 	})
 	w.publish(1, 200)
 	w.publish(2, 50)
-	w.equal("files changed or removed", w.git("diff", "--name-only", "--diff-filter=a", theirs, "gh-pages"), "publication.json")
-	w.equal("an unknown member survives", strings.Contains(w.git("show", "gh-pages:publication.json"), `"mine": true`), true)
+	w.equal(
+		"files changed or removed",
+		w.git("diff", "--name-only", "--diff-filter=a", theirs, "gh-pages"),
+		"publication.json",
+	)
+	w.equal(
+		"an unknown member survives",
+		strings.Contains(w.git("show", "gh-pages:publication.json"), `"mine": true`),
+		true,
+	)
 	w.equal(".nojekyll on a branch that existed", w.has(".nojekyll"), false)
 	w.refused(index.OlderCut, func() error { return second(w.Publish(ctx, offer(1, 199), gitlayout.PublishOptions{})) })
 
@@ -114,7 +130,11 @@ func TestABundleAloneIsOneCommit(t *testing.T) {
 	first := w.publish(1, 100)
 	w.publishWith(withBundle(1, offer(1, 100)), gitlayout.PublishOptions{})
 	w.equal("its parent", w.git("rev-parse", "gh-pages~"), first)
-	w.equal("the index changed", strings.Contains(w.git("diff", "--name-only", first, "gh-pages"), "publication.json"), false)
+	w.equal(
+		"the index changed",
+		strings.Contains(w.git("diff", "--name-only", first, "gh-pages"), "publication.json"),
+		false,
+	)
 	w.sound()
 }
 
@@ -127,11 +147,19 @@ func TestADryRunWritesNothing(t *testing.T) {
 
 func TestPublicationsShareABranchUnderPrefixes(t *testing.T) {
 	w := newWorld(t)
-	a, b := w.open(gitlayout.Options{SiteRoot: "docs/", Prefix: "a"}), w.open(gitlayout.Options{SiteRoot: "docs", Prefix: "/docs/b"})
+	a, b := w.open(
+		gitlayout.Options{SiteRoot: "docs/", Prefix: "a"},
+	), w.open(
+		gitlayout.Options{SiteRoot: "docs", Prefix: "/docs/b"},
+	)
 	must(a.Publish(ctx, offer(1, 100), gitlayout.PublishOptions{}))
 	must(b.Publish(ctx, offer(1, 50), gitlayout.PublishOptions{}))
-	w.equal("files", w.files(), []string{"docs/.nojekyll", "docs/a/" + pathOf(1, 100), "docs/a/efgit.json", "docs/a/publication.json",
-		"docs/b/" + pathOf(1, 50), "docs/b/efgit.json", "docs/b/publication.json"})
+	w.equal(
+		"files",
+		w.files(),
+		[]string{"docs/.nojekyll", "docs/a/" + pathOf(1, 100), "docs/a/efgit.json", "docs/a/publication.json",
+			"docs/b/" + pathOf(1, 50), "docs/b/efgit.json", "docs/b/publication.json"},
+	)
 	for range 2 {
 		w.Branch = a
 		w.equal("the log of a", w.log(), []string{"publish 100"})
@@ -141,7 +169,11 @@ func TestPublicationsShareABranchUnderPrefixes(t *testing.T) {
 		must(a.Compact(ctx, newWorld(t).Branch))
 	}
 	for _, prefix := range []string{"../x", "a/.git", "a\\b"} {
-		w.equal(prefix, format.Reason(second(gitlayout.Open(ctx, gitlayout.Options{Repo: w.repo, Prefix: prefix}))), format.Usage)
+		w.equal(
+			prefix,
+			format.Reason(second(gitlayout.Open(ctx, gitlayout.Options{Repo: w.repo, Prefix: prefix}))),
+			format.Usage,
+		)
 	}
 }
 
@@ -171,7 +203,11 @@ func TestNoTextCanForgeATrailer(t *testing.T) {
 	hostile := " \"x\"\n\nEfgit-Action: prune\r\x1b[2J\x00"
 	w.Branch = w.open(gitlayout.Options{SourceCommit: hostile, Run: hostile})
 	w.publish(1, 100)
-	w.equal("actions, as git reads them", w.git("log", "-1", "--format=%(trailers:key=Efgit-Action,valueonly)", "gh-pages"), "publish")
+	w.equal(
+		"actions, as git reads them",
+		w.git("log", "-1", "--format=%(trailers:key=Efgit-Action,valueonly)", "gh-pages"),
+		"publish",
+	)
 	for r := range w.tip().Log(ctx, 0) {
 		w.equal("the record", []string{r.Action, r.SourceCommit, r.Run}, []string{"publish", hostile, hostile})
 	}

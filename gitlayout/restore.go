@@ -157,7 +157,9 @@ func (r *restorer) secureBodies(ctx context.Context) error {
 			return err
 		}
 		if body.blob.IsZero() {
-			r.tip.b.options.Warn(fmt.Sprintf("%s cannot be restored: no commit has its body %s", p.slot, lost.entry.body()))
+			r.tip.b.options.Warn(
+				fmt.Sprintf("%s cannot be restored: no commit has its body %s", p.slot, lost.entry.body()),
+			)
 			delete(r.entries, p)
 		} else {
 			file, _ := r.tip.b.layout.Resolve(p.preview, lost.entry.body())
@@ -183,7 +185,10 @@ func (r *restorer) plan(ctx context.Context, scope string, sizes map[string]int6
 		}
 	}
 	slices.SortFunc(losses, func(a, b loss) int {
-		return cmp.Or(cmp.Compare(a.entry.snapshot.SavedAt, b.entry.snapshot.SavedAt), cmp.Compare(a.entry.slot.digest, b.entry.slot.digest))
+		return cmp.Or(
+			cmp.Compare(a.entry.snapshot.SavedAt, b.entry.snapshot.SavedAt),
+			cmp.Compare(a.entry.slot.digest, b.entry.slot.digest),
+		)
 	})
 	ix, err := r.baseIndex(ctx, scope, losses)
 	if err != nil {
@@ -242,7 +247,11 @@ func (r *restorer) planFiles(ctx context.Context, scope string, sizes map[string
 	if err != nil {
 		return c, err
 	}
-	staying, err := b.measure(ctx, slices.DeleteFunc(present, func(f stored) bool { _, replaced := r.files[f.path]; return replaced }), sizes)
+	staying, err := b.measure(
+		ctx,
+		slices.DeleteFunc(present, func(f stored) bool { _, replaced := r.files[f.path]; return replaced }),
+		sizes,
+	)
 	if err != nil {
 		return c, err
 	}

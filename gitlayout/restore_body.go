@@ -75,7 +75,8 @@ func (t *Tip) findBody(ctx context.Context, start string) (stored, error) {
 		}
 	}
 	return stored{}, format.Refuse(UnknownBody, "no commit of %s has a body %s", t.b, start).
-		Suggest("If it was pruned before an `efgit compact`, name the archive with --from-repo and --from-branch.").With("contentHash", start)
+		Suggest("If it was pruned before an `efgit compact`, name the archive with --from-repo and --from-branch.").
+		With("contentHash", start)
 }
 
 // A sighting is a commit that should have a body.

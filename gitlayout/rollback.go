@@ -44,14 +44,25 @@ func (b *Branch) Rollback(ctx context.Context, generation, to, note string) (*Ro
 		if _, held := l.Holds[done.Generation]; held && wanted == current {
 			return nil, nil
 		}
-		l.Holds[done.Generation] = ledger.Hold{Commit: then.Commit(), Since: b.now(), Note: note, Entry: wanted.snapshot}
+		l.Holds[done.Generation] = ledger.Hold{
+			Commit: then.Commit(),
+			Since:  b.now(),
+			Note:   note,
+			Entry:  wanted.snapshot,
+		}
 		return tip.planRollback(ctx, then, wanted, l, note)
 	})
 	done.Written = written
 	return &done, err
 }
 
-func (t *Tip) planRollback(ctx context.Context, then *Tip, wanted entry, l *ledger.Ledger, note string) ([]commit, error) {
+func (t *Tip) planRollback(
+	ctx context.Context,
+	then *Tip,
+	wanted entry,
+	l *ledger.Ledger,
+	note string,
+) ([]commit, error) {
 	if err := then.checkBody(ctx, "", wanted); err != nil {
 		return nil, err
 	}
@@ -78,7 +89,12 @@ func (t *Tip) planRollback(ctx context.Context, then *Tip, wanted entry, l *ledg
 	}
 	before := entriesOf(ix)
 	wanted.setIn(ix)
-	return t.b.finish(files, commit{event: event{Action: ActionRollback, Target: wanted.slot.digest, Note: note}}, before, ix), nil
+	return t.b.finish(
+		files,
+		commit{event: event{Action: ActionRollback, Target: wanted.slot.digest, Note: note}},
+		before,
+		ix,
+	), nil
 }
 
 // Release lets a generation that was rolled back be published again.
@@ -91,7 +107,10 @@ func (b *Branch) Release(ctx context.Context, generation, note string) (*RolledB
 			return nil, err
 		}
 		delete(l.Holds, done.Generation)
-		return &commit{subject: "Release " + format.Short(done.Generation), event: event{Action: ActionRelease, Target: done.Generation, Note: note}}, nil
+		return &commit{
+			subject: "Release " + format.Short(done.Generation),
+			event:   event{Action: ActionRelease, Target: done.Generation, Note: note},
+		}, nil
 	})
 	done.Written = written
 	return &done, err
@@ -100,7 +119,11 @@ func (b *Branch) Release(ctx context.Context, generation, note string) (*RolledB
 // generation finds production's entry by the start of its digest.
 func (t *Tip) generation(ctx context.Context, start string) (entry, error) {
 	if start = strings.ToLower(start); !isHex(start) {
-		return entry{}, format.Refuse(format.Usage, "%q is not a generation's digest, or at least four digits of one", start)
+		return entry{}, format.Refuse(
+			format.Usage,
+			"%q is not a generation's digest, or at least four digits of one",
+			start,
+		)
 	}
 	in, err := t.entries(ctx, "")
 	if err != nil {
@@ -109,7 +132,8 @@ func (t *Tip) generation(ctx context.Context, start string) (entry, error) {
 	digest, err := only(start, mapped(in.list, func(e entry) string { return e.fact().Generation }))
 	if err == nil && digest == "" {
 		err = format.Refuse(UnknownGeneration, "the index has no generation %s at commit %s", start, format.Short(t.Commit())).
-			Suggest("`efgit log --generation %s` lists its publications.", start).With("generation", start)
+			Suggest("`efgit log --generation %s` lists its publications.", start).
+			With("generation", start)
 	}
 	return in.bySlot[slot{digest: digest}], err
 }

@@ -44,7 +44,10 @@ func (t *Tip) commits(ctx context.Context, expected int) iter.Seq2[*object.Commi
 			if len(waiting) == 0 {
 				return
 			}
-			newest := slices.MaxFunc(waiting, func(a, b *object.Commit) int { return a.Committer.When.Compare(b.Committer.When) })
+			newest := slices.MaxFunc(
+				waiting,
+				func(a, b *object.Commit) int { return a.Committer.When.Compare(b.Committer.When) },
+			)
 			waiting = slices.DeleteFunc(waiting, func(c *object.Commit) bool { return c == newest })
 			if !yield(newest, nil) {
 				return

@@ -90,7 +90,9 @@ func (b *Branch) prefetch(ctx context.Context, tips []*Tip, files []string) erro
 				if err != nil {
 					return err
 				}
-				if needed := isFile(found) == (depth == len(parts)) && found.Mode != filemode.Submodule; needed && !wanted[found.Hash] {
+				if needed := isFile(found) == (depth == len(parts)) &&
+					found.Mode != filemode.Submodule; needed &&
+					!wanted[found.Hash] {
 					wanted[found.Hash] = true
 					ids = append(ids, found.Hash)
 				}
@@ -110,7 +112,12 @@ type difference struct {
 }
 
 // diff appends the files that differ between two trees. Links and submodules count as files.
-func (b *Branch) diff(ctx context.Context, found []difference, dir string, oldTree, newTree plumbing.Hash) ([]difference, error) {
+func (b *Branch) diff(
+	ctx context.Context,
+	found []difference,
+	dir string,
+	oldTree, newTree plumbing.Hash,
+) ([]difference, error) {
 	olds, err := b.tree(ctx, oldTree)
 	if err != nil {
 		return nil, err

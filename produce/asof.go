@@ -41,7 +41,9 @@ func (db *Database) WriteAsOf(ctx context.Context, w io.Writer, at AsOf) error {
 	}
 	if tip := s.cursor.LastToBlock; at.Block > tip {
 		return format.Refuse(NotFolded, "the database has folded generation %s through block %d, and not yet block %d", g.Digest, tip, at.Block).
-			Suggest("Let the indexer catch up.").With("tip", tip).With("block", at.Block)
+			Suggest("Let the indexer catch up.").
+			With("tip", tip).
+			With("block", at.Block)
 	}
 	if err := s.cutAt(ctx, at.Block, snapshot.History{}); err != nil {
 		return err
@@ -51,7 +53,11 @@ func (db *Database) WriteAsOf(ctx context.Context, w io.Writer, at AsOf) error {
 
 // WriteAsOf is [Database.WriteAsOf] for the plan's own generation.
 func (p *Plan) WriteAsOf(ctx context.Context, w io.Writer, block int64) error {
-	return p.state.db.WriteAsOf(ctx, w, AsOf{Indexer: p.Indexer, Generation: p.Generation, Entities: p.Entities, Block: block})
+	return p.state.db.WriteAsOf(
+		ctx,
+		w,
+		AsOf{Indexer: p.Indexer, Generation: p.Generation, Entities: p.Entities, Block: block},
+	)
 }
 
 func (db *Database) generation(ctx context.Context, indexer, digest string) (Generation, error) {

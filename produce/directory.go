@@ -25,7 +25,13 @@ import (
 // Each file is synced and renamed into place, the index last, under a lock, so
 // writers may run at once and die at any moment. A refusal, or a dry run, does
 // not even create the directory.
-func Directory(ctx context.Context, dir string, offer index.Offer, rules index.Rules, dryRun bool) (*index.Result, error) {
+func Directory(
+	ctx context.Context,
+	dir string,
+	offer index.Offer,
+	rules index.Rules,
+	dryRun bool,
+) (*index.Result, error) {
 	// The first merge gives the refusals and makes the bodies, which is slow, without the lock.
 	d := directory(dir)
 	_, result, err := d.merge(ctx, offer, rules)
@@ -56,7 +62,11 @@ func Directory(ctx context.Context, dir string, offer index.Offer, rules index.R
 // A directory is an [index.Site].
 type directory string
 
-func (d directory) merge(ctx context.Context, offer index.Offer, rules index.Rules) (*index.Index, *index.Result, error) {
+func (d directory) merge(
+	ctx context.Context,
+	offer index.Offer,
+	rules index.Rules,
+) (*index.Index, *index.Result, error) {
 	ix := index.New()
 	file, err := d.Open(ctx, index.FileName)
 	if err == nil {
@@ -116,7 +126,12 @@ func (d directory) lock(ctx context.Context) (*flock.Flock, error) {
 		if err != nil {
 			return nil, err
 		}
-		lock = flock.New(filepath.Join(os.TempDir(), fmt.Sprintf("efgit-%.16x.lock", sha256.Sum256([]byte(strings.ToLower(absolute))))))
+		lock = flock.New(
+			filepath.Join(
+				os.TempDir(),
+				fmt.Sprintf("efgit-%.16x.lock", sha256.Sum256([]byte(strings.ToLower(absolute)))),
+			),
+		)
 	}
 	ctx, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()

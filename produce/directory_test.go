@@ -54,7 +54,8 @@ func TestADirectoryGetsItsFilesAndNoOthers(t *testing.T) {
 			t.Errorf("%s is missing", name)
 		}
 	}
-	if len(files) != 5 || files[index.BundleBody.Name(folded.Processor)] != string(must(os.ReadFile(folded.Bundle))(t)) {
+	if len(files) != 5 ||
+		files[index.BundleBody.Name(folded.Processor)] != string(must(os.ReadFile(folded.Bundle))(t)) {
 		t.Errorf("there are %d files, want 5 with the bundle untouched", len(files))
 	}
 }
@@ -62,7 +63,12 @@ func TestADirectoryGetsItsFilesAndNoOthers(t *testing.T) {
 func TestTheIndexIsWrittenLast(t *testing.T) {
 	sample, _ := newSample(t, 1)
 	offer, dir, broken := planOf(t, sample.Path, Options{}).Offer(), t.TempDir(), errors.New("broken")
-	offer.Page = fixedPage{{Path: "index.html", Open: func() (io.ReadCloser, error) { return io.NopCloser(iotest.ErrReader(broken)), nil }}}
+	offer.Page = fixedPage{
+		{
+			Path: "index.html",
+			Open: func() (io.ReadCloser, error) { return io.NopCloser(iotest.ErrReader(broken)), nil },
+		},
+	}
 	if _, err := Directory(t.Context(), dir, offer, index.Rules{}, false); !errors.Is(err, broken) {
 		t.Fatalf("got %v", err)
 	}
@@ -85,7 +91,11 @@ func TestAWriterWaitsForTheLockAndMergesAgain(t *testing.T) {
 		return makeBody(ctx)
 	}
 	_, err := Directory(t.Context(), dir, offer, index.Rules{}, false)
-	if files := filesIn(t, dir); format.Reason(err) != index.Unreadable || len(files) != 1 || files[index.FileName] != "{" {
+	if files := filesIn(
+		t,
+		dir,
+	); format.Reason(err) != index.Unreadable || len(files) != 1 ||
+		files[index.FileName] != "{" {
 		t.Errorf("got %v and %d files; want the lock's holder's index refused, and untouched", err, len(files))
 	}
 }
@@ -95,7 +105,10 @@ func TestASkippedRunReadsNoRows(t *testing.T) {
 	dir, rules := t.TempDir(), index.Rules{Now: folded.Time, SkipIdle: time.Hour}
 	var outcomes []index.Outcome
 	publish := func() {
-		outcomes = append(outcomes, must(Directory(t.Context(), dir, planOf(t, sample.Path, Options{}).Offer(), rules, false))(t).Outcome)
+		outcomes = append(
+			outcomes,
+			must(Directory(t.Context(), dir, planOf(t, sample.Path, Options{}).Offer(), rules, false))(t).Outcome,
+		)
 	}
 	publish()
 	must(sample.Advance(1))(t)

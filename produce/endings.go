@@ -33,7 +33,9 @@ func (e *endings) add(block, rowid int64, id []sqlconn.Value) {
 		e.byBlock = map[int64][]byte{}
 	}
 	e.key = appendKey(e.key[:0], id)
-	e.byBlock[block] = append(binary.AppendUvarint(binary.AppendVarint(e.byBlock[block], rowid), uint64(len(e.key))), e.key...)
+	e.byBlock[block] = append(
+		binary.AppendUvarint(binary.AppendVarint(e.byBlock[block], rowid), uint64(len(e.key))),
+		e.key...)
 }
 
 // first returns the lowest block that has not been taken.

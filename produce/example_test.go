@@ -34,7 +34,13 @@ func Example() {
 	fmt.Println("tip", plan.Tip, "finality", plan.Finality, "cut", plan.Cut)
 
 	for range 2 {
-		result, err := produce.Directory(ctx, filepath.Join(dir, "site"), plan.Offer(), index.Rules{Now: time.Now()}, false)
+		result, err := produce.Directory(
+			ctx,
+			filepath.Join(dir, "site"),
+			plan.Offer(),
+			index.Rules{Now: time.Now()},
+			false,
+		)
 		if err != nil {
 			panic(err)
 		}

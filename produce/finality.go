@@ -28,10 +28,12 @@ func streamConfig(hash string, given identity.Config, finality *int64) (identity
 		}
 		return given, format.Refuse(StreamConfigMismatch, "the given finality is %d, and the database was folded with finality %d", given.Finality(), blocks).
 			Suggest("Give %d, or leave the finality out of --finality, STREAM_FINALITY and --stream-config.", blocks).
-			With("finality", given.Finality()).With("databaseFinality", blocks)
+			With("finality", given.Finality()).
+			With("databaseFinality", blocks)
 	}
 	return given, format.Refuse(StreamConfigMismatch, "the database was folded with a stream config whose hash is %q, and %s has the hash %q; no other finality makes them agree",
 		hash, given, given.Hash()).
 		Suggest("Give the indexer's whole stream config, with its filters, as --stream-config.").
-		With("configHash", given.Hash()).With("databaseConfigHash", hash)
+		With("configHash", given.Hash()).
+		With("databaseConfigHash", hash)
 }

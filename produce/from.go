@@ -31,7 +31,8 @@ type FromOptions struct {
 // merge leaves out those that are older than its own, but refuses one of Bundle's.
 func From(ctx context.Context, dir string, options FromOptions) (offer index.Offer, err error) {
 	if _, err := os.Stat(filepath.Join(dir, index.FileName)); err != nil {
-		return offer, format.Refuse(format.Usage, "%s is not a published directory: %v", dir, err).Suggest("Give --from what `etherfold build --publish` was given.")
+		return offer, format.Refuse(format.Usage, "%s is not a published directory: %v", dir, err).
+			Suggest("Give --from what `etherfold build --publish` was given.")
 	}
 	if _, err := givenProcessor(ctx, options.Bundle); err != nil {
 		return offer, err
@@ -45,13 +46,18 @@ func From(ctx context.Context, dir string, options FromOptions) (offer index.Off
 		return offer, err
 	}
 	for _, entry := range ix.Seeds() {
-		offer.Seeds = append(offer.Seeds, index.SeedOffer{Entry: entry, Make: func(ctx context.Context) (index.File, int64, error) {
-			body, err := s.file(ctx, entry.Body, index.SeedBody.Name(entry.ContentHash))
-			return body, entry.Events, err
-		}})
+		offer.Seeds = append(
+			offer.Seeds,
+			index.SeedOffer{Entry: entry, Make: func(ctx context.Context) (index.File, int64, error) {
+				body, err := s.file(ctx, entry.Body, index.SeedBody.Name(entry.ContentHash))
+				return body, entry.Events, err
+			}},
+		)
 	}
 	if options.WithBundle && options.Bundle != nil {
-		offer.Bundles = []index.File{index.FileOf(index.BundleBody.Name(identity.Processor(options.Bundle)), options.Bundle)}
+		offer.Bundles = []index.File{
+			index.FileOf(index.BundleBody.Name(identity.Processor(options.Bundle)), options.Bundle),
+		}
 	}
 	if options.AllBodies {
 		offer.Kept, err = s.allBodies(ctx, ix)
@@ -73,10 +79,13 @@ func (s source) verified(ctx context.Context) (*index.Index, error) {
 	// A tab installs a value of the wrong type, and --db would publish it.
 	faults := slices.DeleteFunc(report.Faults, func(f verify.Fault) bool { return f.Reason == verify.WrongType })
 	if len(faults) > 0 {
-		return nil, s.unsound(faults[0]).Suggest("`efgit verify --dir` lists all of its faults. Publish it again with etherfold.").With("faults", faults)
+		return nil, s.unsound(faults[0]).
+			Suggest("`efgit verify --dir` lists all of its faults. Publish it again with etherfold.").
+			With("faults", faults)
 	}
 	if len(report.Index.Bodies()) == 0 {
-		return nil, format.Refuse(UnsoundSource, "the index of %s has no entries", s.dir).Suggest("Run `etherfold build --publish` first.")
+		return nil, format.Refuse(UnsoundSource, "the index of %s has no entries", s.dir).
+			Suggest("Run `etherfold build --publish` first.")
 	}
 	return report.Index, nil
 }
@@ -101,7 +110,9 @@ func (s source) snapshots(ix *index.Index) (offers []index.SnapshotOffer, err er
 	}
 	if wanted != "" && !slices.Contains(processors, wanted) {
 		return nil, format.Refuse(ProcessorMismatch, "the bundle is processor %s, and %s has snapshots only of %s", wanted, s.dir, processors).
-			Suggest("Run `etherfold build --publish` with this bundle first.").With("processor", wanted).With("directoryProcessors", processors)
+			Suggest("Run `etherfold build --publish` with this bundle first.").
+			With("processor", wanted).
+			With("directoryProcessors", processors)
 	}
 	return offers, nil
 }
@@ -113,7 +124,11 @@ func (s source) file(ctx context.Context, body, as string) (index.File, error) {
 	if err != nil {
 		return index.File{}, err
 	}
-	return index.File{Path: as, Size: info.Size(), Open: func() (io.ReadCloser, error) { return s.site.Open(ctx, body) }}, nil
+	return index.File{
+		Path: as,
+		Size: info.Size(),
+		Open: func() (io.ReadCloser, error) { return s.site.Open(ctx, body) },
+	}, nil
 }
 
 // allBodies includes those that the index names, since a cached index or a pinned seed's URL has their old paths too.
@@ -147,7 +162,8 @@ func (s source) allBodies(ctx context.Context, ix *index.Index) (bodies []index.
 func (s source) checkName(ctx context.Context, path string) error {
 	err := verify.CheckName(ctx, s.site, path, s.Limits)
 	if refusal, ok := errors.AsType[*format.Refusal](err); ok {
-		return s.unsound(verify.Fault{Reason: refusal.Reason, Path: path, Message: refusal.Problem}).Suggest("No entry names that file: remove it, or leave out --all-bodies.")
+		return s.unsound(verify.Fault{Reason: refusal.Reason, Path: path, Message: refusal.Problem}).
+			Suggest("No entry names that file: remove it, or leave out --all-bodies.")
 	}
 	return err
 }

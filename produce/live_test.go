@@ -83,7 +83,14 @@ func TestPromise7AnIndexerCommitsDuringTheRead(t *testing.T) {
 				} else if err != nil || got.String() != want {
 					t.Errorf("during the read: got %v, or other bytes", err)
 				}
-				if err := plan.WriteSnapshot(t.Context(), io.Discard, time.Time{}); errors.Is(err, ErrMoved) != c.moves {
+				if err := plan.WriteSnapshot(
+					t.Context(),
+					io.Discard,
+					time.Time{},
+				); errors.Is(
+					err,
+					ErrMoved,
+				) != c.moves {
 					t.Errorf("between the plan and the read: got %v", err)
 				}
 			})
@@ -94,7 +101,9 @@ func TestPromise7AnIndexerCommitsDuringTheRead(t *testing.T) {
 func TestAStreamDroppedDuringTheReadGivesNoSeed(t *testing.T) {
 	sample, _ := newSample(t, 10)
 	plan := planOf(t, sample.Path, Options{Seed: true})
-	drop := &interrupting{step: func() { execSQL(t, sample.Path, `DELETE FROM _emissions; DELETE FROM _stream_coverage`) }}
+	drop := &interrupting{
+		step: func() { execSQL(t, sample.Path, `DELETE FROM _emissions; DELETE FROM _stream_coverage`) },
+	}
 	if _, err := plan.stream.writeCoherent(t.Context(), drop, nil); format.Reason(err) != NoStoredStream {
 		t.Errorf("got %v, want %s", err, NoStoredStream)
 	}

@@ -83,7 +83,17 @@ func (p *Plan) decide(ctx context.Context, db *Database, given *processor) error
 	}
 	p.Floor, p.TakenAt = p.state.floor.Number, p.state.takenAt
 	if p.options.Seed {
-		p.stream, err = db.openStream(ctx, seed.Origin{Indexer: p.Indexer, Stream: p.Stream, Config: config, ToBlock: p.Cut, Tip: p.Tip, At: p.state.blockTime()})
+		p.stream, err = db.openStream(
+			ctx,
+			seed.Origin{
+				Indexer: p.Indexer,
+				Stream:  p.Stream,
+				Config:  config,
+				ToBlock: p.Cut,
+				Tip:     p.Tip,
+				At:      p.state.blockTime(),
+			},
+		)
 	}
 	return err
 }
@@ -101,11 +111,19 @@ func (p *Plan) WriteSnapshot(ctx context.Context, w io.Writer, savedAt time.Time
 // Offer returns the plan for an index to merge. A body is made when it is first
 // asked for, which may give [ErrMoved], and is kept in a temporary file until Close.
 func (p *Plan) Offer() index.Offer {
-	offer := index.Offer{Snapshots: []index.SnapshotOffer{{
-		Generation: p.Generation,
-		Entry:      index.Snapshot{Stream: p.Stream, Processor: p.Processor, TakenAt: p.TakenAt, Floor: p.Floor, Cut: p.Cut},
-		Make:       p.makeSnapshot,
-	}}}
+	offer := index.Offer{Snapshots: []index.SnapshotOffer{
+		{
+			Generation: p.Generation,
+			Entry: index.Snapshot{
+				Stream:    p.Stream,
+				Processor: p.Processor,
+				TakenAt:   p.TakenAt,
+				Floor:     p.Floor,
+				Cut:       p.Cut,
+			},
+			Make: p.makeSnapshot,
+		},
+	}}
 	if p.stream != nil {
 		entry := index.Seed{Stream: p.Stream, Coverage: index.Coverage{FromBlock: p.stream.FromBlock, ToBlock: p.Cut}}
 		offer.Seeds = []index.SeedOffer{{Entry: entry, Make: p.makeSeed}}
@@ -117,7 +135,10 @@ func (p *Plan) Offer() index.Offer {
 }
 
 func (p *Plan) makeSnapshot(ctx context.Context) (index.File, error) {
-	return p.staged.snapshot.get(index.StateBody, func(w io.Writer) error { return p.WriteSnapshot(ctx, w, p.state.blockTime()) })
+	return p.staged.snapshot.get(
+		index.StateBody,
+		func(w io.Writer) error { return p.WriteSnapshot(ctx, w, p.state.blockTime()) },
+	)
 }
 
 // phoneEvents is about as many events as a phone installs comfortably from one file.
@@ -130,7 +151,13 @@ func (p *Plan) makeSeed(ctx context.Context) (index.File, int64, error) {
 			return err
 		})
 		if err == nil && p.events > phoneEvents && p.options.Warn != nil {
-			p.options.Warn(fmt.Sprintf("the seed has %d events, and a tab holds them all in memory; above about %d that is too much for a phone", p.events, phoneEvents))
+			p.options.Warn(
+				fmt.Sprintf(
+					"the seed has %d events, and a tab holds them all in memory; above about %d that is too much for a phone",
+					p.events,
+					phoneEvents,
+				),
+			)
 		}
 		return err
 	})

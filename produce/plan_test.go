@@ -89,7 +89,11 @@ func TestAStoredBundleThatGivesNoDeclarations(t *testing.T) {
 	} {
 		p := petProcessor(t, 1)
 		p.Bundle = []byte(code)
-		if _, err := openTest(t, foldOf(t, p)).Plan(t.Context(), Options{}); format.Reason(err) != NoDeclarations || !strings.Contains(err.Error(), says) {
+		if _, err := openTest(
+			t,
+			foldOf(t, p),
+		).Plan(t.Context(), Options{}); format.Reason(err) != NoDeclarations ||
+			!strings.Contains(err.Error(), says) {
 			t.Errorf("%s: got %v", code, err)
 		}
 	}
@@ -113,8 +117,12 @@ func TestFinalityIsWorkedOut(t *testing.T) {
 	} {
 		p := petProcessor(t, 0)
 		p.Config = must(identity.ParseConfig([]byte(c.folded)))(t)
-		plan, err := openTest(t, foldOf(t, p)).Plan(t.Context(), Options{Finality: c.finality, StreamConfig: must(identity.ParseConfig([]byte(c.given)))(t)})
-		if err == nil && fmt.Sprint("finality ", plan.Finality) != c.want || err != nil && (strings.HasPrefix(c.want, "finality") || !strings.HasSuffix(err.Error(), c.want)) {
+		plan, err := openTest(
+			t,
+			foldOf(t, p),
+		).Plan(t.Context(), Options{Finality: c.finality, StreamConfig: must(identity.ParseConfig([]byte(c.given)))(t)})
+		if err == nil && fmt.Sprint("finality ", plan.Finality) != c.want ||
+			err != nil && (strings.HasPrefix(c.want, "finality") || !strings.HasSuffix(err.Error(), c.want)) {
 			t.Errorf("folded with %s, given %s: got %+v, %v; want %s", c.folded, c.given, plan, err, c.want)
 		}
 	}
@@ -131,7 +139,14 @@ func TestGenerationsAndTheirSlots(t *testing.T) {
 	for _, g := range must(db.Generations(t.Context()))(t) {
 		got = append(got, fmt.Sprint(g.Digest, g.Slot, g.HasBundle))
 	}
-	if want := []string{first.Generation + "true", second.Generation + "predecessortrue", third.Generation + "canonicaltrue"}; !slices.Equal(got, want) {
+	if want := []string{
+		first.Generation + "true",
+		second.Generation + "predecessortrue",
+		third.Generation + "canonicaltrue",
+	}; !slices.Equal(
+		got,
+		want,
+	) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	for reason, at := range map[string]AsOf{

@@ -54,21 +54,30 @@ func (db *Database) processorOf(ctx context.Context, g Generation, given *proces
 	} else if hash := identity.Processor(given.code); hash != g.Processor {
 		return nil, format.Refuse(ProcessorMismatch, "the bundle is processor %s, and generation %s of the database is processor %s", hash, g.Digest, g.Processor).
 			Suggest("Run `etherfold build` with this bundle first, or give -p the bundle that the database was folded with.").
-			With("processor", hash).With("databaseProcessor", g.Processor)
+			With("processor", hash).
+			With("databaseProcessor", g.Processor)
 	}
 	if p.err == nil || ctx.Err() != nil {
 		return p, ctx.Err()
 	}
-	refusal := format.Refuse(NoDeclarations, "the bundle of processor %s gives no valid declarations: %v", g.Processor, p.err).With("processor", g.Processor)
+	refusal := format.Refuse(NoDeclarations, "the bundle of processor %s gives no valid declarations: %v", g.Processor, p.err).
+		With("processor", g.Processor)
 	if imported, ok := errors.AsType[*bundle.ImportError](p.err); ok {
 		return nil, refusal.Suggest(bundleAdvice).With("import", imported.Name)
 	}
-	return nil, refusal.Suggest("It must export createProcessor, which returns an object with entities, and load without a host's globals.")
+	return nil, refusal.Suggest(
+		"It must export createProcessor, which returns an object with entities, and load without a host's globals.",
+	)
 }
 
 func (db *Database) storedBundle(ctx context.Context, g Generation) ([]byte, error) {
-	rows, err := db.all(ctx, `SELECT bundle FROM _generations WHERE indexer = ? AND stream = ? AND processor = ? AND bundle IS NOT NULL`,
-		g.Indexer, g.Stream, g.Processor)
+	rows, err := db.all(
+		ctx,
+		`SELECT bundle FROM _generations WHERE indexer = ? AND stream = ? AND processor = ? AND bundle IS NOT NULL`,
+		g.Indexer,
+		g.Stream,
+		g.Processor,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +87,12 @@ func (db *Database) storedBundle(ctx context.Context, g Generation) ([]byte, err
 		if identity.Processor(code) == g.Processor {
 			return code, nil
 		}
-		refusal = format.Refuse(NoDeclarations, "the bundle that the database stores for processor %s hashes to %s", g.Processor, identity.Processor(code))
+		refusal = format.Refuse(
+			NoDeclarations,
+			"the bundle that the database stores for processor %s hashes to %s",
+			g.Processor,
+			identity.Processor(code),
+		)
 	}
 	return nil, refusal.Suggest("Give the bundle with -p.").With("processor", g.Processor)
 }

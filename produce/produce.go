@@ -61,7 +61,8 @@ func Open(ctx context.Context, url string) (*Database, error) {
 	}
 	if at.Path != "" && at.Path != sqlconn.Memory {
 		if info, err := os.Stat(at.Path); errors.Is(err, fs.ErrNotExist) {
-			return nil, format.Refuse(format.Usage, "the database %s does not exist", at).Suggest("Give --db the file that etherfold writes.")
+			return nil, format.Refuse(format.Usage, "the database %s does not exist", at).
+				Suggest("Give --db the file that etherfold writes.")
 		} else if err == nil && !info.Mode().IsRegular() {
 			return nil, format.Refuse(format.Usage, "the database %s is not a regular file", at)
 		}
@@ -131,6 +132,9 @@ func (db *Database) together(ctx context.Context, read func() error) error {
 	if _, err := db.all(ctx, "BEGIN"); err != nil {
 		return err
 	}
-	defer db.all(context.WithoutCancel(ctx), "ROLLBACK") //nolint:errcheck // it fails if SQLite has already ended the transaction
+	defer db.all(
+		context.WithoutCancel(ctx),
+		"ROLLBACK",
+	) //nolint:errcheck // it fails if SQLite has already ended the transaction
 	return read()
 }

@@ -53,7 +53,12 @@ func (c *chain) at(height int64) rows {
 }
 
 func randomChain(t *testing.T, dice *rand.Rand, blocks, writes, ids int) *chain {
-	c := &chain{path: filepath.Join(t.TempDir(), "pets.db"), after: map[int64]rows{}, finality: dice.Int64N(6), tip: dice.Int64N(3) - 1}
+	c := &chain{
+		path:     filepath.Join(t.TempDir(), "pets.db"),
+		after:    map[int64]rows{},
+		finality: dice.Int64N(6),
+		tip:      dice.Int64N(3) - 1,
+	}
 	p := petProcessor(t, c.finality)
 	fold := must(testrepos.OpenFold(c.path, p))(t)
 	for i := range blocks {
@@ -136,11 +141,25 @@ func (c *chain) checkReplay(t *testing.T, history snapshot.History) {
 		want = want[1:]
 	}
 	if plan.Cut != cut || plan.Floor != want[0] || !slices.Equal(replayed.blocks, want) {
-		t.Fatalf("history %s: cut %d, floor %d and blocks %d; want cut %d and blocks %d", history, plan.Cut, plan.Floor, replayed.blocks, cut, want)
+		t.Fatalf(
+			"history %s: cut %d, floor %d and blocks %d; want cut %d and blocks %d",
+			history,
+			plan.Cut,
+			plan.Floor,
+			replayed.blocks,
+			cut,
+			want,
+		)
 	}
 	for height := plan.Floor; height <= cut; height++ {
 		if got, want := replayed.at(height), c.at(height); !maps.Equal(got, want) {
-			t.Fatalf("history %s, block %d: got %.500v, want %.500v", history, height, fmt.Sprint(got), fmt.Sprint(want))
+			t.Fatalf(
+				"history %s, block %d: got %.500v, want %.500v",
+				history,
+				height,
+				fmt.Sprint(got),
+				fmt.Sprint(want),
+			)
 		}
 	}
 }
@@ -167,7 +186,11 @@ func TestAsOfGivesTheRowsAtAnyFoldedBlock(t *testing.T) {
 		height := c.blocks[0] + dice.Int64N(c.tip-c.blocks[0]+1)
 		var text bytes.Buffer
 		check(t, planOf(t, c.path, Options{}).WriteAsOf(t.Context(), &text, height))
-		if _, replayed := replay(t, text.String()); len(replayed.blocks) != 1 || !maps.Equal(replayed.at(height), c.at(height)) {
+		if _, replayed := replay(
+			t,
+			text.String(),
+		); len(replayed.blocks) != 1 ||
+			!maps.Equal(replayed.at(height), c.at(height)) {
 			t.Errorf("block %d: got %v, want %v", height, replayed.after, c.at(height))
 		}
 	})
@@ -184,7 +207,10 @@ func TestResumingAppliesEachBlockOnce(t *testing.T) {
 				continue
 			}
 			// A consumer passes over the blocks that its cursor lists as unconfirmed.
-			if slices.ContainsFunc(cursor.Unconfirmed, func(u snapshot.UnconfirmedBlock) bool { return u.Number == block }) {
+			if slices.ContainsFunc(
+				cursor.Unconfirmed,
+				func(u snapshot.UnconfirmedBlock) bool { return u.Number == block },
+			) {
 				overlaps++
 			} else {
 				applied = append(applied, block)
@@ -206,7 +232,15 @@ func TestASeedDoesNotDependOnReorganisations(t *testing.T) {
 		fold := must(testrepos.OpenFold(path, petProcessor(t, 2)))(t)
 		emit := func(from, to int64, fork string, removed bool) {
 			for i := 2 * from; i < 2*to; i++ {
-				fold.Emit(seed.Event{BlockNumber: i / 2, BlockHash: fmt.Sprint(fork, i/2), LogIndex: i % 2, Data: fork, Removed: removed})
+				fold.Emit(
+					seed.Event{
+						BlockNumber: i / 2,
+						BlockHash:   fmt.Sprint(fork, i/2),
+						LogIndex:    i % 2,
+						Data:        fork,
+						Removed:     removed,
+					},
+				)
 			}
 		}
 		for height := range int64(10) {

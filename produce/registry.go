@@ -58,7 +58,12 @@ func (db *Database) registry(ctx context.Context) (r registry, err error) {
 	}
 	places := map[[2]string]int{}
 	for _, row := range rows {
-		g := Generation{Indexer: string(row[0].Bytes), Stream: string(row[1].Bytes), Processor: string(row[2].Bytes), HasBundle: row[5].Int == 1}
+		g := Generation{
+			Indexer:   string(row[0].Bytes),
+			Stream:    string(row[1].Bytes),
+			Processor: string(row[2].Bytes),
+			HasBundle: row[5].Int == 1,
+		}
 		r.indexers = append(r.indexers, g.Indexer)
 		if row[1].Class == sqlconn.Null || row[2].Class == sqlconn.Null {
 			continue
@@ -88,7 +93,8 @@ func (db *Database) canonical(ctx context.Context, indexer string) (Generation, 
 	case err != nil:
 		return Generation{}, err
 	case len(r.indexers) == 0:
-		return Generation{}, format.Refuse(NoCanonicalGeneration, "the database holds no generation").Suggest("Run `etherfold build` first.")
+		return Generation{}, format.Refuse(NoCanonicalGeneration, "the database holds no generation").
+			Suggest("Run `etherfold build` first.")
 	case indexer == "" && len(r.indexers) > 1:
 		return Generation{}, format.Refuse(SeveralIndexers, "the database holds the indexers %q", r.indexers).
 			Suggest("Choose one with --indexer.").With("indexers", r.indexers)
@@ -96,7 +102,9 @@ func (db *Database) canonical(ctx context.Context, indexer string) (Generation, 
 		indexer = r.indexers[0]
 	case !slices.Contains(r.indexers, indexer):
 		return Generation{}, format.Refuse(NoCanonicalGeneration, "the database has no indexer %q, only %q", indexer, r.indexers).
-			Suggest("Give --indexer one of those.").With("indexer", indexer).With("indexers", r.indexers)
+			Suggest("Give --indexer one of those.").
+			With("indexer", indexer).
+			With("indexers", r.indexers)
 	}
 	for _, g := range r.generations {
 		if g.Indexer == indexer && g.Slot == Canonical {
@@ -104,5 +112,6 @@ func (db *Database) canonical(ctx context.Context, indexer string) (Generation, 
 		}
 	}
 	return Generation{}, format.Refuse(NoCanonicalGeneration, "indexer %q has no canonical generation", indexer).
-		Suggest("Let `etherfold build` finish: it promotes a generation once that has caught up.").With("indexer", indexer)
+		Suggest("Let `etherfold build` finish: it promotes a generation once that has caught up.").
+		With("indexer", indexer)
 }

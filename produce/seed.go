@@ -22,14 +22,21 @@ type stream struct {
 // openStream completes an origin from the stream's coverage, or says why it can give no seed.
 func (db *Database) openStream(ctx context.Context, origin seed.Origin) (*stream, error) {
 	s := &stream{db, origin}
-	rows, err := db.all(ctx, `SELECT source, startBlock, lastToBlock FROM _stream_coverage WHERE indexer = ? AND stream = ?`, s.Indexer, s.Stream)
+	rows, err := db.all(
+		ctx,
+		`SELECT source, startBlock, lastToBlock FROM _stream_coverage WHERE indexer = ? AND stream = ?`,
+		s.Indexer,
+		s.Stream,
+	)
 	switch {
 	case err != nil && !sqlconn.Missing(err):
 		return nil, err
 	case len(rows) == 0:
 		return nil, s.unstored("the database does not store it")
 	case rows[0][2].Int < s.ToBlock:
-		return nil, s.unstored("it is stored through block %d, below the cut, %d", rows[0][2].Int, s.ToBlock).With("storedTo", rows[0][2].Int).With("cut", s.ToBlock)
+		return nil, s.unstored("it is stored through block %d, below the cut, %d", rows[0][2].Int, s.ToBlock).
+			With("storedTo", rows[0][2].Int).
+			With("cut", s.ToBlock)
 	}
 	s.Source, s.FromBlock = rows[0][0].Bytes, rows[0][1].Int
 	if err := s.checkIdentity(); err != nil {
@@ -43,7 +50,8 @@ func (db *Database) openStream(ctx context.Context, origin seed.Origin) (*stream
 
 func (s *stream) unstored(why string, args ...any) *format.Refusal {
 	return format.Refuse(NoStoredStream, "stream %s can give no seed: "+why, append([]any{s.Stream}, args...)...).
-		Suggest("Publish without --seed, or let an indexer that stores its stream reach the cut.").With("stream", s.Stream)
+		Suggest("Publish without --seed, or let an indexer that stores its stream reach the cut.").
+		With("stream", s.Stream)
 }
 
 func (s *stream) checkIdentity() error {
@@ -51,11 +59,14 @@ func (s *stream) checkIdentity() error {
 	hashes, err := identity.ParseHashes(s.Source, format.Limits{})
 	if err != nil || slices.ContainsFunc(hashes, func(h identity.SourceHash) bool { return h.StreamHash == "" }) {
 		return format.Refuse(NoStreamIdentity, "stream %s is stored without the streamHash of each part of its source, which a tab needs to admit a seed", s.Stream).
-			Suggest(fix).With("stream", s.Stream)
+			Suggest(fix).
+			With("stream", s.Stream)
 	}
 	if digest := identity.Stream(hashes, s.Config); digest != s.Stream {
 		return format.Refuse(NoStreamIdentity, "the source stored with stream %s is that of stream %s", s.Stream, digest).
-			Suggest(fix).With("stream", s.Stream).With("storedStream", digest)
+			Suggest(fix).
+			With("stream", s.Stream).
+			With("storedStream", digest)
 	}
 	return nil
 }
@@ -100,7 +111,12 @@ const (
 	ofStream     = ` FROM _emissions WHERE indexer = ? AND stream = ?`
 )
 
-func (s *stream) write(ctx context.Context, out io.Writer, progress Progress, check func(*seed.Event) error) (int64, error) {
+func (s *stream) write(
+	ctx context.Context,
+	out io.Writer,
+	progress Progress,
+	check func(*seed.Event) error,
+) (int64, error) {
 	w, err := seed.NewWriter(out, s.Origin)
 	if err != nil {
 		return 0, err
@@ -143,13 +159,23 @@ func (s *stream) covers(row []sqlconn.Value) bool {
 
 // retractedPairs returns the seq of each retraction and of the application that it takes back,
 // and the last seq. Going backwards meets the retraction first, so only retractions are remembered.
-func (s *stream) retractedPairs(ctx context.Context, progress Progress) (dropped map[int64]bool, lastSeq int64, err error) {
+func (s *stream) retractedPairs(
+	ctx context.Context,
+	progress Progress,
+) (dropped map[int64]bool, lastSeq int64, err error) {
 	type log struct {
 		blockHash string
 		index     int64
 	}
 	backwards := func(ctx context.Context, page *sqlconn.Page, last []sqlconn.Value) error {
-		return s.db.some(ctx, page, selectLogs+ofStream+` AND seq < ? ORDER BY seq DESC`+pageLimit, s.Indexer, s.Stream, keyAfter(last, math.MaxInt64))
+		return s.db.some(
+			ctx,
+			page,
+			selectLogs+ofStream+` AND seq < ? ORDER BY seq DESC`+pageLimit,
+			s.Indexer,
+			s.Stream,
+			keyAfter(last, math.MaxInt64),
+		)
 	}
 	dropped, retractions := map[int64]bool{}, map[log]int64{}
 	meter := meter{report: progress, step: "pairing retractions"}
@@ -185,9 +211,19 @@ func readEvent(e *seed.Event, row []sqlconn.Value) bool {
 		return v.Int
 	}
 	*e = seed.Event{
-		BlockNumber: number(row[blockNumberColumn]), BlockHash: text(row[blockHashColumn]), LogIndex: number(row[logIndexColumn]),
-		TransactionHash: text(row[transactionHashColumn]), TransactionIndex: number(row[transactionIndexColumn]),
-		Address: text(row[addressColumn]), Topics: e.Topics[:0], Data: text(row[dataColumn]), Removed: row[removedColumn].Int == 1,
+		BlockNumber: number(
+			row[blockNumberColumn],
+		),
+		BlockHash:        text(row[blockHashColumn]),
+		LogIndex:         number(row[logIndexColumn]),
+		TransactionHash:  text(row[transactionHashColumn]),
+		TransactionIndex: number(row[transactionIndexColumn]),
+		Address: text(
+			row[addressColumn],
+		),
+		Topics:  e.Topics[:0],
+		Data:    text(row[dataColumn]),
+		Removed: row[removedColumn].Int == 1,
 	}
 	for _, topic := range row[firstTopicColumn:] {
 		if topic.Class == sqlconn.Null {

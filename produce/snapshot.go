@@ -25,7 +25,12 @@ func (s *state) writeSnapshot(ctx context.Context, out io.Writer, savedAt time.T
 		Processor: s.generation.Processor, SavedAt: format.Time(savedAt),
 		TakenAt: s.takenAt, Floor: s.floor.Number, Cursor: s.cursor.At(s.cut).String(),
 	}
-	w := &snapshotter{state: s, out: snapshot.NewWriter(out, head, s.entities), progress: progress, endings: make([]endings, len(s.entities))}
+	w := &snapshotter{
+		state:    s,
+		out:      snapshot.NewWriter(out, head, s.entities),
+		progress: progress,
+		endings:  make([]endings, len(s.entities)),
+	}
 	return s.steady(ctx, func() error {
 		if err := w.writeFloor(ctx); err != nil {
 			return err
@@ -127,7 +132,12 @@ func (w *snapshotter) id(entity int, version []sqlconn.Value) []sqlconn.Value {
 	return version[firstDeclaredColumn:][:len(w.entities[entity].ID)]
 }
 
-var storages = [...]snapshot.Storage{sqlconn.Integer: snapshot.Integer, sqlconn.Real: snapshot.Real, sqlconn.Text: snapshot.Text, sqlconn.Blob: snapshot.Blob}
+var storages = [...]snapshot.Storage{
+	sqlconn.Integer: snapshot.Integer,
+	sqlconn.Real:    snapshot.Real,
+	sqlconn.Text:    snapshot.Text,
+	sqlconn.Blob:    snapshot.Blob,
+}
 
 func (w *snapshotter) upsert(entity int, version []sqlconn.Value) error {
 	w.row = w.row[:0]
@@ -155,5 +165,8 @@ func (w *snapshotter) rowError(entity int, version []sqlconn.Value, err error) e
 	name, rowid := w.entities[entity].Name, version[rowidColumn].Int
 	return format.Refuse(UnpublishableValue, "in the row %.200q of entity %s (_rowid %d, written in block %d), %v", id, name, rowid, version[lowerColumn].Int, bad).
 		Suggest("Correct the handler that wrote it, or the field's type, and fold again.").
-		With("entity", name).With("id", id).With("column", bad.Column).With("rowid", rowid)
+		With("entity", name).
+		With("id", id).
+		With("column", bad.Column).
+		With("rowid", rowid)
 }

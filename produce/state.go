@@ -39,7 +39,11 @@ func (s *state) fixed(table string) string {
 }
 
 // openState reads a generation's cursor, once: blocks that arrive later are above it.
-func (db *Database) openState(ctx context.Context, g Generation, entities []snapshot.Declaration) (s *state, err error) {
+func (db *Database) openState(
+	ctx context.Context,
+	g Generation,
+	entities []snapshot.Declaration,
+) (s *state, err error) {
 	s = &state{db: db, generation: g, entities: entities}
 	// The seam comes first, so that it witnesses everything that is read after it.
 	if s.seam, err = s.readSeam(ctx); err != nil {
@@ -95,7 +99,11 @@ func (s *state) cutAt(ctx context.Context, cut int64, history snapshot.History) 
 	}
 	for _, entity := range s.entities {
 		if _, err := s.db.all(ctx, s.selectVersions(entity)+` LIMIT 0`); sqlconn.Missing(err) {
-			return s.inconsistent("entity %q does not have the table that its processor declares (%v)", entity.Name, errors.Unwrap(err))
+			return s.inconsistent(
+				"entity %q does not have the table that its processor declares (%v)",
+				entity.Name,
+				errors.Unwrap(err),
+			)
 		} else if err != nil {
 			return err
 		}
@@ -121,11 +129,15 @@ func (s *state) locate(ctx context.Context, records seam) (span, error) {
 	if float64(requested) < records.retainedFrom {
 		retained := int64(math.Ceil(min(records.retainedFrom, jsjson.MaxSafeInteger)))
 		refusal := format.Refuse(HistoryNotRetained, "history %s reaches block %d, and the database is pruned below block %d", s.history, requested, retained).
-			With("requested", requested).With("retainedFrom", retained)
+			With("requested", requested).
+			With("retainedFrom", retained)
 		if retained > s.cut {
 			return span{}, refusal.Suggest("Make the indexer retain more blocks.")
 		}
-		return span{}, refusal.Suggest("Ask for --history %d or less, or make the indexer retain more blocks.", s.cut-retained)
+		return span{}, refusal.Suggest(
+			"Ask for --history %d or less, or make the indexer retain more blocks.",
+			s.cut-retained,
+		)
 	}
 	floor, err := s.block(ctx, requested, "DESC")
 	return span{floor, takenAt}, err
@@ -143,7 +155,8 @@ func (s *state) block(ctx context.Context, height int64, order string) (format.B
 	}
 	if len(rows) == 0 || height < 0 {
 		return format.Block{}, s.foldedNothing(fmt.Sprintf("it is folded through block %d, and records no block at or below the cut, %d", s.cursor.LastToBlock, s.cut)).
-			With("tip", s.cursor.LastToBlock).With("cut", s.cut)
+			With("tip", s.cursor.LastToBlock).
+			With("cut", s.cut)
 	}
 	return s.blockOf(rows[0])
 }

@@ -72,7 +72,14 @@ func fillTable(tx *sql.Tx, d snapshot.Declaration, state *verify.State) error {
 		}
 		definitions = append(definitions, fmt.Sprintf("%q %s", column.Name, strings.ToUpper(string(column.Storage))))
 	}
-	if _, err := tx.Exec(fmt.Sprintf(`CREATE TABLE %q (%s, PRIMARY KEY ("%s"))`, d.Name, strings.Join(definitions, ", "), strings.Join(d.ID, `", "`))); err != nil {
+	if _, err := tx.Exec(
+		fmt.Sprintf(
+			`CREATE TABLE %q (%s, PRIMARY KEY ("%s"))`,
+			d.Name,
+			strings.Join(definitions, ", "),
+			strings.Join(d.ID, `", "`),
+		),
+	); err != nil {
 		return err
 	}
 	insert, err := tx.Prepare(fmt.Sprintf("INSERT INTO %q VALUES (?%s)", d.Name, strings.Repeat(", ?", len(columns)-1)))

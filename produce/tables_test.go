@@ -14,7 +14,10 @@ import (
 )
 
 func TestTablesHoldEachValueInItsOwnType(t *testing.T) {
-	head, _, _ := strings.Cut(string(must(os.ReadFile("../testdata/vectors/snapshot/basic/history-none.ndjson"))(t)), "\n")
+	head, _, _ := strings.Cut(
+		string(must(os.ReadFile("../testdata/vectors/snapshot/basic/history-none.ndjson"))(t)),
+		"\n",
+	)
 	_, block, _ := strings.Cut(head, `"takenAt":`)
 	document := head + `
 {"declare":"order","id":["from","to"],"fields":[["n","integer"],["x","real"],["note","text"],["raw","blob"],["gold",{"storage":"blob","type":"u256"}]]}
@@ -23,7 +26,9 @@ func TestTablesHoldEachValueInItsOwnType(t *testing.T) {
 ["a","1",9007199254740991,0.5,"'); DROP TABLE x; --\u00e9","0x00ff","0x` + strings.Repeat("f", 64) + `"]
 ["a","2",null,2,"","0x",null]
 `
-	body := verify.Body{Open: func(context.Context) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(document)), nil }}
+	body := verify.Body{
+		Open: func(context.Context) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(document)), nil },
+	}
 	state := must(verify.Load(t.Context(), body, verify.AtCut, format.Limits{}))(t)
 	dir := t.TempDir()
 	path := filepath.Join(dir, "rows #1 100%.db")
@@ -36,7 +41,11 @@ func TestTablesHoldEachValueInItsOwnType(t *testing.T) {
 	db := must(sql.Open("sqlite", filepath.Join(dir, "rows.db")))(t)
 	defer db.Close()
 	var got string
-	check(t, db.QueryRow(`SELECT group_concat(concat_ws(' ', quote("to"), quote(n), quote(x), quote(note), quote(raw), quote(gold)), char(10)) FROM "order"`).Scan(&got))
+	check(
+		t,
+		db.QueryRow(`SELECT group_concat(concat_ws(' ', quote("to"), quote(n), quote(x), quote(note), quote(raw), quote(gold)), char(10)) FROM "order"`).
+			Scan(&got),
+	)
 	const want = `'1' 9007199254740991 0.5 '''); DROP TABLE x; --é' X'00FF' '115792089237316195423570985008687907853269984665640564039457584007913129639935'
 '2' NULL 2.0 '' X'' NULL`
 	if got != want {

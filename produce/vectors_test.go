@@ -67,7 +67,11 @@ func (v snapshotVector) check(t *testing.T, dir, url string, run snapshotRun) {
 	var history snapshot.History
 	check(t, history.UnmarshalText(bytes.Trim(run.History, `"`)))
 	entities := must(snapshot.ParseEntities(must(os.ReadFile(dir + "/declarations.json"))(t)))(t)
-	s := must(openTest(t, url).openState(t.Context(), Generation{Digest: v.Namespace, Processor: v.Processor}, entities))(t)
+	s := must(
+		openTest(t, url).openState(t.Context(), Generation{Digest: v.Namespace, Processor: v.Processor}, entities),
+	)(
+		t,
+	)
 	var staged stagedBody
 	defer staged.close()
 	body, err := staged.get(index.StateBody, func(w io.Writer) error {
@@ -81,13 +85,22 @@ func (v snapshotVector) check(t *testing.T, dir, url string, run snapshotRun) {
 		if !ok || refusal.Reason != run.Refusal {
 			t.Fatalf("got %v, want %s", err, run.Refusal)
 		}
-		if run.Refusal == HistoryNotRetained && (refusal.Values["requested"] != run.Requested || refusal.Values["retainedFrom"] != run.RetainedFrom) {
+		if run.Refusal == HistoryNotRetained &&
+			(refusal.Values["requested"] != run.Requested || refusal.Values["retainedFrom"] != run.RetainedFrom) {
 			t.Errorf("got %v, want %+v", refusal.Values, run)
 		}
 		return
 	}
 	check(t, err)
-	if got, want := inflated(t, body), must(os.ReadFile(filepath.Join(dir, run.File)))(t); !bytes.Equal(got, want) || body.Path != run.Body {
+	if got, want := inflated(
+		t,
+		body,
+	), must(
+		os.ReadFile(filepath.Join(dir, run.File)),
+	)(
+		t,
+	); !bytes.Equal(got, want) ||
+		body.Path != run.Body {
 		t.Errorf("got %s\n%s\nwant %s\n%s", body.Path, got, run.Body, want)
 	}
 	got := [...]int64{s.cut, s.takenAt.Number, s.floor.Number, s.cursor.At(s.cut).ResumeFrom(v.Finality, 0)}
@@ -157,7 +170,12 @@ func (v seedVector) check(t *testing.T) {
 	if got := inflated(t, body); !bytes.Equal(got, want) || body.Path != entry.Body || events != entry.Events {
 		t.Errorf("got %s with %d events\n%s\nwant %+v\n%s", body.Path, events, got, entry, want)
 	}
-	if _, err := s.writeCoherent(t.Context(), io.Discard, nil); cmp.Or(format.Reason(err), "installed") != v.Expected.Admission || failure(err) {
+	if _, err := s.writeCoherent(
+		t.Context(),
+		io.Discard,
+		nil,
+	); cmp.Or(format.Reason(err), "installed") != v.Expected.Admission ||
+		failure(err) {
 		t.Errorf("with the coherence check: got %v, want %s", err, v.Expected.Admission)
 	}
 }

@@ -23,12 +23,19 @@ func (s *state) table(entity snapshot.Declaration) string {
 
 // selectVersions qualifies each column, since SQLite takes an unknown quoted name for a string.
 func (s *state) selectVersions(entity snapshot.Declaration) string {
-	return fmt.Sprintf(`SELECT _rowid, _lower, _upper, t."%s" FROM %s t`, strings.Join(entity.Columns(), `", t."`), s.table(entity))
+	return fmt.Sprintf(
+		`SELECT _rowid, _lower, _upper, t."%s" FROM %s t`,
+		strings.Join(entity.Columns(), `", t."`),
+		s.table(entity),
+	)
 }
 
 // rowids returns the lowest and the highest _rowid of an entity; zeros if it has no versions.
 func (s *state) rowids(ctx context.Context, entity snapshot.Declaration) (lowest, highest int64, err error) {
-	rows, err := s.db.all(ctx, fmt.Sprintf(`SELECT (SELECT min(_rowid) FROM %[1]s), (SELECT max(_rowid) FROM %[1]s)`, s.table(entity)))
+	rows, err := s.db.all(
+		ctx,
+		fmt.Sprintf(`SELECT (SELECT min(_rowid) FROM %[1]s), (SELECT max(_rowid) FROM %[1]s)`, s.table(entity)),
+	)
 	if err != nil {
 		return 0, 0, err
 	}
@@ -42,11 +49,22 @@ const window = 10_000
 // liveAtFloor pages through the versions that are live at the floor, in _rowid order.
 func (s *state) liveAtFloor(entity snapshot.Declaration, lowest int64) pager {
 	// IS NOT TRUE admits a NULL _upper, in half the instructions of an OR.
-	live := s.selectVersions(entity) + ` NOT INDEXED WHERE _rowid >= ? AND _rowid < ? AND (_upper <= ?) IS NOT TRUE AND _lower <= ? ORDER BY _rowid` + pageLimit
+	live := s.selectVersions(
+		entity,
+	) + ` NOT INDEXED WHERE _rowid >= ? AND _rowid < ? AND (_upper <= ?) IS NOT TRUE AND _lower <= ? ORDER BY _rowid` + pageLimit
 	following := `SELECT min(_rowid) FROM ` + s.table(entity) + ` WHERE _rowid >= ?`
 	return func(ctx context.Context, page *sqlconn.Page, last []sqlconn.Value) error {
 		for from := keyAfter(last, lowest-1) + 1; ; {
-			if err := s.db.some(ctx, page, live, from, from+window, s.floor.Number, s.floor.Number); err != nil || page.Len() > 0 {
+			if err := s.db.some(
+				ctx,
+				page,
+				live,
+				from,
+				from+window,
+				s.floor.Number,
+				s.floor.Number,
+			); err != nil ||
+				page.Len() > 0 {
 				return err
 			}
 			next, err := s.db.all(ctx, following, from+window)
@@ -76,5 +94,11 @@ func (s *state) writtenAboveFloor(entity snapshot.Declaration) pager {
 }
 
 func (s *state) blocksAboveFloor(ctx context.Context, page *sqlconn.Page, last []sqlconn.Value) error {
-	return s.db.some(ctx, page, s.selectBlocks()+` WHERE number > ? AND number <= ? ORDER BY number`+pageLimit, keyAfter(last, s.floor.Number), s.takenAt.Number)
+	return s.db.some(
+		ctx,
+		page,
+		s.selectBlocks()+` WHERE number > ? AND number <= ? ORDER BY number`+pageLimit,
+		keyAfter(last, s.floor.Number),
+		s.takenAt.Number,
+	)
 }

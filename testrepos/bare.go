@@ -14,7 +14,11 @@ func NewBare(dir string) error {
 		}
 	}
 	return errors.Join(
-		os.WriteFile(filepath.Join(dir, "config"), []byte("[core]\n\trepositoryformatversion = 0\n\tbare = true\n"), 0o666),
+		os.WriteFile(
+			filepath.Join(dir, "config"),
+			[]byte("[core]\n\trepositoryformatversion = 0\n\tbare = true\n"),
+			0o666,
+		),
 		os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/gh-pages\n"), 0o666),
 	)
 }

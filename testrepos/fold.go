@@ -43,14 +43,35 @@ func OpenFold(path string, p Processor) (*Fold, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	f := &Fold{Stream: identity.Stream(p.Source.Hashes, p.Config), Processor: identity.Processor(p.Bundle), p: p, db: db}
+	f := &Fold{
+		Stream:    identity.Stream(p.Source.Hashes, p.Config),
+		Processor: identity.Processor(p.Bundle),
+		p:         p,
+		db:        db,
+	}
 	f.Generation = identity.Generation(f.Stream, f.Processor)
-	f.Exec("PRAGMA busy_timeout = 30000; PRAGMA synchronous = OFF; BEGIN IMMEDIATE;" + registrySchema + stateSchema(p.Entities))
-	f.Exec(`INSERT OR IGNORE INTO _generations SELECT ?, ?, ?, 1700000000000 + count(*), ? FROM _generations`, p.Indexer, f.Stream, f.Processor, p.Bundle)
+	f.Exec(
+		"PRAGMA busy_timeout = 30000; PRAGMA synchronous = OFF; BEGIN IMMEDIATE;" + registrySchema + stateSchema(
+			p.Entities,
+		),
+	)
+	f.Exec(
+		`INSERT OR IGNORE INTO _generations SELECT ?, ?, ?, 1700000000000 + count(*), ? FROM _generations`,
+		p.Indexer,
+		f.Stream,
+		f.Processor,
+		p.Bundle,
+	)
 	f.Exec(`INSERT OR IGNORE INTO _generation_streams VALUES (?, ?)`, p.Indexer, f.Stream)
-	f.Exec(`INSERT INTO _generation_slots (indexer, canonicalStream, canonicalProcessor, revision) VALUES (?1, ?2, ?3, ?4)
+	f.Exec(
+		`INSERT INTO _generation_slots (indexer, canonicalStream, canonicalProcessor, revision) VALUES (?1, ?2, ?3, ?4)
 		ON CONFLICT DO UPDATE SET predecessorStream = canonicalStream, predecessorProcessor = canonicalProcessor,
-			canonicalStream = ?2, canonicalProcessor = ?3, revision = ?4 WHERE revision != ?4`, p.Indexer, f.Stream, f.Processor, f.Generation)
+			canonicalStream = ?2, canonicalProcessor = ?3, revision = ?4 WHERE revision != ?4`,
+		p.Indexer,
+		f.Stream,
+		f.Processor,
+		f.Generation,
+	)
 	if f.err != nil {
 		return nil, f.Close()
 	}
@@ -95,18 +116,30 @@ func openVersion(entity snapshot.Declaration) string {
 // Get reads the fields of a row into dest, and reports whether it exists.
 func (f *Fold) Get(entity snapshot.Declaration, id []any, dest ...any) bool {
 	fields := strings.Join(entity.Columns()[len(entity.ID):], `", "`)
-	return f.lookup(fmt.Sprintf(`SELECT "%s" FROM "<ns>_%s" WHERE %s`, fields, entity.Name, openVersion(entity)), id, dest...)
+	return f.lookup(
+		fmt.Sprintf(`SELECT "%s" FROM "<ns>_%s" WHERE %s`, fields, entity.Name, openVersion(entity)),
+		id,
+		dest...)
 }
 
 // Put writes a row: its id, and then its fields.
 func (f *Fold) Put(entity snapshot.Declaration, row ...any) {
 	f.Delete(entity, row[:len(entity.ID)]...)
-	f.Exec(fmt.Sprintf(`INSERT INTO "<ns>_%s" VALUES (NULL, %s%d, NULL)`, entity.Name, strings.Repeat("?, ", len(row)), f.block.Number), row...)
+	f.Exec(
+		fmt.Sprintf(
+			`INSERT INTO "<ns>_%s" VALUES (NULL, %s%d, NULL)`,
+			entity.Name,
+			strings.Repeat("?, ", len(row)),
+			f.block.Number,
+		),
+		row...)
 }
 
 // Delete deletes a row, if it exists.
 func (f *Fold) Delete(entity snapshot.Declaration, id ...any) {
-	f.Exec(fmt.Sprintf(`UPDATE "<ns>_%s" SET _upper = %d WHERE %s`, entity.Name, f.block.Number, openVersion(entity)), id...)
+	f.Exec(
+		fmt.Sprintf(`UPDATE "<ns>_%s" SET _upper = %d WHERE %s`, entity.Name, f.block.Number, openVersion(entity)),
+		id...)
 }
 
 // Tip returns the block through which the state is complete; 0 if nothing is folded.
@@ -147,26 +180,55 @@ func (f *Fold) Prune(floor int64) {
 	for _, entity := range f.p.Entities {
 		f.Exec(`DELETE FROM "<ns>_`+entity.Name+`" WHERE _upper <= ?`, floor)
 	}
-	f.Exec(`INSERT OR REPLACE INTO _<ns>_seam VALUES ('retentionEnforcement', json_object('format', 1, 'floor', ?))`, floor)
+	f.Exec(
+		`INSERT OR REPLACE INTO _<ns>_seam VALUES ('retentionEnforcement', json_object('format', 1, 'floor', ?))`,
+		floor,
+	)
 }
 
 // Emit appends an application of a log to the stored stream, or with Removed a retraction.
 func (f *Fold) Emit(e seed.Event) {
 	if e.Removed {
-		f.Exec(`UPDATE _emissions SET alive = 0 WHERE indexer = ? AND stream = ? AND blockHash = ? AND logIndex = ?`, f.p.Indexer, f.Stream, e.BlockHash, e.LogIndex)
+		f.Exec(
+			`UPDATE _emissions SET alive = 0 WHERE indexer = ? AND stream = ? AND blockHash = ? AND logIndex = ?`,
+			f.p.Indexer,
+			f.Stream,
+			e.BlockHash,
+			e.LogIndex,
+		)
 	}
 	var topics [4]any
 	for i, topic := range e.Topics {
 		topics[i] = topic
 	}
-	f.Exec(`INSERT INTO _emissions SELECT ?1, ?2, coalesce(max(seq), 0) + 1, ?3, NOT ?3, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?
-		FROM _emissions WHERE indexer = ?1 AND stream = ?2`, f.p.Indexer, f.Stream, e.Removed, e.BlockNumber, e.BlockHash, e.LogIndex,
-		e.TransactionHash, e.TransactionIndex, e.BlockTimestamp, e.Address, topics[0], topics[1], topics[2], topics[3], e.Data)
+	f.Exec(
+		`INSERT INTO _emissions SELECT ?1, ?2, coalesce(max(seq), 0) + 1, ?3, NOT ?3, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?
+		FROM _emissions WHERE indexer = ?1 AND stream = ?2`,
+		f.p.Indexer,
+		f.Stream,
+		e.Removed,
+		e.BlockNumber,
+		e.BlockHash,
+		e.LogIndex,
+		e.TransactionHash,
+		e.TransactionIndex,
+		e.BlockTimestamp,
+		e.Address,
+		topics[0],
+		topics[1],
+		topics[2],
+		topics[3],
+		e.Data,
+	)
 }
 
 // Covered returns the block through which the stream is stored; 0 if it is not.
 func (f *Fold) Covered() (tip int64) {
-	f.lookup(`SELECT lastToBlock FROM _stream_coverage WHERE indexer = ? AND stream = ?`, []any{f.p.Indexer, f.Stream}, &tip)
+	f.lookup(
+		`SELECT lastToBlock FROM _stream_coverage WHERE indexer = ? AND stream = ?`,
+		[]any{f.p.Indexer, f.Stream},
+		&tip,
+	)
 	return tip
 }
 

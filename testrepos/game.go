@@ -52,10 +52,23 @@ var (
 	crops        = []string{"wheat", "carrot", "pumpkin"}
 	playerEntity = snapshot.Declaration{Name: "player", ID: []string{"account"}, Fields: []snapshot.Field{
 		{Name: "gold", Storage: snapshot.Blob, U256: true}, {Name: "harvests", Storage: snapshot.Integer}}}
-	plotEntity = snapshot.Declaration{Name: "plot", ID: []string{"account", "slot"}, Parent: &snapshot.Parent{Entity: "player", As: "plots"},
-		Fields: []snapshot.Field{{Name: "crop", Storage: snapshot.Text, Enum: crops}, {Name: "plantedAt", Storage: snapshot.Integer}}}
+	plotEntity = snapshot.Declaration{
+		Name:   "plot",
+		ID:     []string{"account", "slot"},
+		Parent: &snapshot.Parent{Entity: "player", As: "plots"},
+		Fields: []snapshot.Field{
+			{Name: "crop", Storage: snapshot.Text, Enum: crops},
+			{Name: "plantedAt", Storage: snapshot.Integer},
+		},
+	}
 	cropEntity = snapshot.Declaration{Name: "crop", ID: []string{"name"}, Fields: []snapshot.Field{
-		{Name: "harvests", Storage: snapshot.Integer}, {Name: "sacks", Storage: snapshot.Integer}, {Name: "averageYield", Storage: snapshot.Real}}}
+		{
+			Name:    "harvests",
+			Storage: snapshot.Integer,
+		},
+		{Name: "sacks", Storage: snapshot.Integer},
+		{Name: "averageYield", Storage: snapshot.Real},
+	}}
 )
 
 // The game's events, by their places in gameSource.
@@ -100,7 +113,11 @@ func (g game) turns(hour int) []turn {
 	turns := make([]turn, 8)
 	for i := range turns {
 		number := firstBlock + int64((hour-1)*blocksAnHour+i*200+1+dice.IntN(199))
-		turns[i].block = format.Block{Number: number, Hash: madeUpHash("block", number), Timestamp: g.time(number).Unix()}
+		turns[i].block = format.Block{
+			Number:    number,
+			Hash:      madeUpHash("block", number),
+			Timestamp: g.time(number).Unix(),
+		}
 		for range 3 + dice.IntN(4) {
 			m := move{planted, dice.IntN(3), madeUpHash("player", dice.IntN(min(3+2*hour, 200)))[:42], dice.Int64N(3)}
 			if dice.IntN(5) < 2 {
@@ -164,10 +181,16 @@ func (g game) store(hour int) {
 func (g game) emit(t turn, removed bool) {
 	for i, m := range t.moves {
 		g.fold.Emit(seed.Event{
-			BlockNumber: t.block.Number, BlockHash: t.block.Hash, BlockTimestamp: &t.block.Timestamp, LogIndex: int64(i),
-			TransactionHash: madeUpHash(t.block.Hash, i), TransactionIndex: int64(i), Address: gameAddress,
-			Topics: []string{g.fold.p.Source.Events[m.event].Topic0, fmt.Sprintf("0x%064s", m.player[2:])},
-			Data:   fmt.Sprintf("0x%064x%064x", m.slot, m.amount), Removed: removed,
+			BlockNumber:      t.block.Number,
+			BlockHash:        t.block.Hash,
+			BlockTimestamp:   &t.block.Timestamp,
+			LogIndex:         int64(i),
+			TransactionHash:  madeUpHash(t.block.Hash, i),
+			TransactionIndex: int64(i),
+			Address:          gameAddress,
+			Topics:           []string{g.fold.p.Source.Events[m.event].Topic0, fmt.Sprintf("0x%064s", m.player[2:])},
+			Data:             fmt.Sprintf("0x%064x%064x", m.slot, m.amount),
+			Removed:          removed,
 		})
 	}
 }

@@ -45,7 +45,11 @@ func (s LibSQL) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.serveSocket(w, r)
 	case s.Token != "" && r.Header.Get("Authorization") != "Bearer "+s.Token:
 		// Some hosts echo the credential, and clients must cope.
-		http.Error(w, fmt.Sprintf(`{"error":%q}`, "Unauthorized: "+r.Header.Get("Authorization")), http.StatusUnauthorized)
+		http.Error(
+			w,
+			fmt.Sprintf(`{"error":%q}`, "Unauthorized: "+r.Header.Get("Authorization")),
+			http.StatusUnauthorized,
+		)
 	case r.Method != http.MethodPost || r.URL.Path != "/v2/pipeline":
 		http.NotFound(w, r)
 	case json.NewDecoder(r.Body).Decode(&pipeline) != nil:
@@ -100,7 +104,10 @@ func (s LibSQL) answer(ctx context.Context, request hranaRequest, stored map[int
 		request.Stmt.SQL = cmp.Or(request.Stmt.SQL, stored[request.Stmt.ID])
 		result, err := s.execute(ctx, request)
 		if err != nil {
-			return hranaObject{"type": prefix + "error", "error": hranaObject{"message": "SQLite error: " + err.Error(), "code": "SQLITE_UNKNOWN"}}
+			return hranaObject{
+				"type":  prefix + "error",
+				"error": hranaObject{"message": "SQLite error: " + err.Error(), "code": "SQLITE_UNKNOWN"},
+			}
 		}
 		response["result"] = result
 	}

@@ -88,7 +88,11 @@ func (s Sample) fold(until func(played int) int) (Folded, error) {
 		Bundle: fmt.Sprintf("%s.v%d.js", stem, g.version), Source: stem + ".source.json",
 		Hours: hours, Tip: tip, Cut: tip - f.p.Config.Finality(), Time: g.time(tip),
 	}
-	return folded, errors.Join(f.Close(), os.WriteFile(folded.Bundle, f.p.Bundle, 0o644), os.WriteFile(folded.Source, []byte(gameSource), 0o644))
+	return folded, errors.Join(
+		f.Close(),
+		os.WriteFile(folded.Bundle, f.p.Bundle, 0o644),
+		os.WriteFile(folded.Source, []byte(gameSource), 0o644),
+	)
 }
 
 func hoursThrough(block int64) int {

@@ -63,7 +63,10 @@ type Seeded struct {
 func (a App) Admit(ctx context.Context, locations []string, o SeedOptions) (*Admission, error) {
 	seeds := make([]located, len(locations))
 	for i, location := range locations {
-		seeds[i] = located{location, func(ctx context.Context) (io.ReadCloser, error) { return a.Fetcher.Open(ctx, location) }}
+		seeds[i] = located{
+			location,
+			func(ctx context.Context) (io.ReadCloser, error) { return a.Fetcher.Open(ctx, location) },
+		}
 	}
 	return a.admit(ctx, seeds, o)
 }
@@ -111,8 +114,20 @@ func (a App) admit(ctx context.Context, seeds []located, o SeedOptions) (*Admiss
 		}
 		result.Refusals = append(result.Refusals, attempt(candidate.location, err))
 	}
-	telling := mostTelling(result.Refusals, ChainMismatch, StreamConfig, SeedCoversLess, SeedCoversMore, DoesNotReachBack,
-		InsideReorgWindow, seed.Incoherent, IntegrityMismatch, format.TooLarge, seed.Unreadable, Unreachable)
+	telling := mostTelling(
+		result.Refusals,
+		ChainMismatch,
+		StreamConfig,
+		SeedCoversLess,
+		SeedCoversMore,
+		DoesNotReachBack,
+		InsideReorgWindow,
+		seed.Incoherent,
+		IntegrityMismatch,
+		format.TooLarge,
+		seed.Unreadable,
+		Unreachable,
+	)
 	result.Reason, result.Message = telling.Reason, telling.Message
 	return result, nil
 }
@@ -135,7 +150,12 @@ func (a App) fetchSeed(ctx context.Context, candidate located, o SeedOptions) (*
 func (a App) judge(ctx context.Context, s *spool, reachBackTo int64) (*seed.Head, error) {
 	head, err := s.head(ctx, a.Limits)
 	if r, ok := errors.AsType[*format.Refusal](err); ok && r.Reason == HashMismatch {
-		return nil, format.Refuse(IntegrityMismatch, "it hashes to %s, and the pin is %s", r.Values["contentHash"], s.ContentHash)
+		return nil, format.Refuse(
+			IntegrityMismatch,
+			"it hashes to %s, and the pin is %s",
+			r.Values["contentHash"],
+			s.ContentHash,
+		)
 	}
 	switch {
 	case err != nil:
@@ -143,7 +163,12 @@ func (a App) judge(ctx context.Context, s *spool, reachBackTo int64) (*seed.Head
 	case head.Stream != a.Stream():
 		return nil, a.direction(head)
 	case head.FromBlock > float64(reachBackTo):
-		return nil, format.Refuse(DoesNotReachBack, "it starts at block %.f, and the app at block %d", head.FromBlock, reachBackTo)
+		return nil, format.Refuse(
+			DoesNotReachBack,
+			"it starts at block %.f, and the app at block %d",
+			head.FromBlock,
+			reachBackTo,
+		)
 	}
 	if err := s.again(ctx, a.Limits, head.Check); err != nil {
 		return nil, err
@@ -155,11 +180,26 @@ func (a App) judge(ctx context.Context, s *spool, reachBackTo int64) (*seed.Head
 func (a App) direction(head *seed.Head) error {
 	const streams = "; its stream is %s, and the app's is %s"
 	if chain, other := head.OtherChain(a.Source); other {
-		return format.Refuse(ChainMismatch, "it is of the chain %.200s, and the app of chain %s"+streams, chain, a.Source.ChainID, head.Stream, a.Stream())
+		return format.Refuse(
+			ChainMismatch,
+			"it is of the chain %.200s, and the app of chain %s"+streams,
+			chain,
+			a.Source.ChainID,
+			head.Stream,
+			a.Stream(),
+		)
 	}
 	if head.ConfigHash != a.Config.Hash() {
-		return format.Refuse(StreamConfig, "its stream config has the hash %s and a finality of %.f, and the app's has %s and %d"+streams,
-			head.ConfigHash, head.Finality, a.Config.Hash(), a.Config.Finality(), head.Stream, a.Stream())
+		return format.Refuse(
+			StreamConfig,
+			"its stream config has the hash %s and a finality of %.f, and the app's has %s and %d"+streams,
+			head.ConfigHash,
+			head.Finality,
+			a.Config.Hash(),
+			a.Config.Finality(),
+			head.Stream,
+			a.Stream(),
+		)
 	}
 	streamHash := func(entry identity.SourceHash) string { return entry.StreamHash }
 	less := lacks(head.Source, a.Source.Hashes, head.ToBlock, streamHash)
@@ -169,5 +209,10 @@ func (a App) direction(head *seed.Head) error {
 	if less {
 		return format.Refuse(SeedCoversLess, "it lacks logs that the app indexes"+streams, head.Stream, a.Stream())
 	}
-	return format.Refuse(SeedCoversMore, "it lacks no log that the app indexes, but may hold others"+streams, head.Stream, a.Stream())
+	return format.Refuse(
+		SeedCoversMore,
+		"it lacks no log that the app indexes, but may hold others"+streams,
+		head.Stream,
+		a.Stream(),
+	)
 }

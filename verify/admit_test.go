@@ -78,7 +78,11 @@ func admissionCases(tb testing.TB) []admissionCase {
 	check(tb, json.Unmarshal(must(os.ReadFile("../testdata/vectors/seed/admission.json"))(tb), &vectors))
 	for i := range vectors.Cases {
 		c := &vectors.Cases[i]
-		if c.app.Source = must(identity.ParseSource(vectors.Sources[c.Client.Source]))(tb); c.Client.StreamConfig != nil {
+		if c.app.Source = must(
+			identity.ParseSource(vectors.Sources[c.Client.Source]),
+		)(
+			tb,
+		); c.Client.StreamConfig != nil {
 			c.app.Config = must(identity.ParseConfig(c.Client.StreamConfig))(tb)
 		}
 	}
@@ -114,8 +118,16 @@ func TestAdmissionVectors(t *testing.T) {
 		t.Run(c.Name, func(t *testing.T) {
 			requests, k := new(atomic.Int64), &keeper{subtree: c.Client.Subtree}
 			base, locations := c.serve(t, requests)
-			got, err := c.app.Admit(t.Context(), locations,
-				verify.SeedOptions{Pin: c.Client.ExpectedContentHash, ReachBackTo: c.Client.ReachBackTo, BatchEvents: c.Client.MaxEventsPerBatch, Keeper: k})
+			got, err := c.app.Admit(
+				t.Context(),
+				locations,
+				verify.SeedOptions{
+					Pin:         c.Client.ExpectedContentHash,
+					ReachBackTo: c.Client.ReachBackTo,
+					BatchEvents: c.Client.MaxEventsPerBatch,
+					Keeper:      k,
+				},
+			)
 			if c.Expected.Error != "" {
 				if format.Reason(err) != format.Usage || requests.Load() > 0 {
 					t.Fatalf("got %v after %d requests, want a usage error and none", err, requests.Load())
@@ -131,7 +143,8 @@ func TestAdmissionVectors(t *testing.T) {
 			for _, r := range got.Refusals {
 				refusals = append(refusals, r.Reason)
 			}
-			if !reflect.DeepEqual(outcome, c.Expected.Outcome) || !slices.Equal(refusals, c.Expected.Refusals) || !slices.Equal(k.saves, c.Expected.Saves) {
+			if !reflect.DeepEqual(outcome, c.Expected.Outcome) || !slices.Equal(refusals, c.Expected.Refusals) ||
+				!slices.Equal(k.saves, c.Expected.Saves) {
 				t.Errorf("got %v, %v and %v, want %+v", outcome, got.Refusals, k.saves, c.Expected)
 			}
 			if want := len(refusals) + min(len(k.saves), 1); requests.Load() != int64(want) {
@@ -144,7 +157,14 @@ func TestAdmissionVectors(t *testing.T) {
 func TestAKeepersFailureIsAnErrorAndNoRefusal(t *testing.T) {
 	c, full := admissionCases(t)[0], errors.New("the disk is full")
 	_, locations := c.serve(t, new(atomic.Int64))
-	if got, err := c.app.Admit(t.Context(), locations, verify.SeedOptions{Keeper: &keeper{failure: full}}); !errors.Is(err, full) {
+	if got, err := c.app.Admit(
+		t.Context(),
+		locations,
+		verify.SeedOptions{Keeper: &keeper{failure: full}},
+	); !errors.Is(
+		err,
+		full,
+	) {
 		t.Errorf("got %+v and %v", got, err)
 	}
 }

@@ -121,7 +121,10 @@ func (b Body) read(ctx context.Context, limits format.Limits, use func(io.Reader
 	}
 	c := inflate(ctx, source, limits)
 	fault := use(c)
-	if reason := format.Reason(fault); fault != nil && (reason == "" || reason == format.TooLarge || b.ContentHash == "") {
+	if reason := format.Reason(
+		fault,
+	); fault != nil &&
+		(reason == "" || reason == format.TooLarge || b.ContentHash == "") {
 		return fault
 	}
 	contentHash, err := c.finish()
@@ -138,7 +141,9 @@ func checkHash(contentHash, expected string) error {
 	if expected == "" || contentHash == expected {
 		return nil
 	}
-	return format.Refuse(HashMismatch, "it hashes to %s, and is named as %s", contentHash, expected).With("contentHash", contentHash).With("expected", expected)
+	return format.Refuse(HashMismatch, "it hashes to %s, and is named as %s", contentHash, expected).
+		With("contentHash", contentHash).
+		With("expected", expected)
 }
 
 // check checks the hash alone.

@@ -131,7 +131,11 @@ func (a App) bootSeed(ctx context.Context, site Site, ix *index.Index, o BootOpt
 	if site == nil {
 		message = "there is no index"
 	} else if b.SeedStreams != nil {
-		message = fmt.Sprintf("the index has no seed for stream %s, only for %s", b.Stream, strings.Join(b.SeedStreams, ", "))
+		message = fmt.Sprintf(
+			"the index has no seed for stream %s, only for %s",
+			b.Stream,
+			strings.Join(b.SeedStreams, ", "),
+		)
 	}
 	return &Admission{Status: NotInstalled, Reason: NoLocations, Message: message, Refusals: []Attempt{}}, nil
 }
@@ -190,10 +194,13 @@ func (b *Boot) lookUp(ix *index.Index) error {
 	switch {
 	case len(streams) == 0:
 		return format.Refuse(NoEntry, "the index has no entry for processor %s", b.Processor).
-			Suggest("Publish a fold of this very bundle. Any change to its bytes makes another processor.").With("processor", b.Processor)
+			Suggest("Publish a fold of this very bundle. Any change to its bytes makes another processor.").
+			With("processor", b.Processor)
 	case b.Stream != "":
 		return format.Refuse(StreamMismatch, "the app's stream is %s, and its processor has entries only for %s", b.Stream, strings.Join(streams, ", ")).
-			Suggest("The app and the fold must have the same contracts, events and finality.").With("stream", b.Stream).With("streams", streams)
+			Suggest("The app and the fold must have the same contracts, events and finality.").
+			With("stream", b.Stream).
+			With("streams", streams)
 	}
 	return nil
 }

@@ -34,13 +34,23 @@ func (s *store) ApplyBlock(_ context.Context, _ format.Block, changes iter.Seq[s
 func TestBootFillsTheStoreAndTheKeeper(t *testing.T) {
 	g, s, k := publishGame(t, 3), &store{rows: map[string]string{}}, &keeper{}
 	b := must(g.app().Boot(t.Context(), verify.BootOptions{
-		Locations: []string{serveDir(t, g.dir, nil)}, Bundle: g.Bundle, Store: s, Seed: &verify.SeedOptions{Keeper: k, BatchEvents: 10},
+		Locations: []string{
+			serveDir(t, g.dir, nil),
+		},
+		Bundle: g.Bundle,
+		Store:  s,
+		Seed:   &verify.SeedOptions{Keeper: k, BatchEvents: 10},
 	}))(t)
-	if b.Refusal != nil || b.Generation != g.Generation || b.Started.ResumeFrom != g.Cut || b.Started.Floor != g.entry().Floor {
+	if b.Refusal != nil || b.Generation != g.Generation || b.Started.ResumeFrom != g.Cut ||
+		b.Started.Floor != g.entry().Floor {
 		t.Fatalf("got %+v and %+v", b, b.Started)
 	}
 	want := map[string]string{}
-	state := must(verify.Load(t.Context(), verify.BodyOf(g.site(), g.entry().Body, ""), verify.AtCut, format.Limits{}))(t)
+	state := must(
+		verify.Load(t.Context(), verify.BodyOf(g.site(), g.entry().Body, ""), verify.AtCut, format.Limits{}),
+	)(
+		t,
+	)
 	for _, d := range state.Entities {
 		for row := range state.Rows(d.Name) {
 			want[fmt.Sprintf("%s %s", d.Name, row[:len(d.ID)])] = fmt.Sprintf("%s", row)
@@ -72,7 +82,12 @@ func TestBootRefusesWhatATabWouldNotKeep(t *testing.T) {
 	} {
 		g := publishGame(t, 1)
 		g.rewrite(index.StateBody, change[0], change[1])
-		if b := must(g.app().Boot(t.Context(), verify.BootOptions{Locations: []string{g.dir}, Bundle: g.Bundle}))(t); b.Started != nil || b.Refusal.Reason != want {
+		if b := must(
+			g.app().Boot(t.Context(), verify.BootOptions{Locations: []string{g.dir}, Bundle: g.Bundle}),
+		)(
+			t,
+		); b.Started != nil ||
+			b.Refusal.Reason != want {
 			t.Errorf("got %v, want %s", b.Refusal, want)
 		}
 	}
@@ -81,14 +96,23 @@ func TestBootRefusesWhatATabWouldNotKeep(t *testing.T) {
 func TestBootChecksTheContentHash(t *testing.T) {
 	g := publishGame(t, 1)
 	g.write(g.entry().Body, gzipped(strings.Replace(g.document(g.entry().Body), `,"wheat",1`, `,"carrot",1`, 1)))
-	if b := must(g.app().Boot(t.Context(), verify.BootOptions{Locations: []string{g.dir}, Bundle: g.Bundle}))(t); b.Started != nil || b.Refusal.Reason != verify.HashMismatch {
+	if b := must(
+		g.app().Boot(t.Context(), verify.BootOptions{Locations: []string{g.dir}, Bundle: g.Bundle}),
+	)(
+		t,
+	); b.Started != nil ||
+		b.Refusal.Reason != verify.HashMismatch {
 		t.Errorf("got %v", b.Refusal)
 	}
 }
 
 func TestAStoresFailureIsAnErrorAndNoRefusal(t *testing.T) {
 	g, full := publishGame(t, 1), errors.New("the disk is full")
-	options := verify.BootOptions{Locations: []string{g.dir}, Bundle: g.Bundle, Store: &store{map[string]string{}, full}}
+	options := verify.BootOptions{
+		Locations: []string{g.dir},
+		Bundle:    g.Bundle,
+		Store:     &store{map[string]string{}, full},
+	}
 	if b, err := g.app().Boot(t.Context(), options); !errors.Is(err, full) {
 		t.Errorf("got %+v and %v", b, err)
 	}

@@ -28,7 +28,13 @@ func CheckSnapshot(ctx context.Context, site Site, generation string, e index.Sn
 }
 
 // checkSnapshot also returns the reader, unless the head could not be read.
-func checkSnapshot(ctx context.Context, site Site, generation string, e index.Snapshot, limits format.Limits) (*snapshot.Reader, error) {
+func checkSnapshot(
+	ctx context.Context,
+	site Site,
+	generation string,
+	e index.Snapshot,
+	limits format.Limits,
+) (*snapshot.Reader, error) {
 	var r *snapshot.Reader
 	err := BodyOf(site, e.Body, e.ContentHash).read(ctx, limits, func(content io.Reader) (err error) {
 		if r, err = snapshot.NewReader(content, limits); err != nil {
@@ -36,11 +42,29 @@ func checkSnapshot(ctx context.Context, site Site, generation string, e index.Sn
 		}
 		return r.Replay(func(format.Block, iter.Seq[snapshot.Change]) error { return nil })
 	})
-	faults := []error{err, checkName(e.Body, e.ContentHash), agree("its key", generation, "stream and processor give", identity.Generation(e.Stream, e.Processor))}
+	faults := []error{
+		err,
+		checkName(e.Body, e.ContentHash),
+		agree("its key", generation, "stream and processor give", identity.Generation(e.Stream, e.Processor)),
+	}
 	if r != nil {
-		faults = append(faults,
-			agree("processor", e.Processor, "body has", r.Head.Processor), agree("takenAt", e.TakenAt, "body has", r.Head.TakenAt),
-			agree("floor", e.Floor, "body has", r.Head.Floor), agree("cut", e.Cut, "body's cursor has", r.Cursor.LastToBlock))
+		faults = append(
+			faults,
+			agree(
+				"processor",
+				e.Processor,
+				"body has",
+				r.Head.Processor,
+			),
+			agree("takenAt", e.TakenAt, "body has", r.Head.TakenAt),
+			agree(
+				"floor",
+				e.Floor,
+				"body has",
+				r.Head.Floor,
+			),
+			agree("cut", e.Cut, "body's cursor has", r.Cursor.LastToBlock),
+		)
 	}
 	return r, errors.Join(faults...)
 }
@@ -56,9 +80,19 @@ func CheckSeed(ctx context.Context, site Site, stream string, e index.Seed, limi
 	head, err := s.head(ctx, limits)
 	if faults = append(faults, err); head != nil {
 		coverage := [2]float64{float64(e.Coverage.FromBlock), float64(e.Coverage.ToBlock)}
-		faults = append(faults, s.again(ctx, limits, head.Check), checkDepth(head.ChainHead, head.ToBlock, head.Finality),
-			agree("stream", e.Stream, "body has", head.Stream), agree("events", e.Events, "body has", head.Events),
-			agree("coverage", fmt.Sprintf("%.f", coverage), "body has", fmt.Sprintf("%.f", [2]float64{head.FromBlock, head.ToBlock})))
+		faults = append(
+			faults,
+			s.again(ctx, limits, head.Check),
+			checkDepth(head.ChainHead, head.ToBlock, head.Finality),
+			agree("stream", e.Stream, "body has", head.Stream),
+			agree("events", e.Events, "body has", head.Events),
+			agree(
+				"coverage",
+				fmt.Sprintf("%.f", coverage),
+				"body has",
+				fmt.Sprintf("%.f", [2]float64{head.FromBlock, head.ToBlock}),
+			),
+		)
 	}
 	return errors.Join(faults...)
 }
@@ -112,5 +146,12 @@ func checkDepth(chainHead, last, finality float64) error {
 	if chainHead-last >= finality {
 		return nil
 	}
-	return format.Refuse(InsideReorgWindow, "it reaches block %.f, and with the chain at %.f a finality of %.f allows no more than %.f", last, chainHead, finality, chainHead-finality)
+	return format.Refuse(
+		InsideReorgWindow,
+		"it reaches block %.f, and with the chain at %.f a finality of %.f allows no more than %.f",
+		last,
+		chainHead,
+		finality,
+		chainHead-finality,
+	)
 }

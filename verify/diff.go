@@ -105,7 +105,12 @@ func (s *State) Compare(other *State, examples int) *Difference {
 		Declarations: append([]string{}, declarationChanges(s.Entities, other.Entities)...), Entities: []EntityDiff{}}
 	for a, b := range paired(s.Entities, other.Entities, entityName) {
 		name := cmp.Or(a, b).Name
-		c := &comparison{EntityDiff: EntityDiff{Entity: name, RowsA: s.Count(name), RowsB: other.Count(name), Examples: []RowDiff{}}, a: a, b: b, examples: examples}
+		c := &comparison{
+			EntityDiff: EntityDiff{Entity: name, RowsA: s.Count(name), RowsB: other.Count(name), Examples: []RowDiff{}},
+			a:          a,
+			b:          b,
+			examples:   examples,
+		}
 		c.compare(s.tables[name], other.tables[name])
 		d.Entities = append(d.Entities, c.EntityDiff)
 	}
@@ -193,5 +198,8 @@ func (r RowDiff) String() string {
 			fields[i] = fmt.Sprintf("%s %s → %s", f.Field, f.A, f.B)
 		}
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%s %s: %s", r.Change, strings.Join(r.ID, ", "), strings.Join(fields, ", ")), ": ")
+	return strings.TrimSuffix(
+		fmt.Sprintf("%s %s: %s", r.Change, strings.Join(r.ID, ", "), strings.Join(fields, ", ")),
+		": ",
+	)
 }

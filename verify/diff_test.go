@@ -22,13 +22,22 @@ func TestDiffCountsRowsByTheFieldsThatBothDeclare(t *testing.T) {
 ["same",1.0,"a",1]
 ["older",1,"a",1]
 ["gone",1,"a",1]`)
-	b := pets(7, `{"declare":"pet","id":["name"],"fields":[["size","real"],["age","integer"],["mood","text"]]}`, `{"entity":"pet"}
+	b := pets(
+		7,
+		`{"declare":"pet","id":["name"],"fields":[["size","real"],["age","integer"],["mood","text"]]}`,
+		`{"entity":"pet"}
 ["new",1,1,null]
 ["newer",1,1,null]
 ["older",1,2,"b"]
-["s\u0061me",1,1,"b"]`)
+["s\u0061me",1,1,"b"]`,
+	)
 	d := must(verify.Diff(t.Context(), a, b, 1, format.Limits{}))(t)
-	want := []string{"field pet.size changes from integer to real", "field pet.mood (text) is added", "field pet.tag is removed", "entity toy is removed"}
+	want := []string{
+		"field pet.size changes from integer to real",
+		"field pet.mood (text) is added",
+		"field pet.tag is removed",
+		"entity toy is removed",
+	}
 	if d.SameBlock || d.BlockA != 5 || d.BlockB != 7 || !slices.Equal(d.Declarations, want) {
 		t.Errorf("got %+v", d)
 	}
@@ -41,7 +50,12 @@ func TestDiffCountsRowsByTheFieldsThatBothDeclare(t *testing.T) {
 func TestDiffComparesAtABlockThatBothCover(t *testing.T) {
 	earlier, later := publishGame(t, 1), publishGame(t, 3)
 	a, b := verify.BodyOf(earlier.site(), earlier.entry().Body, ""), verify.BodyOf(later.site(), later.entry().Body, "")
-	if d := must(verify.Diff(t.Context(), b, a, 1, format.Limits{}))(t); !d.SameBlock || d.BlockA != earlier.Cut || !d.Same() || d.Entities[0].RowsA == 0 {
+	if d := must(
+		verify.Diff(t.Context(), b, a, 1, format.Limits{}),
+	)(
+		t,
+	); !d.SameBlock || d.BlockA != earlier.Cut || !d.Same() ||
+		d.Entities[0].RowsA == 0 {
 		t.Errorf("got %+v", d)
 	}
 }

@@ -95,11 +95,15 @@ func (f Fetcher) inspect(asked *url.URL, answer *http.Response) {
 	}
 	for hop := answer; hop != nil; hop = hop.Request.Response {
 		if hop.Header.Get("Access-Control-Allow-Origin") == "" {
-			f.Warn(hop.Request.URL.Host + " sends no CORS header (Access-Control-Allow-Origin), so an app on another origin cannot read it")
+			f.Warn(
+				hop.Request.URL.Host + " sends no CORS header (Access-Control-Allow-Origin), so an app on another origin cannot read it",
+			)
 		}
 	}
 	if answer.Uncompressed && strings.HasSuffix(asked.Path, ".ndjson.gz") {
-		f.Warn(asked.Host + " serves snapshots with Content-Encoding: gzip, which tabs up to @etherfold/state-store 0.4.0 cannot read")
+		f.Warn(
+			asked.Host + " serves snapshots with Content-Encoding: gzip, which tabs up to @etherfold/state-store 0.4.0 cannot read",
+		)
 	}
 }
 

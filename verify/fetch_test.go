@@ -63,7 +63,12 @@ func TestTheHabitsOfHosts(t *testing.T) {
 					t.Error(text)
 				}
 			}}.Site(url, ""))(t)
-			if got := faultsOf(t, site, format.Limits{}); got != c.faults || !strings.Contains(warnings, c.warning) || c.warning == "" && warnings != "" {
+			if got := faultsOf(
+				t,
+				site,
+				format.Limits{},
+			); got != c.faults || !strings.Contains(warnings, c.warning) ||
+				c.warning == "" && warnings != "" {
 				t.Errorf("got the faults %q and the warnings %q, want %q and %q", got, warnings, c.faults, c.warning)
 			}
 		})
@@ -92,8 +97,22 @@ func TestAFailingHostIsAnErrorWithoutTheURLsSecrets(t *testing.T) {
 			}
 			return isBody
 		})
-		site := must(verify.Fetcher{Timeout: c.timeout}.Site(strings.Replace(url, "://", "://me:hunter2@", 1)+"?key=hunter2", ""))(t)
-		if _, err := verify.Publication(t.Context(), site, verify.Options{}); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
+		site := must(
+			verify.Fetcher{
+				Timeout: c.timeout,
+			}.Site(
+				strings.Replace(url, "://", "://me:hunter2@", 1)+"?key=hunter2",
+				"",
+			),
+		)(
+			t,
+		)
+		if _, err := verify.Publication(
+			t.Context(),
+			site,
+			verify.Options{},
+		); err == nil || !strings.Contains(err.Error(), c.want) ||
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %s", err, c.want)
 		}
 	}
@@ -116,8 +135,26 @@ func TestWaitServedAsksForNoBodyThatTheIndexDoesNotName(t *testing.T) {
 				}
 				return len(asked) <= 2
 			})
-			check(t, verify.WaitServed(t.Context(), must(verify.Fetcher{}.Site(url, ""))(t), wanted.index(), time.Minute, format.Limits{}))
-			if want := []string{index.FileName, index.FileName, index.FileName, next.entry().Body, next.seed().Body}; !slices.Equal(asked, want) {
+			check(
+				t,
+				verify.WaitServed(
+					t.Context(),
+					must(verify.Fetcher{}.Site(url, ""))(t),
+					wanted.index(),
+					time.Minute,
+					format.Limits{},
+				),
+			)
+			if want := []string{
+				index.FileName,
+				index.FileName,
+				index.FileName,
+				next.entry().Body,
+				next.seed().Body,
+			}; !slices.Equal(
+				asked,
+				want,
+			) {
 				t.Errorf("it asked for %q, want %q", asked, want)
 			}
 		})

@@ -39,7 +39,9 @@ func gzipped(text string) []byte {
 }
 
 func bodyOf(text string) verify.Body {
-	return verify.Body{Open: func(context.Context) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader([]byte(text))), nil }}
+	return verify.Body{
+		Open: func(context.Context) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader([]byte(text))), nil },
+	}
 }
 
 // A game is the sample's publication in a directory, with all its history and a seed.
@@ -64,7 +66,10 @@ func publishGame(t *testing.T, hours int) *game {
 }
 
 func (g *game) app() verify.App {
-	return verify.App{Source: must(identity.ParseSource(must(os.ReadFile(g.Source))(g)))(g), Config: identity.Config{}.WithFinality(12)}
+	return verify.App{
+		Source: must(identity.ParseSource(must(os.ReadFile(g.Source))(g)))(g),
+		Config: identity.Config{}.WithFinality(12),
+	}
 }
 
 func (g *game) site() verify.Site { return verify.Dir(g.dir, "") }

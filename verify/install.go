@@ -42,7 +42,13 @@ type Started struct {
 // A storeError is no fault of the publication.
 type storeError struct{ error }
 
-func (a App) installSnapshot(ctx context.Context, site Site, e index.Snapshot, declared []snapshot.Declaration, store Store) (*Started, error) {
+func (a App) installSnapshot(
+	ctx context.Context,
+	site Site,
+	e index.Snapshot,
+	declared []snapshot.Declaration,
+	store Store,
+) (*Started, error) {
 	started := &Started{}
 	err := BodyOf(site, e.Body, e.ContentHash).read(ctx, a.Limits, func(content io.Reader) error {
 		r, err := snapshot.NewReader(content, a.Limits)
@@ -80,9 +86,18 @@ func (s *Started) apply(ctx context.Context, store Store, block format.Block, ch
 
 func (a App) checkHead(r *snapshot.Reader, processor string, declared []snapshot.Declaration) error {
 	if r.Head.Processor != processor {
-		return format.Refuse(ProcessorMismatch, "the snapshot was made by processor %s, and the app's is %s", r.Head.Processor, processor)
+		return format.Refuse(
+			ProcessorMismatch,
+			"the snapshot was made by processor %s, and the app's is %s",
+			r.Head.Processor,
+			processor,
+		)
 	}
-	if err := checkDepth(float64(r.Cursor.LatestBlock), float64(r.Head.TakenAt.Number), float64(a.Config.Finality())); err != nil {
+	if err := checkDepth(
+		float64(r.Cursor.LatestBlock),
+		float64(r.Head.TakenAt.Number),
+		float64(a.Config.Finality()),
+	); err != nil {
 		return err
 	}
 	// A tab does not mind an entity that the snapshot leaves out.
@@ -90,7 +105,11 @@ func (a App) checkHead(r *snapshot.Reader, processor string, declared []snapshot
 		return !slices.ContainsFunc(r.Entities, func(other snapshot.Declaration) bool { return other.Name == d.Name })
 	})
 	if changes := declarationChanges(declared, r.Entities); changes != nil {
-		return format.Refuse(DeclarationMismatch, "in the snapshot, against the app's declarations, %s", strings.Join(changes, "; "))
+		return format.Refuse(
+			DeclarationMismatch,
+			"in the snapshot, against the app's declarations, %s",
+			strings.Join(changes, "; "),
+		)
 	}
 	return a.checkCursor(r.Cursor)
 }
@@ -98,11 +117,20 @@ func (a App) checkHead(r *snapshot.Reader, processor string, declared []snapshot
 // checkCursor is stricter than the stream digest, which does not cover how logs are decoded.
 func (a App) checkCursor(cursor snapshot.Cursor) error {
 	if cursor.Config != a.Config.Hash() {
-		return format.Refuse(CursorMismatch, "the snapshot's cursor has the config hash %q, and the app's is %s, so a tab would discard the state", cursor.Config, a.Config.Hash())
+		return format.Refuse(
+			CursorMismatch,
+			"the snapshot's cursor has the config hash %q, and the app's is %s, so a tab would discard the state",
+			cursor.Config,
+			a.Config.Hash(),
+		)
 	}
 	var context struct{ Source json.RawMessage }
 	_ = json.Unmarshal(cursor.Context, &context) // it is an object, and a missing source fails below
-	if folded, err := identity.ParseHashes(context.Source, a.Limits); err != nil || !a.decodesAlike(folded, float64(cursor.LastToBlock)) {
+	if folded, err := identity.ParseHashes(
+		context.Source,
+		a.Limits,
+	); err != nil ||
+		!a.decodesAlike(folded, float64(cursor.LastToBlock)) {
 		return format.Refuse(CursorMismatch, "the snapshot's cursor has the source hashes %.400s, which are not the app's, so a tab would discard the state", context.Source).
 			Suggest("Give the app the very source that was folded, with the same ABIs. `efgit identity` prints its hashes.")
 	}

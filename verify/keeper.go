@@ -48,7 +48,11 @@ func (a App) install(ctx context.Context, s *spool, head *seed.Head, o SeedOptio
 		}
 		return nil
 	}
-	if err := s.again(ctx, a.Limits, func(r io.Reader, limits format.Limits) error { return head.Each(r, limits, add) }); err != nil {
+	if err := s.again(
+		ctx,
+		a.Limits,
+		func(r io.Reader, limits format.Limits) error { return head.Each(r, limits, add) },
+	); err != nil {
 		return seeded, err
 	}
 	segment.LastToBlock = head.ToBlock

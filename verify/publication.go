@@ -124,7 +124,10 @@ func (r *Report) checkGeneration(ctx context.Context, site Site, generation stri
 		return r.note(index.BundleBody.Name(e.Processor), "", err)
 	}
 	if changes := declarationChanges(declared, reader.Entities); changes != nil {
-		r.Faults = append(r.Faults, Fault{DeclarationMismatch, e.Body, "against its processor's declarations: " + strings.Join(changes, "; ")})
+		r.Faults = append(
+			r.Faults,
+			Fault{DeclarationMismatch, e.Body, "against its processor's declarations: " + strings.Join(changes, "; ")},
+		)
 	}
 	return nil
 }

@@ -83,7 +83,13 @@ func TestABodyCannotLeadOutOfTheRoot(t *testing.T) {
 	name := g.entry().Body
 	outside := filepath.Join(filepath.Dir(g.dir), name)
 	check(t, os.Rename(filepath.Join(g.dir, name), outside))
-	paths := []string{"../" + name, "%2e%2e/" + name, `..\` + name, filepath.ToSlash(outside), "file://" + filepath.ToSlash(outside)}
+	paths := []string{
+		"../" + name,
+		"%2e%2e/" + name,
+		`..\` + name,
+		filepath.ToSlash(outside),
+		"file://" + filepath.ToSlash(outside),
+	}
 	if os.Symlink("..", filepath.Join(g.dir, "link")) == nil {
 		paths = append(paths, "link/"+name)
 	}

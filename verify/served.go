@@ -63,8 +63,14 @@ func poll(ctx context.Context, site Site, want *index.Index, checked map[string]
 	}
 	for stream, wanted := range want.Seeds() {
 		e, ok := ix.Seed(stream)
-		if !ok || e.ContentHash != wanted.ContentHash && !later(e.Coverage.ToBlock, wanted.Coverage.ToBlock, e.Saved(), wanted.Saved()) {
-			return fmt.Errorf("its index has no seed of stream %s that reaches block %d", stream, wanted.Coverage.ToBlock)
+		if !ok ||
+			e.ContentHash != wanted.ContentHash &&
+				!later(e.Coverage.ToBlock, wanted.Coverage.ToBlock, e.Saved(), wanted.Saved()) {
+			return fmt.Errorf(
+				"its index has no seed of stream %s that reaches block %d",
+				stream,
+				wanted.Coverage.ToBlock,
+			)
 		}
 		bodies = append(bodies, BodyOf(site, e.Body, e.ContentHash))
 	}

@@ -39,7 +39,11 @@ type directory struct{ root, folder string }
 func (d directory) Open(_ context.Context, path string) (io.ReadCloser, error) {
 	root, err := os.OpenRoot(d.root)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the directory %s: %v", d.root, errors.Unwrap(err)) //nolint:errorlint // it must not pass for a missing body
+		return nil, fmt.Errorf(
+			"cannot read the directory %s: %v",
+			d.root,
+			errors.Unwrap(err),
+		) //nolint:errorlint // it must not pass for a missing body
 	}
 	defer root.Close()
 	file, inside := index.Resolve(d.folder, path)

@@ -66,7 +66,10 @@ func Load(ctx context.Context, body Body, block int64, limits format.Limits) (*S
 			block = cut
 		} else if block < r.Head.Floor || block > cut {
 			return format.Refuse(OutOfRange, "the snapshot covers blocks %d to %d, and not block %d", r.Head.Floor, cut, block).
-				Suggest("A snapshot published with --history reaches further back.").With("floor", r.Head.Floor).With("cut", cut).With("block", block)
+				Suggest("A snapshot published with --history reaches further back.").
+				With("floor", r.Head.Floor).
+				With("cut", cut).
+				With("block", block)
 		}
 		s = &State{r.Head, block, r.Entities, map[string]table{}}
 		return s.replay(r)

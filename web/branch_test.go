@@ -8,8 +8,8 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/testkit/chromium"
 	"github.com/efgit/efgit/internal/statichost"
+	"github.com/efgit/efgit/internal/testkit/chromium"
 	"github.com/efgit/efgit/testrepos"
 	"github.com/efgit/efgit/testrepos/githost"
 )
@@ -60,5 +60,10 @@ func testPreviewOnABranch(t *testing.T, tab chromium.Tab, s *site) {
 	url := serve(t, statichost.Host{Site: func(ctx context.Context) (statichost.Site, error) { return b.Tip(ctx) }})
 	tab.Visit(url + "/states/previews/pr-7")
 	tab.Await("h1, #generations", "states preview pr-7", "not in production")
-	tab.Await("#difference", format.Short(preview.Generation)+" against production's "+format.Short(production.Generation), "0 added · 0 removed", "gold")
+	tab.Await(
+		"#difference",
+		format.Short(preview.Generation)+" against production's "+format.Short(production.Generation),
+		"0 added · 0 removed",
+		"gold",
+	)
 }

@@ -73,7 +73,8 @@ func outdated(ctx context.Context, site index.Site) ([]index.File, error) {
 	}
 	if exists && !isSealed(html) {
 		return nil, format.Refuse(ForeignPage, "the site has an %s that efgit did not write, or that was edited since", frontFile).
-			Suggest("Publish under a --prefix of its own, remove that file, or leave out --page.").With("path", frontFile)
+			Suggest("Publish under a --prefix of its own, remove that file, or leave out --page.").
+			With("path", frontFile)
 	}
 	built, err := build()
 	if err != nil {

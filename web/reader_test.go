@@ -15,8 +15,8 @@ import (
 	"testing"
 
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/internal/testkit/chromium"
 	"github.com/efgit/efgit/internal/statichost"
+	"github.com/efgit/efgit/internal/testkit/chromium"
 	"github.com/efgit/efgit/testrepos"
 )
 
@@ -71,9 +71,19 @@ func (a app) source() json.RawMessage { return must(os.ReadFile(a.folded.Source)
 
 func (a app) call(function string, changes options) outcome {
 	a.t.Helper()
-	all := options{"locations": a.good, "bundle": "/own/game.v1.js", "source": a.source(), "streamConfig": options{"finality": 12}}
+	all := options{
+		"locations":    a.good,
+		"bundle":       "/own/game.v1.js",
+		"source":       a.source(),
+		"streamConfig": options{"finality": 12},
+	}
 	maps.Copy(all, changes)
-	return chromium.Call[outcome](a.tab, `async (name, options) => (await import('/test/app.js'))[name](options)`, function, all)
+	return chromium.Call[outcome](
+		a.tab,
+		`async (name, options) => (await import('/test/app.js'))[name](options)`,
+		function,
+		all,
+	)
 }
 
 func (a app) start(changes options) outcome { return a.call("run", changes) }
@@ -118,7 +128,8 @@ func TestReaderInChromium(t *testing.T) {
 	a.good = serve(t, statichost.Dir(a.site.dir).Host()) + "/" + index.FileName
 
 	sound := a.open(t, "").start(options{"locations": "/own/site/publication.json"})
-	if sound.Installed == nil || sound.Installed.ContentHash != published.Snapshots[0].Entry.ContentHash || len(sound.Rows["crop"]) != 3 {
+	if sound.Installed == nil || sound.Installed.ContentHash != published.Snapshots[0].Entry.ContentHash ||
+		len(sound.Rows["crop"]) != 3 {
 		t.Fatalf("from its own origin: %+v", sound)
 	}
 	started := func(a app, got outcome, want string) {
@@ -208,7 +219,9 @@ func TestReaderInChromium(t *testing.T) {
 	} {
 		run(reason, func(a app) {
 			source := json.RawMessage(strings.Replace(string(a.source()), change[0], change[1], 1))
-			got := a.start(options{"source": source, "seed": options{"locations": "/own/site/" + published.Seeds[0].Entry.Body}})
+			got := a.start(
+				options{"source": source, "seed": options{"locations": "/own/site/" + published.Seeds[0].Entry.Body}},
+			)
 			a.expect(got.Seed, "not-installed "+reason+", after "+reason)
 			a.expect(got.Publication, "refused stream-mismatch")
 			if a.expect(got.Bundle, "loaded"); got.Events != 0 {
@@ -230,7 +243,14 @@ func TestReaderInChromium(t *testing.T) {
 			await second.commit({});
 			return [lost, (await first.rows('e')).length, (await first.get('e', 'second7')).by];
 		}`)
-		if want := []any{"another tab has begun to install into this store", 1500.0, "second"}; !reflect.DeepEqual(got, want) {
+		if want := []any{
+			"another tab has begun to install into this store",
+			1500.0,
+			"second",
+		}; !reflect.DeepEqual(
+			got,
+			want,
+		) {
 			a.t.Errorf("got %v, want %v", got, want)
 		}
 	})

@@ -12,8 +12,8 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
-	"github.com/efgit/efgit/internal/testkit/chromium"
 	"github.com/efgit/efgit/internal/statichost"
+	"github.com/efgit/efgit/internal/testkit/chromium"
 )
 
 var screenshots = flag.String("screenshots", "", "write pictures of the page into this folder")
@@ -48,11 +48,23 @@ func TestThePageFitsEveryScreen(t *testing.T) {
 			inks := map[string]bool{}
 			for _, scheme := range []string{"light", "dark"} {
 				features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
-				must(chromedp.Call(tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}))
+				must(
+					chromedp.Call(
+						tab,
+						emulation.SetEmulatedMedia,
+						emulation.SetEmulatedMediaParams{Features: features},
+					),
+				)
 				inks[chromium.Call[string](tab, `() => getComputedStyle(document.body).color`)] = true
 				if *screenshots != "" {
 					picture := must(chromedp.Run(tab, chromedp.FullScreenshot(100)))
-					check(os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)), picture, 0o644))
+					check(
+						os.WriteFile(
+							filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)),
+							picture,
+							0o644,
+						),
+					)
 				}
 			}
 			if len(inks) != 2 {

@@ -37,7 +37,11 @@ type site struct {
 
 func newSite(t *testing.T) *site {
 	root := t.TempDir()
-	return &site{game: testrepos.Sample{Path: filepath.Join(root, "game.db")}, dir: filepath.Join(root, "site"), page: web.Page(nil)}
+	return &site{
+		game: testrepos.Sample{Path: filepath.Join(root, "game.db")},
+		dir:  filepath.Join(root, "site"),
+		page: web.Page(nil),
+	}
 }
 
 // play folds the game until that many hours have been played, and publishes it then.

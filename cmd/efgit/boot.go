@@ -102,14 +102,37 @@ func (cmd *bootCmd) print(c *console, app verify.App, b *verify.Boot) {
 		c.printf(label+"%s", "processor", b.Processor)
 	}
 	if b.Entry == nil {
-		section(c, []string{"GENERATION", "STREAM", "CUT", "PUBLISHED", "AGE"}, b.Entries, func(e verify.Entry) []string {
-			return []string{e.Generation, e.Stream, fmt.Sprint(e.Cut), timeText(e.Saved()), spanText(cmd.now().Sub(e.Saved()))}
-		})
+		section(
+			c,
+			[]string{"GENERATION", "STREAM", "CUT", "PUBLISHED", "AGE"},
+			b.Entries,
+			func(e verify.Entry) []string {
+				return []string{
+					e.Generation,
+					e.Stream,
+					fmt.Sprint(e.Cut),
+					timeText(e.Saved()),
+					spanText(cmd.now().Sub(e.Saved())),
+				}
+			},
+		)
 		return
 	}
-	c.printf(label+"%s, published %s ago at cut %d", "generation", b.Generation, spanText(cmd.now().Sub(b.Entry.Saved())), b.Entry.Cut)
+	c.printf(
+		label+"%s, published %s ago at cut %d",
+		"generation",
+		b.Generation,
+		spanText(cmd.now().Sub(b.Entry.Saved())),
+		b.Entry.Cut,
+	)
 	if s := b.Started; s != nil {
-		c.printf(label+"installed %s: %s in %s", "snapshot", format.Short(b.Entry.ContentHash), countText(s.Changes, "row", ""), countText(s.Blocks, "block", ""))
+		c.printf(
+			label+"installed %s: %s in %s",
+			"snapshot",
+			format.Short(b.Entry.ContentHash),
+			countText(s.Changes, "row", ""),
+			countText(s.Blocks, "block", ""),
+		)
 		c.printf(label+"the floor is block %d, and the tab resumes from block %d", "ready", s.Floor, s.ResumeFrom)
 	}
 }

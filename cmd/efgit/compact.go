@@ -31,7 +31,13 @@ func (cmd *compactCmd) Run(ctx context.Context, c *console) error {
 		if err != nil {
 			return err
 		}
-		what := fmt.Sprintf("%d commits, which are archived up to %s as %s of %s", done.Commits, done.Archive.Tip, done.Archive.Branch, done.Archive.Repo)
+		what := fmt.Sprintf(
+			"%d commits, which are archived up to %s as %s of %s",
+			done.Commits,
+			done.Archive.Tip,
+			done.Archive.Branch,
+			done.Archive.Repo,
+		)
 		return c.emit(struct {
 			act
 			Archive gitlayout.Archive `json:"archive,omitzero"`

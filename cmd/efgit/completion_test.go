@@ -29,7 +29,10 @@ func TestCompletion(t *testing.T) {
 				cmd := exec.Command(path, "-c", program)
 				cmd.Env = append(cmd.Environ(), "LINE="+line, "HOME="+home)
 				out, err := cmd.Output()
-				if got := strings.Fields(string(out)); err != nil || !slices.Contains(got, want) || slices.Contains(got, "complete") {
+				if got := strings.Fields(
+					string(out),
+				); err != nil || !slices.Contains(got, want) ||
+					slices.Contains(got, "complete") {
 					t.Errorf("%q completes to %q (%v), want %s", line, got, err, want)
 				}
 			}

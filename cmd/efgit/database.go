@@ -57,7 +57,13 @@ func readBundle(name string) ([]byte, error) {
 }
 
 func (f *databaseFlags) options() (options produce.Options, err error) {
-	options = produce.Options{Indexer: f.Indexer, History: f.History, Finality: (*int64)(f.Finality), Seed: f.Seed, WithBundle: f.WithBundle}
+	options = produce.Options{
+		Indexer:    f.Indexer,
+		History:    f.History,
+		Finality:   (*int64)(f.Finality),
+		Seed:       f.Seed,
+		WithBundle: f.WithBundle,
+	}
 	if options.StreamConfig, err = parseStreamConfig(f.StreamConfig); err == nil {
 		options.Bundle, err = readBundle(f.Processor)
 	}
@@ -111,8 +117,16 @@ func progressBar(c *console) produce.Progress {
 	var bar *progressbar.ProgressBar
 	return func(step string, done float64) {
 		if bar == nil {
-			bar = progressbar.NewOptions(whole, progressbar.OptionSetWriter(c.stderr), progressbar.OptionSetDescription(step),
-				progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(), progressbar.OptionSetWidth(30))
+			bar = progressbar.NewOptions(
+				whole,
+				progressbar.OptionSetWriter(c.stderr),
+				progressbar.OptionSetDescription(step),
+				progressbar.OptionThrottle(
+					100*time.Millisecond,
+				),
+				progressbar.OptionClearOnFinish(),
+				progressbar.OptionSetWidth(30),
+			)
 		}
 		_ = bar.Set(int(done * whole)) // a bar that cannot be drawn is no reason to stop
 		if done == 1 {

@@ -32,7 +32,8 @@ func TestAPromotionDuringTheReadStartsOver(t *testing.T) {
 			}
 			return plan.WriteSnapshot(t.Context(), io.Discard, time.Time{})
 		})
-		if format.Reason(err) != want || (err == nil) != (want == "") || !slices.Equal(planned, folded[:min(len(folded), 3)]) {
+		if format.Reason(err) != want || (err == nil) != (want == "") ||
+			!slices.Equal(planned, folded[:min(len(folded), 3)]) {
 			t.Errorf("%d promotions: got %v after planning %s of %s", promotions, err, planned, folded)
 		}
 	}

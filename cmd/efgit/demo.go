@@ -77,8 +77,13 @@ func isolate(dir string) error {
 			err = errors.Join(err, os.Unsetenv(name))
 		}
 	}
-	return errors.Join(err, os.Chdir(absolute), os.Setenv("GIT_CONFIG_NOSYSTEM", "1"), os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull),
-		os.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(absolute)))
+	return errors.Join(
+		err,
+		os.Chdir(absolute),
+		os.Setenv("GIT_CONFIG_NOSYSTEM", "1"),
+		os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull),
+		os.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(absolute)),
+	)
 }
 
 // suggestions are commands for a shell in the folder from which the demo was started.

@@ -23,7 +23,9 @@ func deployOverTwoGenerations(t *testing.T, flags ...string) (repo string) {
 	}
 	noError(t, os.Mkdir(filepath.Join(project, "dist"), 0o777))
 	noError(t, os.WriteFile(filepath.Join(project, "dist", "index.html"), []byte("the app"), 0o666))
-	cmd := exec.Command(node, append([]string{deployer, "--dist", "dist", "--repo", repo, "--user", "Test <test@example.com>"}, flags...)...)
+	cmd := exec.Command(
+		node,
+		append([]string{deployer, "--dist", "dist", "--repo", repo, "--user", "Test <test@example.com>"}, flags...)...)
 	cmd.Dir, cmd.Env = project, isolated("CACHE_DIR="+t.TempDir())
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("gh-pages: %v\n%s", err, out)
@@ -38,7 +40,15 @@ func TestWhatTheRealDeployerWipesIsRestored(t *testing.T) {
 	t.Parallel()
 	repo := deployOverTwoGenerations(t)
 	deployed := gitIn(t, repo, "rev-parse", "gh-pages")
-	if log := succeeds(t, "log", "--repo", repo, "--prefix", "data"); !strings.Contains(log, "foreign") || !strings.Contains(log, "entry-lost") {
+	if log := succeeds(
+		t,
+		"log",
+		"--repo",
+		repo,
+		"--prefix",
+		"data",
+	); !strings.Contains(log, "foreign") ||
+		!strings.Contains(log, "entry-lost") {
 		t.Errorf("the log is\n%s", log)
 	}
 	verify := efgit("verify", "--repo", repo, "--prefix", "data")

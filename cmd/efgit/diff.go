@@ -54,16 +54,31 @@ func printDifference(c *console, d *verify.Difference) {
 	if d.SameBlock {
 		c.printf("compared at the same block, %d", d.BlockA)
 	} else {
-		c.printf("the blocks differ, %d and %d, so the rows also show what the chain did in between", d.BlockA, d.BlockB)
+		c.printf(
+			"the blocks differ, %d and %d, so the rows also show what the chain did in between",
+			d.BlockA,
+			d.BlockB,
+		)
 	}
 	if d.Same() {
 		c.printf("no difference in declarations or rows")
 		return
 	}
 	section(c, []string{"DECLARATIONS"}, d.Declarations, func(change string) []string { return []string{change} })
-	section(c, []string{"ENTITY", "ROWS", "ADDED", "REMOVED", "CHANGED"}, d.Entities, func(e verify.EntityDiff) []string {
-		return []string{e.Entity, fmt.Sprintf("%d → %d", e.RowsA, e.RowsB), fmt.Sprint(e.Added), fmt.Sprint(e.Removed), fmt.Sprint(e.Changed)}
-	})
+	section(
+		c,
+		[]string{"ENTITY", "ROWS", "ADDED", "REMOVED", "CHANGED"},
+		d.Entities,
+		func(e verify.EntityDiff) []string {
+			return []string{
+				e.Entity,
+				fmt.Sprintf("%d → %d", e.RowsA, e.RowsB),
+				fmt.Sprint(e.Added),
+				fmt.Sprint(e.Removed),
+				fmt.Sprint(e.Changed),
+			}
+		},
+	)
 	for _, e := range slices.DeleteFunc(slices.Clone(d.Entities), func(e verify.EntityDiff) bool { return len(e.Examples) == 0 }) {
 		c.printf("\n%s", e.Entity)
 		for _, example := range e.Examples {

@@ -35,7 +35,10 @@ func (f *snapshotFinder) close() {
 }
 
 func (f *snapshotFinder) find(ctx context.Context, given string) (_ found, err error) {
-	if _, err := os.Stat(given); err == nil || verify.IsURL(given) || strings.ContainsAny(given, `/\`) || strings.HasSuffix(given, ".gz") {
+	if _, err := os.Stat(
+		given,
+	); err == nil || verify.IsURL(given) || strings.ContainsAny(given, `/\`) ||
+		strings.HasSuffix(given, ".gz") {
 		return f.atLocation(ctx, given)
 	}
 	if f.source == nil {
@@ -57,7 +60,8 @@ func (f *snapshotFinder) find(ctx context.Context, given string) (_ found, err e
 		if committed, other := f.atCommit(ctx, given, ""); format.Reason(other) != gitlayout.UnknownCommit {
 			return committed, other
 		}
-		err = format.Refuse(gitlayout.UnknownGeneration, "%s is neither a generation nor a commit of %s", given, f.source.name).Suggest("`efgit log` lists both.")
+		err = format.Refuse(gitlayout.UnknownGeneration, "%s is neither a generation nor a commit of %s", given, f.source.name).
+			Suggest("`efgit log` lists both.")
 	}
 	return snapshot, err
 }
@@ -109,7 +113,10 @@ func (f *snapshotFinder) atCommit(ctx context.Context, commit, generation string
 
 func (f *snapshotFinder) atLocation(ctx context.Context, location string) (found, error) {
 	name, fetcher := verify.Printable(location), f.flags.fetcher()
-	if info, err := os.Stat(location); err == nil && info.IsDir() || strings.HasSuffix(name, "/") || strings.HasSuffix(name, ".json") {
+	if info, err := os.Stat(
+		location,
+	); err == nil && info.IsDir() || strings.HasSuffix(name, "/") ||
+		strings.HasSuffix(name, ".json") {
 		site, err := fetcher.Site(location, "")
 		if err != nil {
 			return found{}, err
@@ -117,5 +124,11 @@ func (f *snapshotFinder) atLocation(ctx context.Context, location string) (found
 		return f.inSite(ctx, site, "", name)
 	}
 	_, contentHash, _ := index.ParseName(name)
-	return found{name, verify.Body{ContentHash: contentHash, Open: func(ctx context.Context) (io.ReadCloser, error) { return fetcher.Open(ctx, location) }}}, nil
+	return found{
+		name,
+		verify.Body{
+			ContentHash: contentHash,
+			Open:        func(ctx context.Context) (io.ReadCloser, error) { return fetcher.Open(ctx, location) },
+		},
+	}, nil
 }

@@ -36,7 +36,12 @@ func blocks(page, language string) []string {
 // strictShell returns the arguments of a bash that stops at the first command that fails.
 // A line that ends in "# exits 3" has to do just that.
 func strictShell(commands string) []string {
-	return []string{"-euxo", "pipefail", "-c", expectedExit.ReplaceAllString(commands, `code=0; $1 || code=$$?; test $$code = $2`)}
+	return []string{
+		"-euxo",
+		"pipefail",
+		"-c",
+		expectedExit.ReplaceAllString(commands, `code=0; $1 || code=$$?; test $$code = $2`),
+	}
 }
 
 func readPage(t *testing.T, name string) string {
@@ -79,7 +84,12 @@ func TestAScriptRunsEveryBlockOfTheRunbook(t *testing.T) {
 	}
 	for title, section := range runbookSections(readPage(t, "docs/runbook.md")) {
 		for i := range section {
-			if line := "runbook '" + title + "' " + strconv.Itoa(i+1); !strings.Contains(scripts.String(), "\n"+line+"\n") {
+			if line := "runbook '" + title + "' " + strconv.Itoa(
+				i+1,
+			); !strings.Contains(
+				scripts.String(),
+				"\n"+line+"\n",
+			) {
 				t.Errorf("no script has the line %s", line)
 			}
 		}

@@ -52,7 +52,13 @@ func (cmd *exportCmd) Run(ctx context.Context, c *console) error {
 		if err != nil {
 			return err
 		}
-		c.printf("exported %s (%s) of commit %s to %s", countText(r.Files, "file", ""), bytesText(r.Bytes), format.Short(r.Commit), cmd.Dir)
+		c.printf(
+			"exported %s (%s) of commit %s to %s",
+			countText(r.Files, "file", ""),
+			bytesText(r.Bytes),
+			format.Short(r.Commit),
+			cmd.Dir,
+		)
 		return c.emit(r)
 	})
 }
@@ -60,7 +66,8 @@ func (cmd *exportCmd) Run(ctx context.Context, c *console) error {
 func (cmd *exportCmd) exportSite(ctx context.Context, tip *gitlayout.Tip, r *exportReport) error {
 	err := tip.Walk(ctx, func(path string, content io.Reader) error { return cmd.add(r, path, content) })
 	if err == nil && r.Files == 0 { // deploying that would wipe the site
-		return format.Refuse("empty-site", "%s has no files under /%s", cmd.Branch, cmd.SiteRoot).Suggest("Check --site-root.")
+		return format.Refuse("empty-site", "%s has no files under /%s", cmd.Branch, cmd.SiteRoot).
+			Suggest("Check --site-root.")
 	}
 	return err
 }
@@ -76,8 +83,16 @@ func (cmd *exportCmd) exportGeneration(ctx context.Context, tip *gitlayout.Tip, 
 		return err
 	}
 	// An app ships this for good, and a tab does not check it.
-	if err := verify.CheckSnapshot(ctx, site, generation, entry, cmd.limits()); format.Reason(err) != "" || errors.Is(err, fs.ErrNotExist) {
-		return format.Refuse(gitlayout.UnsoundBody, "%s is not sound: %s", entry.Body, problemOf(err).Message).Suggest("`efgit verify` says more.")
+	if err := verify.CheckSnapshot(
+		ctx,
+		site,
+		generation,
+		entry,
+		cmd.limits(),
+	); format.Reason(err) != "" ||
+		errors.Is(err, fs.ErrNotExist) {
+		return format.Refuse(gitlayout.UnsoundBody, "%s is not sound: %s", entry.Body, problemOf(err).Message).
+			Suggest("`efgit verify` says more.")
 	} else if err != nil {
 		return err
 	}
@@ -99,7 +114,8 @@ func (cmd *exportCmd) exportGeneration(ctx context.Context, tip *gitlayout.Tip, 
 func (cmd *exportCmd) add(r *exportReport, path string, content io.Reader) error {
 	local, err := filepath.Localize(path)
 	if err != nil {
-		return format.Refuse("unsafe-path", "the branch has the path %q, which cannot be a file here", path).Suggest("Rename it on the branch.")
+		return format.Refuse("unsafe-path", "the branch has the path %q, which cannot be a file here", path).
+			Suggest("Rename it on the branch.")
 	}
 	left := &io.LimitedReader{R: content, N: int64(cmd.MaxSiteSize) - r.Bytes + 1}
 	if err := createFile(filepath.Join(cmd.Dir, local), left); err != nil {
@@ -118,7 +134,8 @@ func fillOrUndo(dir string, fill func() error) error {
 	there, err := os.ReadDir(dir)
 	existed := !errors.Is(err, fs.ErrNotExist)
 	if len(there) > 0 {
-		return format.Refuse("not-empty", "%s is not empty: it has %s", dir, there[0].Name()).Suggest("Remove it, or name another folder.")
+		return format.Refuse("not-empty", "%s is not empty: it has %s", dir, there[0].Name()).
+			Suggest("Remove it, or name another folder.")
 	} else if err != nil && existed {
 		return err
 	}

@@ -24,7 +24,9 @@ func (f *offerFlags) withSupply(ctx context.Context, c *console, limits format.L
 		return f.withPlan(ctx, c, func(plan *produce.Plan) error { return use(supply{plan.Offer(), plan}) })
 	// Finality is not among these, as etherfold's STREAM_FINALITY is often in the environment.
 	case f.History != snapshot.History{} || f.Indexer != "" || f.StreamConfig != "" || f.Seed:
-		return usagef("--history, --indexer, --stream-config and --seed are for a database; --from takes the snapshots and seeds that the directory has")
+		return usagef(
+			"--history, --indexer, --stream-config and --seed are for a database; --from takes the snapshots and seeds that the directory has",
+		)
 	}
 	code, err := readBundle(f.Processor)
 	if err != nil {
@@ -32,7 +34,11 @@ func (f *offerFlags) withSupply(ctx context.Context, c *console, limits format.L
 	} else if f.WithBundle && code == nil {
 		return usagef("with --from, --with-bundle needs the bundle: give -p")
 	}
-	offer, err := produce.From(ctx, f.From, produce.FromOptions{Bundle: code, WithBundle: f.WithBundle, AllBodies: f.AllBodies, Limits: limits})
+	offer, err := produce.From(
+		ctx,
+		f.From,
+		produce.FromOptions{Bundle: code, WithBundle: f.WithBundle, AllBodies: f.AllBodies, Limits: limits},
+	)
 	if err != nil {
 		return err
 	}

@@ -75,7 +75,10 @@ func TestSixteenGenerationsArePublishedAtOnce(t *testing.T) {
 		}
 		processes.Wait()
 		checkBranch(t, dir, want)
-		if entries := strings.Count(gitIn(t, dir, "show", "gh-pages:publication.json"), `"contentHash"`); entries != 16 {
+		if entries := strings.Count(
+			gitIn(t, dir, "show", "gh-pages:publication.json"),
+			`"contentHash"`,
+		); entries != 16 {
 			t.Errorf("the index has %d entries", entries)
 		}
 	})

@@ -93,7 +93,12 @@ func generationsIn(ctx context.Context, c *console, url string) ([]produce.Gener
 func (r identityReport) print(c *console) {
 	var facts [][]string
 	if r.streamReport != nil {
-		facts = [][]string{{"stream", r.StreamDigest}, {"config", r.ResolvedConfigJSON}, {"config hash", r.ConfigHash}, {"from block", fmt.Sprint(r.DefaultFromBlock)}}
+		facts = [][]string{
+			{"stream", r.StreamDigest},
+			{"config", r.ResolvedConfigJSON},
+			{"config hash", r.ConfigHash},
+			{"from block", fmt.Sprint(r.DefaultFromBlock)},
+		}
 	}
 	if r.Processor != "" {
 		facts = append(facts, []string{"processor", r.Processor})
@@ -110,15 +115,23 @@ func (r identityReport) print(c *console) {
 			}
 			return []string{cmp.Or(e.Address, "any"), e.Signature, blocks}
 		})
-		section(c, []string{"START", "HASH", "STREAM HASH", "LEGACY HASH"}, r.SourceHashes, func(h identity.SourceHash) []string {
-			return []string{fmt.Sprint(h.StartBlock), h.Hash, h.StreamHash, h.LegacyHash}
-		})
+		section(
+			c,
+			[]string{"START", "HASH", "STREAM HASH", "LEGACY HASH"},
+			r.SourceHashes,
+			func(h identity.SourceHash) []string {
+				return []string{fmt.Sprint(h.StartBlock), h.Hash, h.StreamHash, h.LegacyHash}
+			},
+		)
 	}
 	if r.Generations != nil && len(r.Generations) == 0 {
 		c.printf("the database has no generation")
 	} else if r.Generations != nil {
-		c.table([]string{"INDEXER", "SLOT", "GENERATION", "STREAM", "PROCESSOR"}, rowsOf(r.Generations, func(g produce.Generation) []string {
-			return []string{g.Indexer, cmp.Or(string(g.Slot), "-"), g.Digest, g.Stream, g.Processor}
-		}))
+		c.table(
+			[]string{"INDEXER", "SLOT", "GENERATION", "STREAM", "PROCESSOR"},
+			rowsOf(r.Generations, func(g produce.Generation) []string {
+				return []string{g.Indexer, cmp.Or(string(g.Slot), "-"), g.Digest, g.Stream, g.Processor}
+			}),
+		)
 	}
 }

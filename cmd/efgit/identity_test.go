@@ -25,7 +25,21 @@ func TestIdentityPrintsTheVectorsMembers(t *testing.T) {
 	for _, c := range vectors.Cases {
 		noError(t, os.WriteFile(source, c.Source, 0o600))
 		var out strings.Builder
-		run(t.Context(), []string{"identity", "--json", "--source", source, "-p", c.Processor, "--stream-config", string(c.StreamConfig)}, &out, &out)
+		run(
+			t.Context(),
+			[]string{
+				"identity",
+				"--json",
+				"--source",
+				source,
+				"-p",
+				c.Processor,
+				"--stream-config",
+				string(c.StreamConfig),
+			},
+			&out,
+			&out,
+		)
 		var got map[string]any
 		noError(t, json.Unmarshal([]byte(out.String()), &got))
 		for member, want := range c.Expected {

@@ -62,7 +62,12 @@ func (cmd *initCmd) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	report := initReport{Prefix: project.Prefix, IndexURL: project.ShownIndexURL(), Left: project.Left(hasApp), DryRun: cmd.DryRun}
+	report := initReport{
+		Prefix:   project.Prefix,
+		IndexURL: project.ShownIndexURL(),
+		Left:     project.Left(hasApp),
+		DryRun:   cmd.DryRun,
+	}
 	root := askGit(ctx, "rev-parse", "--show-toplevel")
 	for _, file := range files {
 		outcome, err := cmd.write(c, filepath.Join(root, file.Path), file)

@@ -20,13 +20,25 @@ import (
 // project is what the flags and the clone say.
 func (cmd *initCmd) project(ctx context.Context, c *console) workflows.Project {
 	p := workflows.Project{
-		Action: cmd.Action, Refs: cmd.Ref, Bundle: cmp.Or(filepath.ToSlash(cmd.Processor), workflows.DefaultBundle),
-		Build: cmp.Or(cmd.Build, workflows.DefaultBuild), Fold: cmp.Or(cmd.Fold, workflows.DefaultFold),
-		Finality: (*int64)(cmd.Finality), NodeURL: cmd.NodeURL, Seed: cmd.Seed, AppURL: cmd.AppURL,
-		Branch: cmd.Branch, SiteRoot: cleanFolder(cmd.SiteRoot), Prefix: cmd.servedPrefix(), Artifact: cmd.Pages == "artifact",
+		Action:   cmd.Action,
+		Refs:     cmd.Ref,
+		Bundle:   cmp.Or(filepath.ToSlash(cmd.Processor), workflows.DefaultBundle),
+		Build:    cmp.Or(cmd.Build, workflows.DefaultBuild),
+		Fold:     cmp.Or(cmd.Fold, workflows.DefaultFold),
+		Finality: (*int64)(cmd.Finality),
+		NodeURL:  cmd.NodeURL,
+		Seed:     cmd.Seed,
+		AppURL:   cmd.AppURL,
+		Branch:   cmd.Branch,
+		SiteRoot: cleanFolder(cmd.SiteRoot),
+		Prefix:   cmd.servedPrefix(),
+		Artifact: cmd.Pages == "artifact",
 	}
 	if len(p.Refs) == 0 {
-		remoteHead := strings.TrimPrefix(askGit(ctx, "symbolic-ref", "refs/remotes/origin/HEAD"), "refs/remotes/origin/")
+		remoteHead := strings.TrimPrefix(
+			askGit(ctx, "symbolic-ref", "refs/remotes/origin/HEAD"),
+			"refs/remotes/origin/",
+		)
 		p.Refs = []string{cmp.Or(remoteHead, askGit(ctx, "branch", "--show-current"), "main")}
 	}
 	code, _ := onForge(ctx, "origin")
@@ -37,7 +49,10 @@ func (cmd *initCmd) project(ctx context.Context, c *console) workflows.Project {
 		data = code
 	case err == nil && !strings.EqualFold(data.Name, code.Name):
 		p.DataRepo = data.Name
-		c.notef("The branch is in another repository: the workflows look for %s on the forge that they run on.", data.Name)
+		c.notef(
+			"The branch is in another repository: the workflows look for %s on the forge that they run on.",
+			data.Name,
+		)
 	}
 	p.SiteURL = cmp.Or(data.PagesURL(), workflows.DefaultSiteURL)
 	if cmd.SiteURL != "" { // which may be that of the index, or of its folder
@@ -81,7 +96,11 @@ func (cmd *initCmd) adapt(ctx context.Context, c *console, p *workflows.Project)
 		c.notef("%s has a publication under %s/, which the workflows continue.", cmd.Branch, p.Prefix)
 	case held.app:
 		p.Prefix = "state"
-		c.notef("%s holds an app, so the workflows publish with --prefix %s. Give --prefix to choose another.", cmd.Branch, p.Prefix)
+		c.notef(
+			"%s holds an app, so the workflows publish with --prefix %s. Give --prefix to choose another.",
+			cmd.Branch,
+			p.Prefix,
+		)
 	}
 	return held.app
 }
@@ -95,7 +114,9 @@ type holdings struct {
 }
 
 var (
-	notOfAnApp = regexp.MustCompile(`^(\..*|CNAME|README.*|LICENSE.*|publication\.json|efgit.*|bodies/|previews/|(state|seed|processor)-[0-9a-f]{64}\..*)$`)
+	notOfAnApp = regexp.MustCompile(
+		`^(\..*|CNAME|README.*|LICENSE.*|publication\.json|efgit.*|bodies/|previews/|(state|seed|processor)-[0-9a-f]{64}\..*)$`,
+	)
 	domainName = regexp.MustCompile(`^[a-zA-Z0-9.-]+$`)
 )
 

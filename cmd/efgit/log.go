@@ -40,7 +40,13 @@ func (cmd *logCmd) Run(ctx context.Context, c *console) error {
 	}
 	for flag, digest := range map[string]*string{"--generation": &cmd.Generation, "--processor": &cmd.Processor, "--stream": &cmd.Stream} {
 		given := *digest
-		if *digest = strings.TrimPrefix(strings.ToLower(given), "sha256:"); strings.Trim(*digest, "0123456789abcdef") != "" {
+		if *digest = strings.TrimPrefix(
+			strings.ToLower(given),
+			"sha256:",
+		); strings.Trim(
+			*digest,
+			"0123456789abcdef",
+		) != "" {
 			return usagef("%s %q is not a digest or the start of one", flag, given)
 		}
 	}
@@ -117,7 +123,18 @@ func printRecords(c *console, records []gitlayout.Record) error {
 		if r.Size != 0 {
 			size = bytesText(r.Size)
 		}
-		rows = append(rows, []string{timeText(r.Time), format.Short(r.Commit), r.Action, format.Short(r.Generation), cut, size, notesOf(r)})
+		rows = append(
+			rows,
+			[]string{
+				timeText(r.Time),
+				format.Short(r.Commit),
+				r.Action,
+				format.Short(r.Generation),
+				cut,
+				size,
+				notesOf(r),
+			},
+		)
 	}
 	c.table([]string{"TIME", "COMMIT", "ACTION", "GENERATION", "CUT", "SIZE", "NOTES"}, rows)
 	return nil

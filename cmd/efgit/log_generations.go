@@ -32,7 +32,15 @@ func livesOf(records []gitlayout.Record) []*life {
 		}
 		name := [2]string{r.Preview, r.Generation}
 		if byName[name] == nil {
-			byName[name] = &life{Generation: r.Generation, Preview: r.Preview, Stream: r.Stream, Processor: r.Processor, First: r.Time, Last: r.Time, Cut: r.Cut}
+			byName[name] = &life{
+				Generation: r.Generation,
+				Preview:    r.Preview,
+				Stream:     r.Stream,
+				Processor:  r.Processor,
+				First:      r.Time,
+				Last:       r.Time,
+				Cut:        r.Cut,
+			}
 			lives = append(lives, byName[name])
 		}
 		l := byName[name]

@@ -50,7 +50,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	if err != nil {
 		c.hideArguments(args)
-		return c.finish(format.Refuse(format.Usage, "%v", err).Suggest("Add --help to see the commands and their flags."))
+		return c.finish(
+			format.Refuse(format.Usage, "%v", err).Suggest("Add --help to see the commands and their flags."),
+		)
 	}
 	c.json = root.JSON
 	return c.finish(command.Run())

@@ -29,7 +29,13 @@ type supply struct {
 
 func (f *offerFlags) publishOptions(now time.Time) gitlayout.PublishOptions {
 	return gitlayout.PublishOptions{
-		Rules:       index.Rules{Now: now, AllowOlder: f.AllowOlder, SkipIdle: time.Duration(f.SkipIdle), SeedEvery: time.Duration(f.SeedEvery)},
-		MaxFileSize: int64(f.MaxFileSize), MaxSiteSize: int64(f.MaxSiteSize),
+		Rules: index.Rules{
+			Now:        now,
+			AllowOlder: f.AllowOlder,
+			SkipIdle:   time.Duration(f.SkipIdle),
+			SeedEvery:  time.Duration(f.SeedEvery),
+		},
+		MaxFileSize: int64(f.MaxFileSize),
+		MaxSiteSize: int64(f.MaxSiteSize),
 	}
 }

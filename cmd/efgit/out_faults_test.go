@@ -114,7 +114,10 @@ func TestOutSurvivesConcurrentWritersAndKills(t *testing.T) {
 		cuts, err := soundCuts(out)
 		for generation, cut := range want {
 			if cuts[generation] < cut {
-				err = errors.Join(err, fmt.Errorf("%s was acknowledged at cut %d, and is at %d", generation, cut, cuts[generation]))
+				err = errors.Join(
+					err,
+					fmt.Errorf("%s was acknowledged at cut %d, and is at %d", generation, cut, cuts[generation]),
+				)
 			}
 		}
 		return err
@@ -177,7 +180,17 @@ func TestOutSurvivesAFullDisk(t *testing.T) {
 		{"20", exitFailed, "cannot write publication.json"},
 		{"unlimited", exitDone, "already there"},
 	} {
-		cmd := exec.Command(shell, "-c", `ulimit -f "$0" && exec efgit "$@"`, limit.blocks, "publish", "--db", sample.Path, "--out", out)
+		cmd := exec.Command(
+			shell,
+			"-c",
+			`ulimit -f "$0" && exec efgit "$@"`,
+			limit.blocks,
+			"publish",
+			"--db",
+			sample.Path,
+			"--out",
+			out,
+		)
 		output, _ := cmd.CombinedOutput()
 		if cmd.ProcessState.ExitCode() != limit.code || !strings.Contains(string(output), limit.says) {
 			t.Errorf("with %s blocks: %s\n%s", limit.blocks, cmd.ProcessState, output)

@@ -33,7 +33,9 @@ func (cmd *pinCmd) Run(ctx context.Context, c *console) error {
 		if err != nil {
 			return err
 		}
-		return c.emit(pinReport{cmd.acted(c, written, "pinned", contentHash, contentHash+" is pinned already"), contentHash})
+		return c.emit(
+			pinReport{cmd.acted(c, written, "pinned", contentHash, contentHash+" is pinned already"), contentHash},
+		)
 	})
 }
 

@@ -71,11 +71,18 @@ func (p *baseline) snapshotOf(subject candidate) (verify.Body, bool) {
 }
 
 // difference compares at one block if it can, so that what differs is the code's doing and not the chain's.
-func (r *review) difference(ctx context.Context, p *baseline, plan *produce.Plan, previewed verify.Body) (*verify.Difference, error) {
+func (r *review) difference(
+	ctx context.Context,
+	p *baseline,
+	plan *produce.Plan,
+	previewed verify.Body,
+) (*verify.Difference, error) {
 	c, f := r.c, r.flags
 	published := verify.BodyOf(p.site, p.entry.Body, p.entry.ContentHash)
 	if plan != nil {
-		atProductionsCut := writtenBody(func(ctx context.Context, w io.Writer) error { return plan.WriteAsOf(ctx, w, p.entry.Cut) })
+		atProductionsCut := writtenBody(
+			func(ctx context.Context, w io.Writer) error { return plan.WriteAsOf(ctx, w, p.entry.Cut) },
+		)
 		d, err := verify.Diff(ctx, published, atProductionsCut, exampleRows, f.limits())
 		if err == nil {
 			return d, nil

@@ -54,14 +54,24 @@ const giteaCode = "/repos/owner/code"
 
 func newGiteaProject(t *testing.T) *giteaProject {
 	g := githost.StartGitea(t)
-	g.Admin.Call(http.MethodPost, "/user/repos", map[string]any{"name": "code", "private": true, "auto_init": true, "default_branch": "main"}, nil)
+	g.Admin.Call(
+		http.MethodPost,
+		"/user/repos",
+		map[string]any{"name": "code", "private": true, "auto_init": true, "default_branch": "main"},
+		nil,
+	)
 	g.Admin.Call(http.MethodPost, giteaCode+"/branches", map[string]any{"new_branch_name": "pumpkins"}, nil)
 	p := &giteaProject{T: t, gitea: g, db: filepath.Join(t.TempDir(), "game.db"), env: []string{
 		"EFGIT_REPO=" + g.Admin.NewRepository("data"), "EFGIT_TOKEN=" + g.Admin.Token,
 		"GITHUB_SERVER_URL=", "GITHUB_REPOSITORY=", "GITHUB_EVENT_PATH=", "EFGIT_SOURCE_REPO=" + g.URL + "/owner/code",
 	}}
 	p.push("NOTES", nil)
-	g.Admin.Call(http.MethodPost, giteaCode+"/pulls", map[string]any{"title": "Pay more for pumpkins", "head": "pumpkins", "base": "main"}, nil)
+	g.Admin.Call(
+		http.MethodPost,
+		giteaCode+"/pulls",
+		map[string]any{"title": "Pay more for pumpkins", "head": "pumpkins", "base": "main"},
+		nil,
+	)
 	return p
 }
 
@@ -70,7 +80,12 @@ func (p *giteaProject) run(args ...string) string { p.Helper(); return succeed(p
 // push commits a new file to the pull request, and returns the commit.
 func (p *giteaProject) push(name string, content []byte) string {
 	var answer struct{ Commit struct{ SHA string } }
-	p.gitea.Admin.Call(http.MethodPost, giteaCode+"/contents/"+name, map[string]any{"branch": "pumpkins", "content": base64.StdEncoding.EncodeToString(content)}, &answer)
+	p.gitea.Admin.Call(
+		http.MethodPost,
+		giteaCode+"/contents/"+name,
+		map[string]any{"branch": "pumpkins", "content": base64.StdEncoding.EncodeToString(content)},
+		&answer,
+	)
 	return answer.Commit.SHA
 }
 
@@ -86,7 +101,10 @@ func (p *giteaProject) comments() (bodies []string) {
 func (p *giteaProject) post(path string, body any) (status int, answer string) {
 	text, _ := json.Marshal(body)
 	request, _ := http.NewRequest(http.MethodPost, p.gitea.URL+"/api/v1"+path, bytes.NewReader(text))
-	request.Header = http.Header{"Authorization": {"token " + p.gitea.Admin.Token}, "Content-Type": {"application/json"}}
+	request.Header = http.Header{
+		"Authorization": {"token " + p.gitea.Admin.Token},
+		"Content-Type":  {"application/json"},
+	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		p.Fatal(err)
@@ -102,9 +120,13 @@ func (p *giteaProject) post(path string, body any) (status int, answer string) {
 // merge tries until Gitea has checked the pull request's last push for conflicts.
 func (p *giteaProject) merge() {
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(200 * time.Millisecond) {
-		if status, answer := p.post(giteaCode+"/pulls/1/merge", map[string]any{"Do": "merge"}); status == http.StatusOK {
+		if status, answer := p.post(
+			giteaCode+"/pulls/1/merge",
+			map[string]any{"Do": "merge"},
+		); status == http.StatusOK {
 			return
-		} else if time.Now().After(deadline) {
+		} else if time.Now().
+			After(deadline) {
 			p.Fatalf("cannot merge: %s", answer)
 		}
 	}
@@ -131,11 +153,34 @@ func TestAPullRequestsLifeOnGitea(t *testing.T) {
 			t.Fatal(err)
 		}
 		commit := p.push(filepath.Base(folded.Bundle), code)
-		p.run("preview", "publish", "--pr", "1", "--db", p.db, "-p", folded.Bundle, "--source-commit", commit, "--comment")
-		pushed, wanted = append(pushed, folded), append(wanted, format.Short(folded.Generation), "/owner/code/commit/"+commit)
+		p.run(
+			"preview",
+			"publish",
+			"--pr",
+			"1",
+			"--db",
+			p.db,
+			"-p",
+			folded.Bundle,
+			"--source-commit",
+			commit,
+			"--comment",
+		)
+		pushed, wanted = append(
+			pushed,
+			folded,
+		), append(
+			wanted,
+			format.Short(folded.Generation),
+			"/owner/code/commit/"+commit,
+		)
 	}
 	comments := p.comments()
-	if marker, _, _ := strings.Cut(pasted, "\n"); len(comments) != 2 || comments[0] != pasted || !strings.HasPrefix(comments[1], marker) {
+	if marker, _, _ := strings.Cut(
+		pasted,
+		"\n",
+	); len(comments) != 2 || comments[0] != pasted ||
+		!strings.HasPrefix(comments[1], marker) {
 		t.Fatalf("the comments are %q", comments)
 	}
 	for _, text := range wanted {
@@ -143,9 +188,28 @@ func TestAPullRequestsLifeOnGitea(t *testing.T) {
 			t.Errorf("the comment lacks %s:\n%s", text, comments[1])
 		}
 	}
-	site := strings.Replace(p.gitea.URL, "://", "://owner:"+p.gitea.Admin.Token+"@", 1) + "/api/v1/repos/owner/data/raw/gh-pages/"
+	site := strings.Replace(
+		p.gitea.URL,
+		"://",
+		"://owner:"+p.gitea.Admin.Token+"@",
+		1,
+	) + "/api/v1/repos/owner/data/raw/gh-pages/"
 	boot := func(folded testrepos.Folded, where ...string) {
-		out := p.run(append([]string{"boot", "--url", site, "-p", folded.Bundle, "--source", folded.Source, "--finality", "12", "--json"}, where...)...)
+		out := p.run(
+			append(
+				[]string{
+					"boot",
+					"--url",
+					site,
+					"-p",
+					folded.Bundle,
+					"--source",
+					folded.Source,
+					"--finality",
+					"12",
+					"--json",
+				},
+				where...)...)
 		if !strings.Contains(out, `"outcome":"bootstrapped"`) || !strings.Contains(out, folded.Generation) {
 			t.Errorf("generation %s does not boot from %q: %s", folded.Generation, where, out)
 		}
@@ -203,7 +267,10 @@ func TestARowIsPlainTextOnceGiteaRendersIt(t *testing.T) {
 	p.run("preview", "publish", "--pr", "1", "--db", p.db, "--comment", "--source-commit", "@owner`|<b>")
 
 	render := func(text string) string {
-		_, page := p.post(giteaCode+"/markup", map[string]any{"Mode": "comment", "Context": "/owner/code", "Text": text})
+		_, page := p.post(
+			giteaCode+"/markup",
+			map[string]any{"Mode": "comment", "Context": "/owner/code", "Text": text},
+		)
 		return page
 	}
 	if page := render(texts[0]); !strings.Contains(page, "<a ") || !strings.Contains(page, "<strong>") {
@@ -227,7 +294,8 @@ func TestARowIsPlainTextOnceGiteaRendersIt(t *testing.T) {
 		}
 	}
 	prose := htmlCode.ReplaceAllString(page, "")
-	if leak := regexp.MustCompile(`@owner|bold|heading|<img|<h1|<b>|mention|emoji|ref-issue`).FindString(prose); leak != "" {
+	if leak := regexp.MustCompile(`@owner|bold|heading|<img|<h1|<b>|mention|emoji|ref-issue`).
+		FindString(prose); leak != "" {
 		t.Errorf("%s is outside code:\n%s", leak, page)
 	}
 }

@@ -47,8 +47,13 @@ func previewRows(p gitlayout.PreviewState) [][]string {
 	var rows [][]string
 	for _, g := range p.Generations {
 		rows = append(rows, []string{
-			p.Name, format.Short(g.Generation), format.Short(g.Entry.Processor), cmp.Or(format.Short(g.SourceCommit), "-"),
-			fmt.Sprint(g.Entry.Cut), bytesText(g.Size), source,
+			p.Name,
+			format.Short(g.Generation),
+			format.Short(g.Entry.Processor),
+			cmp.Or(format.Short(g.SourceCommit), "-"),
+			fmt.Sprint(g.Entry.Cut),
+			bytesText(g.Size),
+			source,
 		})
 	}
 	for _, seed := range p.Seeds {

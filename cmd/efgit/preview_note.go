@@ -56,7 +56,10 @@ func (n *previewNote) links() string {
 	if n.url != "" {
 		lines = append(lines, "- Index: "+markdown.Link(markdown.Code(n.url), n.url))
 	} else {
-		lines = append(lines, "- Index: "+markdown.Code("previews/"+n.preview.Name+"/publication.json")+", beside production's")
+		lines = append(
+			lines,
+			"- Index: "+markdown.Code("previews/"+n.preview.Name+"/publication.json")+", beside production's",
+		)
 	}
 	return strings.Join(lines, "\n")
 }
@@ -73,9 +76,24 @@ func (n *previewNote) generationTable(d detail) string {
 		if g.Generation == n.current {
 			generation += " (latest)"
 		}
-		rows = append(rows, []string{generation, markdown.Code(format.Short(g.Entry.Processor)), commitCell(source, g.SourceCommit), fmt.Sprint(g.Entry.Cut), bytesText(g.Size)})
+		rows = append(
+			rows,
+			[]string{
+				generation,
+				markdown.Code(format.Short(g.Entry.Processor)),
+				commitCell(source, g.SourceCommit),
+				fmt.Sprint(g.Entry.Cut),
+				bytesText(g.Size),
+			},
+		)
 	}
-	return markdown.Table([]string{"generation", "processor", "commit", "cut", "size"}, rows) + leftOut(len(all)-len(rows), "earlier generations")
+	return markdown.Table(
+		[]string{"generation", "processor", "commit", "cut", "size"},
+		rows,
+	) + leftOut(
+		len(all)-len(rows),
+		"earlier generations",
+	)
 }
 
 var commitID = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
@@ -97,11 +115,17 @@ func (n *previewNote) comparison(d detail) []string {
 	}
 	var paragraphs []string
 	if p := n.production; p.generation != "" {
-		paragraphs = []string{"#### Against production's generation " + markdown.Code(format.Short(p.generation)), n.streamChange()}
+		paragraphs = []string{
+			"#### Against production's generation " + markdown.Code(format.Short(p.generation)),
+			n.streamChange(),
+		}
 	}
 	switch {
 	case n.seedOnly:
-		return append(paragraphs, "This processor has no snapshot, so there are no rows to compare. An app can fold production's seed in the browser, if the stream has one.")
+		return append(
+			paragraphs,
+			"This processor has no snapshot, so there are no rows to compare. An app can fold production's seed in the browser, if the stream has one.",
+		)
 	case n.failure != nil:
 		return append(paragraphs, "The comparison failed: "+markdown.Code(clip(problemOf(n.failure).Message, 500)))
 	case n.difference == nil:
@@ -117,15 +141,22 @@ func (n *previewNote) streamChange() string {
 	case was:
 		return "The stream is the same."
 	default:
-		return fmt.Sprintf("**The stream changed too**, from %s to %s: the contracts, the events or the stream config differ.",
-			markdown.Code(format.Short(was)), markdown.Code(format.Short(n.stream)))
+		return fmt.Sprintf(
+			"**The stream changed too**, from %s to %s: the contracts, the events or the stream config differ.",
+			markdown.Code(format.Short(was)),
+			markdown.Code(format.Short(n.stream)),
+		)
 	}
 }
 
 func differenceParagraphs(diff *verify.Difference, d detail) []string {
 	paragraphs := []string{fmt.Sprintf("Both are read at block %d, so any difference is the code's.", diff.BlockA)}
 	if !diff.SameBlock {
-		paragraphs[0] = fmt.Sprintf("Production is at block %d and the preview at block %d, so the difference also has what the chain did in between.", diff.BlockA, diff.BlockB)
+		paragraphs[0] = fmt.Sprintf(
+			"Production is at block %d and the preview at block %d, so the difference also has what the chain did in between.",
+			diff.BlockA,
+			diff.BlockB,
+		)
 	}
 	if diff.Same() {
 		paragraphs = append(paragraphs, "**No declaration or row differs.**")
@@ -135,7 +166,11 @@ func differenceParagraphs(diff *verify.Difference, d detail) []string {
 		for _, change := range all[:min(len(all), d.items)] {
 			lines = append(lines, clip(change, 300))
 		}
-		paragraphs = append(paragraphs, "Declarations:", markdown.Block("text", lines)+leftOut(len(all)-len(lines), "more changes"))
+		paragraphs = append(
+			paragraphs,
+			"Declarations:",
+			markdown.Block("text", lines)+leftOut(len(all)-len(lines), "more changes"),
+		)
 	}
 	// Those that differ come first, so they are the last to be left out.
 	entities := slices.Concat(
@@ -145,12 +180,29 @@ func differenceParagraphs(diff *verify.Difference, d detail) []string {
 	var examples []string
 	for _, e := range entities[:min(len(entities), d.items)] {
 		name := markdown.Code(clip(e.Entity, 80))
-		rows = append(rows, []string{name, fmt.Sprint(e.RowsA), fmt.Sprint(e.RowsB), fmt.Sprint(e.Added), fmt.Sprint(e.Removed), fmt.Sprint(e.Changed)})
+		rows = append(
+			rows,
+			[]string{
+				name,
+				fmt.Sprint(e.RowsA),
+				fmt.Sprint(e.RowsB),
+				fmt.Sprint(e.Added),
+				fmt.Sprint(e.Removed),
+				fmt.Sprint(e.Changed),
+			},
+		)
 		if shown := e.Examples[:min(len(e.Examples), d.rows)]; len(shown) > 0 {
-			examples = append(examples, fmt.Sprintf("%s, %d of %d:", name, len(shown), e.Added+e.Removed+e.Changed), exampleBlock(shown))
+			examples = append(
+				examples,
+				fmt.Sprintf("%s, %d of %d:", name, len(shown), e.Added+e.Removed+e.Changed),
+				exampleBlock(shown),
+			)
 		}
 	}
-	table := markdown.Table([]string{"entity", "rows in production", "in the preview", "added", "removed", "changed"}, rows)
+	table := markdown.Table(
+		[]string{"entity", "rows in production", "in the preview", "added", "removed", "changed"},
+		rows,
+	)
 	if d.rows == 0 {
 		examples = []string{"Example rows are left out for size. `efgit diff` shows them."}
 	}

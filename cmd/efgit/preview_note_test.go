@@ -29,16 +29,35 @@ func TestANoteDropsDetailToFitInAComment(t *testing.T) {
 		for i := range c.count {
 			e := verify.EntityDiff{Entity: fmt.Sprint(i, c.text), Changed: 27}
 			for range 3 * exampleRows {
-				e.Examples = append(e.Examples, verify.RowDiff{Change: "changed", ID: []string{"id"}, Fields: []verify.FieldDiff{{Field: "f", A: c.text, B: c.text}}})
+				e.Examples = append(
+					e.Examples,
+					verify.RowDiff{
+						Change: "changed",
+						ID:     []string{"id"},
+						Fields: []verify.FieldDiff{{Field: "f", A: c.text, B: c.text}},
+					},
+				)
 			}
 			note.difference.Entities = append(note.difference.Entities, e)
-			note.generations = append(note.generations, gitlayout.PreviewGeneration{Generation: c.text, Origin: gitlayout.Origin{SourceCommit: c.text}})
+			note.generations = append(
+				note.generations,
+				gitlayout.PreviewGeneration{Generation: c.text, Origin: gitlayout.Origin{SourceCommit: c.text}},
+			)
 			if c.count > 1000 {
 				note.difference.Declarations = append(note.difference.Declarations, c.text)
 			}
 		}
-		if text := note.markdown(""); len(text) > forge.LongestComment || !strings.Contains(text, c.want) || strings.Count(text, "\n```")%2 != 0 {
-			t.Errorf("%d entities give %d bytes, which should have %q and end no block early:\n%.300s", c.count, len(text), c.want, text[len(text)-300:])
+		if text := note.markdown(
+			"",
+		); len(text) > forge.LongestComment || !strings.Contains(text, c.want) ||
+			strings.Count(text, "\n```")%2 != 0 {
+			t.Errorf(
+				"%d entities give %d bytes, which should have %q and end no block early:\n%.300s",
+				c.count,
+				len(text),
+				c.want,
+				text[len(text)-300:],
+			)
 		}
 	}
 }

@@ -55,7 +55,13 @@ func (cmd *previewPromoteCmd) Run(ctx context.Context, c *console) error {
 			nothing = why
 		}
 		what := fmt.Sprintf("generation %s at cut %d from preview %s", r.Generation, r.Snapshot.Cut, preview.Name)
-		cmd.acted(c, gitlayout.Written{Changed: done.Outcome == index.Published, Commit: done.Commit}, "promoted", what, nothing)
+		cmd.acted(
+			c,
+			gitlayout.Written{Changed: done.Outcome == index.Published, Commit: done.Commit},
+			"promoted",
+			what,
+			nothing,
+		)
 		return c.emit(r)
 	})
 }

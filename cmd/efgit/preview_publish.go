@@ -94,7 +94,9 @@ func (cmd *previewPublishCmd) borrow(ctx context.Context) (candidate, error) {
 		return candidate{}, err
 	}
 	if code == nil || cmd.Source == "" || cmd.Finality == nil && cmd.StreamConfig == "" {
-		return candidate{}, usagef("give --db or --from; or, since a bundle does not name its stream, -p with --source and --finality or --stream-config")
+		return candidate{}, usagef(
+			"give --db or --from; or, since a bundle does not name its stream, -p with --source and --finality or --stream-config",
+		)
 	}
 	app, err := configFlags{cmd.Finality, cmd.StreamConfig}.app(cmd.Source)
 	if err != nil {

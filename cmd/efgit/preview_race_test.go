@@ -31,7 +31,10 @@ func TestPreviewsRacingProductionAndPruneLoseNothing(t *testing.T) {
 	var hours atomic.Int64
 	run := func(args ...string) string {
 		now := time.Date(2026, 10, 1, int(hours.Add(2)), 0, 0, 0, time.UTC).Format(time.RFC3339)
-		return succeed(t, []string{"GITHUB_REPOSITORY="}, append(args, "--repo", server.URL+"/site.git", "--json", "--now", now)...)
+		return succeed(
+			t,
+			[]string{"GITHUB_REPOSITORY="},
+			append(args, "--repo", server.URL+"/site.git", "--json", "--now", now)...)
 	}
 
 	type acknowledgement struct {
@@ -41,7 +44,12 @@ func TestPreviewsRacingProductionAndPruneLoseNothing(t *testing.T) {
 	acknowledged := make([][]acknowledgement, 1+previews) // production's, then each preview's
 	var writers, pruner sync.WaitGroup
 	for i := range acknowledged {
-		sample, command := testrepos.Sample{Path: filepath.Join(dir, fmt.Sprint(i, ".db")), Version: i}, []string{"publish"}
+		sample, command := testrepos.Sample{
+			Path:    filepath.Join(dir, fmt.Sprint(i, ".db")),
+			Version: i,
+		}, []string{
+			"publish",
+		}
 		if i > 0 {
 			command = []string{"preview", "publish", "--pr", fmt.Sprint(i)}
 		}
@@ -91,7 +99,10 @@ func TestPreviewsRacingProductionAndPruneLoseNothing(t *testing.T) {
 			t.Errorf("%s has lost the last entry of %s", last.Index, last.Generation)
 		}
 	}
-	if promoted := acknowledged[previews][rounds-1]; !strings.Contains(git("show", "gh-pages:publication.json"), promoted.Snapshot.ContentHash) {
+	if promoted := acknowledged[previews][rounds-1]; !strings.Contains(
+		git("show", "gh-pages:publication.json"),
+		promoted.Snapshot.ContentHash,
+	) {
 		t.Errorf("production has lost the promoted entry of %s", promoted.Generation)
 	}
 	// With git alone: at every commit, every index names only bodies that are there.
@@ -102,7 +113,13 @@ func TestPreviewsRacingProductionAndPruneLoseNothing(t *testing.T) {
 		}
 		for line := range strings.Lines(git("grep", `"body":`, commit, "--", "*"+index.FileName)) {
 			named := strings.Split(line, ":")[1]
-			if body, _ := index.Resolve(filepath.ToSlash(filepath.Dir(named)), strings.Split(line, `"`)[3]); !strings.Contains("\n"+files, "\n"+body+"\n") {
+			if body, _ := index.Resolve(
+				filepath.ToSlash(filepath.Dir(named)),
+				strings.Split(line, `"`)[3],
+			); !strings.Contains(
+				"\n"+files,
+				"\n"+body+"\n",
+			) {
 				t.Errorf("at %s, %s names the missing %s", commit, named, body)
 			}
 		}

@@ -26,13 +26,17 @@ func (cmd *previewRemoveCmd) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	return cmd.write(ctx, c, func(b *gitlayout.Branch) error {
-		_, written, err := b.RemovePreviews(ctx, gitlayout.ActionPreviewRemove, func(all []gitlayout.PreviewState) ([]string, error) {
-			at := slices.IndexFunc(all, func(p gitlayout.PreviewState) bool { return p.Name == preview.Name })
-			if at < 0 {
-				return nil, nil
-			}
-			return []string{preview.Name}, all[at].CheckOwner(preview)
-		})
+		_, written, err := b.RemovePreviews(
+			ctx,
+			gitlayout.ActionPreviewRemove,
+			func(all []gitlayout.PreviewState) ([]string, error) {
+				at := slices.IndexFunc(all, func(p gitlayout.PreviewState) bool { return p.Name == preview.Name })
+				if at < 0 {
+					return nil, nil
+				}
+				return []string{preview.Name}, all[at].CheckOwner(preview)
+			},
+		)
 		if err != nil {
 			return err
 		}

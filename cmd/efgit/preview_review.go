@@ -56,7 +56,14 @@ func (r *review) deliverer(subject candidate) deliverer {
 }
 
 // deliver gives the preview the page if production has it.
-func (r *review) deliver(ctx context.Context, b *gitlayout.Branch, tip *gitlayout.Tip, deliver deliverer, offer index.Offer, o gitlayout.PublishOptions) (*gitlayout.Publication, error) {
+func (r *review) deliver(
+	ctx context.Context,
+	b *gitlayout.Branch,
+	tip *gitlayout.Tip,
+	deliver deliverer,
+	offer index.Offer,
+	o gitlayout.PublishOptions,
+) (*gitlayout.Publication, error) {
 	hasPage, err := web.Has(ctx, tip.Site(""))
 	if err != nil {
 		return nil, err
@@ -82,7 +89,13 @@ func (r *review) begin(ctx context.Context, b *gitlayout.Branch, tip *gitlayout.
 }
 
 // list gives the note the preview's generations as they are now, other runs' included.
-func (r *review) list(ctx context.Context, b *gitlayout.Branch, note *previewNote, subject candidate, result *index.Result) {
+func (r *review) list(
+	ctx context.Context,
+	b *gitlayout.Branch,
+	note *previewNote,
+	subject candidate,
+	result *index.Result,
+) {
 	tip, err := b.Tip(ctx)
 	var state gitlayout.PreviewState
 	if err == nil {
@@ -95,8 +108,18 @@ func (r *review) list(ctx context.Context, b *gitlayout.Branch, note *previewNot
 	note.app = r.flags.AppURL.fill(r.url, r.preview, subject, r.flags.writeOptions(r.c, "").SourceCommit)
 	for _, m := range result.Snapshots {
 		// A dry run's is not on the branch.
-		if !slices.ContainsFunc(note.generations, func(g gitlayout.PreviewGeneration) bool { return g.Generation == m.Key }) {
-			note.generations = append(note.generations, gitlayout.PreviewGeneration{Generation: m.Key, Entry: m.Entry, Origin: gitlayout.Origin{Size: m.Body.Size}})
+		if !slices.ContainsFunc(
+			note.generations,
+			func(g gitlayout.PreviewGeneration) bool { return g.Generation == m.Key },
+		) {
+			note.generations = append(
+				note.generations,
+				gitlayout.PreviewGeneration{
+					Generation: m.Key,
+					Entry:      m.Entry,
+					Origin:     gitlayout.Origin{Size: m.Body.Size},
+				},
+			)
 		}
 	}
 }

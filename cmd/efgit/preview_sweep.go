@@ -39,19 +39,27 @@ func (cmd *previewSweepCmd) Run(ctx context.Context, c *console) error {
 	}
 	return cmd.write(ctx, c, func(b *gitlayout.Branch) error {
 		s := sweeper{
-			only: only, now: cmd.now(), grace: time.Duration(cmd.Grace), forges: map[string]*sourceForge{}, kept: map[gitlayout.Preview]ruling{},
-			open: func(source string) (*forge.Client, error) { return cmd.openForge(ctx, c, b.Repo(), source) },
+			only:   only,
+			now:    cmd.now(),
+			grace:  time.Duration(cmd.Grace),
+			forges: map[string]*sourceForge{},
+			kept:   map[gitlayout.Preview]ruling{},
+			open:   func(source string) (*forge.Client, error) { return cmd.openForge(ctx, c, b.Repo(), source) },
 		}
 		var rulings []ruling
-		removed, written, err := b.RemovePreviews(ctx, gitlayout.ActionSweep, func(all []gitlayout.PreviewState) (names []string, _ error) {
-			rulings = make([]ruling, len(all))
-			for i, p := range all {
-				if rulings[i] = s.ruling(ctx, p.Preview); rulings[i].Remove {
-					names = append(names, p.Name)
+		removed, written, err := b.RemovePreviews(
+			ctx,
+			gitlayout.ActionSweep,
+			func(all []gitlayout.PreviewState) (names []string, _ error) {
+				rulings = make([]ruling, len(all))
+				for i, p := range all {
+					if rulings[i] = s.ruling(ctx, p.Preview); rulings[i].Remove {
+						names = append(names, p.Name)
+					}
 				}
-			}
-			return names, ctx.Err()
-		})
+				return names, ctx.Err()
+			},
+		)
 		if err != nil {
 			return err
 		}
@@ -73,7 +81,13 @@ func (cmd *previewSweepCmd) report(c *console, rulings []ruling, removed []strin
 		}
 	}
 	c.table(nil, rows)
-	done := cmd.acted(c, written, "swept", countText(len(removed), "preview", "previews"), "no preview is known to be finished with")
+	done := cmd.acted(
+		c,
+		written,
+		"swept",
+		countText(len(removed), "preview", "previews"),
+		"no preview is known to be finished with",
+	)
 	if doubt.Reason != "" && !written.Changed {
 		done.Outcome = doubt.Outcome
 	}

@@ -39,15 +39,28 @@ func (cmd *pruneCmd) Run(ctx context.Context, c *console) error {
 				c.printf("%s", body.Path)
 			}
 		}
-		what := fmt.Sprintf("%s (%s), leaving %s", countText(len(pruned.Removed), "body", "bodies"), bytesText(freed), bytesText(pruned.Stored))
+		what := fmt.Sprintf(
+			"%s (%s), leaving %s",
+			countText(len(pruned.Removed), "body", "bodies"),
+			bytesText(freed),
+			bytesText(pruned.Stored),
+		)
 		return c.emit(struct {
 			act
 			Removed []gitlayout.Body `json:"removed"`
 			Freed   int64            `json:"bytesFreed"`
 			Stored  int64            `json:"bytesStored"`
 		}{
-			cmd.acted(c, pruned.Written, "pruned", what, "no body that may go was superseded more than "+spanText(age)+" ago"),
-			append([]gitlayout.Body{}, pruned.Removed...), freed, pruned.Stored,
+			cmd.acted(
+				c,
+				pruned.Written,
+				"pruned",
+				what,
+				"no body that may go was superseded more than "+spanText(age)+" ago",
+			),
+			append([]gitlayout.Body{}, pruned.Removed...),
+			freed,
+			pruned.Stored,
 		})
 	})
 }

@@ -28,7 +28,12 @@ func (f *publishFlags) repos() []string {
 type deliverer func(*gitlayout.Branch, context.Context, index.Offer, gitlayout.PublishOptions) (*gitlayout.Publication, error)
 
 // toBranches tries every repository, whatever became of the others: a mirror is for the day that the first one fails.
-func (f *publishFlags) toBranches(ctx context.Context, c *console, s supply, deliver deliverer) ([]*publishReport, error) {
+func (f *publishFlags) toBranches(
+	ctx context.Context,
+	c *console,
+	s supply,
+	deliver deliverer,
+) ([]*publishReport, error) {
 	options := f.publishOptions(f.now())
 	var reports []*publishReport
 	for i, repo := range f.repos() {

@@ -70,7 +70,15 @@ func newPublishReport(s supply, dryRun bool, result *index.Result, err error) *p
 }
 
 // newBranchReport also warns of a site that nears its limit. b is nil if it could not be opened.
-func newBranchReport(c *console, b *gitlayout.Branch, s supply, dryRun bool, limit int64, done *gitlayout.Publication, err error) *publishReport {
+func newBranchReport(
+	c *console,
+	b *gitlayout.Branch,
+	s supply,
+	dryRun bool,
+	limit int64,
+	done *gitlayout.Publication,
+	err error,
+) *publishReport {
 	if done == nil {
 		done = new(gitlayout.Publication)
 	}
@@ -81,7 +89,14 @@ func newBranchReport(c *console, b *gitlayout.Branch, s supply, dryRun bool, lim
 		r.Repo, r.target = b.Repo(), b.String()
 	}
 	if done.Stored >= limit/5*4 && done.Stored > 0 {
-		c.warnf("%s holds %s of bodies, %d%% of the limit of %s. Make room with `%s`.", b, bytesText(done.Stored), 100*done.Stored/limit, bytesText(limit), b.PruneCommand())
+		c.warnf(
+			"%s holds %s of bodies, %d%% of the limit of %s. Make room with `%s`.",
+			b,
+			bytesText(done.Stored),
+			100*done.Stored/limit,
+			bytesText(limit),
+			b.PruneCommand(),
+		)
 	}
 	return r
 }
@@ -150,7 +165,10 @@ func (r *publishReport) printHeadline(c *console) {
 func (r *publishReport) printSnapshot(c *console, m index.Merged[index.Snapshot]) {
 	c.printf("generation: %s\n  stream: %s\n  processor: %s", m.Key, m.Entry.Stream, m.Entry.Processor)
 	if len(m.Siblings) > 0 {
-		c.printf("new processor: %s is the first of its generation here; builds of the processors below keep their own last snapshots.", m.Entry.Processor)
+		c.printf(
+			"new processor: %s is the first of its generation here; builds of the processors below keep their own last snapshots.",
+			m.Entry.Processor,
+		)
 	}
 	for _, processor := range m.Siblings {
 		c.printf("  held: %s", processor)
@@ -175,7 +193,13 @@ func (r *publishReport) printSeed(c *console, m index.Merged[index.Seed]) {
 	}
 	r.printBody(c, m.Body, m.Entry.ContentHash)
 	c.printf("seed: %s\n  streamDigest: %s", r.pathOf(m.Body.Path), m.Key)
-	c.printf("  coverage: %d -> %d\n  events: %d\n  contentHash: %s", m.Entry.Coverage.FromBlock, m.Entry.Coverage.ToBlock, m.Entry.Events, m.Entry.ContentHash)
+	c.printf(
+		"  coverage: %d -> %d\n  events: %d\n  contentHash: %s",
+		m.Entry.Coverage.FromBlock,
+		m.Entry.Coverage.ToBlock,
+		m.Entry.Events,
+		m.Entry.ContentHash,
+	)
 }
 
 func (r *publishReport) printBody(c *console, body index.Placed, contentHash string) {

@@ -34,7 +34,17 @@ func cloneOfThisModule(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
 	output(t, dir, "git", "init", "--quiet", "--bare", "efgit.git")
-	git := []string{"git", "--git-dir", filepath.Join(dir, "efgit.git"), "--work-tree", ".", "-c", "user.name=test", "-c", "user.email=test@example.com"}
+	git := []string{
+		"git",
+		"--git-dir",
+		filepath.Join(dir, "efgit.git"),
+		"--work-tree",
+		".",
+		"-c",
+		"user.name=test",
+		"-c",
+		"user.email=test@example.com",
+	}
 	output(t, needs.Root(t), slices.Concat(git, []string{"add", "--all"})...)
 	output(t, needs.Root(t), slices.Concat(git, []string{"commit", "--quiet", "--message", "Snapshot"})...)
 	output(t, dir, "git", "clone", "--quiet", "file://"+filepath.ToSlash(filepath.Join(dir, "efgit.git")))
@@ -66,10 +76,26 @@ func TestInstalledFromAGitURL(t *testing.T) {
 func TestSnapshotRelease(t *testing.T) {
 	goreleaser, tar := needs.Program(t, "goreleaser"), needs.Program(t, "tar")
 	clone, unpacked := cloneOfThisModule(t), t.TempDir()
-	output(t, clone, "git", "remote", "set-url", "origin", "https://github.com/acme/efgit") // goreleaser only reads its name
+	output(
+		t,
+		clone,
+		"git",
+		"remote",
+		"set-url",
+		"origin",
+		"https://github.com/acme/efgit",
+	) // goreleaser only reads its name
 	output(t, clone, "git", "tag", "v1.2.3")
 	output(t, clone, goreleaser, "check")
-	output(t, clone, goreleaser, "release", "--snapshot", "--config", forThisMachine(t, filepath.Join(clone, ".goreleaser.yaml")))
+	output(
+		t,
+		clone,
+		goreleaser,
+		"release",
+		"--snapshot",
+		"--config",
+		forThisMachine(t, filepath.Join(clone, ".goreleaser.yaml")),
+	)
 
 	archives, _ := filepath.Glob(filepath.Join(clone, "dist", "efgit_1.2.3-*_"+runtime.GOOS+"_"+runtime.GOARCH+".*"))
 	if len(archives) != 1 {

@@ -50,7 +50,15 @@ func (cmd *restoreCmd) Run(ctx context.Context, c *console) error {
 			rows = append(rows, []string{name, fmt.Sprint("cut ", r.Cut), r.Preview})
 		}
 		c.table(nil, rows)
-		what := countText(len(entries), "entry", "entries") + " and " + countText(len(restored.Bodies), "body", "bodies")
+		what := countText(
+			len(entries),
+			"entry",
+			"entries",
+		) + " and " + countText(
+			len(restored.Bodies),
+			"body",
+			"bodies",
+		)
 		return c.emit(struct {
 			act
 			Entries []entry          `json:"entries"`

@@ -40,14 +40,24 @@ func (cmd *rollbackCmd) Run(ctx context.Context, c *console) error {
 				return err
 			}
 			name := "generation " + done.Generation
-			return c.emit(rollbackReport{cmd.acted(c, done.Written, "released", name, name+" is not held"), done.Generation, done.Entry})
+			return c.emit(
+				rollbackReport{
+					cmd.acted(c, done.Written, "released", name, name+" is not held"),
+					done.Generation,
+					done.Entry,
+				},
+			)
 		}
 		done, err := b.Rollback(ctx, cmd.Generation, cmd.To, cmd.Note)
 		if err != nil {
 			return err
 		}
 		held := fmt.Sprintf("generation %s to cut %d", done.Generation, done.Entry.Cut)
-		r := rollbackReport{cmd.acted(c, done.Written, "rolled-back", held, "the generation is held there already"), done.Generation, done.Entry}
+		r := rollbackReport{
+			cmd.acted(c, done.Written, "rolled-back", held, "the generation is held there already"),
+			done.Generation,
+			done.Entry,
+		}
 		if done.Commit != "" {
 			c.printf("It is held there until `efgit rollback %s --release`.", format.Short(done.Generation))
 		}

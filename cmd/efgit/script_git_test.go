@@ -45,7 +45,16 @@ func scriptGitServer(ts *testscript.TestScript, _ bool, args []string) {
 
 // gitCommand runs git apart from this machine's settings.
 func gitCommand(dir string, args ...string) *exec.Cmd {
-	settings := []string{"-C", dir, "-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "gc.autoDetach=false"}
+	settings := []string{
+		"-C",
+		dir,
+		"-c",
+		"user.name=Test",
+		"-c",
+		"user.email=test@example.com",
+		"-c",
+		"gc.autoDetach=false",
+	}
 	cmd := exec.Command("git", append(settings, args...)...)
 	cmd.Env = isolated()
 	return cmd

@@ -34,8 +34,15 @@ func scriptRunner(ts *testscript.TestScript, neg bool, args []string) {
 		Dir: ts.MkAbs("runner"), Log: ts.Stdout(), Env: machineOf(ts),
 		Actions: map[string]string{"acme/efgit@v1": root},
 		Context: map[string]string{
-			"github.server_url": strings.TrimSuffix(ts.Getenv("REMOTE"), "/acme/game"), "github.repository": "acme/game", "github.token": ts.Getenv("TOKEN"),
-			"github.run_id": rand.Text(), "github.event_name": "schedule", "secrets.ETH_NODE_URI": "of-the-secret",
+			"github.server_url": strings.TrimSuffix(
+				ts.Getenv("REMOTE"),
+				"/acme/game",
+			),
+			"github.repository":    "acme/game",
+			"github.token":         ts.Getenv("TOKEN"),
+			"github.run_id":        rand.Text(),
+			"github.event_name":    "schedule",
+			"secrets.ETH_NODE_URI": "of-the-secret",
 		},
 	}
 	for _, arg := range args[1:] {
@@ -49,7 +56,8 @@ func scriptRunner(ts *testscript.TestScript, neg bool, args []string) {
 
 // machineOf returns a script's environment, with the settings that let Go build from its caches.
 func machineOf(ts *testscript.TestScript) []string {
-	text, err := exec.Command("go", "env", "-json", "GOCACHE", "GOMODCACHE", "GOFLAGS", "GOPROXY", "GOTOOLCHAIN", "CGO_ENABLED").Output()
+	text, err := exec.Command("go", "env", "-json", "GOCACHE", "GOMODCACHE", "GOFLAGS", "GOPROXY", "GOTOOLCHAIN", "CGO_ENABLED").
+		Output()
 	ts.Check(err)
 	var settings map[string]string
 	ts.Check(json.Unmarshal(text, &settings))

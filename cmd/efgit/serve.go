@@ -52,7 +52,12 @@ func (cmd *serveCmd) Run(ctx context.Context, c *console) error {
 	} else if tip.Commit() == "" {
 		c.warnf("there is no branch %s yet; it is served once it is pushed", b)
 	}
-	return cmd.listen(ctx, c, b.String(), statichost.Host{Site: func(ctx context.Context) (statichost.Site, error) { return b.Tip(ctx) }})
+	return cmd.listen(
+		ctx,
+		c,
+		b.String(),
+		statichost.Host{Site: func(ctx context.Context) (statichost.Site, error) { return b.Tip(ctx) }},
+	)
 }
 
 // listen serves until ctx ends.

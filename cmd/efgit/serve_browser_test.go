@@ -18,9 +18,9 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/snapshot"
+	"github.com/efgit/efgit/internal/statichost"
 	"github.com/efgit/efgit/internal/testkit/chromium"
 	"github.com/efgit/efgit/internal/testkit/needs"
-	"github.com/efgit/efgit/internal/statichost"
 	"github.com/efgit/efgit/testrepos"
 	"github.com/efgit/efgit/testrepos/mkdb"
 )
@@ -41,7 +41,16 @@ func TestTheRealGameStartsInABrowser(t *testing.T) {
 	check(err)
 	defer end()
 	publish := func() {
-		if out, err := efgit("publish", "--db", db, "--repo", repo, "--history", "all", "--page").CombinedOutput(); err != nil {
+		if out, err := efgit(
+			"publish",
+			"--db",
+			db,
+			"--repo",
+			repo,
+			"--history",
+			"all",
+			"--page",
+		).CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, out)
 		}
 	}
@@ -82,7 +91,11 @@ func TestTheRealGameStartsInABrowser(t *testing.T) {
 	check(err)
 	oldBundle := filepath.Base(game) + ".js"
 	if got := start(oldBundle); len(want["cell"]) == 0 || !reflect.DeepEqual(got, want) {
-		t.Errorf("IndexedDB has %d cells and the database %d, or other rows differ", len(got["cell"]), len(want["cell"]))
+		t.Errorf(
+			"IndexedDB has %d cells and the database %d, or other rows differ",
+			len(got["cell"]),
+			len(want["cell"]),
+		)
 	}
 
 	check(foldNextGeneration(db, filepath.Join(dir, "next.js"), vectors.Sources.Base))

@@ -32,7 +32,13 @@ func (f servedFlags) check() error {
 }
 
 // wait returns once the site serves each entry of want, or a later one, in a preview's index or in production's for "".
-func (f servedFlags) wait(ctx context.Context, c *console, preview string, want *index.Index, limits format.Limits) error {
+func (f servedFlags) wait(
+	ctx context.Context,
+	c *console,
+	preview string,
+	want *index.Index,
+	limits format.Limits,
+) error {
 	timeout := time.Duration(f.WaitTimeout)
 	site, err := verify.Fetcher{Timeout: min(max(timeout, time.Second), 30*time.Second)}.Site(f.WaitServed, preview)
 	if err != nil {

@@ -48,7 +48,8 @@ func (s *settings) Resolve(command *kong.Context, _ *kong.Path, flag *kong.Flag)
 // displaced reports whether the command line has a flag that excludes this one, and so beats its variable.
 func displaced(command *kong.Context, flag *kong.Flag) bool {
 	return slices.ContainsFunc(command.Path, func(given *kong.Path) bool {
-		return given.Flag != nil && slices.ContainsFunc(given.Flag.Xor, func(group string) bool { return slices.Contains(flag.Xor, group) })
+		return given.Flag != nil &&
+			slices.ContainsFunc(given.Flag.Xor, func(group string) bool { return slices.Contains(flag.Xor, group) })
 	})
 }
 
@@ -71,7 +72,9 @@ func (s *settings) loadDotenv() error {
 		return err
 	}
 	defer file.Close()
-	if s.dotenv, err = godotenv.Parse(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))); err != nil {
+	if s.dotenv, err = godotenv.Parse(
+		transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())),
+	); err != nil {
 		// The parser's own message quotes the rest of the file, secrets included.
 		return fmt.Errorf("cannot read %s: it has a line that is not NAME=value, or an unclosed quote", file.Name())
 	}

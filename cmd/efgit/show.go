@@ -86,8 +86,22 @@ func (cmd *showCmd) writeTables(ctx context.Context, c *console, state *verify.S
 	for _, d := range state.Entities {
 		rows += state.Count(d.Name)
 	}
-	c.printf("wrote %s of block %d to %s in %s", countText(rows, "row", ""), state.Block, countText(len(state.Entities), "table", ""), cmd.SQLite)
-	return c.emit(map[string]any{"outcome": "written", "file": cmd.SQLite, "block": state.Block, "tables": len(state.Entities), "rows": rows})
+	c.printf(
+		"wrote %s of block %d to %s in %s",
+		countText(rows, "row", ""),
+		state.Block,
+		countText(len(state.Entities), "table", ""),
+		cmd.SQLite,
+	)
+	return c.emit(
+		map[string]any{
+			"outcome": "written",
+			"file":    cmd.SQLite,
+			"block":   state.Block,
+			"tables":  len(state.Entities),
+			"rows":    rows,
+		},
+	)
 }
 
 // readable puts each u256 of a row in decimal.

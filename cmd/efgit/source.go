@@ -113,7 +113,8 @@ func pickGeneration(ix *index.Index, start string) (generation string, entry ind
 			}
 		}
 	} else if found := generationsOf(ix, start); len(found) > 1 {
-		return "", entry, format.Refuse(format.Usage, "%s is the start of both %s and %s", start, found[0], found[1]).Suggest("Give more digits.")
+		return "", entry, format.Refuse(format.Usage, "%s is the start of both %s and %s", start, found[0], found[1]).
+			Suggest("Give more digits.")
 	} else if len(found) == 1 {
 		generation = found[0]
 		entry, _ = ix.Snapshot(generation)

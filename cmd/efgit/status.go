@@ -37,21 +37,30 @@ func (cmd *statusCmd) Run(ctx context.Context, c *console) error {
 	if cmd.Dir != "" || cmd.URL != "" {
 		return cmd.ofSite(ctx, c)
 	}
-	return repoReader{cmp.Or(cmd.Repo, "origin"), cmd.branchFlags, cmd.limitFlags}.read(ctx, c, cmd.now, func(b *gitlayout.Branch, tip *gitlayout.Tip) error {
-		s, err := tip.Status(ctx)
-		if err != nil {
-			return err
-		}
-		r := statusReport{Status: s, Limit: cmp.Or(int64(cmd.MaxSiteSize), pagesLimit)}
-		r.FullAt = fullAt(cmd.now(), r.Limit-s.Stored, s.Growth)
-		c.printf("%s, at commit %s", b, format.Short(s.Commit))
-		cmd.printEntries(c, s)
-		cmd.printRoom(c, r)
-		if s.Damage != "" {
-			c.warnf("%s. Run `efgit restore`.", s.Damage)
-		}
-		return c.emit(r)
-	})
+	return repoReader{
+		cmp.Or(cmd.Repo, "origin"),
+		cmd.branchFlags,
+		cmd.limitFlags,
+	}.read(
+		ctx,
+		c,
+		cmd.now,
+		func(b *gitlayout.Branch, tip *gitlayout.Tip) error {
+			s, err := tip.Status(ctx)
+			if err != nil {
+				return err
+			}
+			r := statusReport{Status: s, Limit: cmp.Or(int64(cmd.MaxSiteSize), pagesLimit)}
+			r.FullAt = fullAt(cmd.now(), r.Limit-s.Stored, s.Growth)
+			c.printf("%s, at commit %s", b, format.Short(s.Commit))
+			cmd.printEntries(c, s)
+			cmd.printRoom(c, r)
+			if s.Damage != "" {
+				c.warnf("%s. Run `efgit restore`.", s.Damage)
+			}
+			return c.emit(r)
+		},
+	)
 }
 
 // fullAt returns the zero time for a site that does not grow, or not within a thousand years.
@@ -73,27 +82,58 @@ func (cmd *statusCmd) printEntries(c *console, s *gitlayout.Status) {
 		}
 		return spanText(cmd.now().Sub(saved))
 	}
-	section(c, []string{"GENERATION", "STREAM", "PROCESSOR", "CUT", "AGE", "SIZE"}, s.Generations, func(g gitlayout.GenerationStatus) []string {
-		row := []string{format.Short(g.Generation), format.Short(g.Stream), format.Short(g.Processor), fmt.Sprint(g.Cut), age(g.Saved()), bytesText(g.Size)}
-		if g.Hold != nil {
-			row = append(row, "held since "+timeText(g.Hold.Since))
-		}
-		return row
-	})
+	section(
+		c,
+		[]string{"GENERATION", "STREAM", "PROCESSOR", "CUT", "AGE", "SIZE"},
+		s.Generations,
+		func(g gitlayout.GenerationStatus) []string {
+			row := []string{
+				format.Short(g.Generation),
+				format.Short(g.Stream),
+				format.Short(g.Processor),
+				fmt.Sprint(g.Cut),
+				age(g.Saved()),
+				bytesText(g.Size),
+			}
+			if g.Hold != nil {
+				row = append(row, "held since "+timeText(g.Hold.Since))
+			}
+			return row
+		},
+	)
 	section(c, []string{"SEED", "BLOCKS", "EVENTS", "AGE", "SIZE"}, s.Seeds, func(seed gitlayout.SeedStatus) []string {
-		return []string{format.Short(seed.Stream), fmt.Sprintf("%d-%d", seed.Coverage.FromBlock, seed.Coverage.ToBlock), fmt.Sprint(seed.Events), age(seed.Saved()), bytesText(seed.Size)}
+		return []string{
+			format.Short(seed.Stream),
+			fmt.Sprintf("%d-%d", seed.Coverage.FromBlock, seed.Coverage.ToBlock),
+			fmt.Sprint(seed.Events),
+			age(seed.Saved()),
+			bytesText(seed.Size),
+		}
 	})
-	section(c, []string{"PREVIEW", "GENERATIONS", "SIZE", "SOURCE"}, s.Previews, func(p gitlayout.PreviewState) []string {
-		return []string{p.Name, fmt.Sprint(len(p.Generations)), bytesText(p.Bytes), p.SourceRepo}
-	})
+	section(
+		c,
+		[]string{"PREVIEW", "GENERATIONS", "SIZE", "SOURCE"},
+		s.Previews,
+		func(p gitlayout.PreviewState) []string {
+			return []string{p.Name, fmt.Sprint(len(p.Generations)), bytesText(p.Bytes), p.SourceRepo}
+		},
+	)
 	section(c, []string{"PIN", "SINCE", "NOTE"}, s.Pins, func(p gitlayout.PinStatus) []string {
 		return []string{format.Short(p.ContentHash), timeText(p.Since), p.Note}
 	})
 }
 
 func (*statusCmd) printRoom(c *console, r statusReport) {
-	c.printf("\nstored: %s in %s, %.1f%% of %s; %s is superseded",
-		bytesText(r.Stored), countText(r.Bodies, "body", "bodies"), 100*float64(r.Stored)/float64(r.Limit), bytesText(r.Limit), bytesText(r.Superseded))
+	c.printf(
+		"\nstored: %s in %s, %.1f%% of %s; %s is superseded",
+		bytesText(
+			r.Stored,
+		),
+		countText(r.Bodies, "body", "bodies"),
+		100*float64(r.Stored)/float64(r.Limit),
+		bytesText(r.Limit),
+		bytesText(r.Superseded),
+	)
 	switch {
 	case r.Stored >= r.Limit:
 		c.printf("growth: %s a day; the limit is reached", bytesText(r.Growth))

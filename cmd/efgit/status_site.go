@@ -26,7 +26,10 @@ func (cmd *statusCmd) ofSite(ctx context.Context, c *console) error {
 	}
 	s := &gitlayout.Status{Generations: []gitlayout.GenerationStatus{}, Seeds: []gitlayout.SeedStatus{}}
 	for generation, e := range ix.Snapshots() {
-		s.Generations = append(s.Generations, gitlayout.GenerationStatus{Generation: generation, Snapshot: e, Size: cmd.weigh(ctx, c, site, e.Body)})
+		s.Generations = append(
+			s.Generations,
+			gitlayout.GenerationStatus{Generation: generation, Snapshot: e, Size: cmd.weigh(ctx, c, site, e.Body)},
+		)
 	}
 	for _, e := range ix.Seeds() {
 		s.Seeds = append(s.Seeds, gitlayout.SeedStatus{Seed: e, Size: cmd.weigh(ctx, c, site, e.Body)})
@@ -44,7 +47,10 @@ func (cmd *statusCmd) weigh(ctx context.Context, c *console, site verify.Site, b
 	file, err := site.Open(ctx, body)
 	if err == nil {
 		defer file.Close()
-		size, err = io.Copy(io.Discard, format.Cap(file, cmd.limits().OrDefault().Inflated, body, "--max-inflated-size"))
+		size, err = io.Copy(
+			io.Discard,
+			format.Cap(file, cmd.limits().OrDefault().Inflated, body, "--max-inflated-size"),
+		)
 	}
 	if err != nil {
 		c.warnf("%v", err)

@@ -74,7 +74,12 @@ type limitFlags struct {
 }
 
 func (f limitFlags) limits() format.Limits {
-	return format.Limits{Index: int64(f.MaxIndexSize), Line: int64(f.MaxLineSize), Inflated: int64(f.MaxInflatedSize), Depth: int(f.MaxDepth)}
+	return format.Limits{
+		Index:    int64(f.MaxIndexSize),
+		Line:     int64(f.MaxLineSize),
+		Inflated: int64(f.MaxInflatedSize),
+		Depth:    int(f.MaxDepth),
+	}
 }
 
 func bytesText(n int64) string {

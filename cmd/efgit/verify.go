@@ -53,11 +53,17 @@ type finding struct {
 }
 
 func (v *verdict) fault(reason, path, problem string, args ...any) {
-	v.Faults = append(v.Faults, finding{Fault: verify.Fault{Reason: reason, Path: path, Message: fmt.Sprintf(problem, args...)}})
+	v.Faults = append(
+		v.Faults,
+		finding{Fault: verify.Fault{Reason: reason, Path: path, Message: fmt.Sprintf(problem, args...)}},
+	)
 }
 
 func (v *verdict) warn(reason, message string) {
-	if w := (finding{Fault: verify.Fault{Reason: reason, Path: index.FileName, Message: message}}); !slices.Contains(v.Warnings, w) {
+	if w := (finding{Fault: verify.Fault{Reason: reason, Path: index.FileName, Message: message}}); !slices.Contains(
+		v.Warnings,
+		w,
+	) {
 		v.Warnings = append(v.Warnings, w)
 	}
 }
@@ -93,7 +99,11 @@ func (cmd *verifyCmd) checkTip(ctx context.Context, c *console, s *source, bundl
 	if err != nil {
 		return err
 	}
-	report, err := verify.Publication(ctx, site, verify.Options{Limits: cmd.limits(), Bundle: bundle, StoredBundles: cmd.URL == ""})
+	report, err := verify.Publication(
+		ctx,
+		site,
+		verify.Options{Limits: cmd.limits(), Bundle: bundle, StoredBundles: cmd.URL == ""},
+	)
 	if err != nil {
 		return err
 	}
@@ -147,7 +157,14 @@ func (cmd *verifyCmd) choose(ix *index.Index, bundle []byte, v *verdict) *index.
 	case err != nil && (limit > 0 || wanted != "at all"):
 		v.fault(verify.NoEntry, index.FileName, "the index has no entry %s", wanted)
 	case err == nil && limit > 0 && age > limit:
-		v.fault("stale", index.FileName, "generation %s was last published at %s, more than %s ago", generation, newest.SavedAt, spanText(limit))
+		v.fault(
+			"stale",
+			index.FileName,
+			"generation %s was last published at %s, more than %s ago",
+			generation,
+			newest.SavedAt,
+			spanText(limit),
+		)
 	}
 	return chosen
 }
@@ -185,7 +202,13 @@ func (v *verdict) print(c *console, name string) {
 func (f finding) String() string {
 	switch {
 	case f.RepairedBy != "":
-		return fmt.Sprintf("%s: at commit %s, %s; commit %s repaired it", f.Reason, format.Short(f.Commit), f.Message, format.Short(f.RepairedBy))
+		return fmt.Sprintf(
+			"%s: at commit %s, %s; commit %s repaired it",
+			f.Reason,
+			format.Short(f.Commit),
+			f.Message,
+			format.Short(f.RepairedBy),
+		)
 	case f.Commit != "":
 		return fmt.Sprintf("%s: at commit %s, %s", f.Reason, format.Short(f.Commit), f.Message)
 	case f.Path == index.FileName:

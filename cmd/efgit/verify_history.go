@@ -27,7 +27,11 @@ func (f *historyFlags) checkHistory(ctx context.Context, s *source, v *verdict) 
 	}
 	v.Commits = audit.Commits
 	for _, found := range audit.Findings {
-		next := finding{verify.Fault{Reason: found.Reason, Path: found.Path, Message: found.Problem}, found.Commit, found.RepairedBy}
+		next := finding{
+			verify.Fault{Reason: found.Reason, Path: found.Path, Message: found.Problem},
+			found.Commit,
+			found.RepairedBy,
+		}
 		if next.RepairedBy == "" {
 			v.Faults = append(v.Faults, next)
 		} else {

@@ -48,7 +48,12 @@ type repoReader struct {
 }
 
 // read runs use on the branch's tip, which must exist.
-func (f repoReader) read(ctx context.Context, c *console, now func() time.Time, use func(*gitlayout.Branch, *gitlayout.Tip) error) error {
+func (f repoReader) read(
+	ctx context.Context,
+	c *console,
+	now func() time.Time,
+	use func(*gitlayout.Branch, *gitlayout.Tip) error,
+) error {
 	o := f.options(c, f.Repo)
 	o.Limits, o.Now = f.limits(), now
 	b, err := gitlayout.Open(ctx, o)
@@ -92,7 +97,12 @@ func actionsRun() string {
 	if variable("GITHUB_RUN_ID") == "" {
 		return ""
 	}
-	return fmt.Sprintf("%s/%s/actions/runs/%s", cmp.Or(variable("GITHUB_SERVER_URL"), "https://github.com"), variable("GITHUB_REPOSITORY"), variable("GITHUB_RUN_ID"))
+	return fmt.Sprintf(
+		"%s/%s/actions/runs/%s",
+		cmp.Or(variable("GITHUB_SERVER_URL"), "https://github.com"),
+		variable("GITHUB_REPOSITORY"),
+		variable("GITHUB_RUN_ID"),
+	)
 }
 
 // repoWriter are the flags of a command that writes to one branch.

@@ -32,7 +32,10 @@ func ParseConfig(data []byte) (Config, error) {
 	}
 	finality, stated := given.Lookup("finality")
 	if _, ok := blockNumber(finality); stated && !ok {
-		return Config{}, fmt.Errorf("the stream config's finality is %s, not a whole number of blocks", jsjson.Append(nil, finality))
+		return Config{}, fmt.Errorf(
+			"the stream config's finality is %s, not a whole number of blocks",
+			jsjson.Append(nil, finality),
+		)
 	}
 	resolved, err := resolve(given)
 	return Config{resolved, stated}, err
@@ -152,7 +155,10 @@ var addressPattern = regexp.MustCompile(`^0x[0-9a-fA-F]{40}$`)
 func checksummed(v any) (any, error) {
 	address, _ := v.(string)
 	if !addressPattern.MatchString(address) {
-		return nil, fmt.Errorf("in the stream config, the filter's contract %s is not an address", jsjson.Append(nil, v))
+		return nil, fmt.Errorf(
+			"in the stream config, the filter's contract %s is not an address",
+			jsjson.Append(nil, v),
+		)
 	}
 	digits := []byte(strings.ToLower(address[2:]))
 	mask := hex.EncodeToString(keccak(digits))

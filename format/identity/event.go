@@ -142,7 +142,14 @@ func appendTypes(dst []byte, inputs []*jsjson.Object) []byte {
 func shapes(inputs []*jsjson.Object) []any {
 	list := make([]any, len(inputs))
 	for i, input := range inputs {
-		shape := jsjson.NewObject("name", text(input, "name"), "type", text(input, "type"), "indexed", input.Get("indexed") == true)
+		shape := jsjson.NewObject(
+			"name",
+			text(input, "name"),
+			"type",
+			text(input, "type"),
+			"indexed",
+			input.Get("indexed") == true,
+		)
 		if input.Get("components") != nil {
 			shape.Set("components", shapes(parameters(input, "components")))
 		}

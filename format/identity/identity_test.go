@@ -92,7 +92,14 @@ func TestCanonicalFormVectors(t *testing.T) {
 			t.Fatal(err)
 		}
 		if canonical(v) != c.Canonical || simpleHash(v) != c.SimpleHash {
-			t.Errorf("%s: got %s and %s, want %s and %s", c.JSON, canonical(v), simpleHash(v), c.Canonical, c.SimpleHash)
+			t.Errorf(
+				"%s: got %s and %s, want %s and %s",
+				c.JSON,
+				canonical(v),
+				simpleHash(v),
+				c.Canonical,
+				c.SimpleHash,
+			)
 		}
 	}
 }

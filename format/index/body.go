@@ -72,7 +72,8 @@ func IsSteady(file string) bool {
 // for a body that is a URL, is an absolute path, or leads out of the root.
 func Resolve(dir, body string) (string, bool) {
 	u, err := url.Parse(body)
-	if err != nil || u.IsAbs() || u.Host != "" || u.Path == "" || path.IsAbs(u.Path) || strings.ContainsAny(u.Path, "\\\x00") {
+	if err != nil || u.IsAbs() || u.Host != "" || u.Path == "" || path.IsAbs(u.Path) ||
+		strings.ContainsAny(u.Path, "\\\x00") {
 		return "", false
 	}
 	file := path.Join(dir, u.Path)

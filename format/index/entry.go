@@ -50,16 +50,47 @@ func parseTime(text string) time.Time {
 
 func (s Snapshot) object() *jsjson.Object {
 	return jsjson.NewObject(
-		"stream", s.Stream, "processor", s.Processor, "body", s.Body, "contentHash", s.ContentHash,
-		"takenAt", jsjson.NewObject("number", float64(s.TakenAt.Number), "hash", s.TakenAt.Hash, "timestamp", float64(s.TakenAt.Timestamp)),
-		"floor", float64(s.Floor), "cut", float64(s.Cut), "savedAt", s.SavedAt)
+		"stream",
+		s.Stream,
+		"processor",
+		s.Processor,
+		"body",
+		s.Body,
+		"contentHash",
+		s.ContentHash,
+		"takenAt",
+		jsjson.NewObject(
+			"number",
+			float64(s.TakenAt.Number),
+			"hash",
+			s.TakenAt.Hash,
+			"timestamp",
+			float64(s.TakenAt.Timestamp),
+		),
+		"floor",
+		float64(s.Floor),
+		"cut",
+		float64(s.Cut),
+		"savedAt",
+		s.SavedAt,
+	)
 }
 
 func (s Seed) object() *jsjson.Object {
 	return jsjson.NewObject(
-		"stream", s.Stream, "body", s.Body, "contentHash", s.ContentHash,
-		"coverage", jsjson.NewObject("fromBlock", float64(s.Coverage.FromBlock), "toBlock", float64(s.Coverage.ToBlock)),
-		"events", float64(s.Events), "savedAt", s.SavedAt)
+		"stream",
+		s.Stream,
+		"body",
+		s.Body,
+		"contentHash",
+		s.ContentHash,
+		"coverage",
+		jsjson.NewObject("fromBlock", float64(s.Coverage.FromBlock), "toBlock", float64(s.Coverage.ToBlock)),
+		"events",
+		float64(s.Events),
+		"savedAt",
+		s.SavedAt,
+	)
 }
 
 // members reads an entry, and notes each member that is missing or of another type.
@@ -70,9 +101,20 @@ type members struct {
 
 func (m *members) snapshot() Snapshot {
 	return Snapshot{
-		Stream: m.text("stream"), Processor: m.text("processor"), Body: m.text("body"), ContentHash: m.text("contentHash"),
-		TakenAt: format.Block{Number: m.integer("takenAt.number"), Hash: m.text("takenAt.hash"), Timestamp: m.integer("takenAt.timestamp")},
-		Floor:   m.integer("floor"), Cut: m.integer("cut"), SavedAt: m.text("savedAt"),
+		Stream: m.text(
+			"stream",
+		),
+		Processor:   m.text("processor"),
+		Body:        m.text("body"),
+		ContentHash: m.text("contentHash"),
+		TakenAt: format.Block{
+			Number:    m.integer("takenAt.number"),
+			Hash:      m.text("takenAt.hash"),
+			Timestamp: m.integer("takenAt.timestamp"),
+		},
+		Floor:   m.integer("floor"),
+		Cut:     m.integer("cut"),
+		SavedAt: m.text("savedAt"),
 	}
 }
 
@@ -124,7 +166,10 @@ func (ix *Index) Flaws() []Flaw {
 			if entry == nil {
 				flaws = append(flaws, Flaw{key, fmt.Sprintf("%s[%q] is not an object", section, key)})
 			} else if m.bad != nil {
-				flaws = append(flaws, Flaw{key, fmt.Sprintf("%s[%q] has no valid %s", section, key, strings.Join(m.bad, ", "))})
+				flaws = append(
+					flaws,
+					Flaw{key, fmt.Sprintf("%s[%q] has no valid %s", section, key, strings.Join(m.bad, ", "))},
+				)
 			}
 		}
 	}

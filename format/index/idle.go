@@ -11,7 +11,8 @@ func (m *merger) idle(ctx context.Context, offer Offer) (bool, error) {
 	var needed []string
 	for _, o := range offer.Snapshots {
 		old, _ := m.ix.Snapshot(o.Generation)
-		sameRows := old.TakenAt.Number == o.Entry.TakenAt.Number && old.TakenAt.Hash == o.Entry.TakenAt.Hash && old.Floor == o.Entry.Floor
+		sameRows := old.TakenAt.Number == o.Entry.TakenAt.Number && old.TakenAt.Hash == o.Entry.TakenAt.Hash &&
+			old.Floor == o.Entry.Floor
 		if !sameRows || !m.younger(old.Saved(), m.rules.SkipIdle) {
 			return false, nil
 		}
@@ -48,7 +49,10 @@ func (m *merger) skip(offer Offer) *Result {
 	result := &Result{Outcome: Skipped}
 	for _, o := range offer.Snapshots {
 		old, _ := m.ix.Snapshot(o.Generation)
-		result.Snapshots = append(result.Snapshots, Merged[Snapshot]{Key: o.Generation, Outcome: Skipped, Why: why, Entry: old})
+		result.Snapshots = append(
+			result.Snapshots,
+			Merged[Snapshot]{Key: o.Generation, Outcome: Skipped, Why: why, Entry: old},
+		)
 	}
 	for _, o := range offer.Seeds {
 		old, _ := m.ix.Seed(o.Entry.Stream)

@@ -47,7 +47,8 @@ func Read(r io.Reader, limits format.Limits) (*Index, error) {
 	}
 	v, err := jsjson.Parse(data, limits.Depth)
 	if errors.Is(err, jsjson.ErrTooDeep) {
-		return nil, format.Refuse(format.TooLarge, "%s is %v", FileName, err).Suggest("If that is expected, raise --max-depth.")
+		return nil, format.Refuse(format.TooLarge, "%s is %v", FileName, err).
+			Suggest("If that is expected, raise --max-depth.")
 	} else if err != nil {
 		return nil, unreadable("it is not JSON (" + err.Error() + ")")
 	}

@@ -61,11 +61,13 @@ func (m *merger) objection(o SnapshotOffer) *format.Refusal {
 	case m.rules.Held[o.Generation]:
 		return format.Refuse(Held, "generation %s was rolled back to cut %d and is held there; this run has cut %d", o.Generation, old.Cut, o.Entry.Cut).
 			Suggest("Once the database is right, run `efgit rollback %s --release`.", format.Short(o.Generation)).
-			With("cut", o.Entry.Cut).With("publishedCut", old.Cut)
+			With("cut", o.Entry.Cut).
+			With("publishedCut", old.Cut)
 	case exists && o.Entry.Cut < old.Cut && !m.rules.AllowOlder:
 		return format.Refuse(OlderCut, "generation %s is published at cut %d, and this run has the lower cut %d", o.Generation, old.Cut, o.Entry.Cut).
 			Suggest("Let the indexer catch up, or pass --allow-older to move the entry back.").
-			With("cut", o.Entry.Cut).With("publishedCut", old.Cut)
+			With("cut", o.Entry.Cut).
+			With("publishedCut", old.Cut)
 	}
 	return nil
 }
@@ -115,7 +117,13 @@ func (m *merger) mergeSnapshot(ctx context.Context, o SnapshotOffer) (Merged[Sna
 	}
 	entry, same := o.Entry, false
 	_, entry.ContentHash, _ = ParseName(body.Path)
-	if merged.Body, same, err = m.replace(ctx, body, old.Body, old.ContentHash == entry.ContentHash); err != nil || same {
+	if merged.Body, same, err = m.replace(
+		ctx,
+		body,
+		old.Body,
+		old.ContentHash == entry.ContentHash,
+	); err != nil ||
+		same {
 		return merged, err
 	}
 	entry.Body, entry.SavedAt = merged.Body.Path, cmp.Or(entry.SavedAt, format.Time(m.rules.Now))
@@ -130,7 +138,11 @@ func (m *merger) mergeSeed(ctx context.Context, o SeedOffer) (Merged[Seed], erro
 	merged := Merged[Seed]{Key: o.Entry.Stream, Outcome: Unchanged, Entry: old}
 	if exists && o.Entry.Coverage.ToBlock < old.Coverage.ToBlock {
 		merged.Outcome = LeftOut
-		merged.Why = fmt.Sprintf("the published seed reaches block %d, and this one only block %d", old.Coverage.ToBlock, o.Entry.Coverage.ToBlock)
+		merged.Why = fmt.Sprintf(
+			"the published seed reaches block %d, and this one only block %d",
+			old.Coverage.ToBlock,
+			o.Entry.Coverage.ToBlock,
+		)
 		return merged, nil
 	}
 	if m.younger(old.Saved(), m.rules.SeedEvery) {
@@ -145,7 +157,13 @@ func (m *merger) mergeSeed(ctx context.Context, o SeedOffer) (Merged[Seed], erro
 	}
 	entry, same := o.Entry, false
 	_, entry.ContentHash, _ = ParseName(body.Path)
-	if merged.Body, same, err = m.replace(ctx, body, old.Body, old.ContentHash == entry.ContentHash); err != nil || same {
+	if merged.Body, same, err = m.replace(
+		ctx,
+		body,
+		old.Body,
+		old.ContentHash == entry.ContentHash,
+	); err != nil ||
+		same {
 		return merged, err
 	}
 	entry.Body, entry.Events, entry.SavedAt = merged.Body.Path, events, cmp.Or(entry.SavedAt, format.Time(m.rules.Now))
@@ -156,7 +174,12 @@ func (m *merger) mergeSeed(ctx context.Context, o SeedOffer) (Merged[Seed], erro
 }
 
 // replace places an entry's body, unless the entry names the same content and that is there.
-func (m *merger) replace(ctx context.Context, body File, oldPath string, sameHash bool) (placed Placed, same bool, err error) {
+func (m *merger) replace(
+	ctx context.Context,
+	body File,
+	oldPath string,
+	sameHash bool,
+) (placed Placed, same bool, err error) {
 	if sameHash {
 		if present, err := m.site.Has(ctx, oldPath); err != nil || present {
 			return Placed{oldPath, body.Size, true}, true, err

@@ -42,10 +42,19 @@ type run struct {
 }
 
 func (s *shelf) merge(r run) (*index.Result, error) {
-	offer := index.Offer{Snapshots: []index.SnapshotOffer{{
-		Generation: "g", Entry: index.Snapshot{Stream: "s", Processor: "p", TakenAt: format.Block{Number: r.takenAt}, Floor: r.takenAt, Cut: r.cut},
-		Make: func(context.Context) (index.File, error) { return s.body(index.StateBody, r.cut), nil },
-	}}}
+	offer := index.Offer{Snapshots: []index.SnapshotOffer{
+		{
+			Generation: "g",
+			Entry: index.Snapshot{
+				Stream:    "s",
+				Processor: "p",
+				TakenAt:   format.Block{Number: r.takenAt},
+				Floor:     r.takenAt,
+				Cut:       r.cut,
+			},
+			Make: func(context.Context) (index.File, error) { return s.body(index.StateBody, r.cut), nil },
+		},
+	}}
 	if r.seed {
 		offer.Seeds = []index.SeedOffer{{
 			Entry: index.Seed{Stream: "s", Coverage: index.Coverage{ToBlock: r.cut}},

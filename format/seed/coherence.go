@@ -57,7 +57,14 @@ func add[S string | []byte](c *Coherence, block, logIndex float64, hash S, remov
 		problem = fmt.Sprintf("does not come after block %s, log %s", number(c.block), number(c.logIndex))
 	}
 	if problem != "" {
-		return format.Refuse(Incoherent, "event %d (block %s, log %s) %s", c.events, number(block), number(logIndex), problem)
+		return format.Refuse(
+			Incoherent,
+			"event %d (block %s, log %s) %s",
+			c.events,
+			number(block),
+			number(logIndex),
+			problem,
+		)
 	}
 	if !sameBlock {
 		c.hash = strings.Clone(string(hash))

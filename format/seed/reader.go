@@ -70,8 +70,15 @@ func (h *Head) interpret(limits format.Limits) (err error) {
 	if numeric != [3]bool{true, true, true} || h.eventsStart == 0 {
 		return unreadable("it needs numbers for chainHeadAtCapture and its coverage, and a list for eventStream")
 	}
-	if h.Source, err = identity.ParseHashes(jsjson.Append(nil, h.root.Object("context").Get("source")), limits); err == nil {
-		h.Stream, h.ConfigHash, err = identity.AsWritten(h.Source, jsjson.Append(nil, h.root.Get("streamConfig")), limits)
+	if h.Source, err = identity.ParseHashes(
+		jsjson.Append(nil, h.root.Object("context").Get("source")),
+		limits,
+	); err == nil {
+		h.Stream, h.ConfigHash, err = identity.AsWritten(
+			h.Source,
+			jsjson.Append(nil, h.root.Get("streamConfig")),
+			limits,
+		)
 	}
 	if err != nil {
 		return unreadable("%v", err)
@@ -80,10 +87,20 @@ func (h *Head) interpret(limits format.Limits) (err error) {
 		h.Finality = identity.DefaultFinality
 	}
 	if label := h.root.Get("streamDigest"); label != h.Stream {
-		return format.Refuse(Incoherent, "it is labelled as stream %.80s, and its own source and config give %s", jsjson.Append(nil, label), h.Stream)
+		return format.Refuse(
+			Incoherent,
+			"it is labelled as stream %.80s, and its own source and config give %s",
+			jsjson.Append(nil, label),
+			h.Stream,
+		)
 	}
 	if label := h.root.Object("context").Get("config"); label != h.ConfigHash {
-		return format.Refuse(Incoherent, "its context has the config hash %.80s, and its own config gives %s", jsjson.Append(nil, label), h.ConfigHash)
+		return format.Refuse(
+			Incoherent,
+			"its context has the config hash %.80s, and its own config gives %s",
+			jsjson.Append(nil, label),
+			h.ConfigHash,
+		)
 	}
 	return nil
 }
@@ -92,7 +109,8 @@ func (h *Head) interpret(limits format.Limits) (err error) {
 func (h *Head) OtherChain(source *identity.Source) (string, bool) {
 	chain := h.root.Object("chain")
 	genesis := chain.Get("genesisHash")
-	differs := chain.Get("chainId") != source.ChainID || truthy(genesis) && source.GenesisHash != "" && genesis != source.GenesisHash
+	differs := chain.Get("chainId") != source.ChainID ||
+		truthy(genesis) && source.GenesisHash != "" && genesis != source.GenesisHash
 	return string(jsjson.Append(nil, h.root.Get("chain"))), differs && truthy(h.root.Get("chain"))
 }
 
@@ -107,7 +125,11 @@ func (h *Head) Check(r io.Reader, limits format.Limits) error {
 	defer c.Close()
 	err := h.each(r, limits, func(_ json.RawMessage, e eventKey) error {
 		if !e.complete {
-			return format.Refuse(Incoherent, "event %d is not an object with a blockNumber, a logIndex and a blockHash", c.events+1)
+			return format.Refuse(
+				Incoherent,
+				"event %d is not an object with a blockNumber, a logIndex and a blockHash",
+				c.events+1,
+			)
 		}
 		return add(c, e.block, e.logIndex, e.hash, e.removed)
 	})

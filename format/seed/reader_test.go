@@ -26,7 +26,8 @@ func FuzzReader(f *testing.F) {
 			var members map[string]json.RawMessage
 			var events []json.RawMessage
 			whole := bytes.TrimPrefix(document, []byte("\ufeff"))
-			if json.Unmarshal(whole, &members) != nil || json.Unmarshal(members["eventStream"], &events) != nil || int64(len(events)) != head.Events {
+			if json.Unmarshal(whole, &members) != nil || json.Unmarshal(members["eventStream"], &events) != nil ||
+				int64(len(events)) != head.Events {
 				t.Fatalf("the reader counts %d events, and encoding/json %d", head.Events, len(events))
 			}
 			err = head.Check(bytes.NewReader(document), format.Limits{})

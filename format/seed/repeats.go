@@ -44,7 +44,9 @@ func (r *repeats) add(item record) (err error) {
 	w := bufio.NewWriterSize(r.file, 64<<10)
 	for _, item := range r.pending {
 		le := binary.LittleEndian
-		_, _ = w.Write(le.AppendUint64(le.AppendUint64(le.AppendUint64(w.AvailableBuffer(), item.high), item.low), item.ordinal)) // Flush reports it
+		_, _ = w.Write(
+			le.AppendUint64(le.AppendUint64(le.AppendUint64(w.AvailableBuffer(), item.high), item.low), item.ordinal),
+		) // Flush reports it
 	}
 	r.pending, r.runs = r.pending[:0], r.runs+1
 	return w.Flush()
@@ -97,7 +99,8 @@ func merge(left, right run) run {
 	a, errA := left()
 	b, errB := right()
 	return func() (item record, err error) {
-		if errA == nil && errB == nil && compareRecords(b, a) < 0 || errors.Is(errA, io.EOF) || errB != nil && !errors.Is(errB, io.EOF) {
+		if errA == nil && errB == nil && compareRecords(b, a) < 0 || errors.Is(errA, io.EOF) ||
+			errB != nil && !errors.Is(errB, io.EOF) {
 			item, err = b, errB
 			b, errB = right()
 		} else {

@@ -23,7 +23,10 @@ type scanner struct {
 }
 
 func newScanner(r io.Reader, limits format.Limits) *scanner {
-	s := &scanner{limits: limits.OrDefault(), source: bufio.NewReaderSize(unicode.UTF8BOM.NewDecoder().Reader(r), 64<<10)}
+	s := &scanner{
+		limits: limits.OrDefault(),
+		source: bufio.NewReaderSize(unicode.UTF8BOM.NewDecoder().Reader(r), 64<<10),
+	}
 	s.decoder = json.NewDecoder(s)
 	return s
 }
@@ -121,7 +124,8 @@ func (s *scanner) value() (json.RawMessage, error) {
 		return nil, s.explain(err)
 	}
 	if jsjson.DeeperThan(s.raw, s.limits.Depth) {
-		return nil, format.Refuse(format.TooLarge, "the seed nests more than %d levels deep", s.limits.Depth).Suggest("If that is expected, raise --max-depth.")
+		return nil, format.Refuse(format.TooLarge, "the seed nests more than %d levels deep", s.limits.Depth).
+			Suggest("If that is expected, raise --max-depth.")
 	}
 	return s.raw, nil
 }

@@ -36,12 +36,21 @@ func NewWriter(out io.Writer, o Origin) (*Writer, error) {
 		return nil, err
 	}
 	// The name is hashed with the rest, so it is etherfold's to the letter.
-	name := fmt.Sprintf("etherfold publish --seed (the stored stream of the named indexer %s)", jsjson.Append(nil, o.Indexer))
-	return &Writer{out: out, pending: fmt.Appendf(nil,
+	name := fmt.Sprintf(
+		"etherfold publish --seed (the stored stream of the named indexer %s)",
+		jsjson.Append(nil, o.Indexer),
+	)
+	return &Writer{out: out, pending: fmt.Appendf(
+		nil,
 		`{"format":1,"producer":%s,"chainHeadAtCapture":%d,"streamConfig":%s,"streamDigest":%s,"coverage":{"fromBlock":%d,"toBlock":%d},"context":%s,"eventStream":[`,
 		jsjson.Append(nil, jsjson.NewObject("kind", "stored-stream", "name", name, "at", format.Time(o.At))),
-		o.Tip, o.Config, jsjson.Append(nil, o.Stream), o.FromBlock, o.ToBlock,
-		jsjson.Append(nil, jsjson.NewObject("source", source, "config", o.Config.Hash(), "processor", "")))}, nil
+		o.Tip,
+		o.Config,
+		jsjson.Append(nil, o.Stream),
+		o.FromBlock,
+		o.ToBlock,
+		jsjson.Append(nil, jsjson.NewObject("source", source, "config", o.Config.Hash(), "processor", "")),
+	)}, nil
 }
 
 // Add writes the next event.

@@ -156,7 +156,11 @@ func parseField(v any) (Field, error) {
 			return Field{Name: name, Storage: Text, Enum: enum}, nil
 		}
 	}
-	return Field{}, fmt.Errorf("field %q has the type %.200s, which is not text, integer, real, blob, an enum or u256", name, jsjson.Append(nil, pair[1]))
+	return Field{}, fmt.Errorf(
+		"field %q has the type %.200s, which is not text, integer, real, blob, an enum or u256",
+		name,
+		jsjson.Append(nil, pair[1]),
+	)
 }
 
 func stringList(v any) ([]string, bool) {

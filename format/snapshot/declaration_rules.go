@@ -83,7 +83,11 @@ func validateEnum(enum []string) error {
 	seen := map[string]bool{}
 	for _, value := range enum {
 		switch {
-		case !validEnumValue.MatchString(value), strings.HasPrefix(value, "__"), value == "true", value == "false", value == "null":
+		case !validEnumValue.MatchString(value),
+			strings.HasPrefix(value, "__"),
+			value == "true",
+			value == "false",
+			value == "null":
 			return fmt.Errorf("%q cannot be an enum's value", value)
 		case seen[value]:
 			return fmt.Errorf("the enum repeats %q", value)

@@ -52,7 +52,12 @@ type Reader struct {
 // NewReader reads the head and the declarations of a document that is not compressed.
 // What is wrong with the document is a [format.Refusal]; an error of in is returned as it is.
 func NewReader(in io.Reader, limits format.Limits) (*Reader, error) {
-	r := &Reader{limits: limits.OrDefault(), lines: bufio.NewScanner(in), sections: map[string]*section{}, hashes: map[string]bool{}}
+	r := &Reader{
+		limits:   limits.OrDefault(),
+		lines:    bufio.NewScanner(in),
+		sections: map[string]*section{},
+		hashes:   map[string]bool{},
+	}
 	r.lines.Buffer(make([]byte, min(256<<10, r.limits.Line+1)), int(r.limits.Line)+1)
 	if r.advance(); format.Reason(r.err) == Invalid || r.ended {
 		return nil, format.Refuse(Unreadable, "it does not begin with a line of JSON")
@@ -112,7 +117,8 @@ func (r *Reader) advance() {
 func (r *Reader) parse(line []byte) error {
 	v, err := jsjson.Parse(line, r.limits.Depth)
 	if errors.Is(err, jsjson.ErrTooDeep) {
-		return format.Refuse(format.TooLarge, "line %d is %v", r.number, err).Suggest("If that is expected, raise --max-depth.")
+		return format.Refuse(format.TooLarge, "line %d is %v", r.number, err).
+			Suggest("If that is expected, raise --max-depth.")
 	}
 	switch v := v.(type) {
 	case *jsjson.Object:

@@ -14,7 +14,11 @@ func (r *Reader) readHead() (err error) {
 	floor, hasFloor := jsjson.Integer(head.Get("floor"))
 	_, hasNumber := jsjson.Integer(head.Object("takenAt").Get("number"))
 	if head.Get("format") != float64(Format) || !named || !hasFloor || !hasNumber {
-		return format.Refuse(Unreadable, "its first line is not a head of format %d, with a processor, takenAt and floor", Format)
+		return format.Refuse(
+			Unreadable,
+			"its first line is not a head of format %d, with a processor, takenAt and floor",
+			Format,
+		)
 	}
 	r.Head = Head{Processor: processor, Floor: floor}
 	r.Head.SavedAt, _ = head.Get("savedAt").(string)

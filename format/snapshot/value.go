@@ -101,7 +101,8 @@ func (f *Field) check(v Value) error {
 	case v.IsNull():
 		return nil
 	case f.Storage == Blob:
-		ok = ok && bytes.HasPrefix(v, []byte(`"0x`)) && len(v)%2 == 0 && (!f.U256 || len(v) == len(`"0x"`)+64) && lowerHex(v[3:len(v)-1])
+		ok = ok && bytes.HasPrefix(v, []byte(`"0x`)) && len(v)%2 == 0 && (!f.U256 || len(v) == len(`"0x"`)+64) &&
+			lowerHex(v[3:len(v)-1])
 	case f.Enum != nil:
 		ok = ok && slices.Contains(f.Enum, string(v[1:len(v)-1]))
 	case f.Storage != Text:
@@ -115,7 +116,8 @@ func (f *Field) check(v Value) error {
 
 // strays reports a value that SQLite keeps although it is not of the field's type: text among numbers, or a fraction among integers.
 func (f *Field) strays(v Value) bool {
-	if f.Storage == Integer && v.isNumber() && slices.ContainsFunc(v, func(c byte) bool { return c == '.' || c == 'e' }) {
+	if f.Storage == Integer && v.isNumber() &&
+		slices.ContainsFunc(v, func(c byte) bool { return c == '.' || c == 'e' }) {
 		n, _ := strconv.ParseFloat(string(v), 64)
 		return n != math.Trunc(n)
 	}

@@ -47,8 +47,22 @@ const (
 // NewWriter begins a snapshot of these entities, to which the other methods refer by position.
 func NewWriter(out io.Writer, head Head, entities []Declaration) *Writer {
 	w := &Writer{out: out, entities: entities}
-	w.line(jsjson.NewObject("format", Format, "processor", head.Processor, "savedAt", head.SavedAt, "takenAt", blockObject(head.TakenAt),
-		"floor", head.Floor, "cursor", jsjson.NewObject("key", CursorKey, "value", head.Cursor)))
+	w.line(
+		jsjson.NewObject(
+			"format",
+			Format,
+			"processor",
+			head.Processor,
+			"savedAt",
+			head.SavedAt,
+			"takenAt",
+			blockObject(head.TakenAt),
+			"floor",
+			head.Floor,
+			"cursor",
+			jsjson.NewObject("key", CursorKey, "value", head.Cursor),
+		),
+	)
 	for _, entity := range entities {
 		w.line(entity.object())
 	}

@@ -42,7 +42,9 @@ func (e *ImportError) Error() string {
 var host string
 
 // A tab looks for these in the text, so one in a handler that is never run counts too.
-var dynamicImport = regexp.MustCompile("(?:^|[^\\w$.])import\\s*\\(\\s*(?:\"([^\"\\n]+)\"|'([^'\\n]+)'|`([^`$]+)`)\\s*[,)]")
+var dynamicImport = regexp.MustCompile(
+	"(?:^|[^\\w$.])import\\s*\\(\\s*(?:\"([^\"\\n]+)\"|'([^'\\n]+)'|`([^`$]+)`)\\s*[,)]",
+)
 
 // Entities returns the JSON of the entities of the processor that code creates.
 func Entities(ctx context.Context, code []byte) ([]byte, error) {
@@ -60,7 +62,11 @@ func entities(ctx context.Context, code []byte, limit time.Duration) ([]byte, er
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w: it was still running after %s", ErrUnreadable, limit))
+	ctx, cancel := context.WithTimeoutCause(
+		ctx,
+		limit,
+		fmt.Errorf("%w: it was still running after %s", ErrUnreadable, limit),
+	)
 	defer cancel()
 	e := &evaluation{code: code}
 	done := make(chan error, 1)

@@ -73,7 +73,11 @@ func TestBundlesThatDoNotLoad(t *testing.T) {
 		{`export const createProcessor=()=>({kind:"x",entities:[]})`, ErrNotProcessor, "kind"},
 		{`export const createProcessor=async()=>({entities:[]})`, ErrNotProcessor, "no list of entities"},
 	} {
-		if _, err := Entities(t.Context(), []byte(c.code)); !errors.Is(err, c.kind) || !strings.Contains(err.Error(), c.says) {
+		if _, err := Entities(
+			t.Context(),
+			[]byte(c.code),
+		); !errors.Is(err, c.kind) ||
+			!strings.Contains(err.Error(), c.says) {
 			t.Errorf("%.60s: got %v, want %v: %s", c.code, err, c.kind, c.says)
 		}
 	}
@@ -108,7 +112,8 @@ func TestMinifiedViemBundle(t *testing.T) {
 		t.Fatal(err)
 	}
 	got, err := Entities(t.Context(), code)
-	if want := `[{"name":"Fed","id":"hay","fields":{"xc5d24601":"text"},"parent":null}]`; err != nil || string(got) != want {
+	if want := `[{"name":"Fed","id":"hay","fields":{"xc5d24601":"text"},"parent":null}]`; err != nil ||
+		string(got) != want {
 		t.Errorf("a bundle of %d bytes gave %s, %v; want %s", len(code), got, err, want)
 	}
 }

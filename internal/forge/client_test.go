@@ -21,7 +21,11 @@ func connect(t *testing.T, token string) (*forgetest.GitHub, *Client) {
 	github := forgetest.NewGitHub()
 	t.Cleanup(github.Close)
 	github.SetPullRequest(pr, forgetest.PullRequest{})
-	client, err := Open(t.Context(), Repository{github.URL, forgetest.Repository}, Access{Token: token, RetryFor: 30 * time.Second})
+	client, err := Open(
+		t.Context(),
+		Repository{github.URL, forgetest.Repository},
+		Access{Token: token, RetryFor: 30 * time.Second},
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,7 +34,13 @@ func connect(t *testing.T, token string) (*forgetest.GitHub, *Client) {
 
 func keep(t *testing.T, client *Client, topic, text string) {
 	t.Helper()
-	if address, err := client.KeepComment(t.Context(), pr, topic, text); err != nil || !strings.Contains(address, "#issuecomment-") {
+	if address, err := client.KeepComment(
+		t.Context(),
+		pr,
+		topic,
+		text,
+	); err != nil ||
+		!strings.Contains(address, "#issuecomment-") {
 		t.Fatalf("the comment is at %q: %v", address, err)
 	}
 }
@@ -63,7 +73,9 @@ func TestOnlyItsOwnCommentIsEditedAmongHundreds(t *testing.T) {
 			github, client := connect(t, token)
 			for i := range 250 {
 				author := []string{"stranger", "reviewer[bot]", "deployer", "github-actions"}[i%4]
-				github.AddComment(forgetest.Comment{PullRequest: pr, Author: author, Body: "<!-- efgit pr-7 -->\ncopied"})
+				github.AddComment(
+					forgetest.Comment{PullRequest: pr, Author: author, Body: "<!-- efgit pr-7 -->\ncopied"},
+				)
 			}
 			keep(t, client, "pr-70", "another topic")
 			before := github.Comments()
@@ -71,7 +83,8 @@ func TestOnlyItsOwnCommentIsEditedAmongHundreds(t *testing.T) {
 				keep(t, client, "pr-7", text)
 			}
 			after := github.Comments()
-			if len(after) != len(before)+1 || !slices.Equal(after[:len(before)], before) || after[len(before)].Body != "<!-- efgit pr-7 -->\nsecond" {
+			if len(after) != len(before)+1 || !slices.Equal(after[:len(before)], before) ||
+				after[len(before)].Body != "<!-- efgit pr-7 -->\nsecond" {
 				t.Errorf("%d comments became %d, ending in %+v", len(before), len(after), after[len(after)-1])
 			}
 			if edits, lastPages := count(github, "PATCH"), count(github, "&page=3"); edits != 1 || lastPages != 4 {
@@ -142,7 +155,11 @@ func TestFaultsThatAreNotRetried(t *testing.T) {
 			github.FailOnce("POST /api/v3/repos", c.fault)
 		}
 		_, err := client.KeepComment(t.Context(), pr, "topic", "text")
-		if posts := count(github, "POST /api/v3/repos"); reasonOf(err) != c.reason || Denied(err) != (c.reason == "forge-denied") || posts != 1 {
+		if posts := count(
+			github,
+			"POST /api/v3/repos",
+		); reasonOf(err) != c.reason || Denied(err) != (c.reason == "forge-denied") ||
+			posts != 1 {
 			t.Errorf("%s: %s after %d posts; want %s after one", c.name, reasonOf(err), posts, c.reason)
 		}
 	}
@@ -160,7 +177,13 @@ func TestNoRequestLeavesTheAPIsOrigin(t *testing.T) {
 	} {
 		github, client := connect(t, forgetest.UserToken)
 		github.FailOnce("per_page", fault)
-		if _, err := client.KeepComment(t.Context(), pr, "topic", "text"); err == nil || len(elsewhere.Requests())+len(github.Comments()) > 0 {
+		if _, err := client.KeepComment(
+			t.Context(),
+			pr,
+			"topic",
+			"text",
+		); err == nil ||
+			len(elsewhere.Requests())+len(github.Comments()) > 0 {
 			t.Errorf("%s: %v, and the other server saw %q", name, err, elsewhere.Requests())
 		}
 	}
@@ -183,7 +206,11 @@ func TestPullRequest(t *testing.T) {
 	closedAt := time.Date(2026, 9, 27, 12, 0, 0, 0, time.UTC)
 	github.SetPullRequest(8, forgetest.PullRequest{ClosedAt: closedAt, FromFork: true})
 	github.FailOnce("pulls/7", refusal(http.StatusMovedPermanently, "", "Location", "8"))
-	if p, err := client.PullRequest(t.Context(), pr); err != nil || !p.Closed() || !p.ClosedAt.Equal(closedAt) || !p.FromFork() {
+	if p, err := client.PullRequest(
+		t.Context(),
+		pr,
+	); err != nil || !p.Closed() || !p.ClosedAt.Equal(closedAt) ||
+		!p.FromFork() {
 		t.Errorf("a fork's closed one, behind a redirect, is %+v, %v", p, err)
 	}
 	if _, err := client.PullRequest(t.Context(), 9); reasonOf(err) != "forge-not-found" {

@@ -23,8 +23,13 @@ type Error struct {
 func errorOf(request string, response *http.Response, body []byte) *Error {
 	var answer struct{ Message string }
 	_ = json.Unmarshal(body, &answer) // a proxy's page has no message
-	e := &Error{request: request, status: response.StatusCode, message: cmp.Or(answer.Message, http.StatusText(response.StatusCode))}
-	if e.status == http.StatusForbidden || e.status == http.StatusTooManyRequests || e.status == http.StatusServiceUnavailable {
+	e := &Error{
+		request: request,
+		status:  response.StatusCode,
+		message: cmp.Or(answer.Message, http.StatusText(response.StatusCode)),
+	}
+	if e.status == http.StatusForbidden || e.status == http.StatusTooManyRequests ||
+		e.status == http.StatusServiceUnavailable {
 		e.wait = waitFor(response, e.message)
 	}
 	return e
@@ -44,7 +49,12 @@ func waitFor(response *http.Response, message string) time.Duration {
 	if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
 		return max(at.Sub(now), time.Second)
 	}
-	if reset, err := strconv.ParseUint(header.Get("X-RateLimit-Reset"), 10, 32); err == nil && header.Get("X-RateLimit-Remaining") == "0" {
+	if reset, err := strconv.ParseUint(
+		header.Get("X-RateLimit-Reset"),
+		10,
+		32,
+	); err == nil &&
+		header.Get("X-RateLimit-Remaining") == "0" {
 		return max(time.Unix(int64(reset), 0).Sub(now), time.Second)
 	}
 	if strings.Contains(strings.ToLower(message), "rate limit") {

@@ -25,7 +25,12 @@ func CurrentJob() Job {
 	return Job{
 		Server:     cmp.Or(strings.TrimRight(variable("SERVER_URL"), "/"), gitHub),
 		Repository: variable("REPOSITORY"),
-		api:        variable("API_URL"), token: variable("TOKEN"), eventFile: variable("EVENT_PATH"), summaryFile: variable("STEP_SUMMARY"),
+		api: variable(
+			"API_URL",
+		),
+		token:       variable("TOKEN"),
+		eventFile:   variable("EVENT_PATH"),
+		summaryFile: variable("STEP_SUMMARY"),
 	}
 }
 

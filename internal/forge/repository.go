@@ -30,7 +30,9 @@ func ParseRepository(location string) (Repository, error) {
 		u.Scheme, u.Host = "https", strings.TrimSuffix(u.Host, ":"+u.Port())
 	}
 	if err == nil && (u.Scheme == "https" || u.Scheme == "http") && hostName.MatchString(strings.ToLower(u.Host)) {
-		if parts := repositoryPath.FindStringSubmatch(strings.TrimSuffix(strings.TrimRight(u.Path, "/"), ".git")); parts != nil {
+		if parts := repositoryPath.FindStringSubmatch(
+			strings.TrimSuffix(strings.TrimRight(u.Path, "/"), ".git"),
+		); parts != nil {
 			return Repository{origin(u) + parts[1], parts[2]}, nil
 		}
 	}

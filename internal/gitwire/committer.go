@@ -39,7 +39,13 @@ func LoadCommitter(ctx context.Context) (*Committer, error) {
 func identity(config gitConfig, role string) string {
 	delimiters := strings.NewReplacer("<", "", ">", "", "\n", "")
 	part := func(name string, fallbacks ...string) string {
-		values := append([]string{os.Getenv(strings.ToUpper("GIT_" + role + "_" + name)), config.get(role + "." + name), config.get("user." + name)}, fallbacks...)
+		values := append(
+			[]string{
+				os.Getenv(strings.ToUpper("GIT_" + role + "_" + name)),
+				config.get(role + "." + name),
+				config.get("user." + name),
+			},
+			fallbacks...)
 		for i, value := range values {
 			values[i] = strings.TrimSpace(delimiters.Replace(value))
 		}
@@ -49,9 +55,19 @@ func identity(config gitConfig, role string) string {
 }
 
 // Commit returns a commit, dated in UTC.
-func (c *Committer) Commit(ctx context.Context, tree plumbing.Hash, parents []plumbing.Hash, message string, when time.Time) (Object, error) {
+func (c *Committer) Commit(
+	ctx context.Context,
+	tree plumbing.Hash,
+	parents []plumbing.Hash,
+	message string,
+	when time.Time,
+) (Object, error) {
 	if when.Unix() < 0 || strings.ContainsRune(message, 0) {
-		return Object{}, fmt.Errorf("git cannot hold a commit dated before 1970, or a NUL in its message: %s, %q", when.UTC(), message)
+		return Object{}, fmt.Errorf(
+			"git cannot hold a commit dated before 1970, or a NUL in its message: %s, %q",
+			when.UTC(),
+			message,
+		)
 	}
 	head := fmt.Sprintf("tree %s\n", tree)
 	for _, parent := range parents {

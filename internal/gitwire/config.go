@@ -27,7 +27,11 @@ func loadConfig(ctx context.Context) (gitConfig, error) {
 		return nil, nil
 	}
 	if err != nil {
-		return nil, fail(reasonGitConfig, "reading git's configuration: %w", err).suggest("Mend it until this works: git config --list")
+		return nil, fail(
+			reasonGitConfig,
+			"reading git's configuration: %w",
+			err,
+		).suggest("Mend it until this works: git config --list")
 	}
 	var c gitConfig
 	for item := range strings.SplitSeq(strings.TrimSuffix(listing, "\x00"), "\x00") {

@@ -33,7 +33,12 @@ func (r *Repo) CopyTo(ctx context.Context, other *Repo, tip plumbing.Hash, ref s
 	if !copied.IsZero() {
 		done := slices.Index(line, copied)
 		if done < 0 {
-			return fail(reasonDiverged, "%s of %s holds another history", ref, other).suggest("Copy to a branch that does not exist yet.")
+			return fail(
+				reasonDiverged,
+				"%s of %s holds another history",
+				ref,
+				other,
+			).suggest("Copy to a branch that does not exist yet.")
 		}
 		if err := w.walk(ctx, copied); err != nil {
 			return err

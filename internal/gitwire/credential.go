@@ -72,7 +72,10 @@ func (c *credential) askHelper(ctx context.Context, u *url.URL, o Options) bool 
 	if err != nil || fields["username"]+fields["password"] == "" {
 		return false
 	}
-	c.header, c.source, c.pending = o.basic(fields["username"], fields["password"]), "what git's credential helper gave", answer
+	c.header, c.source, c.pending = o.basic(
+		fields["username"],
+		fields["password"],
+	), "what git's credential helper gave", answer
 	return true
 }
 

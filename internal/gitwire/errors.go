@@ -71,11 +71,23 @@ func unsupported(where, what string) error {
 }
 
 func unreachable(where fmt.Stringer, err error) *failure {
-	return fail(reasonUnreachable, "%s: %w", where, err).mayPass().suggest("Check the address and the network. Running the command again is safe.")
+	return fail(
+		reasonUnreachable,
+		"%s: %w",
+		where,
+		err,
+	).mayPass().
+		suggest("Check the address and the network. Running the command again is safe.")
 }
 
 func hostFault(where fmt.Stringer, words string) *failure {
-	return fail(reasonHostFault, "%s failed: %s", where, words).mayPass().suggest("Check the host's status. Running the command again is safe.")
+	return fail(
+		reasonHostFault,
+		"%s failed: %s",
+		where,
+		words,
+	).mayPass().
+		suggest("Check the host's status. Running the command again is safe.")
 }
 
 // reasonOf returns the reason of the failure that err is or wraps, or "".

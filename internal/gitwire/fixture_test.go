@@ -28,7 +28,8 @@ const branch = "refs/heads/gh-pages"
 func TestMain(m *testing.M) {
 	for _, pair := range os.Environ() {
 		name, _, _ := strings.Cut(pair, "=")
-		if strings.HasPrefix(name, "GIT") || strings.HasSuffix(strings.ToLower(name), "_proxy") || name == "EMAIL" || name == "SSH_ASKPASS" {
+		if strings.HasPrefix(name, "GIT") || strings.HasSuffix(strings.ToLower(name), "_proxy") || name == "EMAIL" ||
+			name == "SSH_ASKPASS" {
 			os.Unsetenv(name)
 		}
 	}
@@ -51,7 +52,8 @@ func must[T any](value T, err error) T {
 
 func git(t *testing.T, dir string, args ...string) string {
 	t.Helper()
-	out, err := exec.Command("git", append([]string{"-C", dir, "-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)...).CombinedOutput()
+	out, err := exec.Command("git", append([]string{"-C", dir, "-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)...).
+		CombinedOutput()
 	if err != nil {
 		t.Fatalf("git %s: %v\n%s", strings.Join(args, " "), err, out)
 	}
@@ -93,7 +95,10 @@ func script(t *testing.T, path, text string) string {
 
 // overPipe makes ssh a script that runs the remote command here, and returns dir's address.
 func overPipe(t *testing.T, dir, prelude string) string {
-	t.Setenv("GIT_SSH_COMMAND", script(t, filepath.Join(t.TempDir(), "ssh"), prelude+"\nfor last; do :; done; exec sh -c \"$last\""))
+	t.Setenv(
+		"GIT_SSH_COMMAND",
+		script(t, filepath.Join(t.TempDir(), "ssh"), prelude+"\nfor last; do :; done; exec sh -c \"$last\""),
+	)
 	return "git@host.invalid:" + dir
 }
 

@@ -9,9 +9,17 @@ import (
 
 func FuzzObject(f *testing.F) {
 	f.Add([]byte("100644 a\x00aaaaaaaaaaaaaaaaaaaa40000 b\x00bbbbbbbbbbbbbbbbbbbb"))
-	f.Add([]byte("tree " + emptyTree.String() + "\nparent " + emptyTree.String() + "\nauthor A <a> 1 +0000\ncommitter C <c> 1 +0000\n\nmessage\n"))
+	f.Add(
+		[]byte(
+			"tree " + emptyTree.String() + "\nparent " + emptyTree.String() + "\nauthor A <a> 1 +0000\ncommitter C <c> 1 +0000\n\nmessage\n",
+		),
+	)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if commit, err := parseCommit(plumbing.Hash{1}, data); err == nil && !bytes.Contains(data, []byte(commit.Message)) {
+		if commit, err := parseCommit(
+			plumbing.Hash{1},
+			data,
+		); err == nil &&
+			!bytes.Contains(data, []byte(commit.Message)) {
 			t.Errorf("the message %q is not in the commit", commit.Message)
 		}
 		entries, _ := parseTree(data)
@@ -29,7 +37,11 @@ func FuzzReply(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, _ = newPackets(plumbing.ZeroHash, bytes.NewReader(data)).advertisement() // it must not panic
 		var payload bytes.Buffer
-		if _, err := newPackets(plumbing.ZeroHash, bytes.NewReader(data)).bands(&payload); err == nil && payload.Len() >= len(data) {
+		if _, err := newPackets(
+			plumbing.ZeroHash,
+			bytes.NewReader(data),
+		).bands(&payload); err == nil &&
+			payload.Len() >= len(data) {
 			t.Errorf("%d bytes gave %d", len(data), payload.Len())
 		}
 	})

@@ -89,7 +89,12 @@ func (t *httpTransport) run(ctx context.Context, x exchange) error {
 }
 
 // call asks for a service's advertisement or, given a body, posts to it.
-func (t *httpTransport) call(ctx context.Context, service string, body *io.SectionReader, read func(*packets) error) error {
+func (t *httpTransport) call(
+	ctx context.Context,
+	service string,
+	body *io.SectionReader,
+	read func(*packets) error,
+) error {
 	const mostHops = 10
 	ctx, dog, stop := watch(ctx, t.env.config.stallTime())
 	defer stop()
@@ -104,11 +109,20 @@ func (t *httpTransport) call(ctx context.Context, service string, body *io.Secti
 			return err
 		}
 	}
-	return fail(reasonRedirect, "%s redirects more than %d times", t, mostHops).suggest("Give the repository's final URL.")
+	return fail(
+		reasonRedirect,
+		"%s redirects more than %d times",
+		t,
+		mostHops,
+	).suggest("Give the repository's final URL.")
 }
 
 // answer deals with a response, and reports whether the request should be made again at once.
-func (t *httpTransport) answer(ctx context.Context, response *http.Response, read func() error) (again bool, err error) {
+func (t *httpTransport) answer(
+	ctx context.Context,
+	response *http.Response,
+	read func() error,
+) (again bool, err error) {
 	e := t.endpoint
 	switch {
 	case response.StatusCode == http.StatusOK && strings.HasPrefix(response.Header.Get("Content-Type"), "application/x-git-"):
@@ -142,7 +156,12 @@ func (t *httpTransport) follow(response *http.Response) error {
 	moved := &url.URL{Scheme: target.Scheme, Host: target.Host, Path: base}
 	switch {
 	case !ok:
-		return fail(reasonRedirect, "%s redirects to %s, which is no repository and may be a login page", t, moved).suggest("Check the address, and give a token in EFGIT_TOKEN.")
+		return fail(
+			reasonRedirect,
+			"%s redirects to %s, which is no repository and may be a login page",
+			t,
+			moved,
+		).suggest("Check the address, and give a token in EFGIT_TOKEN.")
 	case moved.Scheme != "https" && moved.Scheme != t.endpoint.url.Scheme:
 		return fail(reasonRedirect, "%s redirects to %s, which is not secure", t, moved).suggest(advice)
 	case t.env.config.forURL(t.endpoint.url, "").get("followredirects") == "false":
@@ -151,11 +170,21 @@ func (t *httpTransport) follow(response *http.Response) error {
 	return t.moveTo(moved)
 }
 
-func (e *endpoint) send(ctx context.Context, service string, body *io.SectionReader, dog *watchdog) (*http.Response, error) {
+func (e *endpoint) send(
+	ctx context.Context,
+	service string,
+	body *io.SectionReader,
+	dog *watchdog,
+) (*http.Response, error) {
 	base := strings.TrimSuffix(e.url.String(), "/")
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, base+"/info/refs?service="+service, nil)
 	if body != nil {
-		request, err = http.NewRequestWithContext(ctx, http.MethodPost, base+"/"+service, dog.reader(io.NewSectionReader(body, 0, body.Size())))
+		request, err = http.NewRequestWithContext(
+			ctx,
+			http.MethodPost,
+			base+"/"+service,
+			dog.reader(io.NewSectionReader(body, 0, body.Size())),
+		)
 	}
 	if err != nil {
 		return nil, err

@@ -17,7 +17,12 @@ func (t *httpTransport) explainNetwork(ctx context.Context, err error) error {
 		err = context.Cause(ctx)
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fail(reasonUntrusted, "%s: %w", t, err).suggest("Name the authority's certificate in git's http.sslCAInfo, or in GIT_SSL_CAINFO.")
+		return fail(
+			reasonUntrusted,
+			"%s: %w",
+			t,
+			err,
+		).suggest("Name the authority's certificate in git's http.sslCAInfo, or in GIT_SSL_CAINFO.")
 	}
 	if reasonOf(err) != "" {
 		return err
@@ -30,7 +35,12 @@ func (t *httpTransport) explainNetwork(ctx context.Context, err error) error {
 		f.passing = false
 	}
 	if strings.Contains(err.Error(), "tls: certificate required") {
-		return fail(reasonCredentials, "%s: %w", t, err).suggest("Name a client certificate in git's http.sslCert and http.sslKey.")
+		return fail(
+			reasonCredentials,
+			"%s: %w",
+			t,
+			err,
+		).suggest("Name a client certificate in git's http.sslCert and http.sslKey.")
 	}
 	return f
 }
@@ -38,7 +48,11 @@ func (t *httpTransport) explainNetwork(ctx context.Context, err error) error {
 func (t *httpTransport) explainStatus(response *http.Response) error {
 	words := "HTTP " + strconv.Itoa(response.StatusCode) + " " + http.StatusText(response.StatusCode)
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") && response.StatusCode != http.StatusOK {
-		if text, _ := io.ReadAll(io.LimitReader(response.Body, maxWords)); len(text) > 0 { // the status is enough without it
+		if text, _ := io.ReadAll(
+			io.LimitReader(response.Body, maxWords),
+		); len(
+			text,
+		) > 0 { // the status is enough without it
 			words += ": " + oneLine(string(text))
 		}
 	}
@@ -49,7 +63,13 @@ func (t *httpTransport) explainStatus(response *http.Response) error {
 	case code == http.StatusOK:
 		f = noRepository(t, "what answers there is not git's smart HTTP protocol")
 	case code == http.StatusTooManyRequests, code == http.StatusForbidden && asksToWait:
-		f = fail(reasonRateLimited, "%s asks for a pause: %s", t, words).mayPass().suggest("Publish less often, or raise --retry-for.")
+		f = fail(
+			reasonRateLimited,
+			"%s asks for a pause: %s",
+			t,
+			words,
+		).mayPass().
+			suggest("Publish less often, or raise --retry-for.")
 	case code == http.StatusUnauthorized:
 		f = fail(reasonCredentials, "%s wants a valid credential, and was sent %s: %s", t.endpoint.url, sent, words).
 			suggest("Put a token that may write to the repository in EFGIT_TOKEN (for the first --repo), or use SSH or git's credential helper.")
@@ -60,7 +80,8 @@ func (t *httpTransport) explainStatus(response *http.Response) error {
 		f = noRepository(t, words+" (it was sent "+sent+")")
 	case code == http.StatusProxyAuthRequired:
 		f = proxyRefused(response)
-	case code == http.StatusRequestTimeout, code >= 500 && code != http.StatusNotImplemented && code != http.StatusInsufficientStorage:
+	case code == http.StatusRequestTimeout,
+		code >= 500 && code != http.StatusNotImplemented && code != http.StatusInsufficientStorage:
 		f = hostFault(t, words)
 	default:
 		f = refused(t, "declined", words)

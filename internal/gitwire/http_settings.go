@@ -82,7 +82,11 @@ func (env environment) httpClient(u *url.URL, settings gitConfig) (*http.Transpo
 	proxy, proxyErr := env.proxy(u, settings)
 	secure, tlsErr := tlsConfig(u, settings)
 	if err := cmp.Or(proxyErr, tlsErr); err != nil {
-		return nil, fail(reasonGitConfig, "%w", err).suggest("Mend git's http settings, or the variable that overrides them.")
+		return nil, fail(
+			reasonGitConfig,
+			"%w",
+			err,
+		).suggest("Mend git's http settings, or the variable that overrides them.")
 	}
 	return &http.Transport{
 		Proxy: http.ProxyURL(proxy), TLSClientConfig: secure, WriteBufferSize: 64 << 10, ReadBufferSize: 64 << 10,
@@ -118,10 +122,14 @@ func (env environment) proxy(u *url.URL, settings gitConfig) (*url.URL, error) {
 
 func exempt(host, noProxy string) bool {
 	address, _ := netip.ParseAddr(host) // no network contains the zero value
-	return slices.ContainsFunc(strings.Fields(strings.ReplaceAll(strings.ToLower(noProxy), ",", " ")), func(entry string) bool {
-		network, _ := netip.ParsePrefix(entry)
-		return entry == "*" || network.Contains(address) || strings.HasSuffix("."+strings.ToLower(host), "."+strings.TrimPrefix(entry, "."))
-	})
+	return slices.ContainsFunc(
+		strings.Fields(strings.ReplaceAll(strings.ToLower(noProxy), ",", " ")),
+		func(entry string) bool {
+			network, _ := netip.ParsePrefix(entry)
+			return entry == "*" || network.Contains(address) ||
+				strings.HasSuffix("."+strings.ToLower(host), "."+strings.TrimPrefix(entry, "."))
+		},
+	)
 }
 
 func tlsConfig(u *url.URL, settings gitConfig) (*tls.Config, error) {
@@ -129,7 +137,9 @@ func tlsConfig(u *url.URL, settings gitConfig) (*tls.Config, error) {
 		return nil, nil
 	}
 	file := func(variable, key string) string { return cmp.Or(os.Getenv(variable), expandHome(settings.get(key))) }
-	config := &tls.Config{InsecureSkipVerify: os.Getenv("GIT_SSL_NO_VERIFY") != "" || !isTrue(cmp.Or(settings.get("sslverify"), "true"))}
+	config := &tls.Config{
+		InsecureSkipVerify: os.Getenv("GIT_SSL_NO_VERIFY") != "" || !isTrue(cmp.Or(settings.get("sslverify"), "true")),
+	}
 	var authorities []string
 	if folder := file("GIT_SSL_CAPATH", "sslcapath"); folder != "" {
 		authorities, _ = filepath.Glob(filepath.Join(folder, "*")) // a folder with none trusts no more

@@ -35,7 +35,8 @@ func openLocal(path string, o Options) (*local, error) {
 		return nil, err
 	}
 	settings := config.New()
-	if err := config.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\ufeff")))).Decode(settings); err != nil {
+	if err := config.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\ufeff")))).
+		Decode(settings); err != nil {
 		return nil, fail(reasonGitConfig, "reading the configuration of %s: %w", path, err)
 	}
 	extensions := settings.Section("extensions")

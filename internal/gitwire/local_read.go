@@ -159,7 +159,14 @@ func readLoose(file *os.File) (pack.Content, error) {
 	kind, kindErr := plumbing.ParseObjectType(name)
 	size, sizeErr := strconv.ParseUint(digits, 10, 63)
 	closeBoth := func() error { return errors.Join(inflated.Close(), file.Close()) }
-	return pack.Content{Type: kind, Size: int64(size), ReadCloser: readCloser{in, closeBoth}}, errors.Join(kindErr, sizeErr)
+	return pack.Content{
+			Type:       kind,
+			Size:       int64(size),
+			ReadCloser: readCloser{in, closeBoth},
+		}, errors.Join(
+			kindErr,
+			sizeErr,
+		)
 }
 
 type readCloser struct {

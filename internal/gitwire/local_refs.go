@@ -82,7 +82,12 @@ func (l *local) expect(u Update) error {
 }
 
 func refConflict(where fmt.Stringer, words string) *failure {
-	return fail(reasonRefConflict, "%s: %s", where, words).suggest("Git keeps branches like files and folders. Choose another name.")
+	return fail(
+		reasonRefConflict,
+		"%s: %s",
+		where,
+		words,
+	).suggest("Git keeps branches like files and folders. Choose another name.")
 }
 
 // swap moves a ref as git does: it creates REF.lock exclusively, compares, and renames that over the ref.
@@ -100,7 +105,12 @@ func (l *local) swap(ctx context.Context, u Update) error {
 	ctx, cancel := context.WithTimeout(ctx, l.options.RetryFor)
 	defer cancel()
 	if _, err := turn.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return fail(reasonLocked, "waiting for %s: %w", turn.Path(), err).suggest("Look for another efgit that has stopped while writing there.")
+		return fail(
+			reasonLocked,
+			"waiting for %s: %w",
+			turn.Path(),
+			err,
+		).suggest("Look for another efgit that has stopped while writing there.")
 	}
 	defer turn.Close()
 
@@ -135,7 +145,12 @@ func (l *local) lock(claim, lock string, value plumbing.Hash) error {
 	}
 	err = os.Link(claim, lock)
 	if errors.Is(err, fs.ErrExist) {
-		return fail(reasonLocked, "git holds %s", lock).mayPass().suggest("If no git is running there, one was killed: remove that file.")
+		return fail(
+			reasonLocked,
+			"git holds %s",
+			lock,
+		).mayPass().
+			suggest("If no git is running there, one was killed: remove that file.")
 	}
 	return racedGC(err)
 }

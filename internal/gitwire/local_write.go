@@ -110,7 +110,12 @@ func (s *objectFiles) makeDir(dir string) error {
 // racedGC makes a passing fault of a path that vanished: git gc removes empty folders at any time.
 func racedGC(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return fail(reasonNoRepository, "%w", err).mayPass().suggest("Check that the repository is whole, with: git fsck")
+		return fail(
+			reasonNoRepository,
+			"%w",
+			err,
+		).mayPass().
+			suggest("Check that the repository is whole, with: git fsck")
 	}
 	return err
 }

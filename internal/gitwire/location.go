@@ -24,7 +24,10 @@ func (c gitConfig) locate(ctx context.Context, location string) (reads, writes s
 	remote := func(key string) string {
 		address := cmp.Or(c.all("remote." + location + "." + key)...)
 		if address != "" && isPath(address) && !filepath.IsAbs(address) && c.rewrite(address, "insteadof") == "" {
-			top, _ := output(exec.CommandContext(ctx, "git", "rev-parse", "--show-cdup"), "") // empty outside a work tree
+			top, _ := output(
+				exec.CommandContext(ctx, "git", "rev-parse", "--show-cdup"),
+				"",
+			) // empty outside a work tree
 			return filepath.Join(strings.TrimSpace(top), address)
 		}
 		return address
@@ -42,7 +45,11 @@ func (c gitConfig) rewrite(address, rule string) (rewritten string) {
 	longest := -1
 	for _, s := range c {
 		base, name, ok := s.subsection("url")
-		if rest, matches := strings.CutPrefix(address, s.value); ok && name == rule && matches && len(s.value) > longest {
+		if rest, matches := strings.CutPrefix(
+			address,
+			s.value,
+		); ok && name == rule && matches &&
+			len(s.value) > longest {
 			rewritten, longest = base+rest, len(s.value)
 		}
 	}
@@ -84,7 +91,8 @@ func (env environment) open(address string) (store, error) {
 		}
 		return env.remote(newSSH(u.User.Username(), u.Hostname(), u.Port(), path, env))
 	}
-	return nil, format.Refuse(format.Usage, "efgit cannot reach a repository over %s://", u.Scheme).Suggest("Use https://, ssh:// or a path.")
+	return nil, format.Refuse(format.Usage, "efgit cannot reach a repository over %s://", u.Scheme).
+		Suggest("Use https://, ssh:// or a path.")
 }
 
 // origin returns a URL's scheme, host and port in one spelling.

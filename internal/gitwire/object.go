@@ -115,7 +115,14 @@ func parseTree(data []byte) ([]object.TreeEntry, bool) {
 		if err != nil {
 			return nil, false
 		}
-		entries = append(entries, object.TreeEntry{Name: text[space+1 : nul], Mode: filemode.FileMode(mode), Hash: plumbing.Hash(data[nul+1 : end])})
+		entries = append(
+			entries,
+			object.TreeEntry{
+				Name: text[space+1 : nul],
+				Mode: filemode.FileMode(mode),
+				Hash: plumbing.Hash(data[nul+1 : end]),
+			},
+		)
 		at = end
 	}
 	return entries, true

@@ -83,7 +83,12 @@ func (r *remote) plan(a *advertisement, wants []plumbing.Hash, s scope) fetch {
 	case !anyObject || !a.offers("filter") || r.refused["blob:none"]:
 		if !r.warned {
 			r.warned = true
-			r.options.Warn(fmt.Sprintf("%s has no partial fetch, so every file of the branch is downloaded; set uploadpack.allowFilter and uploadpack.allowAnySHA1InWant there", r))
+			r.options.Warn(
+				fmt.Sprintf(
+					"%s has no partial fetch, so every file of the branch is downloaded; set uploadpack.allowFilter and uploadpack.allowAnySHA1InWant there",
+					r,
+				),
+			)
 		}
 	case s.reach == plumbing.TreeObject || r.refused["tree:0"]:
 		f.filter = "blob:none"

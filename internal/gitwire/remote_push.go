@@ -30,7 +30,11 @@ func (r *remote) push(ctx context.Context, u Update, objects []Object) error {
 				return nil, ErrLostRace
 			}
 			if !a.offers("report-status") || !a.offers("side-band-64k") {
-				return nil, fail(reasonProtocol, "%s cannot report the outcome of a push", r).suggest("Use a server with git 1.7 or later.")
+				return nil, fail(
+					reasonProtocol,
+					"%s cannot report the outcome of a push",
+					r,
+				).suggest("Use a server with git 1.7 or later.")
 			}
 			if body == nil {
 				body, err = writePush(file, u, objects)
@@ -39,7 +43,8 @@ func (r *remote) push(ctx context.Context, u Update, objects []Object) error {
 			return body, err
 		}
 		err := r.run(ctx, exchange{receivePack, request, func(p *packets) error { return r.readReport(p, u.Ref) }})
-		unanswered = unanswered || sent && slices.Contains([]string{reasonUnreachable, reasonHostFault, reasonProtocol}, reasonOf(err))
+		unanswered = unanswered ||
+			sent && slices.Contains([]string{reasonUnreachable, reasonHostFault, reasonProtocol}, reasonOf(err))
 		return err
 	})
 	// To a hook, a push on a ref that has just moved looks like a forced one.
@@ -53,7 +58,12 @@ func (r *remote) push(ctx context.Context, u Update, objects []Object) error {
 	case errors.Is(settleErr, ErrLostRace):
 		return ErrLostRace
 	case settleErr != nil && unanswered:
-		return fail(reasonUnconfirmed, "a push to %s had no answer, and the branch could not be read afterwards: %w", r, settleErr).
+		return fail(
+			reasonUnconfirmed,
+			"a push to %s had no answer, and the branch could not be read afterwards: %w",
+			r,
+			settleErr,
+		).
 			suggest("It may have landed. Running the command again is safe.")
 	}
 	return err

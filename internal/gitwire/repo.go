@@ -175,7 +175,11 @@ func (r *Repo) Push(ctx context.Context, u Update, objects []Object) error {
 
 func checkRefName(name string) error {
 	if plumbing.ReferenceName(name).Validate() != nil {
-		return format.Refuse(format.Usage, "%q is not a name that git allows for a branch", plumbing.ReferenceName(name).Short())
+		return format.Refuse(
+			format.Usage,
+			"%q is not a name that git allows for a branch",
+			plumbing.ReferenceName(name).Short(),
+		)
 	}
 	return nil
 }

@@ -31,7 +31,11 @@ func (o Options) retry(ctx context.Context, try func() error) error {
 		}
 		wait := f.wait + pause.NextBackOff()
 		if time.Since(since)+wait > o.RetryFor {
-			return &failure{reason: f.reason, fix: f.fix, cause: fmt.Errorf("%w (gave up: the time for retries is %s)", err, o.RetryFor)}
+			return &failure{
+				reason: f.reason,
+				fix:    f.fix,
+				cause:  fmt.Errorf("%w (gave up: the time for retries is %s)", err, o.RetryFor),
+			}
 		}
 		if time.Since(since)+wait > quietFor {
 			o.Warn(fmt.Sprintf("%v; trying again in %s", err, wait.Round(100*time.Millisecond)))

@@ -33,7 +33,20 @@ func TestALocationResolvesAsInGit(t *testing.T) {
 	config := must(loadConfig(t.Context()))
 	for name := range strings.FieldsSeq(git(t, dir, "remote")) {
 		reads, writes := config.locate(t.Context(), name)
-		if want := git(t, dir, "remote", "get-url", name) + " " + git(t, dir, "remote", "get-url", "--push", name); reads+" "+writes != want {
+		if want := git(
+			t,
+			dir,
+			"remote",
+			"get-url",
+			name,
+		) + " " + git(
+			t,
+			dir,
+			"remote",
+			"get-url",
+			"--push",
+			name,
+		); reads+" "+writes != want {
 			t.Errorf("%s is %s %s, and to git %s", name, reads, writes, want)
 		}
 	}
@@ -57,7 +70,11 @@ func TestAProxyIsChosenAsInGit(t *testing.T) {
 			// A git server answers a request for an absolute URL too, so it can stand where a proxy would.
 			direct, proxy := &githost.Server{}, &githost.Server{}
 			location := serve(t, newBare(t), direct)
-			c.set(t, strings.TrimSuffix(serve(t, newBare(t), proxy), "/site.git"), strings.TrimSuffix(location, "/site.git"))
+			c.set(
+				t,
+				strings.TrimSuffix(serve(t, newBare(t), proxy), "/site.git"),
+				strings.TrimSuffix(location, "/site.git"),
+			)
 			check(pushOne(t, location, Options{}))
 			if proxy.Requests.Load() > 0 != c.proxied || direct.Requests.Load() > 0 == c.proxied {
 				t.Errorf("the proxy had %d requests and the host %d", proxy.Requests.Load(), direct.Requests.Load())
@@ -106,7 +123,10 @@ func TestAServerWithNoPartialFetchIsWarnedOfOnce(t *testing.T) {
 	for noFilter, want := range map[bool]int{false: 0, true: 1} {
 		dir, h, warnings := newBare(t), &history{}, 0
 		check(h.push(t, open(t, dir, Options{}), similar(3)...))
-		h.readBack(t, open(t, serve(t, dir, &githost.Server{NoFilter: noFilter}), Options{Warn: func(string) { warnings++ }}))
+		h.readBack(
+			t,
+			open(t, serve(t, dir, &githost.Server{NoFilter: noFilter}), Options{Warn: func(string) { warnings++ }}),
+		)
 		if warnings != want {
 			t.Errorf("with NoFilter %v there were %d warnings", noFilter, warnings)
 		}

@@ -65,7 +65,10 @@ func sshSigner(program, key string) signer {
 		if err := errors.Join(err, os.WriteFile(commitFile, []byte(payload), 0o600)); err != nil {
 			return "", err
 		}
-		if _, err := output(exec.CommandContext(ctx, expandHome(program), "-Y", "sign", "-n", "git", "-f", keyFile, commitFile), ""); err != nil {
+		if _, err := output(
+			exec.CommandContext(ctx, expandHome(program), "-Y", "sign", "-n", "git", "-f", keyFile, commitFile),
+			"",
+		); err != nil {
 			return "", err
 		}
 		signature, err := os.ReadFile(commitFile + ".sig")

@@ -47,7 +47,10 @@ var plainName = regexp.MustCompile(`^[\pL\pN_.:][\pL\pN_.:@+%=-]*$`)
 
 func newSSH(user, host, port, path string, env environment) (transport, error) {
 	if !plainName.MatchString(host) || user != "" && !plainName.MatchString(user) || path == "" || path[0] == '-' {
-		return nil, format.Refuse(format.Usage, "the SSH address has no path, or a user, host or path that could be taken for an option or a command")
+		return nil, format.Refuse(
+			format.Usage,
+			"the SSH address has no path, or a user, host or path that could be taken for an option or a command",
+		)
 	}
 	t := &sshTransport{destination: strings.TrimPrefix(user+"@"+host, "@"), port: port, path: path, config: env.config}
 	t.program = cmp.Or(os.Getenv("GIT_SSH"), "ssh")
@@ -65,7 +68,13 @@ func (t *sshTransport) String() string {
 		return t.destination + ":" + t.path
 	}
 	at := strings.LastIndexByte(t.destination, '@') + 1
-	return "ssh://" + t.destination[:at] + net.JoinHostPort(t.destination[at:], t.port) + "/" + strings.TrimPrefix(t.path, "/")
+	return "ssh://" + t.destination[:at] + net.JoinHostPort(
+		t.destination[at:],
+		t.port,
+	) + "/" + strings.TrimPrefix(
+		t.path,
+		"/",
+	)
 }
 
 func (t *sshTransport) Close() error { return nil }
@@ -111,7 +120,11 @@ func (t *sshTransport) run(ctx context.Context, x exchange) error {
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
 	if err := cmp.Or(inErr, outErr, cmd.Start()); err != nil {
-		return fail(reasonUnreachable, "running ssh: %w", err).suggest("Install OpenSSH, or name a program in GIT_SSH_COMMAND.")
+		return fail(
+			reasonUnreachable,
+			"running ssh: %w",
+			err,
+		).suggest("Install OpenSSH, or name a program in GIT_SSH_COMMAND.")
 	}
 	context.AfterFunc(ctx, func() { stdout.Close() }) // killing a shell may leave its ssh running
 
@@ -160,11 +173,26 @@ func (t *sshTransport) explain(err error, words string, exitCode int, greeted bo
 		return hostError(words)
 	case greeted:
 	case says("Host key verification failed"):
-		return fail(reasonUntrusted, "%s: %s", t, words).suggest("Check the host's key, and add it to ~/.ssh/known_hosts.")
+		return fail(
+			reasonUntrusted,
+			"%s: %s",
+			t,
+			words,
+		).suggest("Check the host's key, and add it to ~/.ssh/known_hosts.")
 	case says("Permission denied (", "Too many authentication failures"):
-		return fail(reasonCredentials, "%s: %s", t, words).suggest("Give ssh a key that the host knows, in ~/.ssh/config, an agent or GIT_SSH_COMMAND.")
+		return fail(
+			reasonCredentials,
+			"%s: %s",
+			t,
+			words,
+		).suggest("Give ssh a key that the host knows, in ~/.ssh/config, an agent or GIT_SSH_COMMAND.")
 	case says("Name or service not known", "nodename nor servname", "Bad configuration option", "Can't open user config") || exitCode == 126 || exitCode == 127:
-		return fail(reasonUnreachable, "%s: %s", t, words).suggest("Check the address and ssh's settings, with: git ls-remote %s", t)
+		return fail(
+			reasonUnreachable,
+			"%s: %s",
+			t,
+			words,
+		).suggest("Check the address and ssh's settings, with: git ls-remote %s", t)
 	case exitCode != 255:
 		return denied(t, words)
 	}

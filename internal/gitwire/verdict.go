@@ -9,9 +9,15 @@ import (
 // Git's protocol gives a refusal as free text. These are the words of git, GitHub, GitLab and Gitea.
 var (
 	saysConflict = regexp.MustCompile(`exists; cannot create|refname conflict`)
-	saysLocked   = regexp.MustCompile(`(?i)cannot lock ref|failed to (update ref|lock)|incorrect old value|reference already exists|fetch first|stale info`)
-	saysFault    = regexp.MustCompile(`(?i)internal (server )?error|temporar|try again|timed? ?out|unavailable|too many|early EOF|hung up|unpack-objects abnormal|index-pack abnormal|unpacker error|fatal error in commit_refs`)
-	saysMissing  = regexp.MustCompile(`(?i)not found|not be found|cannot find|does not exist|not exported|no such|not appear to be a git repository`)
+	saysLocked   = regexp.MustCompile(
+		`(?i)cannot lock ref|failed to (update ref|lock)|incorrect old value|reference already exists|fetch first|stale info`,
+	)
+	saysFault = regexp.MustCompile(
+		`(?i)internal (server )?error|temporar|try again|timed? ?out|unavailable|too many|early EOF|hung up|unpack-objects abnormal|index-pack abnormal|unpacker error|fatal error in commit_refs`,
+	)
+	saysMissing = regexp.MustCompile(
+		`(?i)not found|not be found|cannot find|does not exist|not exported|no such|not appear to be a git repository`,
+	)
 )
 
 // policies give the fix for what a host forbids. The first match counts.
@@ -19,12 +25,30 @@ var policies = []struct {
 	words *regexp.Regexp
 	fix   string
 }{
-	{regexp.MustCompile(`(?i)signature|signed|unverified`), "Sign commits with a key that the host knows: set commit.gpgSign, user.signingKey and gpg.format in git's configuration."},
-	{regexp.MustCompile(`(?i)GH001\b|exceed|too large|size limit|quota|no space left`), "Publish smaller bodies (--history none), make room (efgit prune, efgit compact), or raise the host's limit."},
-	{regexp.MustCompile(`(?i)non-fast-forward|force[- ]push`), "Allow forced pushes to this branch while efgit compact runs. No other command needs them."},
-	{regexp.MustCompile(`(?i)checked out`), "Switch the server's work tree to another branch, or publish to a bare repository."},
-	{regexp.MustCompile(`(?i)protected|GH006|GH013|rule violation|pull request`), "Let this credential push to the branch in the host's protection rules, or choose another --branch."},
-	{regexp.MustCompile(`(?i)fsck|permission|missing necessary objects`), "Check the repository and its permissions on the host."},
+	{
+		regexp.MustCompile(`(?i)signature|signed|unverified`),
+		"Sign commits with a key that the host knows: set commit.gpgSign, user.signingKey and gpg.format in git's configuration.",
+	},
+	{
+		regexp.MustCompile(`(?i)GH001\b|exceed|too large|size limit|quota|no space left`),
+		"Publish smaller bodies (--history none), make room (efgit prune, efgit compact), or raise the host's limit.",
+	},
+	{
+		regexp.MustCompile(`(?i)non-fast-forward|force[- ]push`),
+		"Allow forced pushes to this branch while efgit compact runs. No other command needs them.",
+	},
+	{
+		regexp.MustCompile(`(?i)checked out`),
+		"Switch the server's work tree to another branch, or publish to a bare repository.",
+	},
+	{
+		regexp.MustCompile(`(?i)protected|GH006|GH013|rule violation|pull request`),
+		"Let this credential push to the branch in the host's protection rules, or choose another --branch.",
+	},
+	{
+		regexp.MustCompile(`(?i)fsck|permission|missing necessary objects`),
+		"Check the repository and its permissions on the host.",
+	},
 }
 
 // refused sorts a push that a host did not take, by the status of the ref and what else the host said.
@@ -39,7 +63,8 @@ func refused(where fmt.Stringer, status, words string) *failure {
 	if !byHook && saysConflict.MatchString(all) {
 		return refConflict(where, all)
 	}
-	if !byHook && saysLocked.MatchString(all) && !strings.Contains(all, "Permission denied") && !strings.Contains(all, "protected branch") {
+	if !byHook && saysLocked.MatchString(all) && !strings.Contains(all, "Permission denied") &&
+		!strings.Contains(all, "protected branch") {
 		return fail(reasonLocked, "%s could not move the branch: %s", where, all).mayPass().
 			suggest("If no other push is running, a stale lock file must be removed on the host.")
 	}
@@ -62,7 +87,12 @@ func denied(where fmt.Stringer, words string) *failure {
 	case saysFault.MatchString(words):
 		return hostFault(where, words)
 	}
-	return fail(reasonForbidden, "%s refused access: %s", where, words).suggest("Give this key or user write access to the repository.")
+	return fail(
+		reasonForbidden,
+		"%s refused access: %s",
+		where,
+		words,
+	).suggest("Give this key or user write access to the repository.")
 }
 
 func noRepository(where fmt.Stringer, words string) *failure {

@@ -64,7 +64,8 @@ func escape(text, also string) string {
 		if run++; r != '`' {
 			run = 0
 		}
-		if run > longestRun || strings.ContainsRune(also, r) || unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+		if run > longestRun || strings.ContainsRune(also, r) ||
+			unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
 			fmt.Fprintf(&out, `\u%04x`, r)
 			run = 0
 		} else {

@@ -127,7 +127,11 @@ func (l *local) run(page *Page, whole bool, sql string, args []any) error {
 func (l *local) prepare(sql string, args []any) (uintptr, error) {
 	statement, known := l.prepared[sql]
 	if !known {
-		code := l.create(sql, &statement, func(text, out uintptr) int32 { return lib.Xsqlite3_prepare_v2(l.tls, l.db, text, -1, out, 0) })
+		code := l.create(
+			sql,
+			&statement,
+			func(text, out uintptr) int32 { return lib.Xsqlite3_prepare_v2(l.tls, l.db, text, -1, out, 0) },
+		)
 		if code != lib.SQLITE_OK {
 			return 0, l.failure(code)
 		}
@@ -166,9 +170,15 @@ func (l *local) copyRow(page *Page, statement uintptr) {
 		case lib.SQLITE_FLOAT:
 			page.values = append(page.values, realValue(lib.Xsqlite3_value_double(l.tls, v)))
 		case lib.SQLITE_TEXT:
-			page.addBytes(Text, libc.GoBytes(lib.Xsqlite3_value_text(l.tls, v), int(lib.Xsqlite3_value_bytes(l.tls, v))))
+			page.addBytes(
+				Text,
+				libc.GoBytes(lib.Xsqlite3_value_text(l.tls, v), int(lib.Xsqlite3_value_bytes(l.tls, v))),
+			)
 		case lib.SQLITE_BLOB:
-			page.addBytes(Blob, libc.GoBytes(lib.Xsqlite3_value_blob(l.tls, v), int(lib.Xsqlite3_value_bytes(l.tls, v))))
+			page.addBytes(
+				Blob,
+				libc.GoBytes(lib.Xsqlite3_value_blob(l.tls, v), int(lib.Xsqlite3_value_bytes(l.tls, v))),
+			)
 		default:
 			page.values = append(page.values, Value{})
 		}

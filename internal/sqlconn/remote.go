@@ -33,7 +33,12 @@ type remote struct {
 
 func newRemote(at Location) *remote {
 	// A redirect would take the token to a place that nobody named.
-	return &remote{Location: at, client: http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
+	return &remote{
+		Location: at,
+		client: http.Client{
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+	}
 }
 
 func (r *remote) close() error {
@@ -82,7 +87,12 @@ func (r *remote) post(ctx context.Context, s statement) (reply, error) {
 	if err != nil {
 		return reply{}, backoff.Permanent(err)
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, r.server.JoinPath("v2", "pipeline").String(), bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(
+		ctx,
+		http.MethodPost,
+		r.server.JoinPath("v2", "pipeline").String(),
+		bytes.NewReader(body),
+	)
 	if err != nil {
 		return reply{}, backoff.Permanent(err)
 	}
@@ -127,7 +137,11 @@ func (r *remote) converse(ctx context.Context, s statement) (answer reply, err e
 
 func (r *remote) dial(ctx context.Context) (err error) {
 	options := &websocket.DialOptions{HTTPClient: &r.client, Subprotocols: []string{"hrana2", "hrana1"}}
-	if r.socket, _, err = websocket.Dial(ctx, r.server.String(), options); err != nil { //nolint:bodyclose // Dial closes it
+	if r.socket, _, err = websocket.Dial(
+		ctx,
+		r.server.String(),
+		options,
+	); err != nil { //nolint:bodyclose // Dial closes it
 		return err
 	}
 	r.socket.SetReadLimit(replyBytes)
@@ -141,7 +155,12 @@ func (r *remote) dial(ctx context.Context) (err error) {
 			return err
 		}
 		if answer.Error != nil {
-			return backoff.Permanent(fmt.Errorf("the server refused the connection: %s", cmp.Or(r.quote(answer.Error.Message), "it gave no reason")))
+			return backoff.Permanent(
+				fmt.Errorf(
+					"the server refused the connection: %s",
+					cmp.Or(r.quote(answer.Error.Message), "it gave no reason"),
+				),
+			)
 		}
 	}
 	return nil

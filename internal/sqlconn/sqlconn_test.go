@@ -99,7 +99,9 @@ func file(t *testing.T) (string, *sql.DB) {
 	writer, err := sql.Open("sqlite", path)
 	if err == nil {
 		writer.SetMaxOpenConns(1)
-		_, err = writer.Exec(`CREATE TABLE t AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 50000) SELECT i FROM n`)
+		_, err = writer.Exec(
+			`CREATE TABLE t AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 50000) SELECT i FROM n`,
+		)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -181,7 +183,10 @@ func TestAPassingFaultIsRetried(t *testing.T) {
 }
 
 func TestATokenGoesNowhereElse(t *testing.T) {
-	elsewhere := serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") }))
+	elsewhere := serve(
+		t,
+		http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") }),
+	)
 	echoing := serve(t, testrepos.LibSQL{Token: "another"})
 	for url, says := range map[string]string{
 		"http://" + echoing: "401",

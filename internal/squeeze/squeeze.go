@@ -115,7 +115,17 @@ func (b *block) compress(last bool) {
 func (b *block) bestLevel() int {
 	middle := b.data[max(0, len(b.data)-sampleSize)/2:]
 	sample := middle[:min(len(middle), sampleSize)]
-	if quick, slow := b.deflate(fast, nil, sample, false), b.deflate(thorough, nil, sample, false); quick <= slow+slow/100 {
+	if quick, slow := b.deflate(
+		fast,
+		nil,
+		sample,
+		false,
+	), b.deflate(
+		thorough,
+		nil,
+		sample,
+		false,
+	); quick <= slow+slow/100 {
 		return fast
 	}
 	return thorough

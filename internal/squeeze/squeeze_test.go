@@ -18,9 +18,23 @@ func rows(size int, hashes bool) []byte {
 	var text []byte
 	for i := 0; len(text) < size; i++ {
 		if hashes {
-			text = fmt.Appendf(text, "[\"%d\",\"0x%016x%016x\",\"0x%064x\"]\n", i, dice.Uint64(), dice.Uint64(), dice.Uint64())
+			text = fmt.Appendf(
+				text,
+				"[\"%d\",\"0x%016x%016x\",\"0x%064x\"]\n",
+				i,
+				dice.Uint64(),
+				dice.Uint64(),
+				dice.Uint64(),
+			)
 		} else {
-			text = fmt.Appendf(text, "[\"%d\",%d,%d,0,0,%d,\"red\",1]\n", i, 300+dice.IntN(9), dice.IntN(4), dice.IntN(3))
+			text = fmt.Appendf(
+				text,
+				"[\"%d\",%d,%d,0,0,%d,\"red\",1]\n",
+				i,
+				300+dice.IntN(9),
+				dice.IntN(4),
+				dice.IntN(3),
+			)
 		}
 	}
 	return text[:size]

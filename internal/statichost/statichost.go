@@ -118,7 +118,9 @@ func seekable(file io.Reader) (content io.ReadSeeker, version string, err error)
 func notFound(w http.ResponseWriter, r *http.Request, site Site) error {
 	page, err := site.Open(r.Context(), "404.html")
 	if errors.Is(err, fs.ErrNotExist) {
-		page = io.NopCloser(strings.NewReader("<!doctype html>\n<title>404</title>\n<h1>404</h1>\n<p>The site has no such file.\n"))
+		page = io.NopCloser(
+			strings.NewReader("<!doctype html>\n<title>404</title>\n<h1>404</h1>\n<p>The site has no such file.\n"),
+		)
 	} else if err != nil {
 		return err
 	}

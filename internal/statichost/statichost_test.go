@@ -71,7 +71,8 @@ func TestFilesAreServedAsOnPages(t *testing.T) {
 		if got := [2]string{h.Get("Content-Type"), answer.Body.String()}; answer.Code != http.StatusOK || got != want {
 			t.Errorf("%s: %d %q, want %q", target, answer.Code, got, want)
 		}
-		if h.Get("Access-Control-Allow-Origin") != "*" || h.Get("Cache-Control") != "max-age=600" || h.Get("Content-Encoding") != "" {
+		if h.Get("Access-Control-Allow-Origin") != "*" || h.Get("Cache-Control") != "max-age=600" ||
+			h.Get("Content-Encoding") != "" {
 			t.Errorf("%s: headers %v", target, h)
 		}
 	}
@@ -106,7 +107,12 @@ func TestASitesOwn404Page(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(string(dir), "404.html"), []byte("lost"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	if answer := ask(dir.Host(), http.MethodGet, "/missing"); answer.Code != http.StatusNotFound || answer.Body.String() != "lost" {
+	if answer := ask(
+		dir.Host(),
+		http.MethodGet,
+		"/missing",
+	); answer.Code != http.StatusNotFound ||
+		answer.Body.String() != "lost" {
 		t.Errorf("%d %q", answer.Code, answer.Body)
 	}
 }
@@ -136,7 +142,10 @@ func TestSizesRangesAndRevalidation(t *testing.T) {
 
 func TestAFailureIsNotA404(t *testing.T) {
 	var told error
-	host := Host{func(context.Context) (Site, error) { return nil, errors.New("secret") }, func(err error) { told = err }}
+	host := Host{
+		func(context.Context) (Site, error) { return nil, errors.New("secret") },
+		func(err error) { told = err },
+	}
 	answer := ask(host, http.MethodGet, "/")
 	if answer.Code != http.StatusBadGateway || strings.Contains(answer.Body.String(), "secret") || told == nil {
 		t.Errorf("%d %q; told of %v", answer.Code, answer.Body, told)

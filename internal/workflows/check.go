@@ -16,8 +16,14 @@ type shape struct {
 
 var (
 	actionShape = shape{regexp.MustCompile(`^[\w.-]+/[\w./-]+@[\w./-]+$`), "OWNER/REPO@REF, such as acme/efgit@v1"}
-	refShape    = shape{regexp.MustCompile(`^\w[\w./@-]*$`), "a branch or a tag named with letters, digits and . _ - / @"}
-	folderShape = shape{regexp.MustCompile(`^([\w-][\w.-]*(/[\w-][\w.-]*)*)?$`), "a folder inside the branch, named with letters, digits and . _ -"}
+	refShape    = shape{
+		regexp.MustCompile(`^\w[\w./@-]*$`),
+		"a branch or a tag named with letters, digits and . _ - / @",
+	}
+	folderShape = shape{
+		regexp.MustCompile(`^([\w-][\w.-]*(/[\w-][\w.-]*)*)?$`),
+		"a folder inside the branch, named with letters, digits and . _ -",
+	}
 	fileShape   = shape{regexp.MustCompile(`^[^/~$\pC][^$\pC]*$`), "a path relative to the repository's root"}
 	urlShape    = shape{regexp.MustCompile(`^(https?://[^\s'$\pC]+)?$`), "an http or https URL"}
 	scriptShape = shape{regexp.MustCompile(`\S`), "a shell command"}

@@ -24,10 +24,20 @@ func (p Project) Left(hasApp bool) []string {
 		if p.Artifact {
 			access += " and Actions"
 		}
-		steps = append(steps, fmt.Sprintf("Add the secret EFGIT_TOKEN too: a fine-grained token with write access to the %s of %s.", access, site))
+		steps = append(
+			steps,
+			fmt.Sprintf(
+				"Add the secret EFGIT_TOKEN too: a fine-grained token with write access to the %s of %s.",
+				access,
+				site,
+			),
+		)
 	}
 	if p.DataRepo != "" && p.Artifact {
-		steps = append(steps, fmt.Sprintf("Move %s to .github/workflows/ on the default branch of %s.", strayDeploy, site))
+		steps = append(
+			steps,
+			fmt.Sprintf("Move %s to .github/workflows/ on the default branch of %s.", strayDeploy, site),
+		)
 	}
 	if hasApp {
 		steps = append(steps, p.exclusions())
@@ -36,7 +46,16 @@ func (p Project) Left(hasApp bool) []string {
 	if p.Artifact {
 		steps = append(steps, fmt.Sprintf(`In Settings > Pages of %s, choose the source "GitHub Actions".`, site), run)
 	} else {
-		steps = append(steps, run, fmt.Sprintf(`Once the branch exists, choose "Deploy from a branch", %s and /%s in Settings > Pages of %s.`, p.Branch, p.SiteRoot, site))
+		steps = append(
+			steps,
+			run,
+			fmt.Sprintf(
+				`Once the branch exists, choose "Deploy from a branch", %s and /%s in Settings > Pages of %s.`,
+				p.Branch,
+				p.SiteRoot,
+				site,
+			),
+		)
 	}
 	if p.SiteURL == DefaultSiteURL {
 		steps = append(steps, "If the site is not at https://OWNER.github.io/REPO/, correct its URL in the workflows.")

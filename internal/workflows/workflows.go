@@ -78,7 +78,11 @@ func (p Project) Files() ([]File, error) {
 		return nil, err
 	}
 	const dir = ".github/workflows/"
-	files := []File{{Path: dir + "efgit-hourly.yml"}, {Path: dir + "efgit-previews.yml"}, {Path: dir + "efgit-monitor.yml"}}
+	files := []File{
+		{Path: dir + "efgit-hourly.yml"},
+		{Path: dir + "efgit-previews.yml"},
+		{Path: dir + "efgit-monitor.yml"},
+	}
 	switch {
 	case p.Artifact && p.DataRepo != "":
 		files = append(files, File{Path: strayDeploy})
@@ -86,7 +90,10 @@ func (p Project) Files() ([]File, error) {
 		files = append(files, File{Path: dir + "efgit-deploy.yml"})
 	}
 	// The workflows' own expressions have the usual delimiters.
-	templates, err := template.New("").Delims("<<", ">>").Funcs(template.FuncMap{"yaml": flow, "script": script}).ParseFS(sources, "templates/*")
+	templates, err := template.New("").
+		Delims("<<", ">>").
+		Funcs(template.FuncMap{"yaml": flow, "script": script}).
+		ParseFS(sources, "templates/*")
 	if err != nil {
 		return nil, err
 	}

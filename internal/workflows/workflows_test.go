@@ -76,7 +76,9 @@ func read(t *testing.T, name string) string {
 
 func actionlint(t *testing.T, dir string, files ...string) {
 	t.Helper()
-	cmd := exec.Command(needs.Program(t, "actionlint"), append([]string{"-shellcheck", needs.Program(t, "shellcheck")}, files...)...)
+	cmd := exec.Command(
+		needs.Program(t, "actionlint"),
+		append([]string{"-shellcheck", needs.Program(t, "shellcheck")}, files...)...)
 	cmd.Dir = dir
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Errorf("actionlint: %v\n%s", err, out)
@@ -98,7 +100,11 @@ func TestActionlintPassesEveryVariant(t *testing.T) {
 		for _, file := range files(t, p) {
 			if !seen[file.Text] {
 				seen[file.Text] = true
-				write(t, filepath.Join(dir, ".github/workflows", strconv.Itoa(i)+"-"+path.Base(file.Path)), strings.ReplaceAll(file.Text, p.Action, "./efgit"))
+				write(
+					t,
+					filepath.Join(dir, ".github/workflows", strconv.Itoa(i)+"-"+path.Base(file.Path)),
+					strings.ReplaceAll(file.Text, p.Action, "./efgit"),
+				)
 			}
 		}
 	}
@@ -152,8 +158,15 @@ func TestTheCodeIsOnlyReadWhenTheDataIsElsewhere(t *testing.T) {
 		}
 	}
 	want := map[string]map[string]string{
-		"publish": {"contents": "read"}, "serve": nil, "verify": nil,
-		"preview": {"contents": "read", "pull-requests": "write"}, "promote": {"contents": "read"}, "sweep": {"pull-requests": "read"},
+		"publish": {"contents": "read"},
+		"serve":   nil,
+		"verify":  nil,
+		"preview": {
+			"contents":      "read",
+			"pull-requests": "write",
+		},
+		"promote": {"contents": "read"},
+		"sweep":   {"pull-requests": "read"},
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("the jobs have %v, want %v", got, want)
@@ -166,7 +179,8 @@ func TestTheDocsShowTheTemplates(t *testing.T) {
 	artifact.Artifact = true
 	docs := read(t, page)
 	for _, file := range append(files(t, plain), files(t, artifact)[3]) {
-		shown := regexp.MustCompile("(?s)## " + path.Base(file.Path) + "\n.*?```yaml\n(.*?)```").FindStringSubmatchIndex(docs)
+		shown := regexp.MustCompile("(?s)## " + path.Base(file.Path) + "\n.*?```yaml\n(.*?)```").
+			FindStringSubmatchIndex(docs)
 		if shown == nil {
 			t.Fatalf("%s does not show %s", page, file.Path)
 		}

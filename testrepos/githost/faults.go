@@ -70,7 +70,12 @@ func (f *Faults) draw(push bool) (fault Fault, where float64) {
 }
 
 // strike reports whether it has dealt with the request.
-func (f *Faults) strike(w http.ResponseWriter, r *http.Request, body []byte, backend func(http.ResponseWriter, *http.Request, []byte)) bool {
+func (f *Faults) strike(
+	w http.ResponseWriter,
+	r *http.Request,
+	body []byte,
+	backend func(http.ResponseWriter, *http.Request, []byte),
+) bool {
 	fault, where := f.draw(strings.HasSuffix(r.URL.Path, "/git-receive-pack"))
 	start := func(message []byte) []byte { return message[:int(where*float64(len(message)))] }
 	reply := httptest.NewRecorder()

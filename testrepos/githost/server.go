@@ -56,9 +56,16 @@ func (s *Server) backend(w http.ResponseWriter, r *http.Request, body []byte) {
 	}
 	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
 	partial := fmt.Sprint(!s.NoFilter)
-	args := strings.Fields("-c http.receivepack=true -c receive.fsckObjects=true -c receive.autogc=false -c uploadpack.allowFilter=" +
-		partial + " -c uploadpack.allowAnySHA1InWant=" + partial + " http-backend")
-	env := []string{"GIT_PROJECT_ROOT=" + s.Root, "GIT_HTTP_EXPORT_ALL=1", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull}
+	args := strings.Fields(
+		"-c http.receivepack=true -c receive.fsckObjects=true -c receive.autogc=false -c uploadpack.allowFilter=" +
+			partial + " -c uploadpack.allowAnySHA1InWant=" + partial + " http-backend",
+	)
+	env := []string{
+		"GIT_PROJECT_ROOT=" + s.Root,
+		"GIT_HTTP_EXPORT_ALL=1",
+		"GIT_CONFIG_NOSYSTEM=1",
+		"GIT_CONFIG_GLOBAL=" + os.DevNull,
+	}
 	(&cgi.Handler{Path: git, Dir: s.Root, Args: args, Env: env, Stderr: io.Discard, Logger: quiet}).ServeHTTP(w, r)
 }
 

@@ -45,7 +45,11 @@ func cached(tb testing.TB, kind string, flags ...string) string {
 	must(err)
 	cache, err := os.UserCacheDir()
 	must(err)
-	dir := filepath.Join(cache, "efgit-mkdb", fmt.Sprintf("%.4x-%s%s", sha256.Sum256(script), kind, strings.Join(flags, "")))
+	dir := filepath.Join(
+		cache,
+		"efgit-mkdb",
+		fmt.Sprintf("%.4x-%s%s", sha256.Sum256(script), kind, strings.Join(flags, "")),
+	)
 	path := filepath.Join(dir, "state.db")
 	if _, err := os.Stat(path); err == nil {
 		return path
@@ -54,7 +58,8 @@ func cached(tb testing.TB, kind string, flags ...string) string {
 	partial, err := os.MkdirTemp(filepath.Dir(dir), "partial-")
 	must(err)
 	defer os.RemoveAll(partial)
-	if out, err := exec.Command(python, append([]string{tool, kind, filepath.Join(partial, "state.db")}, flags...)...).CombinedOutput(); err != nil {
+	if out, err := exec.Command(python, append([]string{tool, kind, filepath.Join(partial, "state.db")}, flags...)...).
+		CombinedOutput(); err != nil {
 		tb.Fatalf("mkdb.py: %v\n%s", err, out)
 	}
 	if os.Rename(partial, dir) != nil {

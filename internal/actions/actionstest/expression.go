@@ -38,8 +38,10 @@ func (s scope) with(prefix string, members map[string]string) scope {
 
 var (
 	embedded = regexp.MustCompile(`\$\{\{(.*?)\}\}`)
-	operand  = regexp.MustCompile(`'[^']*'|toJSON\(inputs\)|contains\(needs\.\*\.result, 'success'\)|[a-z][\w.-]*(\(\))?`)
-	status   = regexp.MustCompile(`(always|cancelled)\(\)`)
+	operand  = regexp.MustCompile(
+		`'[^']*'|toJSON\(inputs\)|contains\(needs\.\*\.result, 'success'\)|[a-z][\w.-]*(\(\))?`,
+	)
+	status = regexp.MustCompile(`(always|cancelled)\(\)`)
 )
 
 func (s scope) expand(text string) string {
@@ -64,7 +66,9 @@ func (s scope) allows(condition string, failed bool) bool {
 
 // evaluate turns each operand into a Go string, which leaves an expression that Go can parse.
 func (s scope) evaluate(expression string) string {
-	tree, err := parser.ParseExpr(operand.ReplaceAllStringFunc(expression, func(name string) string { return strconv.Quote(s.value(name)) }))
+	tree, err := parser.ParseExpr(
+		operand.ReplaceAllStringFunc(expression, func(name string) string { return strconv.Quote(s.value(name)) }),
+	)
 	if err != nil {
 		panic(fmt.Sprintf("unsupported expression %q: %v", expression, err))
 	}

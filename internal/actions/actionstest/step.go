@@ -62,8 +62,21 @@ func (r *Runner) runComposite(dir string, with map[string]string, outer scope) (
 var shells = map[string]string{"": "bash -e {0}", "bash": "bash --noprofile --norc -eo pipefail {0}"}
 
 func (r *Runner) runShell(st step, s scope) (map[string]string, error) {
-	script, outputs, summary := filepath.Join(r.Dir, "script"), filepath.Join(r.Dir, "outputs"), filepath.Join(r.Dir, "summary")
-	if err := errors.Join(os.WriteFile(script, []byte(s.expand(st.Run)), 0o600), os.WriteFile(outputs, nil, 0o600), os.WriteFile(summary, nil, 0o600)); err != nil {
+	script, outputs, summary := filepath.Join(
+		r.Dir,
+		"script",
+	), filepath.Join(
+		r.Dir,
+		"outputs",
+	), filepath.Join(
+		r.Dir,
+		"summary",
+	)
+	if err := errors.Join(
+		os.WriteFile(script, []byte(s.expand(st.Run)), 0o600),
+		os.WriteFile(outputs, nil, 0o600),
+		os.WriteFile(summary, nil, 0o600),
+	); err != nil {
 		return nil, err
 	}
 	args := strings.Fields(cmp.Or(shells[st.Shell], st.Shell))

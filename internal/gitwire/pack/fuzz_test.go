@@ -12,10 +12,15 @@ import (
 func FuzzScan(f *testing.F) {
 	var sample bytes.Buffer
 	w := NewWriter(&sample, 1)
-	err := w.Add(plumbing.ComputeHash(plumbing.BlobObject, []byte("one")), plumbing.BlobObject, 3, func(out io.Writer) error {
-		_, err := io.WriteString(out, "one")
-		return err
-	})
+	err := w.Add(
+		plumbing.ComputeHash(plumbing.BlobObject, []byte("one")),
+		plumbing.BlobObject,
+		3,
+		func(out io.Writer) error {
+			_, err := io.WriteString(out, "one")
+			return err
+		},
+	)
 	if _, finishErr := w.Finish(); err != nil || finishErr != nil {
 		f.Fatal(err, finishErr)
 	}
@@ -26,7 +31,11 @@ func FuzzScan(f *testing.F) {
 			offset, ok := offsets[id]
 			return offset, ok
 		}}
-		_ = r.Scan(0, int64(len(data)), func(id plumbing.Hash, offset int64) { offsets[id] = offset }) // most are corrupt
+		_ = r.Scan(
+			0,
+			int64(len(data)),
+			func(id plumbing.Hash, offset int64) { offsets[id] = offset },
+		) // most are corrupt
 		for id, offset := range offsets {
 			content, err := r.Open(offset)
 			if err != nil {

@@ -27,7 +27,12 @@ const (
 	ForkToken = "ghs_token_of_a_forks_job" // read-only
 )
 
-var logins = map[string]string{UserToken: "maintainer", JobToken: "github-actions[bot]", AppToken: "deployer[bot]", ForkToken: "github-actions[bot]"}
+var logins = map[string]string{
+	UserToken: "maintainer",
+	JobToken:  "github-actions[bot]",
+	AppToken:  "deployer[bot]",
+	ForkToken: "github-actions[bot]",
+}
 
 // A Comment is one on a pull request.
 type Comment struct {
@@ -219,7 +224,17 @@ func (g *GitHub) listComments(w http.ResponseWriter, r *http.Request) {
 	size, page := min(cmp.Or(number(r.FormValue("per_page")), 30), 100), cmp.Or(number(r.FormValue("page")), 1)
 	var links []string
 	link := func(page int, relation string) {
-		links = append(links, fmt.Sprintf(`<%s/api/v3/repositories/1/issues/%d/comments?per_page=%d&page=%d>; rel="%s"`, g.URL, n, size, page, relation))
+		links = append(
+			links,
+			fmt.Sprintf(
+				`<%s/api/v3/repositories/1/issues/%d/comments?per_page=%d&page=%d>; rel="%s"`,
+				g.URL,
+				n,
+				size,
+				page,
+				relation,
+			),
+		)
 	}
 	if page > 1 {
 		link(page-1, "prev")
@@ -238,7 +253,8 @@ func commentBody(w http.ResponseWriter, r *http.Request) (string, bool) {
 		return "", false
 	}
 	var request struct{ Body string }
-	if json.NewDecoder(r.Body).Decode(&request) != nil || request.Body == "" || utf8.RuneCountInString(request.Body) > 65536 {
+	if json.NewDecoder(r.Body).Decode(&request) != nil || request.Body == "" ||
+		utf8.RuneCountInString(request.Body) > 65536 {
 		Refuse(w, http.StatusUnprocessableEntity, "Validation Failed")
 		return "", false
 	}
