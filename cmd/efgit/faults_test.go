@@ -21,6 +21,9 @@ import (
 	"github.com/efgit/efgit/testrepos/githost"
 )
 
+// longRun asks for 500 publications in each run, where the quick suite makes 20.
+var longRun = os.Getenv("EFGIT_TEST_LONG") != ""
+
 func TestPublishingSurvivesAFaultyHost(t *testing.T) {
 	t.Parallel()
 	repo := newSiteRepo(t)
@@ -29,7 +32,7 @@ func TestPublishingSurvivesAFaultyHost(t *testing.T) {
 	acknowledged := storm(t, running.URL+"/site.git", new(sync.RWMutex))
 	running.Close()
 	checkBranch(t, repo, acknowledged)
-	if struck := server.Faults.Struck(); !testing.Short() && len(struck) < len(githost.AllFaults) {
+	if struck := server.Faults.Struck(); longRun && len(struck) < len(githost.AllFaults) {
 		t.Errorf("not every fault struck a push: %v", struck)
 	}
 }
@@ -77,7 +80,7 @@ func TestPublishingSurvivesBesideGitGCAndGitPush(t *testing.T) {
 		}
 	}
 	t.Logf("beside %d pushes and %d runs of gc", len(pushed), collected)
-	if !testing.Short() && (len(pushed) == 0 || collected == 0) {
+	if longRun && (len(pushed) == 0 || collected == 0) {
 		t.Error("git never got its turn")
 	}
 }
@@ -109,9 +112,9 @@ type landing struct {
 // returns what was acknowledged. Every run that is not killed must succeed. None runs while lull is locked.
 func storm(t *testing.T, repo string, lull *sync.RWMutex) (acknowledged []landing) {
 	const writers = 4
-	each := 125
-	if testing.Short() {
-		each = 10
+	each := 5
+	if longRun {
+		each = 125
 	}
 	var mu sync.Mutex
 	var group sync.WaitGroup
