@@ -154,7 +154,7 @@ func (a *auditor) checkFile(ctx context.Context, s *step, d difference, r layout
 	switch lost := a.files[d.path]; {
 	case lost != nil && (d.new == lost.blob || restored):
 		repaired(a.files, d.path, s.at)
-	case d.old.IsZero(), restored && s.event.Action != ActionPublish:
+	case d.old.IsZero(), restored && (s.event.Action != ActionPublish || s.event.Corrected):
 	case d.new.IsZero() && s.own, d.new.IsZero() && a.retired[d.path]:
 		a.retired[d.path] = true
 	case r == layout.RoleSummary:
@@ -301,7 +301,7 @@ func (a *auditor) noteRepairs(ctx context.Context, s *step) error {
 			return err
 		}
 		chosen := s.own && s.event.Preview == p.preview &&
-			(s.event.Action == ActionRollback || s.event.Action == ActionRestore) &&
+			(s.event.Action == ActionRollback || s.event.Action == ActionRestore || s.event.Corrected) &&
 			slices.ContainsFunc(s.event.Entries, func(f entryFact) bool { return f.slot() == p.slot })
 		if h, err := s.at.harmTo(ctx, p.preview, lost.entry, now); err != nil {
 			return err

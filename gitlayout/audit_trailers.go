@@ -57,8 +57,8 @@ func (a *auditor) falseIndex(ctx context.Context, s *step) (harm, error) {
 		return harm{}, err
 	}
 	did := slices.Collect(now.changesSince(before))
-	said := mapped(e.Entries, func(f entryFact) entryFact { f.Size = 0; return f })
-	if !slices.Equal(did, said) {
+	said := e.Entries
+	if !slices.EqualFunc(said, did, entryFact.isTrueOf) {
 		return falsehood(
 			"the trailers give the entries %s, and the index changed by %s",
 			factsText(said),
@@ -69,6 +69,15 @@ func (a *auditor) falseIndex(ctx context.Context, s *step) (harm, error) {
 		return falsehood("the commit changes the index and other files too"), nil
 	}
 	return harm{}, nil
+}
+
+// isTrueOf compares a trailer with what the index says of the same entry. An index has no size
+// or digest, and the trailers of an older release have no block hash or first block.
+func (f entryFact) isTrueOf(actual entryFact) bool {
+	return f.slot() == actual.slot() && f.Stream == actual.Stream && f.Processor == actual.Processor &&
+		f.Cut == actual.Cut && f.Body == actual.Body && f.Lowered == actual.Lowered && f.Lost == actual.Lost &&
+		(f.BlockHash == "" || f.BlockHash == actual.BlockHash) &&
+		(f.FromBlock == 0 || f.FromBlock == actual.FromBlock)
 }
 
 func factsText(facts []entryFact) string {
@@ -167,7 +176,8 @@ func (a *auditor) trespass(_ context.Context, s *step) (harm, error) {
 		case d.old.IsZero() && (isBody || s.parent.id.IsZero() && path.Base(d.path) == ".nojekyll"):
 		case r == layout.RoleNone,
 			preview != e.Preview && (e.Action != ActionPrune || r == layout.RoleIndex),
-			d.new.IsZero() && r != layout.RoleBody && !e.removesPreview():
+			d.new.IsZero() && r != layout.RoleBody && r != layout.RoleWithdrawn && !e.removesPreview(),
+			e.Action == ActionLabel && r != layout.RoleLedger:
 			return falsehood("the commit changes %s, which is no part of its %s", d.path, e.Action), nil
 		}
 	}
