@@ -1,15 +1,88 @@
 package ledger
 
+import (
+	"time"
+
+	"github.com/efgit/efgit/format/index"
+)
+
 // Preview is the part of a ledger that only a preview has.
 type Preview struct {
-	Name        string            `json:"name"`
-	SourceRepo  string            `json:"sourceRepo,omitempty"`
-	PR          int               `json:"pr,omitempty"`
+	Name       string `json:"name"`
+	SourceRepo string `json:"sourceRepo,omitempty"`
+	PR         int    `json:"pr,omitempty"`
+	// Head is nil in a preview that an older release wrote.
+	Head *Head `json:"head,omitempty"`
+	// Baseline is nil too if production was empty or unreadable at the latest push.
+	Baseline    *Baseline         `json:"baseline,omitempty"`
 	Generations map[string]Origin `json:"generations,omitempty"`
+	Checks      map[string]Check  `json:"checks,omitempty"` // by generation, or by a seed's stream
+}
+
+// A Head is the generation of a preview's latest push.
+// The preview's index has no snapshot of it if that push had only a seed, and a push of seeds alone has only a Stream.
+type Head struct {
+	Generation string `json:"generation,omitempty"`
+	Stream     string `json:"stream"`
+	Processor  string `json:"processor,omitempty"`
+}
+
+// A Baseline is the snapshot of production that a preview's head was compared with.
+type Baseline struct {
+	Generation string `json:"generation"`
+	// Entry is as production's index had it, so its body is relative to that index.
+	Entry index.Snapshot `json:"entry"`
+	// Commit had that entry, and so has its body even after a prune. It is "" on a mirror that lacked the entry.
+	Commit string `json:"commit,omitempty"`
 }
 
 // An Origin is what a preview's ledger knows of a generation.
 type Origin struct {
 	SourceCommit string `json:"sourceCommit,omitempty"`
 	Size         int64  `json:"size,omitempty"`
+}
+
+// A Check is what the database behind one of a preview's bodies said of production's entry.
+// Promoting has no database, and relies on it.
+type Check struct {
+	ContentHash string `json:"contentHash"` // of the preview's body
+	Production  string `json:"production"`  // the content hash of production's
+	// Contradiction says how the two differ. It is "" if they agree.
+	Contradiction string `json:"contradiction,omitempty"`
+}
+
+// HeadGeneration returns the generation that a preview's name stands for.
+// It is "" in production's ledger, and if the preview records no head.
+func (l *Ledger) HeadGeneration() string {
+	if l.Preview == nil || l.Preview.Head == nil {
+		return ""
+	}
+	return l.Preview.Head.Generation
+}
+
+// Latest returns the generation that stands for a whole index: a preview's head, or else
+// the one that was published last. It is "" if there is none. web/page/site.js has the same rule.
+func (l *Ledger) Latest(ix *index.Index) string {
+	if head := l.HeadGeneration(); head != "" {
+		return head
+	}
+	var latest string
+	var latestTime time.Time
+	for generation, entry := range ix.Snapshots() {
+		published := l.lastPublished(generation, entry)
+		if latest == "" || !published.Before(latestTime) {
+			latest, latestTime = generation, published
+		}
+	}
+	return latest
+}
+
+// lastPublished counts a withdrawn snapshot too: a rollback gives a generation
+// an older entry, but does not change which bundle the app runs.
+func (l *Ledger) lastPublished(generation string, entry index.Snapshot) time.Time {
+	withdrawn := l.Withdrawals[generation].Newest
+	if withdrawn != nil && withdrawn.SavedAt.After(entry.Saved()) {
+		return withdrawn.SavedAt
+	}
+	return entry.Saved()
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/layout"
@@ -30,6 +31,8 @@ type WithdrawnBody struct {
 	Digest      string `json:"digest,omitempty"`
 	BlockHash   string `json:"blockHash,omitempty"` // of a snapshot's takenAt
 	FromBlock   int64  `json:"fromBlock,omitempty"` // of a seed's coverage
+	// SavedAt is its entry's. It keeps a generation that was rolled back the [Ledger.Latest].
+	SavedAt time.Time `json:"savedAt,omitzero"`
 }
 
 // Covers reports whether a body at this cut may be withdrawn.
