@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -70,42 +69,22 @@ func (f *databaseFlags) options() (options produce.Options, err error) {
 	return options, err
 }
 
-func openDatabase(ctx context.Context, c *console, url string) (*produce.Database, error) {
-	if url = strings.TrimSpace(url); url == "" {
-		return nil, format.Refuse(format.Usage, "no database is given").Suggest("Give --db, or set DB.")
+// databaseURL returns the value of --db, and keeps its token out of the output.
+func databaseURL(c *console, given string) (string, error) {
+	url := strings.TrimSpace(given)
+	if url == "" {
+		return "", format.Refuse(format.Usage, "no database is given").Suggest("Give --db, or set DB.")
 	}
 	c.hideArguments([]string{url})
-	return produce.Open(ctx, url)
+	return url, nil
 }
 
-// withPlan calls use with a plan of the database, and starts over if the indexer changes what is being read.
-func (f *databaseFlags) withPlan(ctx context.Context, c *console, use func(*produce.Plan) error) error {
-	options, err := f.options()
+func openDatabase(ctx context.Context, c *console, given string) (*produce.Database, error) {
+	url, err := databaseURL(c, given)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	db, err := openDatabase(ctx, c, f.DB)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	options.Progress, options.Warn = progressBar(c), func(text string) { c.warnf("%s", text) }
-	const tries = 3
-	for try := 1; ; try++ {
-		plan, err := db.Plan(ctx, options)
-		if err == nil {
-			err = use(plan)
-			_ = plan.Close() // it holds only temporary files
-		}
-		if !errors.Is(err, produce.ErrMoved) {
-			return err
-		}
-		if try == tries {
-			return format.Refuse("database-moved", "%v, at each of %d tries", err, tries).
-				Suggest("Put the database in WAL mode, or publish while the indexer is stopped.")
-		}
-		c.notef("%v; starting over", err)
-	}
+	return produce.Open(ctx, url)
 }
 
 // progressBar returns nil unless stderr is a terminal.

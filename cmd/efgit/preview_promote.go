@@ -1,12 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/publish"
 )
 
 type previewPromoteCmd struct {
@@ -44,11 +44,21 @@ func (cmd *previewPromoteCmd) Run(ctx context.Context, c *console) error {
 			return err
 		}
 		limit := int64(cmd.MaxSiteSize)
-		done, err := b.Promote(ctx, preview.Name, code, pageFor(false, b), gitlayout.PublishOptions{MaxSiteSize: limit})
+		done, err := b.Promote(
+			ctx,
+			preview.Name,
+			code,
+			publish.PageFor(false, b),
+			gitlayout.PublishOptions{MaxSiteSize: limit},
+		)
 		if err != nil {
 			return err
 		}
-		r := newBranchReport(c, b, supply{}, cmd.DryRun, cmp.Or(limit, pagesLimit), done, nil)
+		target := publish.TargetOf(b, done, limit)
+		for _, warning := range target.Warnings {
+			c.warnf("%s", warning)
+		}
+		r := newPublishReport(publish.Prepared{}, target, cmd.DryRun)
 		r.Preview = preview.Name
 		nothing := "production has this snapshot already"
 		if why := done.Snapshots[0].Why; why != "" {

@@ -5,10 +5,13 @@ import (
 	"context"
 	"strings"
 
+	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/forge"
+	"github.com/efgit/efgit/internal/job/publish"
+	"github.com/efgit/efgit/produce"
 	"github.com/efgit/efgit/verify"
 )
 
@@ -114,4 +117,43 @@ func (cmd *previewPublishCmd) borrow(ctx context.Context) (candidate, error) {
 		return b.Borrow(ctx, stream, processor, rest, o)
 	}
 	return subject, nil
+}
+
+type supply struct {
+	offer index.Offer
+	plan  *produce.Plan
+}
+
+type deliverer func(*gitlayout.Branch, context.Context, index.Offer, gitlayout.PublishOptions) (*gitlayout.Publication, error)
+
+func pageFor(asked bool, b *gitlayout.Branch) index.Page { return publish.PageFor(asked, b) }
+
+func (f *offerFlags) withSupply(ctx context.Context, c *console, limits format.Limits, use func(supply) error) error {
+	input, err := f.input(c, limits)
+	if err != nil {
+		return err
+	}
+	return input.Prepare(ctx, func(p publish.Prepared) error { return use(supply{p.Offer, p.Plan}) })
+}
+
+func (f *publishFlags) toBranches(
+	ctx context.Context,
+	c *console,
+	s supply,
+	deliver deliverer,
+) ([]*publishReport, error) {
+	repos, err := f.repoOptions(c)
+	if err != nil {
+		return nil, err
+	}
+	options := f.publishOptions(f.now())
+	targets, err := publish.ToBranches(
+		ctx,
+		repos,
+		options.MaxSiteSize,
+		func(b *gitlayout.Branch) (*gitlayout.Publication, error) {
+			return deliver(b, ctx, s.offer, options)
+		},
+	)
+	return newPublishReports(publish.Prepared{Offer: s.offer, Plan: s.plan}, targets, f.DryRun), err
 }

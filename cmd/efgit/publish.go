@@ -2,13 +2,9 @@ package main
 
 import (
 	"context"
-	"errors"
-	"path/filepath"
 	"strings"
 
-	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/produce"
+	"github.com/efgit/efgit/internal/job/publish"
 )
 
 type publishCmd struct {
@@ -17,7 +13,8 @@ type publishCmd struct {
 }
 
 func (publishCmd) Help() string {
-	return `One commit adds the bodies, a final one changes the index, and one push carries both. Nothing is cloned, and a re-run changes nothing.
+	return `One commit adds the bodies, a final one changes the index, and one push carries both.
+Nothing is cloned, and a re-run changes nothing.
 
 Example:
 
@@ -27,35 +24,31 @@ Example:
 }
 
 func (cmd *publishCmd) Run(ctx context.Context, c *console) error {
-	switch toDirectory := strings.TrimSpace(cmd.Out) != ""; {
-	case !toDirectory && len(cmd.repos()) == 0:
-		return usagef("there is no default target: give --repo or --out")
-	case toDirectory && (cmd.Prefix != "" || cmd.SiteRoot != "" || cmd.MaxSiteSize != 0):
-		return usagef("--prefix, --site-root and --max-site-size are for a branch, and --out writes one flat directory")
-	}
-	var reports []*publishReport
-	err := cmd.withSupply(ctx, c, cmd.limits(), func(s supply) (err error) {
-		if len(cmd.repos()) > 0 {
-			reports, err = cmd.toBranches(ctx, c, s, (*gitlayout.Branch).Publish)
-		} else {
-			reports, err = cmd.toDirectory(ctx, s)
-		}
-		return err
-	})
+	job, err := cmd.job(c)
 	if err != nil {
 		return err
 	}
-	return cmd.report(ctx, c, reports)
+	prepared, targets, err := job.Run(ctx)
+	if err != nil {
+		return err
+	}
+	return cmd.report(ctx, c, newPublishReports(prepared, targets, cmd.DryRun))
 }
 
-func (cmd *publishCmd) toDirectory(ctx context.Context, s supply) ([]*publishReport, error) {
-	s.offer.Page = pageFor(cmd.Page, nil)
-	result, err := produce.Directory(ctx, cmd.Out, s.offer, cmd.publishOptions(cmd.now()).Rules, cmd.DryRun)
-	if errors.Is(err, produce.ErrMoved) {
-		return nil, err
+func (cmd *publishCmd) job(c *console) (job publish.Job, err error) {
+	job = publish.Job{Out: cmd.Out, DryRun: cmd.DryRun, Options: cmd.publishOptions(cmd.now()), Page: cmd.Page}
+	toDirectory := strings.TrimSpace(cmd.Out) != ""
+	switch {
+	case !toDirectory && len(cmd.repos()) == 0:
+		return job, usagef("there is no default target: give --repo or --out")
+	case !toDirectory:
+		job.Repos, err = cmd.repoOptions(c)
+	case cmd.Prefix != "" || cmd.SiteRoot != "" || cmd.MaxSiteSize != 0:
+		err = usagef("--prefix, --site-root and --max-site-size are for a branch, and --out writes one flat directory")
 	}
-	r := newPublishReport(s, cmd.DryRun, result, err)
-	r.Index, r.tool, r.target = filepath.Join(cmd.Out, index.FileName), "etherfold", cmd.Out
-	r.pathOf = func(body string) string { return filepath.Join(cmd.Out, body) }
-	return []*publishReport{r}, nil
+	if err != nil {
+		return job, err
+	}
+	job.Input, err = cmd.input(c, cmd.limits())
+	return job, err
 }

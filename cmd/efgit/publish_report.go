@@ -1,12 +1,19 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"path"
+	"path/filepath"
 
+	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/publish"
 	"github.com/efgit/efgit/produce"
 )
+
+// idleReason is the reason of a run that --skip-idle skipped.
+const idleReason = "idle"
 
 // A publishReport is what became of one run at one target.
 type publishReport struct {
@@ -20,6 +27,7 @@ type publishReport struct {
 	DryRun     bool             `json:"dryRun,omitempty"`
 	Served     bool             `json:"served,omitempty"`
 	Entries    []entryOutcome   `json:"entries,omitempty"`
+	Warnings   []format.Warning `json:"warnings,omitempty"`
 	Preview    string           `json:"preview,omitempty"`
 	URL        string           `json:"url,omitempty"`     // of a preview's index
 	Comment    string           `json:"comment,omitempty"` // the URL of a preview's comment
@@ -29,7 +37,6 @@ type publishReport struct {
 	result *index.Result // nil after a refusal or a failure
 	tool   string        // whose report it is: --out stands in for etherfold
 	target string
-	pathOf func(body string) string
 }
 
 // An entryOutcome is what became of one offered entry. A seed's has no generation.
@@ -40,18 +47,36 @@ type entryOutcome struct {
 	Message    string        `json:"message,omitempty"`
 }
 
-func newPublishReport(s supply, dryRun bool, result *index.Result, err error) *publishReport {
-	r := &publishReport{DryRun: dryRun, plan: s.plan, tool: "efgit"}
-	if len(s.offer.Snapshots) == 1 {
-		r.Generation = s.offer.Snapshots[0].Generation
+func newPublishReports(prepared publish.Prepared, targets []publish.Target, dryRun bool) []*publishReport {
+	reports := make([]*publishReport, len(targets))
+	for i, target := range targets {
+		reports[i] = newPublishReport(prepared, target, dryRun)
 	}
-	if err != nil {
-		r.problem = problemOf(err)
+	return reports
+}
+
+func newPublishReport(prepared publish.Prepared, target publish.Target, dryRun bool) *publishReport {
+	r := &publishReport{Repo: target.Repo, DryRun: dryRun, Warnings: target.Warnings}
+	r.plan, r.tool, r.target = prepared.Plan, "efgit", target.Name
+	if target.Repo == "" {
+		r.tool = "etherfold"
+	}
+	if len(prepared.Offer.Snapshots) == 1 {
+		r.Generation = prepared.Offer.Snapshots[0].Generation
+	}
+	if target.Err != nil {
+		r.problem = problemOf(target.Err)
 		return r
 	}
+	r.Commit, r.Index = target.Value.Commit, target.Value.Index
+	r.setResult(target.Value.Result)
+	return r
+}
+
+func (r *publishReport) setResult(result *index.Result) {
 	r.result, r.Outcome = result, string(result.Outcome)
 	if result.Outcome == index.Skipped {
-		r.Reason, r.Message = "idle", result.Snapshots[0].Why
+		r.Reason, r.Message = idleReason, result.Snapshots[0].Why
 	}
 	// Of several entries, the members for one name the last that was published.
 	for _, m := range result.Snapshots {
@@ -66,39 +91,14 @@ func newPublishReport(s supply, dryRun bool, result *index.Result, err error) *p
 			r.Seed = &m.Entry
 		}
 	}
-	return r
 }
 
-// newBranchReport also warns of a site that nears its limit. b is nil if it could not be opened.
-func newBranchReport(
-	c *console,
-	b *gitlayout.Branch,
-	s supply,
-	dryRun bool,
-	limit int64,
-	done *gitlayout.Publication,
-	err error,
-) *publishReport {
-	if done == nil {
-		done = new(gitlayout.Publication)
+// pathOf returns the place of a file that is beside the index.
+func (r *publishReport) pathOf(file string) string {
+	if r.Repo == "" {
+		return filepath.Join(filepath.Dir(r.Index), file)
 	}
-	r := newPublishReport(s, dryRun, done.Result, err)
-	r.Commit, r.Index = done.Commit, done.Index
-	r.pathOf = func(body string) string { return path.Join(path.Dir(done.Index), body) }
-	if b != nil {
-		r.Repo, r.target = b.Repo(), b.String()
-	}
-	if done.Stored >= limit/5*4 && done.Stored > 0 {
-		c.warnf(
-			"%s holds %s of bodies, %d%% of the limit of %s. Make room with `%s`.",
-			b,
-			bytesText(done.Stored),
-			100*done.Stored/limit,
-			bytesText(limit),
-			b.PruneCommand(),
-		)
-	}
-	return r
+	return path.Join(path.Dir(r.Index), file)
 }
 
 // entries returns the run's entries as the index now has them.
@@ -120,111 +120,35 @@ func (r *publishReport) exitCode() int {
 	return r.problem.exitCode()
 }
 
-// print writes the report. That of a database has etherfold's lines, so that scripts written for those keep working.
-func (r *publishReport) print(c *console) {
-	if r.result == nil {
-		c.explain(r.problem)
-		return
+// report prints what became of the first target and of its mirrors, waits for the host if asked, and gives the exit code.
+func (f *publishFlags) report(ctx context.Context, c *console, reports []*publishReport) error {
+	first := reports[0]
+	first.Mirrors = reports[1:]
+	code, committed := exitDone, false
+	for _, r := range reports {
+		for _, warning := range r.Warnings {
+			c.warnf("%s", warning)
+		}
+		if r == first {
+			r.print(c)
+		} else {
+			r.printAsMirror(c)
+		}
+		code = cmp.Or(code, r.exitCode())
+		committed = committed || r.Commit != ""
 	}
-	r.printHeadline(c)
-	for _, m := range r.result.Snapshots {
-		r.printSnapshot(c, m)
+	if f.WaitServed != "" && !f.DryRun && first.result != nil {
+		if err := f.wait(ctx, c, first.Preview, first.entries(), f.limits()); err != nil {
+			p := problemOf(err)
+			c.explain(p)
+			first.Reason, first.Message, first.Fix = p.Reason, p.Message, p.Fix
+			code = cmp.Or(code, p.exitCode())
+		} else {
+			first.Served = true
+		}
 	}
-	for _, m := range r.result.Seeds {
-		r.printSeed(c, m)
+	if err := c.emit(first); err != nil {
+		return err
 	}
-	for _, bundle := range r.result.Bundles {
-		c.printf("bundle: %s%s", r.pathOf(bundle.Path), alreadyThere(bundle))
-	}
-	if len(r.result.Page) > 0 {
-		c.printf("page: %s", r.pathOf("index.html"))
-	}
-	c.printf("index: %s", r.Index)
-	if r.Commit != "" {
-		c.printf("commit: %s", r.Commit)
-	}
-}
-
-func (r *publishReport) printHeadline(c *console) {
-	what := countText(len(r.result.Snapshots), "snapshot", "") + " and " + countText(len(r.result.Seeds), "seed", "")
-	if r.plan != nil {
-		what = "the canonical generation " + r.plan.Generation
-	}
-	switch {
-	case r.result.Outcome == index.Skipped:
-		c.printf("%s publish: skipped %s: %s.", r.tool, what, r.Message)
-	case r.result.Outcome == index.Unchanged:
-		c.printf("%s publish: unchanged: %s has nothing to gain from %s.", r.tool, r.target, what)
-	case r.DryRun:
-		c.printf("%s publish: dry run: would publish %s into %s.", r.tool, what, r.target)
-	default:
-		c.printf("%s publish: PUBLISHED %s into %s.", r.tool, what, r.target)
-	}
-}
-
-func (r *publishReport) printSnapshot(c *console, m index.Merged[index.Snapshot]) {
-	c.printf("generation: %s\n  stream: %s\n  processor: %s", m.Key, m.Entry.Stream, m.Entry.Processor)
-	if len(m.Siblings) > 0 {
-		c.printf(
-			"new processor: %s is the first of its generation here; builds of the processors below keep their own last snapshots.",
-			m.Entry.Processor,
-		)
-	}
-	for _, processor := range m.Siblings {
-		c.printf("  held: %s", processor)
-	}
-	switch p := r.plan; {
-	case m.Why != "":
-		c.printf("%s: %s; the entry stays at cut %d", m.Outcome, m.Why, m.Entry.Cut)
-		return
-	case p != nil:
-		c.printf("indexer: %s\ncut: %d (folded through %d, finality %d)", p.Indexer, p.Cut, p.Tip, p.Finality)
-		c.printf("takenAt: %d (%s)\nhistory: %s (floor %d)", p.TakenAt.Number, p.TakenAt.Hash, p.History, p.Floor)
-	default:
-		c.printf("cut: %d\ntakenAt: %d (%s)", m.Entry.Cut, m.Entry.TakenAt.Number, m.Entry.TakenAt.Hash)
-	}
-	r.printBody(c, m.Body, m.Entry.ContentHash)
-}
-
-func (r *publishReport) printSeed(c *console, m index.Merged[index.Seed]) {
-	if m.Why != "" {
-		c.printf("seed %s: %s", m.Outcome, m.Why)
-		return
-	}
-	r.printBody(c, m.Body, m.Entry.ContentHash)
-	c.printf("seed: %s\n  streamDigest: %s", r.pathOf(m.Body.Path), m.Key)
-	c.printf(
-		"  coverage: %d -> %d\n  events: %d\n  contentHash: %s",
-		m.Entry.Coverage.FromBlock,
-		m.Entry.Coverage.ToBlock,
-		m.Entry.Events,
-		m.Entry.ContentHash,
-	)
-}
-
-func (r *publishReport) printBody(c *console, body index.Placed, contentHash string) {
-	c.printf("body: %s%s\n  contentHash: %s", r.pathOf(body.Path), alreadyThere(body), contentHash)
-}
-
-func alreadyThere(body index.Placed) string {
-	if body.Existed {
-		return " (already there, left as it was)"
-	}
-	return ""
-}
-
-func (r *publishReport) printAsMirror(c *console) {
-	switch {
-	case r.result == nil:
-		c.printf("mirror: %s: %s (%s)", r.target, r.Outcome, r.Reason)
-		p := r.problem
-		p.Message = "mirror " + r.target + ": " + p.Message
-		c.explain(p)
-	case r.Commit != "":
-		c.printf("mirror: %s: %s, commit %s", r.target, r.Outcome, r.Commit)
-	case r.DryRun && r.result.Outcome == index.Published:
-		c.printf("mirror: %s: would be published", r.target)
-	default:
-		c.printf("mirror: %s: %s", r.target, r.Outcome)
-	}
+	return exitAfter(code, committed)
 }

@@ -140,3 +140,5 @@ func (f writeFlags) acted(c *console, w gitlayout.Written, outcome, what, nothin
 	}
 	return act{outcome, w.Commit, f.DryRun}
 }
+
+func (a act) committed() bool { return a.Commit != "" }

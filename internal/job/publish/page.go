@@ -1,4 +1,4 @@
-package main
+package publish
 
 import (
 	"context"
@@ -8,9 +8,9 @@ import (
 	"github.com/efgit/efgit/web"
 )
 
-// pageFor returns the page for an offer. Unless it was asked for, it only keeps
+// PageFor returns the page for an offer. Unless it was asked for, it only keeps
 // current a site that has it. A new timeline starts from the branch's log, if there is a branch.
-func pageFor(asked bool, b *gitlayout.Branch) index.Page {
+func PageFor(asked bool, b *gitlayout.Branch) index.Page {
 	page := web.Page(nil)
 	if b != nil {
 		page = web.Page(func(ctx context.Context) ([]web.Event, error) { return timelineOf(ctx, b) })

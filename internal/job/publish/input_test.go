@@ -1,4 +1,4 @@
-package main
+package publish_test
 
 import (
 	"io"
@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/produce"
+	"github.com/efgit/efgit/internal/job/publish"
 	"github.com/efgit/efgit/testrepos"
 )
 
@@ -25,12 +25,12 @@ func TestAPromotionDuringTheReadStartsOver(t *testing.T) {
 			sample.Version++
 		}
 		promote()
-		flags := databaseFlags{DB: sample.Path}
-		err := flags.withPlan(t.Context(), newConsole(io.Discard, io.Discard, false), func(plan *produce.Plan) error {
-			if planned = append(planned, plan.Generation); len(planned) <= promotions {
+		err := publish.Input{DB: sample.Path}.Prepare(t.Context(), func(p publish.Prepared) error {
+			planned = append(planned, p.Plan.Generation)
+			if len(planned) <= promotions {
 				promote()
 			}
-			return plan.WriteSnapshot(t.Context(), io.Discard, time.Time{})
+			return p.Plan.WriteSnapshot(t.Context(), io.Discard, time.Time{})
 		})
 		if format.Reason(err) != want || (err == nil) != (want == "") ||
 			!slices.Equal(planned, folded[:min(len(folded), 3)]) {

@@ -1,0 +1,117 @@
+// Package publish is the job of publishing: it turns a database or a published
+// directory into an offer, and writes that to a directory or to a branch and its
+// mirrors. It also rolls a branch and its mirrors back, and waits for their hosts.
+package publish
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/produce"
+)
+
+// PagesLimit is the most that GitHub Pages serves as one site.
+const PagesLimit = 1_000_000_000
+
+// SiteNearlyFull is the reason of a warning that a site has four fifths of the bytes that it may have.
+const SiteNearlyFull = "site-nearly-full"
+
+// A Job is one run of publish.
+type Job struct {
+	Input   Input
+	Repos   []gitlayout.Options // the first, and then its mirrors
+	Out     string              // a directory, if there are no Repos
+	DryRun  bool                // for Out; each of Repos has its own
+	Options gitlayout.PublishOptions
+	Page    bool // add the page to a site that lacks it
+}
+
+// A Target is what became of an offer at one branch or directory.
+type Target struct {
+	Outcome[*gitlayout.Publication]
+	Warnings []format.Warning
+}
+
+// Run publishes. Its error is the input's. What went wrong at a target is in that target.
+func (j Job) Run(ctx context.Context) (prepared Prepared, targets []Target, err error) {
+	err = j.Input.Prepare(ctx, func(p Prepared) (err error) {
+		prepared = p
+		if len(j.Repos) == 0 {
+			targets, err = j.toDirectory(ctx, p.Offer)
+			return err
+		}
+		publish := func(b *gitlayout.Branch) (*gitlayout.Publication, error) {
+			p.Offer.Page = PageFor(j.Page, b)
+			return b.Publish(ctx, p.Offer, j.Options)
+		}
+		targets, err = ToBranches(ctx, j.Repos, j.Options.MaxSiteSize, publish)
+		return err
+	})
+	return prepared, targets, err
+}
+
+func (j Job) toDirectory(ctx context.Context, offer index.Offer) ([]Target, error) {
+	offer.Page = PageFor(j.Page, nil)
+	result, err := produce.Directory(ctx, j.Out, offer, j.Options.Rules, j.DryRun)
+	if errors.Is(err, produce.ErrMoved) {
+		return nil, err
+	}
+	var target Target
+	target.Name, target.Err = j.Out, err
+	if err == nil {
+		target.Value = &gitlayout.Publication{Result: result, Index: filepath.Join(j.Out, index.FileName)}
+	}
+	return []Target{target}, nil
+}
+
+// ToBranches calls write with each repository's branch in turn.
+// Its only error is [produce.ErrMoved], after which the offer must be prepared again.
+func ToBranches(
+	ctx context.Context,
+	repos []gitlayout.Options,
+	maxSiteSize int64,
+	write func(*gitlayout.Branch) (*gitlayout.Publication, error),
+) ([]Target, error) {
+	var targets []Target
+	for _, repo := range repos {
+		var target Target
+		outcome := On(ctx, repo, func(b *gitlayout.Branch) (*gitlayout.Publication, error) {
+			done, err := write(b)
+			if err == nil {
+				target = TargetOf(b, done, maxSiteSize)
+			}
+			return done, err
+		})
+		target.Outcome = outcome
+		if errors.Is(target.Err, produce.ErrMoved) {
+			return nil, target.Err
+		}
+		targets = append(targets, target)
+	}
+	return targets, nil
+}
+
+// TargetOf describes a publication that succeeded on a branch.
+func TargetOf(b *gitlayout.Branch, done *gitlayout.Publication, maxSiteSize int64) Target {
+	return Target{
+		Outcome:  Outcome[*gitlayout.Publication]{Repo: b.Repo(), Name: b.String(), Value: done},
+		Warnings: roomWarnings(b, done, cmp.Or(maxSiteSize, PagesLimit)),
+	}
+}
+
+func roomWarnings(b *gitlayout.Branch, done *gitlayout.Publication, limit int64) []format.Warning {
+	if done.Stored == 0 || done.Stored < limit/5*4 {
+		return nil
+	}
+	message := fmt.Sprintf("%s holds %s of bodies, %d%% of the limit of %s. Make room with `%s`.",
+		b, humanize.Bytes(uint64(done.Stored)), 100*done.Stored/limit, humanize.Bytes(uint64(limit)), b.PruneCommand())
+	return []format.Warning{{Reason: SiteNearlyFull, Message: message}}
+}
