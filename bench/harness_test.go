@@ -6,6 +6,8 @@
 //	npm ci --prefix bench
 //	go test ./bench -run '^$' -bench . -skip Year -benchtime 5x -timeout 1h
 //	go test ./bench -run '^$' -bench Year -benchtime 1x -timeout 1h
+//
+// Those of the real game skip unless EFGIT_TEST_DATA names the folder of its data. The rest need nothing from outside.
 package bench
 
 import (
@@ -31,7 +33,8 @@ func TestMain(m *testing.M) {
 		os.Exit(launch(file, os.Args[1:]))
 	}
 	var err error
-	if scratch, err = os.MkdirTemp("", "efgit-bench-"); err != nil {
+	scratch, err = os.MkdirTemp("", "efgit-bench-")
+	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(scratch)
@@ -80,15 +83,14 @@ func measure(b *testing.B, cmd *exec.Cmd) usage {
 	file := filepath.Join(scratch, "report")
 	launcher := exec.Command(self, append([]string{cmd.Path}, cmd.Args[1:]...)...)
 	var stderr bytes.Buffer
-	launcher.Env, launcher.Dir, launcher.Stdin, launcher.Stderr = append(
-		cmd.Environ(),
-		reportVariable+"="+file,
-	), cmd.Dir, cmd.Stdin, &stderr
+	launcher.Env = append(cmd.Environ(), reportVariable+"="+file)
+	launcher.Dir, launcher.Stdin, launcher.Stderr = cmd.Dir, cmd.Stdin, &stderr
 	syscall.Sync() // or else its own syncs would wait for what the setting up wrote
-	var u usage
-	if u.stdout, err = launcher.Output(); err != nil {
-		b.Fatalf("%s: %v\n%s%s", cmd, err, u.stdout, &stderr)
+	stdout, err := launcher.Output()
+	if err != nil {
+		b.Fatalf("%s: %v\n%s%s", cmd, err, stdout, &stderr)
 	}
+	u := usage{stdout: stdout}
 	figures, err := os.ReadFile(file)
 	if err == nil {
 		_, err = fmt.Sscan(string(figures), &u.wall, &u.cpu, &u.peak)

@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	_ "modernc.org/sqlite" // the driver
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
-	"github.com/efgit/efgit/format/seed"
 	"github.com/efgit/efgit/format/snapshot"
 )
 
@@ -30,10 +30,11 @@ type Processor struct {
 type Fold struct {
 	Stream, Processor, Generation string
 
-	p     Processor
-	db    *sql.DB
-	block format.Block
-	err   error
+	p        Processor
+	db       *sql.DB
+	prepared map[string]*sql.Stmt // by the text that Exec or lookup was given
+	block    format.Block
+	err      error
 }
 
 // OpenFold makes p the canonical generation of the database at path, creating either if it is new.
@@ -48,34 +49,28 @@ func OpenFold(path string, p Processor) (*Fold, error) {
 		Processor: identity.Processor(p.Bundle),
 		p:         p,
 		db:        db,
+		prepared:  map[string]*sql.Stmt{},
 	}
 	f.Generation = identity.Generation(f.Stream, f.Processor)
-	f.Exec(
-		"PRAGMA busy_timeout = 30000; PRAGMA synchronous = OFF; BEGIN IMMEDIATE;" + registrySchema + stateSchema(
-			p.Entities,
-		),
-	)
-	f.Exec(
-		`INSERT OR IGNORE INTO _generations SELECT ?, ?, ?, 1700000000000 + count(*), ? FROM _generations`,
-		p.Indexer,
-		f.Stream,
-		f.Processor,
-		p.Bundle,
-	)
-	f.Exec(`INSERT OR IGNORE INTO _generation_streams VALUES (?, ?)`, p.Indexer, f.Stream)
-	f.Exec(
-		`INSERT INTO _generation_slots (indexer, canonicalStream, canonicalProcessor, revision) VALUES (?1, ?2, ?3, ?4)
-		ON CONFLICT DO UPDATE SET predecessorStream = canonicalStream, predecessorProcessor = canonicalProcessor,
-			canonicalStream = ?2, canonicalProcessor = ?3, revision = ?4 WHERE revision != ?4`,
-		p.Indexer,
-		f.Stream,
-		f.Processor,
-		f.Generation,
-	)
+	f.Exec("PRAGMA busy_timeout = 30000; PRAGMA synchronous = OFF; PRAGMA cache_size = -200000; BEGIN IMMEDIATE")
+	f.Exec(registrySchema + stateSchema(p.Entities))
+	f.register()
 	if f.err != nil {
 		return nil, f.Close()
 	}
 	return f, nil
+}
+
+// register puts the generation in the canonical slot, and the one that was there in the predecessor's.
+func (f *Fold) register() {
+	const generation = `INSERT OR IGNORE INTO _generations SELECT ?, ?, ?, 1700000000000 + count(*), ? FROM _generations`
+	const slots = `INSERT INTO _generation_slots (indexer, canonicalStream, canonicalProcessor, revision) VALUES (?1, ?2, ?3, ?4)
+		ON CONFLICT DO UPDATE SET predecessorStream = canonicalStream, predecessorProcessor = canonicalProcessor,
+			canonicalStream = ?2, canonicalProcessor = ?3, revision = ?4
+		WHERE canonicalStream IS NOT ?2 OR canonicalProcessor IS NOT ?3`
+	f.Exec(generation, f.p.Indexer, f.Stream, f.Processor, f.p.Bundle)
+	f.Exec(`INSERT OR IGNORE INTO _generation_streams VALUES (?, ?)`, f.p.Indexer, f.Stream)
+	f.Exec(slots, f.p.Indexer, f.Stream, f.Processor, f.Generation)
 }
 
 // Close commits.
@@ -84,19 +79,31 @@ func (f *Fold) Close() error {
 	return errors.Join(f.err, f.db.Close())
 }
 
+// prepare compiles SQL once, in which <ns> stands for the generation's digest. It returns nil after a failure.
+func (f *Fold) prepare(text string) *sql.Stmt {
+	if f.err == nil && f.prepared[text] == nil {
+		f.prepared[text], f.err = f.db.Prepare(strings.ReplaceAll(text, "<ns>", f.Generation))
+	}
+	if f.err != nil {
+		return nil
+	}
+	return f.prepared[text]
+}
+
 // Exec runs SQL, in which <ns> stands for the generation's digest.
 func (f *Fold) Exec(statements string, args ...any) {
-	if f.err == nil {
-		_, f.err = f.db.Exec(strings.ReplaceAll(statements, "<ns>", f.Generation), args...)
+	if statement := f.prepare(statements); statement != nil {
+		_, f.err = statement.Exec(args...)
 	}
 }
 
 // lookup reads one row into dest, and reports whether there was one.
 func (f *Fold) lookup(query string, args []any, dest ...any) bool {
-	if f.err != nil {
+	statement := f.prepare(query)
+	if statement == nil {
 		return false
 	}
-	err := f.db.QueryRow(strings.ReplaceAll(query, "<ns>", f.Generation), args...).Scan(dest...)
+	err := statement.QueryRow(args...).Scan(dest...)
 	if !errors.Is(err, sql.ErrNoRows) {
 		f.err = err
 	}
@@ -109,37 +116,34 @@ func (f *Fold) Block(block format.Block) {
 	f.Exec(`INSERT INTO _<ns>_blocks VALUES (?, ?, ?)`, block.Number, block.Hash, block.Timestamp)
 }
 
-func openVersion(entity snapshot.Declaration) string {
-	return `_upper IS NULL AND "` + strings.Join(entity.ID, `" = ? AND "`) + `" = ?`
+// openVersion is the FROM and WHERE of the live row of one id. Left alone, SQLite may scan the index of _upper.
+func openVersion(entity snapshot.Declaration) (table, where string) {
+	table = fmt.Sprintf(`"<ns>_%s" INDEXED BY "_<ns>_%[1]s_open"`, entity.Name)
+	return table, `_upper IS NULL AND "` + strings.Join(entity.ID, `" = ? AND "`) + `" = ?`
 }
 
 // Get reads the fields of a row into dest, and reports whether it exists.
 func (f *Fold) Get(entity snapshot.Declaration, id []any, dest ...any) bool {
 	fields := strings.Join(entity.Columns()[len(entity.ID):], `", "`)
-	return f.lookup(
-		fmt.Sprintf(`SELECT "%s" FROM "<ns>_%s" WHERE %s`, fields, entity.Name, openVersion(entity)),
-		id,
-		dest...)
+	table, where := openVersion(entity)
+	return f.lookup(`SELECT "`+fields+`" FROM `+table+` WHERE `+where, id, dest...)
 }
 
 // Put writes a row: its id, and then its fields.
 func (f *Fold) Put(entity snapshot.Declaration, row ...any) {
 	f.Delete(entity, row[:len(entity.ID)]...)
-	f.Exec(
-		fmt.Sprintf(
-			`INSERT INTO "<ns>_%s" VALUES (NULL, %s%d, NULL)`,
-			entity.Name,
-			strings.Repeat("?, ", len(row)),
-			f.block.Number,
-		),
-		row...)
+	insert := fmt.Sprintf(
+		`INSERT INTO "<ns>_%s" VALUES (NULL, %s?, NULL)`,
+		entity.Name,
+		strings.Repeat("?, ", len(row)),
+	)
+	f.Exec(insert, slices.Concat(row, []any{f.block.Number})...)
 }
 
 // Delete deletes a row, if it exists.
 func (f *Fold) Delete(entity snapshot.Declaration, id ...any) {
-	f.Exec(
-		fmt.Sprintf(`UPDATE "<ns>_%s" SET _upper = %d WHERE %s`, entity.Name, f.block.Number, openVersion(entity)),
-		id...)
+	table, where := openVersion(entity)
+	f.Exec(`UPDATE `+table+` SET _upper = ? WHERE `+where, slices.Concat([]any{f.block.Number}, id)...)
 }
 
 // Tip returns the block through which the state is complete; 0 if nothing is folded.
@@ -180,60 +184,6 @@ func (f *Fold) Prune(floor int64) {
 	for _, entity := range f.p.Entities {
 		f.Exec(`DELETE FROM "<ns>_`+entity.Name+`" WHERE _upper <= ?`, floor)
 	}
-	f.Exec(
-		`INSERT OR REPLACE INTO _<ns>_seam VALUES ('retentionEnforcement', json_object('format', 1, 'floor', ?))`,
-		floor,
-	)
-}
-
-// Emit appends an application of a log to the stored stream, or with Removed a retraction.
-func (f *Fold) Emit(e seed.Event) {
-	if e.Removed {
-		f.Exec(
-			`UPDATE _emissions SET alive = 0 WHERE indexer = ? AND stream = ? AND blockHash = ? AND logIndex = ?`,
-			f.p.Indexer,
-			f.Stream,
-			e.BlockHash,
-			e.LogIndex,
-		)
-	}
-	var topics [4]any
-	for i, topic := range e.Topics {
-		topics[i] = topic
-	}
-	f.Exec(
-		`INSERT INTO _emissions SELECT ?1, ?2, coalesce(max(seq), 0) + 1, ?3, NOT ?3, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?
-		FROM _emissions WHERE indexer = ?1 AND stream = ?2`,
-		f.p.Indexer,
-		f.Stream,
-		e.Removed,
-		e.BlockNumber,
-		e.BlockHash,
-		e.LogIndex,
-		e.TransactionHash,
-		e.TransactionIndex,
-		e.BlockTimestamp,
-		e.Address,
-		topics[0],
-		topics[1],
-		topics[2],
-		topics[3],
-		e.Data,
-	)
-}
-
-// Covered returns the block through which the stream is stored; 0 if it is not.
-func (f *Fold) Covered() (tip int64) {
-	f.lookup(
-		`SELECT lastToBlock FROM _stream_coverage WHERE indexer = ? AND stream = ?`,
-		[]any{f.p.Indexer, f.Stream},
-		&tip,
-	)
-	return tip
-}
-
-// Cover records that the stream is stored through tip.
-func (f *Fold) Cover(tip int64) {
-	f.Exec(`INSERT OR REPLACE INTO _stream_coverage VALUES (?, ?, ?, ?, ?, ?6, ?6, ?6)`,
-		f.p.Indexer, f.Stream, f.sourceHashes(), f.p.Config.Hash(), f.p.Source.FromBlock, tip)
+	const record = `INSERT OR REPLACE INTO _<ns>_seam VALUES ('retentionEnforcement', json_object('format', 1, 'floor', ?))`
+	f.Exec(record, floor)
 }

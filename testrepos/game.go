@@ -62,10 +62,7 @@ var (
 		},
 	}
 	cropEntity = snapshot.Declaration{Name: "crop", ID: []string{"name"}, Fields: []snapshot.Field{
-		{
-			Name:    "harvests",
-			Storage: snapshot.Integer,
-		},
+		{Name: "harvests", Storage: snapshot.Integer},
 		{Name: "sacks", Storage: snapshot.Integer},
 		{Name: "averageYield", Storage: snapshot.Real},
 	}}

@@ -23,6 +23,8 @@ CREATE TABLE IF NOT EXISTS _emissions (indexer TEXT NOT NULL, stream TEXT NOT NU
 	logIndex INTEGER NOT NULL, transactionHash TEXT NOT NULL, transactionIndex INTEGER NOT NULL, blockTimestamp INTEGER,
 	address TEXT NOT NULL, topic0 TEXT, topic1 TEXT, topic2 TEXT, topic3 TEXT, data TEXT NOT NULL,
 	PRIMARY KEY (indexer, stream, seq));
+CREATE INDEX IF NOT EXISTS _emissions_canonical ON _emissions (indexer, stream, blockNumber, logIndex) WHERE alive = 1;
+CREATE INDEX IF NOT EXISTS _emissions_by_address_topic ON _emissions (indexer, stream, address, topic0, blockNumber);
 `
 
 // stateSchema returns the statements that create one generation's tables.

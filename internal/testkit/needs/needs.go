@@ -1,13 +1,12 @@
 // Package needs finds what some tests need beside Go and git. A test skips,
 // saying why, when that is absent, and fails instead if EFGIT_TEST_REQUIRE is
-// set, as .ci/run sets it. EFGIT_TEST_WITHOUT names a folder that may be absent even so.
+// set, as .ci/run sets it.
 package needs
 
 import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 )
 
@@ -28,10 +27,26 @@ func Path(tb testing.TB, name string) string {
 	tb.Helper()
 	path := filepath.Join(Root(tb), name)
 	if _, err := os.Stat(path); err != nil {
-		if without := os.Getenv("EFGIT_TEST_WITHOUT"); without != "" && strings.HasPrefix(name, without) {
-			tb.Skip(name + " is absent")
-		}
 		absent(tb, name+" is absent")
+	}
+	return path
+}
+
+// Data returns the absolute path of a file of the real game's data. That data has no licence, so it is not in
+// the repository: EFGIT_TEST_DATA names its folder, absolute or relative to the module's root. Without the
+// variable the test skips, whatever EFGIT_TEST_REQUIRE says. With it, a missing file fails the test.
+func Data(tb testing.TB, name string) string {
+	tb.Helper()
+	folder := os.Getenv("EFGIT_TEST_DATA")
+	if folder == "" {
+		tb.Skip("this needs the real game's data, and EFGIT_TEST_DATA does not name its folder")
+	}
+	if !filepath.IsAbs(folder) {
+		folder = filepath.Join(Root(tb), folder)
+	}
+	path := filepath.Join(folder, name)
+	if _, err := os.Stat(path); err != nil {
+		tb.Fatalf("EFGIT_TEST_DATA: %v", err)
 	}
 	return path
 }
