@@ -3,25 +3,19 @@ package gitwire
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
-	"github.com/go-git/go-git/v5/plumbing"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/efgit/efgit/internal/gitwire/pack"
 )
 
-// packFrom is the number of objects from which a push is kept as a pack, as git's transfer.unpackLimit.
-const packFrom = 100
-
 // store writes and syncs the objects. One that exists is written again, which tells git gc that it is in use.
 func (s *objectFiles) store(objects []Object) error {
-	if len(objects) >= packFrom {
-		return s.storePack(objects)
-	}
 	var group errgroup.Group
 	group.SetLimit(8) // syncs that overlap share a flush of the disk
 	for _, o := range objects {
@@ -33,36 +27,19 @@ func (s *objectFiles) store(objects []Object) error {
 func (s *objectFiles) storeLoose(o Object) error {
 	temp, err := s.writeTemp(func(file io.Writer) error {
 		return pack.Deflate(file, func(w io.Writer) error {
-			if _, err := w.Write(pack.Prefix(o.Type, o.Size)); err != nil {
+			if _, err := fmt.Fprintf(w, "%s %d\x00", o.Type, o.Size); err != nil {
 				return err
 			}
-			return o.copyTo(w)
+			return o.read(func(content io.Reader) error {
+				_, err := io.Copy(w, content)
+				return err
+			})
 		})
 	})
 	if err != nil {
 		return err
 	}
 	return s.install(temp, loosePath(s.dirs[0], o.ID))
-}
-
-func (s *objectFiles) storePack(objects []Object) error {
-	var writer *pack.Writer
-	var sum plumbing.Hash
-	temp, err := s.writeTemp(func(file io.Writer) (err error) {
-		writer, sum, err = writePack(file, objects)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	base := filepath.Join(s.dirs[0], "pack", "pack-"+sum.String())
-	if err := s.install(temp, base+".pack"); err != nil {
-		return err
-	}
-	if temp, err = s.writeTemp(writer.WriteIndex); err != nil {
-		return err
-	}
-	return s.install(temp, base+".idx")
 }
 
 // writeTemp writes a file under a name that git gc removes if a killed process leaves it.

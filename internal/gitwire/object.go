@@ -26,13 +26,10 @@ type Object struct {
 }
 
 // A Delta says that Length bytes of an object, from Offset on, are those of the blob Base from BaseOffset on.
-type Delta struct {
-	Base       plumbing.Hash
-	BaseSize   int64
-	BaseOffset int64
-	Offset     int64
-	Length     int64
-}
+// A claim that is wrong costs a second upload, and does no other harm.
+type Delta = pack.Delta
+
+func (o Object) hasDelta() bool { return o.Type == plumbing.BlobObject && o.Delta.Fits(o.Size) }
 
 // NewObject reads an object once, to learn its id.
 func NewObject(kind plumbing.ObjectType, size int64, open func() (io.ReadCloser, error)) (Object, error) {
@@ -64,30 +61,38 @@ func inMemory(kind plumbing.ObjectType, data []byte) Object {
 	return o
 }
 
-// copyTo writes the content, and fails if it is no longer what was hashed.
-func (o Object) copyTo(w io.Writer) error {
+// read passes the content to use, which must read all of it. It fails if that is no longer what was hashed.
+func (o Object) read(use func(io.Reader) error) error {
 	content, err := o.Open()
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	id, err := pack.Hash(o.Type, o.Size, io.TeeReader(content, w))
-	if err == nil && id != o.ID {
-		err = fmt.Errorf("the content of %s %s changed while it was being pushed", o.Type, o.ID)
+	sum := pack.NewHash(o.Type, o.Size)
+	if err := use(io.TeeReader(content, sum)); err != nil {
+		return err
 	}
-	return err
+	if plumbing.Hash(sum.Sum(nil)) != o.ID {
+		return fmt.Errorf("the content of %s %s changed while it was being pushed", o.Type, o.ID)
+	}
+	return nil
 }
 
-// writePack writes the objects as a finished pack, and returns its checksum.
-func writePack(out io.Writer, objects []Object) (*pack.Writer, plumbing.Hash, error) {
+// writePack writes the objects as a pack. In a thin one, those that have a Delta go as that.
+func writePack(out io.Writer, objects []Object, thin bool) error {
 	w := pack.NewWriter(out, len(objects))
 	for _, o := range objects {
-		if err := w.Add(o.ID, o.Type, o.Size, o.copyTo); err != nil {
-			return nil, plumbing.ZeroHash, err
+		err := o.read(func(content io.Reader) error {
+			if thin && o.hasDelta() {
+				return w.AddDelta(o.Delta, o.Size, content)
+			}
+			return w.Add(o.Type, o.Size, content)
+		})
+		if err != nil {
+			return err
 		}
 	}
-	sum, err := w.Finish()
-	return w, sum, err
+	return w.Finish()
 }
 
 // distinct drops repeats, which a strict server refuses in a pack.
@@ -115,14 +120,8 @@ func parseTree(data []byte) ([]object.TreeEntry, bool) {
 		if err != nil {
 			return nil, false
 		}
-		entries = append(
-			entries,
-			object.TreeEntry{
-				Name: text[space+1 : nul],
-				Mode: filemode.FileMode(mode),
-				Hash: plumbing.Hash(data[nul+1 : end]),
-			},
-		)
+		name, id := text[space+1:nul], plumbing.Hash(data[nul+1:end])
+		entries = append(entries, object.TreeEntry{Name: name, Mode: filemode.FileMode(mode), Hash: id})
 		at = end
 	}
 	return entries, true

@@ -7,20 +7,22 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/format/pktline"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
 )
 
-// The framing of git's protocol. go-git's lacks version 2, which lists one ref
-// where version 0 lists all, and which serves any object by its id.
+// go-git frames the packets. The messages are written here, because it lacks version 2 of the
+// protocol, which lists one ref where version 0 lists all, and which serves any object by its id.
 const (
 	uploadPack  = "git-upload-pack"
 	receivePack = "git-receive-pack"
 
-	flush     = "0000"
-	delimiter = "0001"
+	flush       = "0000"
+	delimiter   = "0001"
+	emptyPacket = "0004"
 
 	// maxWords is how much of a host's own text is kept.
 	maxWords = 16 << 10
@@ -30,8 +32,7 @@ const (
 type message struct{ bytes.Buffer }
 
 func (m *message) linef(line string, args ...any) {
-	line = fmt.Sprintf(line, args...)
-	fmt.Fprintf(m, "%04x%s\n", len(line)+5, line)
+	_ = pktline.NewEncoder(m).Encodef(line+"\n", args...) // it writes to memory, and no line is near 64 kB
 }
 
 func (m *message) body() *io.SectionReader {
@@ -45,48 +46,49 @@ func (e hostError) Error() string { return string(e) }
 
 // packets reads a server's answer.
 type packets struct {
-	from   fmt.Stringer
-	in     *bufio.Reader
-	buffer []byte
+	from    fmt.Stringer
+	in      *bufio.Reader
+	scanner *pktline.Scanner
 }
 
-func newPackets(from fmt.Stringer, in io.Reader) *packets {
-	return &packets{from: from, in: bufio.NewReader(in)}
+func newPackets(from fmt.Stringer, answer io.Reader) *packets {
+	in := bufio.NewReader(answer)
+	return &packets{from, in, pktline.NewScanner(in)}
 }
 
 // next returns a packet, valid until the next call: nil for a flush, empty for a delimiter.
 func (p *packets) next() ([]byte, error) {
-	var head [4]byte
-	if err := p.fill(head[:]); err != nil || string(head[:]) == flush {
-		return nil, err
-	}
-	size, err := strconv.ParseUint(string(head[:]), 16, 16)
+	peeked, err := p.in.Peek(len(flush))
 	if err != nil {
+		return nil, p.broken(err)
+	}
+	head := string(peeked)
+	if head == delimiter || head == emptyPacket { // the scanner knows neither
+		_, err := p.in.Discard(len(head))
+		return []byte{}, err
+	}
+	if p.scanner.Scan() {
+		if head == flush {
+			return nil, nil
+		}
+		return p.scanner.Bytes(), nil
+	}
+	err = p.scanner.Err()
+	if line, ok := errors.AsType[*pktline.ErrorLine](err); ok {
+		return nil, hostError(oneLine(line.Text))
+	}
+	if errors.Is(err, pktline.ErrInvalidPktLen) {
 		return nil, fail(reasonProtocol, "%s does not speak git's protocol: it sent %q", p.from, head).
 			suggest("Check that git ls-remote works for it. Over SSH, a login script must print nothing.")
 	}
-	if size <= 4 {
-		return []byte{}, nil
-	}
-	p.buffer = slices.Grow(p.buffer[:0], int(size))[:size-4]
-	if err := p.fill(p.buffer); err != nil {
-		return nil, err
-	}
-	if words, ok := bytes.CutPrefix(p.buffer, []byte("ERR ")); ok {
-		return nil, hostError(oneLine(string(words)))
-	}
-	return p.buffer, nil
+	return nil, p.broken(err)
 }
 
-func (p *packets) fill(buffer []byte) error {
-	_, err := io.ReadFull(p.in, buffer)
+func (p *packets) broken(err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errors.New("the connection ended early")
 	}
-	if err != nil {
-		return unreachable(p.from, err)
-	}
-	return nil
+	return unreachable(p.from, err)
 }
 
 // lines passes on each line up to a flush.
@@ -109,19 +111,20 @@ func (p *packets) bands(data io.Writer) (string, error) {
 		if err != nil || packet == nil && started {
 			return oneLine(string(words)), err
 		}
-		if len(packet) == 0 || packet[0] > 3 {
+		if len(packet) == 0 || packet[0] > byte(sideband.ErrorMessage) {
 			continue
 		}
-		switch started = true; packet[0] {
-		case 1:
+		started = true
+		switch packet[0] {
+		case byte(sideband.PackData):
 			if _, err := data.Write(packet[1:]); err != nil {
 				return "", err
 			}
-		case 2:
+		case byte(sideband.ProgressMessage):
 			if len(words) < maxWords {
 				words = append(words, packet[1:]...)
 			}
-		case 3:
+		case byte(sideband.ErrorMessage):
 			return "", hostError(oneLine(string(words) + " " + string(packet[1:])))
 		}
 	}

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/efgit/efgit/internal/gitwire/pack"
+	"github.com/efgit/efgit/internal/scratch"
 )
 
 // A transport reaches a server.
@@ -33,7 +33,7 @@ type remote struct {
 	options Options
 
 	fetching sync.Mutex // guards what follows, down to mu
-	packs    *scratch
+	packs    *scratch.File
 	size     int64
 	fetched  map[plumbing.Hash]scope // what each commit asked for came with
 	whole    []plumbing.Hash         // trees that came with all that they hold
@@ -50,7 +50,7 @@ func (env environment) remote(t transport, err error) (store, error) {
 	if err != nil {
 		return nil, err
 	}
-	packs, err := newScratch()
+	packs, err := scratch.New()
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +73,8 @@ func (r *remote) ref(ctx context.Context, name string) (id plumbing.Hash, err er
 	r.lastRef = name
 	r.mu.Unlock()
 	request := func(a *advertisement) (*io.SectionReader, error) { //nolint:unparam // an exchange's request may fail
-		if id = a.refs[name]; !a.v2 {
+		id = a.refs[name]
+		if !a.v2 {
 			return nil, nil
 		}
 		var m message
@@ -127,26 +128,4 @@ func (r *remote) found(id plumbing.Hash, offset int64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.offsets[id] = offset
-}
-
-// A scratch is a temporary file. It loses its name at once where the system allows, so a killed process leaves nothing.
-type scratch struct {
-	*os.File
-	named bool
-}
-
-func newScratch() (*scratch, error) {
-	file, err := os.CreateTemp("", "efgit-pack-")
-	if err != nil {
-		return nil, err
-	}
-	return &scratch{file, os.Remove(file.Name()) != nil}, nil
-}
-
-func (s *scratch) Close() error {
-	err := s.File.Close()
-	if s.named {
-		return errors.Join(err, os.Remove(s.Name()))
-	}
-	return err
 }

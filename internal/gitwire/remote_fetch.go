@@ -29,7 +29,10 @@ func (r *remote) prefetch(ctx context.Context, ids []plumbing.Hash, s scope) err
 	defer r.fetching.Unlock()
 	missing := map[plumbing.Hash]bool{}
 	for _, id := range ids {
-		if _, here := r.find(id); !id.IsZero() && id != emptyTree && (!here || !r.fetched[id].covers(s)) {
+		if id.IsZero() || id == emptyTree {
+			continue
+		}
+		if _, here := r.find(id); !here || !r.fetched[id].covers(s) {
 			missing[id] = true
 		}
 	}
@@ -40,7 +43,8 @@ func (r *remote) prefetch(ctx context.Context, ids []plumbing.Hash, s scope) err
 	var f fetch
 	err := r.options.retry(ctx, func() error {
 		request := func(a *advertisement) (*io.SectionReader, error) {
-			if f = r.plan(a, wants, s); len(f.wants) == 0 {
+			f = r.plan(a, wants, s)
+			if len(f.wants) == 0 {
 				return nil, ErrNotFound
 			}
 			return f.encode(a), nil
@@ -83,12 +87,8 @@ func (r *remote) plan(a *advertisement, wants []plumbing.Hash, s scope) fetch {
 	case !anyObject || !a.offers("filter") || r.refused["blob:none"]:
 		if !r.warned {
 			r.warned = true
-			r.options.Warn(
-				fmt.Sprintf(
-					"%s has no partial fetch, so every file of the branch is downloaded; set uploadpack.allowFilter and uploadpack.allowAnySHA1InWant there",
-					r,
-				),
-			)
+			r.options.Warn(r.String() + " has no partial fetch, so every file of the branch is downloaded; " +
+				"set uploadpack.allowFilter and uploadpack.allowAnySHA1InWant there")
 		}
 	case s.reach == plumbing.TreeObject || r.refused["tree:0"]:
 		f.filter = "blob:none"
@@ -100,14 +100,20 @@ func (r *remote) plan(a *advertisement, wants []plumbing.Hash, s scope) fetch {
 		r.mu.RLock()
 		tip, ok := a.refs[r.lastRef]
 		r.mu.RUnlock()
-		if f.wants, f.depth = []plumbing.Hash{tip}, 0; !ok {
-			f.wants = nil
+		if !ok {
+			return fetch{}
 		}
+		f.wants, f.depth = []plumbing.Hash{tip}, 0
 	}
 	if !a.offers("shallow") {
 		f.depth = 0
 	}
 	return f
+}
+
+// fetchCapabilities are asked for in version 0. Azure DevOps refuses a client without multi_ack.
+var fetchCapabilities = []string{
+	"multi_ack", "multi_ack_detailed", "side-band-64k", "ofs-delta", "no-progress", "shallow", "filter",
 }
 
 func (f fetch) encode(a *advertisement) *io.SectionReader {
@@ -119,7 +125,7 @@ func (f fetch) encode(a *advertisement) *io.SectionReader {
 		m.linef("ofs-delta")
 		m.linef("no-progress")
 	} else {
-		for _, name := range []string{"side-band-64k", "ofs-delta", "no-progress", "shallow", "filter"} {
+		for _, name := range fetchCapabilities {
 			if a.offers(name) {
 				capabilities += " " + name
 			}
@@ -141,13 +147,15 @@ func (f fetch) encode(a *advertisement) *io.SectionReader {
 	for _, id := range f.haves {
 		m.linef("have %s", id)
 	}
-	if m.linef("done"); a.v2 {
+	m.linef("done")
+	if a.v2 {
 		m.WriteString(flush)
 	}
 	return m.body()
 }
 
-// receive appends a pack to the file and finds its objects. Each is known by its own hash, so a damaged pack can only lack some.
+// receive appends a pack to the file and finds its objects.
+// Each is known by its own hash, so a damaged pack can only lack some.
 func (r *remote) receive(p *packets) error {
 	start := r.size
 	out := io.NewOffsetWriter(r.packs, start)

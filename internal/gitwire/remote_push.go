@@ -11,106 +11,184 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
+
+	"github.com/efgit/efgit/internal/scratch"
 )
 
-// push learns from each try's advertisement whether the ref has moved, so the
-// many ways in which hosts word a lost race need not be known.
+// A pusher makes the tries of one push.
+type pusher struct {
+	remote  *remote
+	update  Update
+	objects []Object
+
+	file       *scratch.File
+	staged     *io.SectionReader // the request in file; nil until it is needed
+	thin       bool              // the request has deltas
+	thinFaults int               // passing faults that requests with deltas have met
+	sent       bool              // by the latest try
+	unanswered bool              // some try was sent, and may have landed
+}
+
 func (r *remote) push(ctx context.Context, u Update, objects []Object) error {
-	file, err := newScratch()
+	file, err := scratch.New()
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	var body *io.SectionReader
-	unanswered := false
-	err = r.options.retry(ctx, func() error {
-		sent := false
-		request := func(a *advertisement) (_ *io.SectionReader, err error) {
-			if a.refs[u.Ref] != u.Old {
-				return nil, ErrLostRace
-			}
-			if !a.offers("report-status") || !a.offers("side-band-64k") {
-				return nil, fail(
-					reasonProtocol,
-					"%s cannot report the outcome of a push",
-					r,
-				).suggest("Use a server with git 1.7 or later.")
-			}
-			if body == nil {
-				body, err = writePush(file, u, objects)
-			}
-			sent = err == nil
-			return body, err
-		}
-		err := r.run(ctx, exchange{receivePack, request, func(p *packets) error { return r.readReport(p, u.Ref) }})
-		unanswered = unanswered ||
-			sent && slices.Contains([]string{reasonUnreachable, reasonHostFault, reasonProtocol}, reasonOf(err))
-		return err
-	})
-	// To a hook, a push on a ref that has just moved looks like a forced one.
-	if err == nil || ctx.Err() != nil || !unanswered && reasonOf(err) != reasonPolicy {
+	p := &pusher{remote: r, update: u, objects: objects, file: file}
+	p.thin = slices.ContainsFunc(objects, Object.hasDelta)
+	err = r.options.retry(ctx, func() error { return p.try(ctx) })
+	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	landed, settleErr := r.landed(ctx, u)
-	switch {
-	case landed:
-		return nil
-	case errors.Is(settleErr, ErrLostRace):
-		return ErrLostRace
-	case settleErr != nil && unanswered:
-		return fail(
-			reasonUnconfirmed,
-			"a push to %s had no answer, and the branch could not be read afterwards: %w",
-			r,
-			settleErr,
-		).
-			suggest("It may have landed. Running the command again is safe.")
+	// A refusal may be a lost race too: to a hook, a push on a ref that has just moved looks like a forced one.
+	if p.unanswered || reasonOf(err) == reasonPolicy {
+		return p.settle(ctx, err)
 	}
 	return err
 }
 
-// writePush stages the request, so that it has a length and can be sent again.
-func writePush(file *scratch, u Update, objects []Object) (*io.SectionReader, error) {
-	var m message
-	m.linef("%s %s %s\x00 report-status side-band-64k", u.Old, u.New, u.Ref)
-	if _, err := file.WriteString(m.String() + flush); err != nil {
-		return nil, err
+// try sends the push, and sends it again whole if its deltas may be why it failed.
+func (p *pusher) try(ctx context.Context) error {
+	thinErr := p.send(ctx)
+	if !p.thin || !p.sent || !p.blamesDeltas(thinErr) {
+		return thinErr
 	}
-	if _, _, err := writePack(file, objects); err != nil {
-		return nil, err
+	p.thin, p.staged = false, nil
+	err := p.send(ctx)
+	if err == nil {
+		p.remote.options.Warn(fmt.Sprintf("a delta was not taken, so the whole body was sent: %v", thinErr))
 	}
-	size, err := file.Seek(0, io.SeekCurrent)
-	return io.NewSectionReader(file, 0, size), err
+	return err
 }
 
-func (r *remote) readReport(p *packets, ref string) error {
-	var report bytes.Buffer
-	words, err := p.bands(&report)
-	if fatal, ok := errors.AsType[hostError](err); ok {
-		return refused(r, "", string(fatal))
-	}
-	var accepted bool
-	var problems []string
-	reportErr := newPackets(r, &report).lines(func(line string) {
-		if status, ok := strings.CutPrefix(line, "ng "+ref+" "); ok {
-			problems = append(problems, status)
-		} else if strings.HasPrefix(line, "unpack ") && line != "unpack ok" {
-			problems = append(problems, line)
-		}
-		accepted = accepted || line == "ok "+ref
-	})
+// blamesDeltas is true of any refusal, and of a fault that keeps coming back.
+func (p *pusher) blamesDeltas(err error) bool {
+	const mostThinFaults = 3
+	f, ok := errors.AsType[*failure](err)
 	switch {
-	case accepted:
-		return nil
-	case len(problems) > 0:
-		return refused(r, oneLine(strings.Join(problems, "; ")), words)
+	case !ok || f.reason == reasonLocked || f.reason == reasonRateLimited:
+		return false
+	case f.reported || !f.passing:
+		return true
 	}
-	return cmp.Or(err, reportErr, error(hostFault(r, fmt.Sprintf("its report leaves out %s", ref))))
+	p.thinFaults++
+	return p.thinFaults == mostThinFaults
 }
 
-// landed reports whether the ref is at the update's commit or a descendant. If it has moved elsewhere the error is ErrLostRace.
-func (r *remote) landed(ctx context.Context, u Update) (bool, error) {
-	id, err := r.ref(ctx, u.Ref)
+func (p *pusher) send(ctx context.Context) error {
+	p.sent = false
+	err := p.remote.run(ctx, exchange{receivePack, p.request, p.readReport})
+	if p.sent && slices.Contains([]string{reasonUnreachable, reasonHostFault, reasonProtocol}, reasonOf(err)) {
+		p.unanswered = true
+	}
+	return err
+}
+
+// request learns from the advertisement whether the ref has moved, so the many
+// ways in which hosts word a lost race need not be known.
+func (p *pusher) request(a *advertisement) (*io.SectionReader, error) {
+	if a.refs[p.update.Ref] != p.update.Old {
+		return nil, ErrLostRace
+	}
+	if !a.offers("report-status") || !a.offers("side-band-64k") {
+		return nil, fail(reasonProtocol, "%s cannot report the outcome of a push", p.remote).
+			suggest("Use a server with git 1.7 or later.")
+	}
+	if p.thin && !a.takesDeltas() {
+		p.thin, p.staged = false, nil
+	}
+	if p.staged == nil {
+		if err := p.stage(); err != nil {
+			return nil, err
+		}
+	}
+	p.sent = true
+	return p.staged, nil
+}
+
+// takesDeltas reports whether a server may be sent a delta on a base that efgit has not seen.
+//
+// A wrong delta gives a blob of another id, so the commit names a blob that is missing. Git and
+// GitHub refuse such a push. Servers that are built on a library need not check, and get no deltas.
+func (a *advertisement) takesDeltas() bool {
+	checks := slices.ContainsFunc(a.capabilities, func(c string) bool {
+		return strings.HasPrefix(c, "agent=git/") || strings.HasPrefix(c, "agent=github/")
+	})
+	return checks && !a.offers("no-thin")
+}
+
+// stage writes the request to the file, so that it has a length and can be sent again.
+func (p *pusher) stage() error {
+	u := p.update
+	request := packp.NewReferenceUpdateRequest()
+	request.Commands = []*packp.Command{{Name: plumbing.ReferenceName(u.Ref), Old: u.Old, New: u.New}}
+	out := io.NewOffsetWriter(p.file, 0)
+	err := errors.Join(
+		request.Capabilities.Set(capability.ReportStatus),
+		request.Capabilities.Set(capability.Sideband64k),
+		request.Encode(out),
+	)
+	if err != nil {
+		return err
+	}
+	if err := writePack(out, p.objects, p.thin); err != nil {
+		return err
+	}
+	size, err := out.Seek(0, io.SeekCurrent)
+	p.staged = io.NewSectionReader(p.file, 0, size)
+	return err
+}
+
+func (p *pusher) readReport(reply *packets) error {
+	var data bytes.Buffer
+	words, err := reply.bands(&data)
+	if fatal, ok := errors.AsType[hostError](err); ok {
+		return refused(p.remote, "", string(fatal))
+	}
+	report := packp.NewReportStatus()
+	_ = report.Decode(&data) // what came before a cut or a strange line still counts
+	var problems []string
+	if report.UnpackStatus != "ok" && report.UnpackStatus != "" {
+		problems = append(problems, "unpack "+report.UnpackStatus)
+	}
+	for _, command := range report.CommandStatuses {
+		if command.ReferenceName.String() != p.update.Ref {
+			continue
+		}
+		if command.Error() == nil {
+			return nil
+		}
+		problems = append(problems, command.Status)
+	}
+	if len(problems) > 0 {
+		return refused(p.remote, oneLine(strings.Join(problems, "; ")), words)
+	}
+	return cmp.Or(err, error(hostFault(p.remote, "its report leaves out "+p.update.Ref)))
+}
+
+// settle reads the branch, to learn what became of a push that ended in pushErr.
+func (p *pusher) settle(ctx context.Context, pushErr error) error {
+	done, err := landed(ctx, p.remote, p.update)
+	switch {
+	case done:
+		return nil
+	case errors.Is(err, ErrLostRace):
+		return ErrLostRace
+	case err != nil && p.unanswered:
+		const problem = "a push to %s had no answer, and the branch could not be read afterwards: %w"
+		return fail(reasonUnconfirmed, problem, p.remote, err).
+			suggest("It may have landed. Running the command again is safe.")
+	}
+	return pushErr
+}
+
+// landed reports whether the ref is at the update's commit or a descendant.
+// If it has moved elsewhere the error is ErrLostRace.
+func landed(ctx context.Context, s store, u Update) (bool, error) {
+	id, err := s.ref(ctx, u.Ref)
 	if err != nil || id == u.Old {
 		return false, err
 	}
@@ -120,10 +198,10 @@ func (r *remote) landed(ctx context.Context, u Update) (bool, error) {
 		if id == u.New {
 			return true, nil
 		}
-		if id == u.Old || id == plumbing.ZeroHash {
+		if id == u.Old || id.IsZero() {
 			break
 		}
-		commit, err := readCommit(ctx, r, id)
+		commit, err := readCommit(ctx, s, id)
 		if err != nil {
 			return false, err
 		}

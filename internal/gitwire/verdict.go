@@ -53,6 +53,12 @@ var policies = []struct {
 
 // refused sorts a push that a host did not take, by the status of the ref and what else the host said.
 func refused(where fmt.Stringer, status, words string) *failure {
+	f := sortRefusal(where, status, words)
+	f.reported = true
+	return f
+}
+
+func sortRefusal(where fmt.Stringer, status, words string) *failure {
 	all := strings.TrimSpace(words + " (" + status + ")")
 	if status == "" || words == "" {
 		all = status + words

@@ -2,7 +2,8 @@ package pack
 
 import (
 	"bytes"
-	"io"
+	"errors"
+	"strings"
 	"testing"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -12,17 +13,8 @@ import (
 func FuzzScan(f *testing.F) {
 	var sample bytes.Buffer
 	w := NewWriter(&sample, 1)
-	err := w.Add(
-		plumbing.ComputeHash(plumbing.BlobObject, []byte("one")),
-		plumbing.BlobObject,
-		3,
-		func(out io.Writer) error {
-			_, err := io.WriteString(out, "one")
-			return err
-		},
-	)
-	if _, finishErr := w.Finish(); err != nil || finishErr != nil {
-		f.Fatal(err, finishErr)
+	if err := errors.Join(w.Add(plumbing.BlobObject, 3, strings.NewReader("one")), w.Finish()); err != nil {
+		f.Fatal(err)
 	}
 	f.Add(sample.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -31,11 +23,8 @@ func FuzzScan(f *testing.F) {
 			offset, ok := offsets[id]
 			return offset, ok
 		}}
-		_ = r.Scan(
-			0,
-			int64(len(data)),
-			func(id plumbing.Hash, offset int64) { offsets[id] = offset },
-		) // most are corrupt
+		found := func(id plumbing.Hash, offset int64) { offsets[id] = offset }
+		_ = r.Scan(0, int64(len(data)), found) // most are corrupt
 		for id, offset := range offsets {
 			content, err := r.Open(offset)
 			if err != nil {

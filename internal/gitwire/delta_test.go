@@ -1,0 +1,151 @@
+package gitwire
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/efgit/efgit/testrepos/githost"
+)
+
+// Two bodies that share a run of bytes, at different offsets.
+var (
+	sharedRun = noise(1, 300_000)
+	baseBody  = slices.Concat(noise(2, 100), sharedRun, noise(3, 50))
+	nextBody  = slices.Concat(noise(4, 254), sharedRun, noise(5, 1000))
+)
+
+// pushDelta pushes baseBody, and then nextBody with a claim that spoil may change. It returns the warnings.
+func pushDelta(t *testing.T, location string, spoil func(*Delta), between func()) (*history, []string) {
+	t.Helper()
+	var warnings []string
+	r := open(t, location, Options{Warn: func(text string) { warnings = append(warnings, text) }})
+	h := &history{}
+	check(h.push(t, r, baseBody))
+	between()
+	u, objects := h.add(t, nextBody)
+	objects[0].Delta = &Delta{
+		Base: h.files[0].Hash, BaseSize: int64(len(baseBody)), BaseOffset: 100,
+		Offset: 254, Length: int64(len(sharedRun)),
+	}
+	spoil(objects[0].Delta)
+	if err := r.Push(t.Context(), u, objects); err != nil {
+		t.Fatal(err)
+	}
+	return h, warnings
+}
+
+func rightClaim(*Delta) {}
+
+var wrongClaims = map[string]func(*Delta){
+	"other bytes":     func(d *Delta) { d.BaseOffset++ },
+	"another size":    func(d *Delta) { d.BaseSize++ },
+	"a missing base":  func(d *Delta) { d.Base = plumbing.Hash{1} },
+	"past its object": func(d *Delta) { d.Offset += 2000 },
+}
+
+func TestADeltaCostsOnlyWhatIsNew(t *testing.T) {
+	dir, server := newBare(t), &githost.Server{}
+	reset := func() {
+		server.Up.Store(0)
+		server.Down.Store(0)
+	}
+	h, warnings := pushDelta(t, serve(t, dir, server), rightClaim, reset)
+	if up, down := server.Up.Load(), server.Down.Load(); up > 2500 || down > 1000 || warnings != nil {
+		t.Errorf("%d bytes went up and %d down, with the warnings %q", up, down, warnings)
+	}
+	h.readBack(t, open(t, dir, Options{}))
+}
+
+func TestAWrongDeltaNeverGivesOtherBytes(t *testing.T) {
+	for name, spoil := range wrongClaims {
+		// Git either unpacks a push or keeps it as a pack. Only the HTTP server checks each object.
+		for _, way := range []struct{ route, unpackLimit string }{{"path", "100"}, {"ssh", "1"}, {"http", "100"}} {
+			t.Run(name+" by "+way.route, func(t *testing.T) {
+				dir := newBare(t)
+				git(t, dir, "config", "receive.unpackLimit", way.unpackLimit)
+				h, _ := pushDelta(t, routes[way.route](t, dir), spoil, func() {})
+				git(t, dir, "fsck", "--strict")
+				h.readBack(t, open(t, dir, Options{}))
+			})
+		}
+	}
+}
+
+// rewriting serves a repository with one text of its answers replaced by another of the same length.
+func rewriting(server *githost.Server, old, replacement string) func(string) http.Handler {
+	return func(root string) http.Handler {
+		server.Root = root
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			reply := httptest.NewRecorder()
+			server.ServeHTTP(reply, r)
+			w.Header().Set("Content-Type", reply.Header().Get("Content-Type"))
+			_, _ = io.WriteString(w, strings.Replace(reply.Body.String(), old, replacement, 1))
+		})
+	}
+}
+
+func TestAServerThatMayNotCheckADeltaGetsNone(t *testing.T) {
+	for old, replacement := range map[string]string{"delete-refs": "no-thin x-x", "agent=git/": "agent=lib/"} {
+		t.Run(replacement, func(t *testing.T) {
+			server := &githost.Server{}
+			host := newWitness(t, rewriting(server, old, replacement))
+			pushDelta(t, host.repo, rightClaim, func() { server.Up.Store(0) })
+			if up := server.Up.Load(); up < int64(len(nextBody)) {
+				t.Errorf("only %d bytes went up", up)
+			}
+		})
+	}
+}
+
+func TestAServerThatFailsOnEveryDeltaGetsTheWholeBody(t *testing.T) {
+	server := &githost.Server{}
+	host := newWitness(t, func(root string) http.Handler {
+		server.Root = root
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if strings.HasSuffix(r.URL.Path, receivePack) && r.ContentLength < int64(len(sharedRun)) {
+				http.Error(w, "no thin packs", http.StatusInternalServerError)
+				return
+			}
+			server.ServeHTTP(w, r)
+		})
+	})
+	h, warnings := pushDelta(t, host.repo, rightClaim, func() {})
+	if !strings.Contains(strings.Join(warnings, "\n"), "the whole body was sent") {
+		t.Errorf("the warnings are %q", warnings)
+	}
+	h.readBack(t, open(t, filepath.Join(server.Root, "site.git"), Options{}))
+}
+
+func TestDeltasAgainstGitea(t *testing.T) {
+	owner := githost.StartGitea(t).Admin
+	try := func(name string, spoil func(*Delta)) []string {
+		location := owner.NewRepository(strings.ReplaceAll(name, " ", "-"))
+		location = strings.Replace(location, "://", "://owner:"+owner.Token+"@", 1)
+		h, warnings := pushDelta(t, location, spoil, func() {})
+		clone := t.TempDir()
+		git(t, clone, "clone", "--quiet", "--branch", "gh-pages", location, ".")
+		git(t, clone, "fsck", "--strict")
+		body := git(t, clone, "show", "HEAD:bodies/"+h.files[1].Name)
+		if body != string(bytes.TrimSpace(nextBody)) {
+			t.Errorf("%s: the body has other bytes", name)
+		}
+		return warnings
+	}
+	if warnings := try("right", rightClaim); warnings != nil {
+		t.Errorf("a right delta gave the warnings %q", warnings)
+	}
+	// The warning shows that Gitea is sent deltas at all.
+	for _, name := range []string{"other bytes", "a missing base"} {
+		if warnings := try(name, wrongClaims[name]); len(warnings) != 1 {
+			t.Errorf("%s gave the warnings %q", name, warnings)
+		}
+	}
+}
