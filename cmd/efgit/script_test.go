@@ -14,12 +14,14 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/efgit/efgit/internal/testkit/etherfold"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected files of the scripts")
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"efgit": main})
+	testscript.Main(m, map[string]func(){"efgit": main, "etherfold": etherfold.Main})
 }
 
 // scriptCommands are the commands that scripts have beside testscript's own. Other test files add theirs.
