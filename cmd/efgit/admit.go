@@ -38,7 +38,7 @@ func (cmd *admitCmd) Run(ctx context.Context, c *console) error {
 	if cmd.Source == "" {
 		return usagef("--source needs a file")
 	}
-	app, err := cmd.app(cmd.Source)
+	app, err := cmd.loadApp(c, cmd.Source)
 	if err != nil {
 		return err
 	}

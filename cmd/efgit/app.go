@@ -7,6 +7,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
+	"github.com/efgit/efgit/internal/appsource"
 	"github.com/efgit/efgit/verify"
 )
 
@@ -16,53 +17,52 @@ type configFlags struct {
 	StreamConfig string      `xor:"config" placeholder:"JSON" help:"The app's stream config, if it has more than a finality."`
 }
 
-// app returns the app whose contracts are in a file. With no file it has no Source.
-func (f configFlags) app(sourceFile string) (app verify.App, err error) {
-	if app.Config, err = parseStreamConfig(f.StreamConfig); err != nil {
-		return app, err
+// loadApp returns the app whose source is a file or a deployments folder, and prints that source's warnings.
+// For "" the app has no Source.
+func (f configFlags) loadApp(c *console, source string) (verify.App, error) {
+	config, err := parseStreamConfig(f.StreamConfig)
+	if err != nil {
+		return verify.App{}, err
 	}
 	if f.Finality != nil {
-		app.Config = app.Config.WithFinality(int64(*f.Finality))
+		config = config.WithFinality(int64(*f.Finality))
 	}
-	if sourceFile != "" {
-		app.Source, err = readSource(sourceFile)
+	if source == "" {
+		return verify.App{Config: config}, nil
 	}
-	return app, err
+	loaded, err := appsource.Load(source)
+	if err != nil {
+		return verify.App{}, err
+	}
+	for _, warning := range loaded.Warnings {
+		c.warnf("%s", warning)
+	}
+	return verify.App{Source: loaded.Source, Config: config}, nil
 }
 
-func parseStreamConfig(text string) (config identity.Config, err error) {
-	if strings.TrimSpace(text) != "" {
-		if config, err = identity.ParseConfig([]byte(text)); err != nil {
-			return config, usagef("--stream-config: %s", problemOf(err).Message)
-		}
+func parseStreamConfig(text string) (identity.Config, error) {
+	if strings.TrimSpace(text) == "" {
+		return identity.Config{}, nil
+	}
+	config, err := identity.ParseConfig([]byte(text))
+	if err != nil {
+		return config, usagef("--stream-config: %s", format.Explain(err).Problem)
 	}
 	return config, nil
 }
 
-func readSource(name string) (*identity.Source, error) {
-	const maxSize = 64 << 20
-	data, err := readAtMost(name, "source", maxSize)
-	if err != nil {
-		return nil, err
-	}
-	source, err := identity.ParseSource(data)
-	if err != nil {
-		p := problemOf(err)
-		return nil, &format.Refusal{Reason: p.Reason, Problem: name + ": " + p.Message, Fix: p.Fix, Values: p.Values}
-	}
-	return source, nil
-}
-
 // readAtMost reads a file that a flag names.
-func readAtMost(name, what string, maxSize int) (data []byte, err error) {
+func readAtMost(name, what string, maxSize int) ([]byte, error) {
 	file, err := os.Open(name)
-	if err == nil {
-		defer file.Close()
-		data, err = io.ReadAll(io.LimitReader(file, int64(maxSize)+1))
-	}
 	if err != nil {
 		return nil, usagef("cannot read the %s: %v", what, err)
-	} else if len(data) > maxSize {
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, int64(maxSize)+1))
+	if err != nil {
+		return nil, usagef("cannot read the %s: %v", what, err)
+	}
+	if len(data) > maxSize {
 		return nil, usagef("the %s %s is larger than %d MiB", what, name, maxSize>>20)
 	}
 	return data, nil

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/gitlayout"
@@ -37,7 +38,7 @@ func (cmd *bootCmd) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	app, err := cmd.app(cmd.Source)
+	app, err := cmd.loadApp(c, cmd.Source)
 	if err != nil {
 		return err
 	}
@@ -135,4 +136,9 @@ func (cmd *bootCmd) print(c *console, app verify.App, b *verify.Boot) {
 		)
 		c.printf(label+"the floor is block %d, and the tab resumes from block %d", "ready", s.Floor, s.ResumeFrom)
 	}
+}
+
+func isFile(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && !info.IsDir()
 }

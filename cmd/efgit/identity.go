@@ -49,7 +49,7 @@ func (cmd *identityCmd) Run(ctx context.Context, c *console) error {
 	if cmd.Source == "" && cmd.DB == "" && cmd.Processor == "" {
 		return usagef("give --source, -p or --db")
 	}
-	app, err := cmd.app(cmd.Source)
+	app, err := cmd.loadApp(c, cmd.Source)
 	if err != nil {
 		return err
 	}

@@ -73,13 +73,15 @@ func (cmd *verifyCmd) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	s, err := cmd.open(ctx, c)
+	v := &verdict{Faults: []finding{}, Warnings: []finding{}}
+	location := cmd.location(c)
+	location.Fetcher.Warn = func(text string) { v.warn("host-headers", text) }
+	p, err := location.Open(ctx)
 	if err != nil {
 		return err
 	}
-	defer s.close()
-	v := &verdict{Faults: []finding{}, Warnings: []finding{}}
-	s.fetcher.Warn = func(text string) { v.warn("host-headers", text) }
+	defer p.Close()
+	s := &source{p, p.Name, p.Branch, p.Tip}
 	if err := cmd.checkHistory(ctx, s, v); err != nil {
 		return err
 	}

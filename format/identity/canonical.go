@@ -12,8 +12,10 @@ import (
 // blanks deletes JavaScript's white space, as far as JSON leaves it unescaped.
 // It works on bytes, so that lone surrogates pass through.
 var blanks = func() *strings.Replacer {
+	const spaces = " \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a" +
+		"\u2028\u2029\u202f\u205f\u3000\ufeff"
 	var pairs []string
-	for _, r := range " \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000\ufeff" {
+	for _, r := range spaces {
 		pairs = append(pairs, string(r), "")
 	}
 	return strings.NewReplacer(pairs...)
@@ -61,8 +63,9 @@ func sortedByKey(items map[string]any) []any {
 	for key := range items {
 		units[key] = jsjson.UTF16(key)
 	}
+	byUnits := func(a, b string) int { return slices.Compare(units[a], units[b]) }
 	sorted := make([]any, 0, len(items))
-	for _, key := range slices.SortedFunc(maps.Keys(items), func(a, b string) int { return slices.Compare(units[a], units[b]) }) {
+	for _, key := range slices.SortedFunc(maps.Keys(items), byUnits) {
 		sorted = append(sorted, items[key])
 	}
 	return sorted

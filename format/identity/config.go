@@ -32,10 +32,8 @@ func ParseConfig(data []byte) (Config, error) {
 	}
 	finality, stated := given.Lookup("finality")
 	if _, ok := blockNumber(finality); stated && !ok {
-		return Config{}, fmt.Errorf(
-			"the stream config's finality is %s, not a whole number of blocks",
-			jsjson.Append(nil, finality),
-		)
+		written := jsjson.Append(nil, finality)
+		return Config{}, fmt.Errorf("the stream config's finality is %s, not a whole number of blocks", written)
 	}
 	resolved, err := resolve(given)
 	return Config{resolved, stated}, err
@@ -108,10 +106,11 @@ func resolveEach(v any, name string, resolveItem func(any) (any, error)) ([]any,
 	}
 	resolved := make([]any, len(list))
 	for i, item := range list {
-		var err error
-		if resolved[i], err = resolveItem(item); err != nil {
+		item, err := resolveItem(item)
+		if err != nil {
 			return nil, err
 		}
+		resolved[i] = item
 	}
 	return sortedSet(resolved), nil
 }
@@ -120,7 +119,7 @@ func resolveRule(v any) (any, error) {
 	given, _ := v.(*jsjson.Object)
 	rule := pick(given, "event")
 	if given.Get("contracts") != nil {
-		contracts, err := resolveEach(given.Get("contracts"), "a filter's contracts", checksummed)
+		contracts, err := resolveEach(given.Get("contracts"), "a filter's contracts", resolveAddress)
 		if err != nil {
 			return nil, err
 		}
@@ -151,15 +150,17 @@ func resolveSlots(v any) (any, error) {
 
 var addressPattern = regexp.MustCompile(`^0x[0-9a-fA-F]{40}$`)
 
-// checksummed returns an address in the mixed case of EIP-55.
-func checksummed(v any) (any, error) {
+func resolveAddress(v any) (any, error) {
 	address, _ := v.(string)
 	if !addressPattern.MatchString(address) {
-		return nil, fmt.Errorf(
-			"in the stream config, the filter's contract %s is not an address",
-			jsjson.Append(nil, v),
-		)
+		written := jsjson.Append(nil, v)
+		return nil, fmt.Errorf("in the stream config, the filter's contract %s is not an address", written)
 	}
+	return withChecksum(address), nil
+}
+
+// withChecksum returns an address in the mixed case of EIP-55.
+func withChecksum(address string) string {
 	digits := []byte(strings.ToLower(address[2:]))
 	mask := hex.EncodeToString(keccak(digits))
 	for i, digit := range digits {
@@ -167,5 +168,5 @@ func checksummed(v any) (any, error) {
 			digits[i] -= 'a' - 'A'
 		}
 	}
-	return "0x" + string(digits), nil
+	return "0x" + string(digits)
 }

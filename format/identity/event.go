@@ -49,7 +49,8 @@ func groupEvents(abi []any, startBlock int64) ([]*group, error) {
 		g := bySignature[signature]
 		if g == nil {
 			g = &group{signature: signature, first: item}
-			bySignature[signature], groups = g, append(groups, g)
+			bySignature[signature] = g
+			groups = append(groups, g)
 		}
 		g.spans = append(g.spans, s)
 	}
@@ -57,14 +58,17 @@ func groupEvents(abi []any, startBlock int64) ([]*group, error) {
 }
 
 func spanOf(item *jsjson.Object, name string, startBlock int64) (s span, err error) {
-	if s.first, err = bound(item, "firstBlock", startBlock, name); err != nil {
+	s.first, err = bound(item, "firstBlock", startBlock, name)
+	if err != nil {
 		return s, err
 	}
-	if s.last, err = bound(item, "lastBlock", open, name); err != nil {
+	s.last, err = bound(item, "lastBlock", open, name)
+	if err != nil {
 		return s, err
 	}
 	if s.last < s.first {
-		return s, format.Refuse(InvertedRange, "%s has the lastBlock %d, below its firstBlock %d", name, s.last, s.first).
+		return s, format.Refuse(InvertedRange,
+			"%s has the lastBlock %d, below its firstBlock %d", name, s.last, s.first).
 			Suggest("An event with no firstBlock starts at its contract's startBlock.")
 	}
 	return s, nil
@@ -78,7 +82,8 @@ func (g *group) merged() (span, error) {
 	}
 	for _, s := range g.spans[1:] {
 		if s.first > all.last+1 {
-			return all, format.Refuse(RangeGap, "event %s has a range that ends at block %d and the next starts at %d", g.signature, all.last, s.first).
+			return all, format.Refuse(RangeGap,
+				"event %s has a range that ends at block %d and the next starts at %d", g.signature, all.last, s.first).
 				Suggest("Make the ranges of one signature touch or overlap.")
 		}
 		all.last = max(all.last, s.last)
@@ -142,14 +147,8 @@ func appendTypes(dst []byte, inputs []*jsjson.Object) []byte {
 func shapes(inputs []*jsjson.Object) []any {
 	list := make([]any, len(inputs))
 	for i, input := range inputs {
-		shape := jsjson.NewObject(
-			"name",
-			text(input, "name"),
-			"type",
-			text(input, "type"),
-			"indexed",
-			input.Get("indexed") == true,
-		)
+		indexed := input.Get("indexed") == true
+		shape := jsjson.NewObject("name", text(input, "name"), "type", text(input, "type"), "indexed", indexed)
 		if input.Get("components") != nil {
 			shape.Set("components", shapes(parameters(input, "components")))
 		}

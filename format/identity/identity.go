@@ -24,9 +24,8 @@ func Processor(bundle []byte) string {
 
 // Generation returns the digest of a processor on a stream.
 func Generation(stream, processor string) string {
-	return digest(
-		canonical(jsjson.NewObject("rule", "etherfold/generation/1", "stream", stream, "processor", processor)),
-	)
+	members := jsjson.NewObject("rule", "etherfold/generation/1", "stream", stream, "processor", processor)
+	return digest(canonical(members))
 }
 
 // Stream returns the digest of the logs that a source and a config select.

@@ -26,6 +26,8 @@ type Source struct {
 	Skeleton    string       // the text behind the first of the Hashes: the source without its ABIs
 	Hashes      []SourceHash // the skeleton's, and then one for each event
 	FromBlock   int64        // where indexing starts: the lowest startBlock
+	// Warnings are likely mistakes. They are part of the hashes all the same, as in etherfold.
+	Warnings []format.Warning
 }
 
 // A SourceHash stands for the skeleton of a source, or for one of its events.
@@ -67,11 +69,12 @@ func ParseSource(data []byte) (*Source, error) {
 	if s.ChainID == "" {
 		return nil, invalid(`it has no "chainId" that is a string`)
 	}
+	s.warnOfChain(root)
 	skeleton := pick(root, "chainId", "genesisHash")
 	switch contracts := root.Get("contracts").(type) {
 	case *jsjson.Object:
 		skeleton.Set("contracts", pick(contracts, "startBlock"))
-		s.FromBlock, err = s.addContract(pick(contracts, "abi", "startBlock"))
+		s.FromBlock, err = s.addContract(contracts, "")
 	case []any:
 		var outlines []any
 		outlines, err = s.addContracts(contracts)
@@ -96,10 +99,12 @@ func (s *Source) addContracts(contracts []any) ([]any, error) {
 	outlines := make([]any, len(contracts))
 	for i, item := range contracts {
 		contract, _ := item.(*jsjson.Object)
-		if text(contract, "address") == "" {
+		address := text(contract, "address")
+		if address == "" {
 			return nil, invalid(`contracts[%d] has no "address"`, i)
 		}
-		start, err := s.addContract(contract)
+		s.warnOfAddress(address)
+		start, err := s.addContract(contract, address)
 		if err != nil {
 			return nil, err
 		}
@@ -111,13 +116,15 @@ func (s *Source) addContracts(contracts []any) ([]any, error) {
 	return outlines, nil
 }
 
-func (s *Source) addContract(contract *jsjson.Object) (startBlock int64, err error) {
-	name := "contract " + cmp.Or(text(contract, "address"), "with no address")
+func (s *Source) addContract(contract *jsjson.Object, address string) (startBlock int64, err error) {
+	name := "contract " + cmp.Or(address, "with no address")
+	s.warnOfContract(contract, name)
 	abi, ok := contract.Get("abi").([]any)
 	if !ok {
 		return 0, invalid(`%s has no "abi" list`, name)
 	}
-	if startBlock, err = bound(contract, "startBlock", 0, name); err != nil {
+	startBlock, err = bound(contract, "startBlock", 0, name)
+	if err != nil {
 		return 0, err
 	}
 	groups, err := groupEvents(abi, startBlock)
@@ -125,11 +132,12 @@ func (s *Source) addContract(contract *jsjson.Object) (startBlock int64, err err
 		return 0, err
 	}
 	for _, g := range groups {
-		event, hash, err := g.identify(text(contract, "address"))
+		event, hash, err := g.identify(address)
 		if err != nil {
 			return 0, err
 		}
-		s.Events, s.Hashes = append(s.Events, event), append(s.Hashes, hash)
+		s.Events = append(s.Events, event)
+		s.Hashes = append(s.Hashes, hash)
 	}
 	return startBlock, nil
 }
@@ -157,7 +165,8 @@ func bound(o *jsjson.Object, key string, absent int64, owner string) (int64, err
 	}
 	n, ok := blockNumber(v)
 	if !ok {
-		return 0, format.Refuse(InvalidBlockNumber, "the %s of %s is %s, which is not a block number", key, owner, jsjson.Append(nil, v)).
+		return 0, format.Refuse(InvalidBlockNumber,
+			"the %s of %s is %s, which is not a block number", key, owner, jsjson.Append(nil, v)).
 			Suggest("Give a whole number from 0 up, without quotes.")
 	}
 	return n, nil

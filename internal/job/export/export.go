@@ -1,0 +1,122 @@
+// Package export writes a branch's site, or one generation of it, to a folder.
+package export
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"path/filepath"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/published"
+	"github.com/efgit/efgit/internal/unsound"
+	"github.com/efgit/efgit/verify"
+)
+
+// The reasons for which an export is refused.
+const (
+	EmptySite  = "empty-site"
+	UnsafePath = "unsafe-path"
+	NotEmpty   = "not-empty"
+)
+
+// Options say what to export, and where.
+type Options struct {
+	Dir        string // new or empty
+	Generation string // a label or the start of a digest; "" for the whole site
+	MaxSize    int64
+	Limits     format.Limits
+}
+
+// A Result is what was written.
+type Result struct {
+	Commit     string `json:"commit"`
+	Generation string `json:"generation,omitempty"`
+	Dir        string `json:"dir"`
+	Files      int    `json:"files"`
+	Bytes      int64  `json:"bytes"`
+}
+
+type exporter struct {
+	Options
+	result Result
+}
+
+// Run exports a tip. After an error the folder is as it was.
+func Run(ctx context.Context, tip *gitlayout.Tip, o Options) (*Result, error) {
+	e := &exporter{o, Result{Commit: tip.Commit(), Dir: o.Dir}}
+	err := FillOrUndo(o.Dir, func() error {
+		if o.Generation != "" {
+			return e.writeGeneration(ctx, tip.Site(""))
+		}
+		return e.writeSite(ctx, tip)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &e.result, nil
+}
+
+func (e *exporter) writeSite(ctx context.Context, tip *gitlayout.Tip) error {
+	if err := tip.Walk(ctx, e.add); err != nil {
+		return err
+	}
+	if e.result.Files == 0 { // deploying that would wipe the site
+		return format.Refuse(EmptySite, "commit %s has no files in the served folder", format.Short(tip.Commit())).
+			Suggest("Check --site-root.")
+	}
+	return nil
+}
+
+// writeGeneration checks the body first: an app ships it for good, and a tab does not check it.
+func (e *exporter) writeGeneration(ctx context.Context, site verify.Site) error {
+	catalog, err := published.ReadCatalog(ctx, site, e.Limits)
+	if err != nil {
+		return err
+	}
+	generation, entry, err := catalog.Pick(e.Generation)
+	if err != nil {
+		return err
+	}
+	if err := verify.CheckSnapshot(ctx, site, generation, entry, e.Limits); err != nil {
+		return unsound.Refusal(entry.Body, err)
+	}
+	body, err := site.Open(ctx, entry.Body)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	entry.Body = index.StateBody.Name(entry.ContentHash)
+	if err := e.add(entry.Body, body); err != nil {
+		return err
+	}
+	e.result.Generation = generation
+	alone := index.New()
+	alone.SetSnapshot(generation, entry)
+	return e.add(index.FileName, bytes.NewReader(alone.Bytes()))
+}
+
+// add writes one file. The folder started empty and gets no links, so a local path stays inside it.
+func (e *exporter) add(path string, content io.Reader) error {
+	local, err := filepath.Localize(path)
+	if err != nil {
+		return format.Refuse(UnsafePath, "the branch has the path %q, which cannot be a file here", path).
+			Suggest("Rename it on the branch.")
+	}
+	room := e.MaxSize - e.result.Bytes
+	size, err := CreateFile(filepath.Join(e.Dir, local), io.LimitReader(content, room+1))
+	if err != nil {
+		return err
+	}
+	if size > room {
+		return format.Refuse(format.TooLarge, "the site is larger than %s", humanize.Bytes(uint64(e.MaxSize))).
+			Suggest("Make room with `efgit prune`, or raise --max-site-size.")
+	}
+	e.result.Files++
+	e.result.Bytes += size
+	return nil
+}
