@@ -21,10 +21,10 @@ type auditor struct {
 
 	files   map[string]*loss // bodies and summaries that were removed or changed, by path
 	ledgers map[string]*loss // by preview
-	entries map[place]*loss
-	missing map[place]*loss  // entries whose body is not there
-	corrupt map[string]*loss // by path
-	retired map[string]bool  // bodies that efgit removed on purpose, which a merge may drop too
+	entries map[previewSlot]*loss
+	missing map[previewSlot]*loss // entries whose body is not there
+	corrupt map[string]*loss      // by path
+	retired map[string]bool       // bodies that efgit removed on purpose, which a merge may drop too
 }
 
 // A loss is damage that no commit has made good yet.
@@ -36,8 +36,16 @@ type loss struct {
 }
 
 func newAuditor(b *Branch, readBodies bool) *auditor {
-	return &auditor{b: b, readBodies: readBodies, files: map[string]*loss{}, ledgers: map[string]*loss{},
-		entries: map[place]*loss{}, missing: map[place]*loss{}, corrupt: map[string]*loss{}, retired: map[string]bool{}}
+	return &auditor{
+		b:          b,
+		readBodies: readBodies,
+		files:      map[string]*loss{},
+		ledgers:    map[string]*loss{},
+		entries:    map[previewSlot]*loss{},
+		missing:    map[previewSlot]*loss{},
+		corrupt:    map[string]*loss{},
+		retired:    map[string]bool{},
+	}
 }
 
 // A step is one commit against one of its parents.
@@ -129,7 +137,7 @@ func (a *auditor) checkStep(ctx context.Context, s *step) error {
 		}
 	}
 	if shrunk {
-		scopes, err := s.at.scopes(ctx)
+		scopes, err := s.at.productionAndPreviews(ctx)
 		if err != nil {
 			return err
 		}
@@ -230,7 +238,7 @@ func (a *auditor) checkEntries(ctx context.Context, s *step, preview string) err
 		return err
 	}
 	for _, old := range before.list {
-		p := place{preview, old.slot}
+		p := previewSlot{preview, old.slot}
 		h, err := s.at.harmTo(ctx, preview, old, now)
 		if err != nil {
 			return err
@@ -262,7 +270,7 @@ func (a *auditor) checkNamed(ctx context.Context, s *step, preview string) error
 		if err != nil {
 			return err
 		}
-		if p := (place{preview, e.slot}); body.path != "" && body.blob.IsZero() && a.missing[p] == nil {
+		if p := (previewSlot{preview, e.slot}); body.path != "" && body.blob.IsZero() && a.missing[p] == nil {
 			report(
 				a,
 				a.missing,
@@ -315,7 +323,7 @@ func (a *auditor) noteRepairs(ctx context.Context, s *step) error {
 // forget closes what was open in a preview that has been removed on purpose.
 func (a *auditor) forget(preview string, by *Tip) {
 	repaired(a.ledgers, preview, by)
-	for _, open := range []map[place]*loss{a.entries, a.missing} {
+	for _, open := range []map[previewSlot]*loss{a.entries, a.missing} {
 		for p := range open {
 			if p.preview == preview {
 				repaired(open, p, by)

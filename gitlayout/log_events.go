@@ -23,17 +23,21 @@ func (t *Tip) events(ctx context.Context, expected int) iter.Seq2[event, error] 
 				yield(event{}, err)
 				return
 			}
-			if batch = append(batch, c); len(batch) == size {
-				if !t.b.yieldEvents(ctx, batch, yield) {
-					return
-				}
-				batch, size = nil, min(4*size, largestBatch)
+			batch = append(batch, c)
+			if len(batch) < size {
+				continue
 			}
+			if !t.b.yieldEvents(ctx, batch, yield) {
+				return
+			}
+			batch = nil
+			size = min(4*size, largestBatch)
 		}
 		t.b.yieldEvents(ctx, batch, yield)
 	}
 }
 
+// yieldEvents reports whether the caller should go on.
 func (b *Branch) yieldEvents(ctx context.Context, batch []*object.Commit, yield func(event, error) bool) bool {
 	events, err := b.eventsOf(ctx, batch)
 	if err != nil {
@@ -41,27 +45,33 @@ func (b *Branch) yieldEvents(ctx context.Context, batch []*object.Commit, yield 
 		return false
 	}
 	for i, e := range events {
-		switch {
-		case e.Action == ActionCompact:
+		if e.Action == ActionCompact {
 			for archived, err := range b.tipOf(batch[i]).summary(ctx) {
 				if !yield(archived, err) || err != nil {
 					return false
 				}
 			}
-		case e.Foreign && len(e.Entries) == 0, !e.Foreign && e.Prefix != b.layout.Home:
-		case !yield(e, nil):
+		} else if b.concerns(e) && !yield(e, nil) {
 			return false
 		}
 	}
 	return true
 }
 
+// concerns reports whether an event is this publication's, and not an app's or one under another prefix.
+func (b *Branch) concerns(e event) bool {
+	if e.Foreign {
+		return len(e.Entries) > 0
+	}
+	return e.Prefix == b.layout.Home
+}
+
 func (b *Branch) eventsOf(ctx context.Context, batch []*object.Commit) ([]event, error) {
 	events := make([]event, len(batch))
 	compared := make([][]*Tip, len(batch)) // a foreign commit, then its parents
 	for i, c := range batch {
-		var ours bool
-		if events[i], ours = eventOf(c); ours {
+		events[i], _ = eventOf(c)
+		if !events[i].Foreign {
 			continue
 		}
 		parents, err := b.parentsOf(ctx, c)
@@ -79,12 +89,14 @@ func (b *Branch) eventsOf(ctx context.Context, batch []*object.Commit) ([]event,
 		}
 		indexes := make([]entries, len(tips))
 		for j, tip := range tips {
-			var err error
-			if indexes[j], err = tip.entries(ctx, ""); err != nil {
+			in, err := tip.entries(ctx, "")
+			if err != nil {
 				return nil, err
 			}
+			indexes[j] = in
 		}
-		events[i].Action, events[i].Entries = ActionPublish, slices.Collect(indexes[0].changesSince(indexes[1:]...))
+		events[i].Action = ActionPublish
+		events[i].Entries = slices.Collect(indexes[0].changesSince(indexes[1:]...))
 	}
 	return events, nil
 }

@@ -48,18 +48,19 @@ func readSummary(r io.Reader, limits format.Limits, yield func(event) bool) erro
 	if err != nil {
 		return err
 	}
-	// An hourly century is well within 64 indexes' worth.
-	decoder := json.NewDecoder(
-		format.Cap(inflated, 64*limits.OrDefault().Index, layout.SummaryName, "--max-index-size"),
-	)
+	// With the default limit on an index, this leaves room for a century of hourly publications.
+	limit := 64 * limits.OrDefault().Index
+	decoder := json.NewDecoder(format.Cap(inflated, limit, layout.SummaryName, "--max-index-size"))
 	if err := decoder.Decode(new(Archive)); err != nil {
 		return err
 	}
 	for {
 		var e event
-		if err := decoder.Decode(&e); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&e)
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		if !yield(e) {

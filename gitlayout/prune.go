@@ -2,6 +2,7 @@ package gitlayout
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 )
@@ -11,189 +12,138 @@ import (
 // the body some time after it read the index.
 const PruneFloor = time.Hour
 
+// A Retention says which superseded bodies a prune removes. A body goes if either limit asks for it.
+type Retention struct {
+	OlderThan time.Duration // remove those that were superseded longer ago; 0 for no limit
+	Fit       int64         // remove the oldest until no more bytes of bodies than this are left; 0 for no limit
+	KeepLast  int           // but keep this many of each generation and stream
+}
+
 // Pruned is what a prune did.
 type Pruned struct {
 	Written
 	Removed []Body
-	Stored  int64 // bytes of bodies left
+	Stored  int64 // bytes of bodies left, which may be more than [Retention.Fit]
+	Spared  int64 // of those, the bytes that are superseded, and too young to go or among the last
 }
 
-// Prune removes, in one ordinary commit, the bodies that were superseded longer ago
-// than olderThan or [PruneFloor], except the last keepLast of each generation and stream.
-// It never removes a body that an index names, the bundle of a processor that one names, or a pinned body.
+// Prune is [Branch.PruneTo] with a limit on age alone.
 func (b *Branch) Prune(ctx context.Context, olderThan time.Duration, keepLast int) (*Pruned, error) {
+	return b.PruneTo(ctx, Retention{OlderThan: max(olderThan, PruneFloor), KeepLast: keepLast})
+}
+
+// PruneTo removes superseded bodies in one ordinary commit. It never removes a body that an index names or
+// named within [PruneFloor], the bundle of a processor that one names, or a pinned body.
+func (b *Branch) PruneTo(ctx context.Context, keep Retention) (*Pruned, error) {
 	var done Pruned
 	written, err := b.apply(ctx, func(ctx context.Context, tip *Tip) ([]commit, error) {
-		done = Pruned{}
-		policy, sizes, err := tip.retention(ctx, b.options.Now().Add(-max(olderThan, PruneFloor)), keepLast)
+		bodies, superseded, err := tip.stock(ctx)
 		if err != nil {
 			return nil, err
 		}
-		scopes, err := tip.scopes(ctx)
+		expired, err := tip.expired(ctx, keep, superseded, totalSize(bodies))
 		if err != nil {
 			return nil, err
 		}
-		c := commit{event: event{Action: ActionPrune}}
-		for _, scope := range scopes {
-			left, err := tip.pruneScope(ctx, &c, scope, policy, sizes)
-			if err != nil {
-				return nil, err
-			}
-			done.Stored += left
+		done = Pruned{Stored: totalSize(bodies) - totalSize(expired), Spared: -totalSize(expired)}
+		for _, body := range superseded {
+			done.Spared += body.Size
 		}
-		if done.Removed = c.event.Removed; done.Removed == nil {
+		if len(expired) == 0 {
 			return nil, nil
 		}
-		c.subject = "Prune " + bodiesText(done.Removed)
-		return []commit{c}, nil
+		c, err := tip.planPrune(ctx, bodies, expired)
+		done.Removed = c.event.Removed
+		return []commit{c}, err
 	})
 	done.Written = written
 	return &done, err
 }
 
-// pruneScope adds one folder's removals to c, and returns the bytes left there.
-func (t *Tip) pruneScope(
-	ctx context.Context,
-	c *commit,
-	scope string,
-	policy retention,
-	sizes map[string]int64,
-) (int64, error) {
-	files, err := t.bodies(ctx, scope)
-	if err != nil {
-		return 0, err
-	}
-	if err := policy.dateStrays(ctx, t, files); err != nil {
-		return 0, err
-	}
-	bodies, err := t.b.measure(ctx, files, sizes)
-	if err != nil {
-		return 0, err
-	}
-	expired := policy.expired(bodies)
-	left := totalSize(bodies) - totalSize(expired)
-	if len(expired) == 0 {
-		return left, nil
-	}
-	for _, body := range expired {
-		c.edits = append(c.edits, edit{path: body.Path})
-	}
-	c.event.Removed = append(c.event.Removed, expired...)
-	l, err := t.ledger(ctx, scope)
-	if err != nil {
-		return 0, err
-	}
-	l.Bytes = left
-	c.edits = append(c.edits, t.b.writeLedger(scope, l))
-	return left, nil
-}
-
-// A retention decides which bodies have had their time.
-type retention struct {
-	cutoff   time.Time
-	keepLast int
-	inUse    map[string]bool    // by content hash
-	lastUse  map[string]lastUse // by path
-}
-
-// A lastUse is when a body was last added or named, and by which entry.
-type lastUse struct {
-	at    time.Time
-	order int // in history, which tells apart commits of the same second
-	slot  slot
-}
-
-func (t *Tip) retention(ctx context.Context, cutoff time.Time, keepLast int) (retention, map[string]int64, error) {
+// stock returns all the bodies of a branch that is not damaged, and the superseded ones newest first.
+func (t *Tip) stock(ctx context.Context) ([]Body, []supersededBody, error) {
 	if err := t.CheckUndamaged(ctx); err != nil {
-		return retention{}, nil, err
+		return nil, nil, err
 	}
 	inUse, err := t.inUse(ctx)
 	if err != nil {
-		return retention{}, nil, err
+		return nil, nil, err
 	}
 	events, err := t.past(ctx)
-	return retention{cutoff, keepLast, inUse, t.b.lastUses(events)}, events.sizes(), err
+	if err != nil {
+		return nil, nil, err
+	}
+	bodies, err := t.inventory(ctx, events)
+	if err != nil {
+		return nil, nil, err
+	}
+	unused := slices.DeleteFunc(slices.Clone(bodies), func(body Body) bool { return inUse[hashOf(body.Path)] })
+	superseded, err := t.dated(ctx, unused, events)
+	return bodies, superseded, err
 }
 
-func (b *Branch) lastUses(events past) map[string]lastUse {
-	uses := map[string]lastUse{}
-	named := map[place]string{}
-	for i, e := range slices.Backward(events) {
-		use := func(file string, s slot) {
-			u := uses[file]
-			if u.order = len(events) - i; e.Time.After(u.at) {
-				u.at = e.Time
-			}
-			if s != (slot{}) {
-				u.slot = s
-			}
-			uses[file] = u
-		}
-		for _, body := range e.Added {
-			use(body.Path, slot{})
-		}
-		for _, f := range e.Entries {
-			p := place{e.Preview, f.slot()}
-			use(named[p], p.slot)
-			named[p], _ = b.layout.Resolve(e.Preview, f.Body)
-			use(named[p], p.slot)
-		}
-		if !e.removesPreview() {
-			continue
-		}
-		for p, file := range named {
-			if p.preview == e.Preview {
-				use(file, p.slot)
-				delete(named, p)
-			}
-		}
-	}
-	return uses
-}
-
-// dateStrays dates the bodies that another tool added and no index ever named:
-// one that was there at the cutoff has been unused since.
-func (r retention) dateStrays(ctx context.Context, tip *Tip, files []stored) error {
-	strays := slices.DeleteFunc(
-		slices.Clone(files),
-		func(f stored) bool { _, dated := r.lastUse[f.path]; return dated },
-	)
-	if len(strays) == 0 {
-		return nil
-	}
-	for c, err := range tip.commits(ctx, wholeHistory) {
+// expired chooses the bodies to remove from a site of the given size, and returns them newest first.
+func (t *Tip) expired(ctx context.Context, keep Retention, superseded []supersededBody, size int64) ([]Body, error) {
+	if keep.KeepLast > 0 {
+		withdrawn, err := t.withdrawnSet().all(ctx)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if c.Committer.When.After(r.cutoff) {
-			continue
-		}
-		for _, stray := range strays {
-			if blob, err := tip.b.tipOf(c).blob(ctx, stray.path); err != nil {
-				return err
-			} else if !blob.IsZero() {
-				r.lastUse[stray.path] = lastUse{at: c.Committer.When}
-			}
-		}
-		break
+		superseded = withoutLast(keep.KeepLast, superseded, withdrawn)
 	}
-	return nil
+	now := t.b.options.Now()
+	var expired []Body
+	for _, body := range slices.Backward(superseded) {
+		age := now.Sub(body.at)
+		tooOld := keep.OlderThan > 0 && age >= keep.OlderThan
+		tooFull := keep.Fit > 0 && size > keep.Fit
+		if age >= PruneFloor && (tooOld || tooFull) {
+			expired = append(expired, body.Body)
+			size -= body.Size
+		}
+	}
+	slices.Reverse(expired)
+	return expired, nil
 }
 
-// expired returns the bodies to remove, the most recently used first.
-func (r retention) expired(bodies []Body) []Body {
-	superseded := slices.DeleteFunc(slices.Clone(bodies), func(body Body) bool {
-		_, dated := r.lastUse[body.Path]
-		return !dated || r.inUse[hashOf(body.Path)]
-	})
-	slices.SortStableFunc(superseded, func(a, b Body) int { return r.lastUse[b.Path].order - r.lastUse[a.Path].order })
-	var expired []Body
-	newer := map[slot]int{}
-	for _, body := range superseded {
-		use := r.lastUse[body.Path]
-		if newer[use.slot]++; newer[use.slot] > r.keepLast && !use.at.After(r.cutoff) {
-			expired = append(expired, body)
+// withoutLast leaves out the n newest bodies of each generation and stream in each folder. Withdrawn ones do not count.
+func withoutLast(n int, newestFirst []supersededBody, withdrawn map[string]bool) []supersededBody {
+	kept := map[previewSlot]int{}
+	return slices.DeleteFunc(slices.Clone(newestFirst), func(body supersededBody) bool {
+		if withdrawn[hashOf(body.Path)] {
+			return false
 		}
+		series := previewSlot{body.preview, body.slot}
+		kept[series]++
+		return kept[series] <= n
+	})
+}
+
+// planPrune removes the expired bodies, and counts afresh the bytes of each folder that loses one.
+func (t *Tip) planPrune(ctx context.Context, bodies, expired []Body) (commit, error) {
+	c := commit{subject: "Prune " + bodiesText(expired), event: event{Action: ActionPrune}}
+	stored, removed := t.b.byPreview(bodies), t.b.byPreview(expired)
+	for _, preview := range slices.Sorted(maps.Keys(removed)) {
+		for _, body := range removed[preview] {
+			c.edits = append(c.edits, edit{path: body.Path})
+			c.event.Removed = append(c.event.Removed, body)
+		}
+		l, err := t.ledger(ctx, preview)
+		if err != nil {
+			return c, err
+		}
+		l.Bytes = totalSize(stored[preview]) - totalSize(removed[preview])
+		c.edits = append(c.edits, t.b.writeLedger(preview, l))
 	}
-	return expired
+	return c, nil
+}
+
+// byPreview groups bodies by the preview that holds them, which is "" for production.
+func (b *Branch) byPreview(bodies []Body) map[string][]Body {
+	groups := map[string][]Body{}
+	for _, body := range bodies {
+		_, preview := b.layout.RoleOf(body.Path)
+		groups[preview] = append(groups[preview], body)
+	}
+	return groups
 }

@@ -18,8 +18,9 @@ import (
 // Restored is what a restore put back.
 type Restored struct {
 	Written
-	Entries []Record // with no time or commit
-	Bodies  []Body
+	Entries   []Record // with no time or commit
+	Bodies    []Body
+	Withdrawn int // snapshots and seeds that only the mirror had withdrawn
 }
 
 // Restore puts back what other tools removed, rolled back or corrupted: each
@@ -54,7 +55,7 @@ const NothingToRestore = "nothing-to-restore"
 
 func (t *Tip) checkHasPublication(ctx context.Context) error {
 	_, err := t.Index(ctx, "")
-	if scopes, _ := t.scopes(ctx); errors.Is(err, fs.ErrNotExist) && len(scopes) > 1 {
+	if scopes, _ := t.productionAndPreviews(ctx); errors.Is(err, fs.ErrNotExist) && len(scopes) > 1 {
 		return nil
 	}
 	if errors.Is(err, fs.ErrNotExist) || format.Reason(err) == index.Unreadable {
@@ -83,7 +84,7 @@ func (b *Branch) restore(ctx context.Context, plan change) (*Restored, error) {
 type restorer struct {
 	tip     *Tip
 	files   map[string]source // by path
-	entries map[place]loss
+	entries map[previewSlot]loss
 	ledgers map[string]*ledger.Ledger // by preview
 }
 
@@ -94,7 +95,7 @@ type source struct {
 }
 
 func (t *Tip) planRestore(ctx context.Context, mirror *Tip) ([]commit, error) {
-	r := &restorer{t, map[string]source{}, map[place]loss{}, map[string]*ledger.Ledger{}}
+	r := &restorer{t, map[string]source{}, map[previewSlot]loss{}, map[string]*ledger.Ledger{}}
 	if err := r.gatherHistory(ctx); err != nil {
 		return nil, err
 	}
@@ -216,7 +217,7 @@ func (r *restorer) baseIndex(ctx context.Context, scope string, losses []loss) (
 		if err != nil {
 			return nil, err
 		}
-		stays := func(e entry) bool { _, coming := r.entries[place{scope, e.slot}]; return !coming }
+		stays := func(e entry) bool { _, coming := r.entries[previewSlot{scope, e.slot}]; return !coming }
 		if len(earlier.list) > 0 && !slices.ContainsFunc(earlier.list, stays) {
 			return lost.good.Index(ctx, scope)
 		}

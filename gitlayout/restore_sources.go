@@ -71,7 +71,7 @@ func (r *restorer) keepHolds(ctx context.Context) error {
 	}
 	now, err := r.tip.entries(ctx, "")
 	for generation, hold := range l.Holds {
-		p := place{slot: slot{digest: generation}}
+		p := previewSlot{slot: slot{digest: generation}}
 		lost, open := r.entries[p]
 		if !open {
 			lost.good = r.tip
@@ -87,7 +87,7 @@ func (r *restorer) keepHolds(ctx context.Context) error {
 
 // gatherMirror takes whatever a mirror has and the branch lacks. A mirror is another repository's data, so each body is checked.
 func (r *restorer) gatherMirror(ctx context.Context, mirror *Tip) error {
-	scopes, err := mirror.scopes(ctx)
+	scopes, err := mirror.productionAndPreviews(ctx)
 	if err != nil {
 		return err
 	}
@@ -164,7 +164,7 @@ func (r *restorer) mirrorEntries(ctx context.Context, mirror *Tip, scope string)
 		return err
 	}
 	for _, e := range theirs.list {
-		p := place{scope, e.slot}
+		p := previewSlot{scope, e.slot}
 		best, has := now.bySlot[e.slot]
 		if lost, open := r.entries[p]; open {
 			best, has = lost.entry, true

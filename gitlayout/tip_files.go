@@ -3,11 +3,11 @@ package gitlayout
 import (
 	"context"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
-	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/layout"
@@ -57,7 +57,8 @@ func (t *Tip) filesNoting(ctx context.Context, dir string, leftOut func(path str
 				return nil, tooManyFiles()
 			}
 			for _, child := range children {
-				switch found := (stored{path.Join(folder.path, child.Name), child.Hash}); {
+				found := stored{path.Join(folder.path, child.Name), child.Hash}
+				switch {
 				case child.Mode == filemode.Dir && layout.IsPlainName(child.Name):
 					next = append(next, found)
 				case isFile(child) && layout.IsPlainName(child.Name):
@@ -75,99 +76,39 @@ func (t *Tip) filesNoting(ctx context.Context, dir string, leftOut func(path str
 // prefetch brings the files at the given paths of each tip, with one fetch for
 // each level of folders instead of one for each object.
 func (b *Branch) prefetch(ctx context.Context, tips []*Tip, files []string) error {
-	for depth, deeper := 0, true; deeper; depth++ {
-		deeper = false
-		wanted := map[plumbing.Hash]bool{{}: true}
-		var ids []plumbing.Hash
-		for _, file := range files {
-			parts := strings.Split(file, "/")
-			if depth > len(parts) {
-				continue
-			}
-			deeper = true
-			for _, tip := range tips {
-				found, err := tip.lookup(ctx, path.Join(parts[:depth]...))
-				if err != nil {
-					return err
-				}
-				if needed := isFile(found) == (depth == len(parts)) &&
-					found.Mode != filemode.Submodule; needed &&
-					!wanted[found.Hash] {
-					wanted[found.Hash] = true
-					ids = append(ids, found.Hash)
-				}
-			}
+	paths := mapped(files, func(file string) []string { return strings.Split(file, "/") })
+	for depth := 0; len(paths) > 0; depth++ {
+		ids, err := objectsAtDepth(ctx, tips, paths, depth)
+		if err != nil {
+			return err
 		}
 		if err := b.repo.FetchObjects(ctx, ids); err != nil {
 			return err
 		}
+		paths = slices.DeleteFunc(paths, func(parts []string) bool { return len(parts) == depth })
 	}
 	return nil
 }
 
-// A difference is a file that two commits do not share. A zero id means that it is absent.
-type difference struct {
-	path     string
-	old, new plumbing.Hash
-}
-
-// diff appends the files that differ between two trees. Links and submodules count as files.
-func (b *Branch) diff(
-	ctx context.Context,
-	found []difference,
-	dir string,
-	oldTree, newTree plumbing.Hash,
-) ([]difference, error) {
-	olds, err := b.tree(ctx, oldTree)
-	if err != nil {
-		return nil, err
-	}
-	news, err := b.tree(ctx, newTree)
-	if err != nil {
-		return nil, err
-	}
-	for len(olds)+len(news) > 0 {
-		var before, after object.TreeEntry
-		order := compareHeads(olds, news)
-		if order <= 0 {
-			before, olds = olds[0], olds[1:]
-		}
-		either := before
-		if order >= 0 {
-			after, news = news[0], news[1:]
-			either = after
-		}
-		switch {
-		case before.Hash == after.Hash:
-		case len(found) > maxFiles:
-			return nil, tooManyFiles()
-		case either.Mode == filemode.Dir:
-			if found, err = b.diff(ctx, found, path.Join(dir, either.Name), before.Hash, after.Hash); err != nil {
+// objectsAtDepth returns what each tip has at the first depth parts of each path: a folder, or at its end the file.
+func objectsAtDepth(ctx context.Context, tips []*Tip, paths [][]string, depth int) ([]plumbing.Hash, error) {
+	var ids []plumbing.Hash
+	listed := map[plumbing.Hash]bool{}
+	for _, parts := range paths {
+		for _, tip := range tips {
+			found, err := tip.lookup(ctx, path.Join(parts[:depth]...))
+			if err != nil {
 				return nil, err
 			}
-		default:
-			found = append(found, difference{path.Join(dir, either.Name), before.Hash, after.Hash})
+			wanted := found.Mode == filemode.Dir
+			if depth == len(parts) {
+				wanted = isFile(found)
+			}
+			if wanted && !found.Hash.IsZero() && !listed[found.Hash] {
+				listed[found.Hash] = true
+				ids = append(ids, found.Hash)
+			}
 		}
 	}
-	return found, nil
-}
-
-// compareHeads orders the first entries of two listings, of which one may be empty, as git sorts them.
-func compareHeads(a, b []object.TreeEntry) int {
-	switch {
-	case len(a) == 0:
-		return 1
-	case len(b) == 0:
-		return -1
-	case a[0] == b[0]:
-		return 0
-	}
-	return strings.Compare(sortName(a[0]), sortName(b[0]))
-}
-
-func sortName(e object.TreeEntry) string {
-	if e.Mode == filemode.Dir {
-		return e.Name + "/"
-	}
-	return e.Name
+	return ids, nil
 }

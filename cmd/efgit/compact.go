@@ -13,7 +13,9 @@ type compactCmd struct {
 }
 
 func (compactCmd) Help() string {
-	return `This is the only command that rewrites the branch. A publication that lands meanwhile is kept, and the log stays as it was. The host frees the space when it next collects garbage.
+	return `This is the only command that rewrites the branch. ` +
+		`A publication that lands meanwhile is kept, and the log stays as it was. ` +
+		`The host frees the space when it next collects garbage.
 
 Example:
 
@@ -31,13 +33,8 @@ func (cmd *compactCmd) Run(ctx context.Context, c *console) error {
 		if err != nil {
 			return err
 		}
-		what := fmt.Sprintf(
-			"%d commits, which are archived up to %s as %s of %s",
-			done.Commits,
-			done.Archive.Tip,
-			done.Archive.Branch,
-			done.Archive.Repo,
-		)
+		what := fmt.Sprintf("%d commits, which are archived up to %s as %s of %s",
+			done.Commits, done.Archive.Tip, done.Archive.Branch, done.Archive.Repo)
 		return c.emit(struct {
 			act
 			Archive gitlayout.Archive `json:"archive,omitzero"`

@@ -3,17 +3,16 @@ package main
 import (
 	"context"
 	"fmt"
-	"iter"
-	"os"
 	"strings"
+	"time"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/history"
 )
 
 type logCmd struct {
-	Generation   string  `var:"-" placeholder:"DIGEST" help:"Only this generation. A digest may be abbreviated."`
+	Generation   string  `var:"-" placeholder:"DIGEST|LABEL" help:"Only this generation. A digest may be abbreviated."`
 	Processor    string  `var:"-" short:"p" placeholder:"HASH|FILE" help:"Only this processor, or this bundle's."`
 	Stream       string  `var:"-" placeholder:"DIGEST" help:"Only this stream."`
 	Since        instant `placeholder:"TIME" help:"Only from this time on."`
@@ -26,7 +25,9 @@ type logCmd struct {
 }
 
 func (logCmd) Help() string {
-	return `It reads commits alone. For a commit that efgit did not make it compares indexes, and flags the record foreign; entry-lost and rollback mark an entry that was dropped or lowered.
+	return `It downloads no body. A record is flagged withdrawn if its body has been declared wrong since, ` +
+		`corrected if the run had --correct, and foreign if efgit did not make the commit. ` +
+		`The flags entry-lost and rollback mark an entry that was dropped or lowered.
 
 Example:
 
@@ -35,131 +36,112 @@ Example:
 }
 
 func (cmd *logCmd) Run(ctx context.Context, c *console) error {
-	if bundle, err := os.ReadFile(cmd.Processor); err == nil {
-		cmd.Processor = identity.Processor(bundle)
-	}
-	for flag, digest := range map[string]*string{"--generation": &cmd.Generation, "--processor": &cmd.Processor, "--stream": &cmd.Stream} {
-		given := *digest
-		if *digest = strings.TrimPrefix(
-			strings.ToLower(given),
-			"sha256:",
-		); strings.Trim(
-			*digest,
-			"0123456789abcdef",
-		) != "" {
-			return usagef("%s %q is not a digest or the start of one", flag, given)
-		}
+	query := history.Query{
+		Generation: cmd.Generation, Processor: cmd.Processor, Stream: cmd.Stream,
+		Since: cmd.Since.Time, Until: cmd.Until.Time, At: cmd.At.Time,
+		Previews: cmd.Previews, Limit: int(cmd.MaxCount), Limits: cmd.limits(),
 	}
 	return cmd.read(ctx, c, nil, func(_ *gitlayout.Branch, tip *gitlayout.Tip) error {
-		records, err := cmd.collect(ctx, c, tip)
+		if cmd.ByGeneration {
+			lives, log, err := query.Lives(ctx, tip)
+			if err != nil {
+				return err
+			}
+			header := []string{"GENERATION", "FIRST", "LAST", "CUT", "COUNT", "LONGEST GAP"}
+			return printLog(c, log, header, lives, lifeRow)
+		}
+		log, err := query.Run(ctx, tip)
 		if err != nil {
 			return err
 		}
-		if len(records) == 0 {
-			c.notef("No record matches.")
-			return nil
-		}
-		if cmd.ByGeneration {
-			return printLives(c, livesOf(records), int(cmd.MaxCount))
-		}
-		return printRecords(c, records)
+		header := []string{"TIME", "COMMIT", "ACTION", "GENERATION", "CUT", "SIZE", "NOTES"}
+		return printLog(c, log, header, log.Records, recordRow)
 	})
 }
 
-func (cmd *logCmd) collect(ctx context.Context, c *console, tip *gitlayout.Tip) ([]gitlayout.Record, error) {
-	limit := int(cmd.MaxCount)
-	if cmd.ByGeneration {
-		limit = 0
-	}
-	all := tip.Log(ctx, limit)
-	if !cmd.At.IsZero() {
-		all = tip.Standing(ctx, cmd.At.Time)
-	}
-	return cmd.filter(c, all, limit)
-}
-
-func (cmd *logCmd) filter(c *console, all iter.Seq2[gitlayout.Record, error], limit int) ([]gitlayout.Record, error) {
-	var records []gitlayout.Record
-	hidden := false
-	for r, err := range all {
-		switch {
-		case err != nil:
-			return nil, err
-		case !cmd.matches(r):
-		case r.Preview != "" && !cmd.Previews:
-			hidden = true
-		default:
-			records = append(records, r)
-		}
-		if limit > 0 && len(records) == limit {
-			break
-		}
-	}
-	if hidden && !c.json {
+// printLog prints the items as a table, or as one line of JSON each.
+func printLog[T any](c *console, log history.Log, header []string, items []T, row func(T) []string) error {
+	if log.HidPreviews && !c.json {
 		c.notef("Previews are left out; add --previews to see them.")
 	}
-	return records, nil
-}
-
-func (cmd *logCmd) matches(r gitlayout.Record) bool {
-	return strings.HasPrefix(r.Generation, cmd.Generation) && strings.HasPrefix(r.Stream, cmd.Stream) &&
-		strings.HasPrefix(strings.TrimPrefix(r.Processor, "sha256:"), cmd.Processor) &&
-		!r.Time.Before(cmd.Since.Time) && (cmd.Until.IsZero() || !r.Time.After(cmd.Until.Time))
-}
-
-func printRecords(c *console, records []gitlayout.Record) error {
-	var rows [][]string
-	for _, r := range records {
-		if err := c.emit(r); err != nil {
+	if len(log.Records) == 0 {
+		c.notef("No record matches.")
+		return nil
+	}
+	if !c.json {
+		c.table(header, rowsOf(items, row))
+	}
+	for _, item := range items {
+		if err := c.emit(item); err != nil {
 			return err
 		}
-		if c.json {
-			continue
-		}
-		cut, size := "", ""
-		if r.Body != "" {
-			cut = fmt.Sprint(r.Cut)
-		}
-		if r.Size != 0 {
-			size = bytesText(r.Size)
-		}
-		rows = append(
-			rows,
-			[]string{
-				timeText(r.Time),
-				format.Short(r.Commit),
-				r.Action,
-				format.Short(r.Generation),
-				cut,
-				size,
-				notesOf(r),
-			},
-		)
 	}
-	c.table([]string{"TIME", "COMMIT", "ACTION", "GENERATION", "CUT", "SIZE", "NOTES"}, rows)
 	return nil
 }
 
-func notesOf(r gitlayout.Record) string {
-	var notes []string
-	note := func(when bool, text string) {
-		if when {
-			notes = append(notes, text)
-		}
+func recordRow(r gitlayout.Record) []string {
+	cut, size := "", ""
+	if r.Body != "" {
+		cut = fmt.Sprint(r.Cut)
 	}
-	note(len(r.Flags) > 0, "["+strings.Join(r.Flags, ", ")+"]")
-	note(r.Preview != "", r.Preview)
-	note(r.Generation == "" && r.Body != "", "seed of "+format.Short(r.Stream))
-	note(r.Seed != nil, "with a seed")
-	note(r.Added > 0, "added "+countText(r.Added, "body", "bodies"))
-	note(r.Removed > 0, "removed "+countText(r.Removed, "body", "bodies"))
-	if _, isHash := format.HashDigits(r.Target); isHash {
-		note(true, format.Short(r.Target))
-	} else {
-		note(r.Target != "", "from "+r.Target)
+	if r.Size != 0 {
+		size = bytesText(r.Size)
 	}
-	note(r.Note != "", fmt.Sprintf("%q", r.Note))
-	note(r.SourceCommit != "", "source "+format.Short(r.SourceCommit))
-	note(r.Run != "", r.Run)
-	return strings.Join(notes, "  ")
+	return []string{
+		timeText(r.Time),
+		format.Short(r.Commit),
+		r.Action,
+		format.Short(r.Generation),
+		cut,
+		size,
+		notesOf(r),
+	}
 }
+
+func notesOf(r gitlayout.Record) string {
+	_, targetIsHash := format.HashDigits(r.Target)
+	var notes rowNotes
+	notes.add(len(r.Flags) > 0, "["+strings.Join(r.Flags, ", ")+"]")
+	notes.addLabels(r.Labels)
+	notes.add(r.Preview != "", r.Preview)
+	notes.add(r.Generation == "" && r.Body != "", "seed of "+format.Short(r.Stream))
+	notes.add(r.Seed != nil && !r.Seed.Withdrawn, "with a seed")
+	notes.add(r.Seed != nil && r.Seed.Withdrawn, "with a seed that is withdrawn")
+	notes.add(r.Withdrew > 0, "withdrew "+countText(r.Withdrew, "body", "bodies"))
+	notes.add(r.Added > 0, "added "+countText(r.Added, "body", "bodies"))
+	notes.add(r.Removed > 0, "removed "+countText(r.Removed, "body", "bodies"))
+	notes.add(targetIsHash, format.Short(r.Target))
+	notes.add(!targetIsHash && r.Target != "", "from "+r.Target)
+	notes.add(r.Note != "", fmt.Sprintf("%q", r.Note))
+	notes.add(r.SourceCommit != "", "source "+format.Short(r.SourceCommit))
+	notes.add(r.Run != "", r.Run)
+	return notes.String()
+}
+
+func lifeRow(l *history.Life) []string {
+	var notes rowNotes
+	notes.addLabels(l.Labels)
+	notes.add(l.Preview != "", l.Preview)
+	notes.add(l.Withdrawn > 0, fmt.Sprint(l.Withdrawn, " withdrawn"))
+	gap := spanText(time.Duration(l.LongestGap) * time.Second)
+	return []string{
+		format.Short(l.Generation), timeText(l.First), timeText(l.Last),
+		fmt.Sprint(l.Cut), fmt.Sprint(l.Count), gap, notes.String(),
+	}
+}
+
+// rowNotes are the last cell of a row.
+type rowNotes []string
+
+func (n *rowNotes) add(when bool, note string) {
+	if when {
+		*n = append(*n, note)
+	}
+}
+
+// addLabels writes labels as git writes the refs of a commit.
+func (n *rowNotes) addLabels(labels []string) {
+	n.add(len(labels) > 0, "("+strings.Join(labels, ", ")+")")
+}
+
+func (n *rowNotes) String() string { return strings.Join(*n, "  ") }

@@ -9,7 +9,7 @@ import (
 type pinFlags struct {
 	Body string `arg:"" name:"hash" help:"The body's content hash, its first digits, or the body's name."`
 	Note string `placeholder:"TEXT" help:"Why, for status and the log."`
-	repoWriter
+	mirrorWriter
 }
 
 type pinReport struct {
@@ -28,14 +28,13 @@ Example:
 }
 
 func (cmd *pinCmd) Run(ctx context.Context, c *console) error {
-	return cmd.write(ctx, c, func(b *gitlayout.Branch) error {
+	return cmd.writeEach(ctx, c, func(b *gitlayout.Branch) (actReport, error) {
 		contentHash, written, err := b.Pin(ctx, cmd.Body, cmd.Note)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		return c.emit(
-			pinReport{cmd.acted(c, written, "pinned", contentHash, contentHash+" is pinned already"), contentHash},
-		)
+		done := cmd.acted(c, written, "pinned", contentHash, contentHash+" is pinned already")
+		return pinReport{done, contentHash}, nil
 	})
 }
 
@@ -50,11 +49,12 @@ Example:
 }
 
 func (cmd *unpinCmd) Run(ctx context.Context, c *console) error {
-	return cmd.write(ctx, c, func(b *gitlayout.Branch) error {
+	return cmd.writeEach(ctx, c, func(b *gitlayout.Branch) (actReport, error) {
 		contentHash, written, err := b.Unpin(ctx, cmd.Body, cmd.Note)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		return c.emit(pinReport{cmd.acted(c, written, "unpinned", contentHash, cmd.Body+" is not pinned"), contentHash})
+		done := cmd.acted(c, written, "unpinned", contentHash, cmd.Body+" is not pinned")
+		return pinReport{done, contentHash}, nil
 	})
 }

@@ -5,62 +5,81 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/history"
 )
 
 type pruneCmd struct {
-	OlderThan duration `required:"" placeholder:"DURATION" help:"Remove the bodies that were superseded longer ago than this: 1h at the least."`
-	KeepLast  uint     `placeholder:"N" help:"Keep the last N superseded bodies of each generation and stream, however old."`
-	repoWriter
+	OlderThan *duration `placeholder:"DURATION" help:"Remove the bodies that were superseded longer ago than this: 1h at the least."`
+	Fit       size      `placeholder:"SIZE" help:"Remove superseded bodies, oldest first, until the site holds no more than this."`
+	KeepLast  uint      `placeholder:"N" help:"Keep the last N superseded bodies of each generation and stream, however old."`
+	mirrorWriter
 }
 
 func (pruneCmd) Help() string {
-	return `It makes one ordinary commit, so history still has the bodies. It never removes an entry, a body that any index names, the bundle of a processor that one names, a pinned body, or a file that is not a body.
+	return `Give --older-than, --fit or both. It makes one ordinary commit, so history still has the bodies. ` +
+		`It never removes an entry, a body that any index names or named in the last hour, ` +
+		`the bundle of a processor that one names, a pinned body, or a file that is not a body.
 
 Example:
 
-	efgit prune --repo origin --older-than 7d`
+	efgit prune --repo origin --older-than 7d --fit 800MB`
+}
+
+type pruneReport struct {
+	act
+	Removed  []gitlayout.Body `json:"removed"`
+	Freed    int64            `json:"bytesFreed"`
+	Stored   int64            `json:"bytesStored"`
+	Warnings []format.Warning `json:"warnings,omitempty"`
 }
 
 func (cmd *pruneCmd) Run(ctx context.Context, c *console) error {
-	age := time.Duration(cmd.OlderThan)
-	if age < gitlayout.PruneFloor {
-		age = gitlayout.PruneFloor
-		c.warnf("--older-than is raised to %s, since a cached index may still name a body until then", spanText(age))
+	if cmd.OlderThan == nil && cmd.Fit == 0 {
+		return usagef("missing flags: --older-than=DURATION, or --fit=SIZE above 0")
 	}
-	return cmd.write(ctx, c, func(b *gitlayout.Branch) error {
-		pruned, err := b.Prune(ctx, age, int(cmd.KeepLast))
-		if err != nil {
-			return err
+	keep := gitlayout.Retention{Fit: int64(cmd.Fit), KeepLast: int(cmd.KeepLast)}
+	if cmd.OlderThan != nil {
+		keep.OlderThan = max(time.Duration(*cmd.OlderThan), gitlayout.PruneFloor)
+		if keep.OlderThan > time.Duration(*cmd.OlderThan) {
+			c.warnf("--older-than is raised to %s, since a cached index may still name a body until then",
+				spanText(keep.OlderThan))
 		}
-		var freed int64
+	}
+	return cmd.writeEach(ctx, c, func(b *gitlayout.Branch) (actReport, error) {
+		pruned, warnings, err := history.Prune(ctx, b, keep)
+		if err != nil {
+			return nil, err
+		}
+		r := pruneReport{Removed: []gitlayout.Body{}, Stored: pruned.Stored, Warnings: warnings}
 		for _, body := range pruned.Removed {
-			if freed += body.Size; cmd.DryRun {
+			r.Removed = append(r.Removed, body)
+			r.Freed += body.Size
+			if cmd.DryRun {
 				c.printf("%s", body.Path)
 			}
 		}
-		what := fmt.Sprintf(
-			"%s (%s), leaving %s",
-			countText(len(pruned.Removed), "body", "bodies"),
-			bytesText(freed),
-			bytesText(pruned.Stored),
-		)
-		return c.emit(struct {
-			act
-			Removed []gitlayout.Body `json:"removed"`
-			Freed   int64            `json:"bytesFreed"`
-			Stored  int64            `json:"bytesStored"`
-		}{
-			cmd.acted(
-				c,
-				pruned.Written,
-				"pruned",
-				what,
-				"no body that may go was superseded more than "+spanText(age)+" ago",
-			),
-			append([]gitlayout.Body{}, pruned.Removed...),
-			freed,
-			pruned.Stored,
-		})
+		bodies := countText(len(r.Removed), "body", "bodies")
+		what := fmt.Sprintf("%s (%s), leaving %s", bodies, bytesText(r.Freed), bytesText(r.Stored))
+		r.act = cmd.acted(c, pruned.Written, "pruned", what, nothingToPrune(keep, r.Stored))
+		for _, warning := range warnings {
+			c.warnf("%s", warning)
+		}
+		return r, nil
 	})
+}
+
+func nothingToPrune(keep gitlayout.Retention, stored int64) string {
+	fits := "the site's " + bytesText(stored) + " fit in " + bytesText(keep.Fit)
+	young := "no body that may go was superseded more than " + spanText(keep.OlderThan) + " ago"
+	switch {
+	case keep.Fit == 0:
+		return young
+	case stored > keep.Fit:
+		return "no body may go"
+	case keep.OlderThan == 0:
+		return fits
+	}
+	return fits + ", and " + young
 }

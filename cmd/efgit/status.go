@@ -8,10 +8,9 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/history"
+	"github.com/efgit/efgit/internal/job/publish"
 )
-
-// pagesLimit is the most that GitHub Pages serves as one site.
-const pagesLimit = 1_000_000_000
 
 type statusCmd struct {
 	MaxSiteSize size `placeholder:"SIZE" help:"The host's limit (1GB, as on GitHub Pages)."`
@@ -20,7 +19,8 @@ type statusCmd struct {
 }
 
 func (statusCmd) Help() string {
-	return `Sizes count the bodies, those of previews too, and not an app that shares the branch. With --dir or --url it shows the entries alone, since the rest is read from the branch's history.
+	return `Sizes count the bodies, those of previews too, and not an app that shares the branch. ` +
+		`With --dir or --url it shows no totals or growth, since those are read from the branch's history.
 
 Example:
 
@@ -37,103 +37,97 @@ func (cmd *statusCmd) Run(ctx context.Context, c *console) error {
 	if cmd.Dir != "" || cmd.URL != "" {
 		return cmd.ofSite(ctx, c)
 	}
-	return repoReader{
-		cmp.Or(cmd.Repo, "origin"),
-		cmd.branchFlags,
-		cmd.limitFlags,
-	}.read(
-		ctx,
-		c,
-		cmd.now,
-		func(b *gitlayout.Branch, tip *gitlayout.Tip) error {
-			s, err := tip.Status(ctx)
-			if err != nil {
-				return err
-			}
-			r := statusReport{Status: s, Limit: cmp.Or(int64(cmd.MaxSiteSize), pagesLimit)}
-			r.FullAt = fullAt(cmd.now(), r.Limit-s.Stored, s.Growth)
-			c.printf("%s, at commit %s", b, format.Short(s.Commit))
-			cmd.printEntries(c, s)
-			cmd.printRoom(c, r)
-			if s.Damage != "" {
-				c.warnf("%s. Run `efgit restore`.", s.Damage)
-			}
-			return c.emit(r)
-		},
-	)
+	reader := repoReader{cmp.Or(cmd.Repo, "origin"), cmd.branchFlags, cmd.limitFlags}
+	return reader.read(ctx, c, cmd.now, func(b *gitlayout.Branch, tip *gitlayout.Tip) error {
+		s, err := tip.Status(ctx)
+		if err != nil {
+			return err
+		}
+		limit := cmp.Or(int64(cmd.MaxSiteSize), publish.PagesLimit)
+		r := statusReport{s, limit, history.FullAt(s, limit, cmd.now())}
+		c.printf("%s, at commit %s", b, format.Short(s.Commit))
+		cmd.printEntries(c, s)
+		printRoom(c, r)
+		if s.Damage != "" {
+			c.warnf("%s. Run `efgit restore`.", s.Damage)
+		}
+		return c.emit(r)
+	})
 }
 
-// fullAt returns the zero time for a site that does not grow, or not within a thousand years.
-func fullAt(now time.Time, room, perDay int64) time.Time {
-	now = now.UTC().Truncate(time.Second)
-	switch {
-	case room <= 0:
-		return now
-	case perDay <= 0 || room/perDay > 365_000:
-		return time.Time{}
+// ofSite shows the entries of a directory or a served site.
+func (cmd *statusCmd) ofSite(ctx context.Context, c *console) error {
+	from, err := cmd.location(c).Open(ctx)
+	if err != nil {
+		return err
 	}
-	return now.AddDate(0, 0, int(room/perDay))
+	defer from.Close()
+	site, err := from.Site("")
+	if err != nil {
+		return err
+	}
+	s, err := gitlayout.SiteStatus(ctx, site, cmd.limits(), func(err error) { c.warnf("%v", err) })
+	if err != nil {
+		return err
+	}
+	c.printf("%s", from.Name)
+	cmd.printEntries(c, s)
+	return c.emit(struct {
+		Generations []gitlayout.GenerationStatus `json:"generations"`
+		Seeds       []gitlayout.SeedStatus       `json:"seeds"`
+		Pins        []gitlayout.PinStatus        `json:"pins"`
+		Labels      map[string]string            `json:"labels,omitempty"`
+		Withdrawn   int                          `json:"withdrawn"`
+	}{s.Generations, s.Seeds, s.Pins, s.Labels, s.Withdrawn})
 }
 
 func (cmd *statusCmd) printEntries(c *console, s *gitlayout.Status) {
-	age := func(saved time.Time) string {
-		if saved.IsZero() {
-			return "?"
+	generationRow := func(g gitlayout.GenerationStatus) []string {
+		var notes rowNotes
+		notes.addLabels(history.LabelsOf(g.Generation, s.Labels))
+		notes.add(g.WithdrawnSnapshots > 0, fmt.Sprint(g.WithdrawnSnapshots, " withdrawn"))
+		if g.Hold != nil {
+			notes.add(true, "held since "+timeText(g.Hold.Since))
 		}
-		return spanText(cmd.now().Sub(saved))
-	}
-	section(
-		c,
-		[]string{"GENERATION", "STREAM", "PROCESSOR", "CUT", "AGE", "SIZE"},
-		s.Generations,
-		func(g gitlayout.GenerationStatus) []string {
-			row := []string{
-				format.Short(g.Generation),
-				format.Short(g.Stream),
-				format.Short(g.Processor),
-				fmt.Sprint(g.Cut),
-				age(g.Saved()),
-				bytesText(g.Size),
-			}
-			if g.Hold != nil {
-				row = append(row, "held since "+timeText(g.Hold.Since))
-			}
-			return row
-		},
-	)
-	section(c, []string{"SEED", "BLOCKS", "EVENTS", "AGE", "SIZE"}, s.Seeds, func(seed gitlayout.SeedStatus) []string {
 		return []string{
-			format.Short(seed.Stream),
-			fmt.Sprintf("%d-%d", seed.Coverage.FromBlock, seed.Coverage.ToBlock),
-			fmt.Sprint(seed.Events),
-			age(seed.Saved()),
-			bytesText(seed.Size),
+			format.Short(g.Generation), format.Short(g.Stream), format.Short(g.Processor),
+			fmt.Sprint(g.Cut), cmd.age(g.Saved()), bytesText(g.Size), notes.String(),
 		}
-	})
-	section(
-		c,
-		[]string{"PREVIEW", "GENERATIONS", "SIZE", "SOURCE"},
-		s.Previews,
-		func(p gitlayout.PreviewState) []string {
-			return []string{p.Name, fmt.Sprint(len(p.Generations)), bytesText(p.Bytes), p.SourceRepo}
-		},
-	)
-	section(c, []string{"PIN", "SINCE", "NOTE"}, s.Pins, func(p gitlayout.PinStatus) []string {
+	}
+	seedRow := func(seed gitlayout.SeedStatus) []string {
+		var notes rowNotes
+		notes.add(seed.Withdrawn, "[withdrawn]")
+		notes.add(seed.WithdrawnSeeds > 0, fmt.Sprint(seed.WithdrawnSeeds, " withdrawn"))
+		blocks := fmt.Sprintf("%d-%d", seed.Coverage.FromBlock, seed.Coverage.ToBlock)
+		return []string{
+			format.Short(seed.Stream), blocks, fmt.Sprint(seed.Events),
+			cmd.age(seed.Saved()), bytesText(seed.Size), notes.String(),
+		}
+	}
+	previewRow := func(p gitlayout.PreviewState) []string {
+		return []string{p.Name, fmt.Sprint(len(p.Generations)), bytesText(p.Bytes), p.SourceRepo}
+	}
+	pinRow := func(p gitlayout.PinStatus) []string {
 		return []string{format.Short(p.ContentHash), timeText(p.Since), p.Note}
-	})
+	}
+	section(c, []string{"GENERATION", "STREAM", "PROCESSOR", "CUT", "AGE", "SIZE"}, s.Generations, generationRow)
+	section(c, []string{"SEED", "BLOCKS", "EVENTS", "AGE", "SIZE"}, s.Seeds, seedRow)
+	section(c, []string{"PREVIEW", "GENERATIONS", "SIZE", "SOURCE"}, s.Previews, previewRow)
+	section(c, []string{"PIN", "SINCE", "NOTE"}, s.Pins, pinRow)
 }
 
-func (*statusCmd) printRoom(c *console, r statusReport) {
-	c.printf(
-		"\nstored: %s in %s, %.1f%% of %s; %s is superseded",
-		bytesText(
-			r.Stored,
-		),
-		countText(r.Bodies, "body", "bodies"),
-		100*float64(r.Stored)/float64(r.Limit),
-		bytesText(r.Limit),
-		bytesText(r.Superseded),
-	)
+func (cmd *statusCmd) age(saved time.Time) string {
+	if saved.IsZero() {
+		return "?"
+	}
+	return spanText(cmd.now().Sub(saved))
+}
+
+func printRoom(c *console, r statusReport) {
+	bodies := countText(r.Bodies, "body", "bodies")
+	percent := 100 * float64(r.Stored) / float64(r.Limit)
+	c.printf("\nstored: %s in %s, %.1f%% of %s; %s is superseded",
+		bytesText(r.Stored), bodies, percent, bytesText(r.Limit), bytesText(r.Superseded))
 	switch {
 	case r.Stored >= r.Limit:
 		c.printf("growth: %s a day; the limit is reached", bytesText(r.Growth))
@@ -142,4 +136,6 @@ func (*statusCmd) printRoom(c *console, r statusReport) {
 	default:
 		c.printf("growth: %s a day; the limit is reached on %s", bytesText(r.Growth), r.FullAt.Format(time.DateOnly))
 	}
+	c.printf("repository: grows by %s a day, or %s a year, which no prune frees",
+		bytesText(r.RepositoryGrowth), bytesText(365*r.RepositoryGrowth))
 }

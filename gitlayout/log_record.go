@@ -1,0 +1,130 @@
+package gitlayout
+
+import (
+	"slices"
+	"time"
+)
+
+// The flags of a record.
+const (
+	FlagForeign   = "foreign"    // efgit did not make the commit
+	FlagEntryLost = "entry-lost" // the commit dropped the entry
+	FlagRollback  = "rollback"   // the commit moved the entry to a lower cut
+	FlagCorrected = "corrected"  // the run had --correct
+	FlagWithdrawn = "withdrawn"  // the body has been declared wrong since
+)
+
+// A Record is one thing that a commit did. Most set a generation's entry. One that
+// sets only a seed has no generation, and one such as a prune has no entry at all.
+type Record struct {
+	Time       time.Time `json:"time"`
+	Commit     string    `json:"commit"`
+	Action     string    `json:"action"`
+	Preview    string    `json:"preview,omitempty"`
+	Generation string    `json:"generation"`
+	Stream     string    `json:"stream"`
+	Processor  string    `json:"processor"`
+	Cut        int64     `json:"cut"`
+	Body       string    `json:"body"`           // as the index names it
+	Size       int64     `json:"size,omitempty"` // of the body if this push added it, or of all that was removed
+	Seed       *SeedNote `json:"seed,omitempty"` // published with this snapshot
+	Flags      []string  `json:"flags"`
+
+	Labels       []string `json:"labels,omitempty"`   // that the run pointed at the generation
+	Withdrew     int      `json:"withdrew,omitempty"` // snapshots and seeds that the commit withdrew
+	Added        int      `json:"added,omitempty"`    // bodies that a commit with no entry added
+	Removed      int      `json:"removed,omitempty"`  // bodies
+	Target       string   `json:"target,omitempty"`   // the hash pinned, or the preview promoted
+	Note         string   `json:"note,omitempty"`
+	SourceCommit string   `json:"sourceCommit,omitempty"`
+	Run          string   `json:"run,omitempty"`
+}
+
+// Publishes reports whether the record is a generation's publication, and not a repair, a loss or a seed.
+func (r Record) Publishes() bool {
+	return r.Generation != "" && (r.Action == ActionPublish || r.Action == ActionPreview || r.Action == ActionPromote)
+}
+
+// A SeedNote is the seed that a record's commit published beside its snapshot.
+type SeedNote struct {
+	Cut       int64  `json:"cut"`
+	Body      string `json:"body"`
+	Size      int64  `json:"size,omitempty"`
+	Withdrawn bool   `json:"withdrawn,omitempty"`
+}
+
+// records returns a record for each entry, but notes a seed on the record of the snapshot that it came with.
+func (e event) records() []Record {
+	var records []Record
+	if e.needsRecordOfItsOwn() {
+		r := e.record(entryFact{Generation: e.targetGeneration()})
+		r.Added, r.Removed = len(e.Added), len(e.Removed)
+		r.Size = totalSize(e.Added) + totalSize(e.Removed)
+		records = append(records, r)
+	}
+	for _, f := range e.Entries {
+		r := e.record(f)
+		cameWith := func(other Record) bool { return other.Stream == r.Stream && slices.Equal(other.Flags, r.Flags) }
+		if at := slices.IndexFunc(records, cameWith); at >= 0 && f.slot().seed {
+			records[at].Seed = &SeedNote{Cut: f.Cut, Body: f.Body, Size: f.Size}
+		} else {
+			records = append(records, r)
+		}
+	}
+	records[0].Withdrew = e.Withdrawn
+	return records
+}
+
+// needsRecordOfItsOwn reports whether the event sets no entry, or acts on a generation and sets only a seed.
+func (e event) needsRecordOfItsOwn() bool {
+	if len(e.Entries) == 0 {
+		return true
+	}
+	setsSnapshot := slices.ContainsFunc(e.Entries, func(f entryFact) bool { return !f.slot().seed })
+	return !setsSnapshot && e.targetGeneration() != "" && e.Action != ActionPublish
+}
+
+func (e event) record(f entryFact) Record {
+	r := Record{
+		Time: e.Time, Commit: e.Commit, Action: e.Action, Preview: e.Preview,
+		Generation: f.Generation, Stream: f.Stream, Processor: f.Processor, Cut: f.Cut, Body: f.Body, Size: f.Size,
+		Flags: []string{}, Note: e.Note, SourceCommit: e.SourceCommit, Run: e.Run,
+	}
+	if e.targetGeneration() == "" {
+		r.Target = e.Target
+	}
+	if f.Generation == e.labelledGeneration() || len(e.Entries) == 1 {
+		r.Labels = e.Labels
+	}
+	if e.Foreign {
+		r.Flags = append(r.Flags, FlagForeign)
+	}
+	if f.Lost {
+		r.Action = ActionRemove
+		r.Flags = append(r.Flags, FlagEntryLost)
+	}
+	if f.Lowered {
+		r.Flags = append(r.Flags, FlagRollback)
+	}
+	if e.Corrected {
+		r.Flags = append(r.Flags, FlagCorrected)
+	}
+	return r
+}
+
+// targetGeneration returns the event's target, if that is a generation.
+func (e event) targetGeneration() string {
+	switch e.Action {
+	case ActionPublish, ActionRollback, ActionRelease, ActionLabel, ActionWithdraw:
+		return e.Target
+	}
+	return ""
+}
+
+// labelledGeneration returns the generation that the event's labels point at.
+func (e event) labelledGeneration() string {
+	if e.targetGeneration() == "" && len(e.Entries) > 0 {
+		return e.Entries[0].Generation
+	}
+	return e.targetGeneration()
+}

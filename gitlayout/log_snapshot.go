@@ -1,0 +1,117 @@
+package gitlayout
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
+)
+
+// A PastSnapshot is a generation's entry as it once stood.
+type PastSnapshot struct {
+	Generation string
+	// Entry has only the stream, processor, cut, body and content hash if a compaction has archived its commit.
+	Entry     index.Snapshot
+	Commit    string     // the one that set the entry
+	Withdrawn bool       // it has been declared wrong since
+	Site      index.Site // has the entry's body, even if that has been pruned since
+}
+
+// SnapshotAt returns the snapshot that was live at a time, in a preview or in production for "". The generation
+// is given by its digest, the start of that, or a label as it pointed then. For "" it is the one published last.
+func (t *Tip) SnapshotAt(ctx context.Context, preview, generation string, at time.Time) (*PastSnapshot, error) {
+	events, err := t.past(ctx)
+	if err != nil {
+		return nil, err
+	}
+	events = events.until(at)
+	start, err := t.labelledThen(ctx, events, generation)
+	if err != nil {
+		return nil, err
+	}
+	live := events.standing().snapshotsOf(preview, start)
+	if len(live) == 0 {
+		return nil, format.Refuse(UnknownGeneration,
+			"the index had no %s at %s", strings.TrimSpace("generation "+generation), at.UTC().Format(time.RFC3339)).
+			Suggest("`efgit log --by-generation` shows when each was first published.").
+			With("generation", generation)
+	}
+	if start != "" {
+		if _, err := only(start, mapped(live, func(p publication) string { return p.fact.Generation })); err != nil {
+			return nil, err
+		}
+	}
+	return t.pastSnapshot(ctx, live[0])
+}
+
+// A publication is one entry that an event set.
+type publication struct {
+	event event
+	fact  entryFact
+}
+
+// snapshotsOf returns what the events set for the generations whose digests begin with start.
+func (p past) snapshotsOf(preview, start string) []publication {
+	var found []publication
+	for _, e := range p {
+		for _, f := range e.Entries {
+			if e.Preview == preview && !f.slot().seed && strings.HasPrefix(f.Generation, start) {
+				found = append(found, publication{e, f})
+			}
+		}
+	}
+	return found
+}
+
+// labelledThen returns the generation that a label pointed at after the events, or
+// points at now if it was not yet in use. Any other name is taken for the start of a digest.
+func (t *Tip) labelledThen(ctx context.Context, events past, name string) (string, error) {
+	for _, e := range events {
+		if e.Preview == "" && slices.Contains(e.Labels, name) {
+			return e.labelledGeneration(), nil
+		}
+	}
+	l, err := t.ledger(ctx, "")
+	if err != nil {
+		return "", err
+	}
+	if generation, ok := l.Labels[name]; ok {
+		return generation, nil
+	}
+	return strings.ToLower(name), nil
+}
+
+func (t *Tip) pastSnapshot(ctx context.Context, p publication) (*PastSnapshot, error) {
+	commits, err := t.commitSet(ctx)
+	if err != nil {
+		return nil, err
+	}
+	holder, err := commits.withBody(ctx, p.event, p.fact)
+	if err != nil {
+		return nil, err
+	}
+	if holder == nil {
+		return nil, format.Refuse(UnknownBody,
+			"no commit of %s has %s, the snapshot of %s at cut %d", t.b, p.fact.Body, p.fact.slot(), p.fact.Cut).
+			Suggest("If it was pruned before an `efgit compact`, read the archive with --repo and --branch.").
+			With("contentHash", p.fact.contentHash())
+	}
+	found := &PastSnapshot{
+		Generation: p.fact.Generation,
+		Entry:      p.fact.snapshotClaim().Entry,
+		Commit:     p.event.Commit,
+		Site:       holder.Site(p.event.Preview),
+	}
+	in, err := holder.entries(ctx, p.event.Preview)
+	if err != nil {
+		return nil, err
+	}
+	if whole := in.bySlot[p.fact.slot()]; whole.body() == p.fact.Body {
+		found.Entry = whole.snapshot
+	}
+	found.Withdrawn, err = t.withdrawnSet().has(ctx, p.fact)
+	return found, err
+}

@@ -1,0 +1,123 @@
+// Package history answers an operator's questions about a branch: which records
+// match, how each generation has lived, and how much room is left.
+package history
+
+import (
+	"context"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/identity"
+	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/ledger"
+)
+
+// A Query chooses records of the log. Each field may be zero.
+type Query struct {
+	Generation   string // a label, or the start of a digest
+	Processor    string // a bundle's path, or the start of its hash
+	Stream       string // the start of a digest
+	Since, Until time.Time
+	At           time.Time // only the records whose entries stood at this time
+	Previews     bool
+	Limit        int
+	Limits       format.Limits
+}
+
+// A Log is the answer to a query.
+type Log struct {
+	Records     []gitlayout.Record // newest first
+	HidPreviews bool               // a preview's record would have matched
+}
+
+// Run reads no more of the history than the query's limit needs.
+func (q Query) Run(ctx context.Context, tip *gitlayout.Tip) (Log, error) {
+	if err := q.resolve(ctx, tip); err != nil {
+		return Log{}, err
+	}
+	all := tip.Log(ctx, q.Limit)
+	if !q.At.IsZero() {
+		all = tip.Standing(ctx, q.At)
+	}
+	var log Log
+	for r, err := range all {
+		if err != nil {
+			return Log{}, err
+		}
+		if !q.matches(r) {
+			continue
+		}
+		if r.Preview != "" && !q.Previews {
+			log.HidPreviews = true
+			continue
+		}
+		log.Records = append(log.Records, r)
+		if len(log.Records) == q.Limit {
+			break
+		}
+	}
+	return log, nil
+}
+
+// resolve turns each name in the query into the start of a digest.
+func (q *Query) resolve(ctx context.Context, tip *gitlayout.Tip) error {
+	if bundle, err := os.ReadFile(q.Processor); err == nil {
+		q.Processor = identity.Processor(bundle)
+	}
+	var labels map[string]string
+	if q.Generation != "" {
+		var err error
+		labels, err = labelsOf(ctx, tip, q.Limits)
+		if err != nil {
+			return err
+		}
+	}
+	if generation, isLabel := labels[q.Generation]; isLabel {
+		q.Generation = generation
+	}
+	switch {
+	case !isDigestStart(q.Generation) && len(labels) > 0:
+		return format.Refuse(format.Usage, "--generation %q is not a label, a digest or the start of one", q.Generation).
+			Suggest("The labels are: %s.", strings.Join(slices.Sorted(maps.Keys(labels)), ", "))
+	case !isDigestStart(q.Generation):
+		return notADigest("--generation", q.Generation)
+	case !isDigestStart(q.Processor):
+		return notADigest("--processor", q.Processor)
+	case !isDigestStart(q.Stream):
+		return notADigest("--stream", q.Stream)
+	}
+	q.Generation, q.Processor, q.Stream = digitsOf(q.Generation), digitsOf(q.Processor), digitsOf(q.Stream)
+	return nil
+}
+
+// labelsOf returns the generation of each label. A damaged ledger has none, since the log must stay readable.
+func labelsOf(ctx context.Context, tip *gitlayout.Tip, limits format.Limits) (map[string]string, error) {
+	l, err := ledger.Load(ctx, tip.Site(""), limits)
+	if format.Reason(err) != "" {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return l.Labels, nil
+}
+
+func digitsOf(digest string) string { return strings.TrimPrefix(strings.ToLower(digest), "sha256:") }
+
+func isDigestStart(given string) bool { return strings.Trim(digitsOf(given), "0123456789abcdef") == "" }
+
+func notADigest(flag, given string) error {
+	return format.Refuse(format.Usage, "%s %q is not a digest or the start of one", flag, given)
+}
+
+func (q *Query) matches(r gitlayout.Record) bool {
+	inPeriod := !r.Time.Before(q.Since) && (q.Until.IsZero() || !r.Time.After(q.Until))
+	return inPeriod &&
+		strings.HasPrefix(r.Generation, q.Generation) &&
+		strings.HasPrefix(r.Stream, q.Stream) &&
+		strings.HasPrefix(digitsOf(r.Processor), q.Processor)
+}
