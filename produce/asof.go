@@ -3,6 +3,7 @@ package produce
 import (
 	"context"
 	"io"
+	"math"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/snapshot"
@@ -27,20 +28,13 @@ type AsOf struct {
 // WriteAsOf writes the rows that were live at a block, final or not, as a snapshot's
 // document with no history. It may give [ErrMoved].
 func (db *Database) WriteAsOf(ctx context.Context, w io.Writer, at AsOf) error {
-	g, err := db.generation(ctx, at.Indexer, at.Generation)
-	if err != nil {
-		return err
-	}
-	entities, err := db.entitiesFor(ctx, g, at)
-	if err != nil {
-		return err
-	}
-	s, err := db.openState(ctx, g, entities)
+	s, err := db.stateOf(ctx, at)
 	if err != nil {
 		return err
 	}
 	if tip := s.cursor.LastToBlock; at.Block > tip {
-		return format.Refuse(NotFolded, "the database has folded generation %s through block %d, and not yet block %d", g.Digest, tip, at.Block).
+		const problem = "the database has folded generation %s through block %d, and not yet block %d"
+		return format.Refuse(NotFolded, problem, s.generation.Digest, tip, at.Block).
 			Suggest("Let the indexer catch up.").
 			With("tip", tip).
 			With("block", at.Block)
@@ -48,16 +42,29 @@ func (db *Database) WriteAsOf(ctx context.Context, w io.Writer, at AsOf) error {
 	if err := s.cutAt(ctx, at.Block, snapshot.History{}); err != nil {
 		return err
 	}
-	return s.writeSnapshot(ctx, w, s.blockTime(), nil)
+	// Nothing is published here, and whoever reads the document has limits of its own.
+	s.limits = format.Limits{Line: math.MaxInt32 - 1, Inflated: math.MaxInt64}
+	_, err = s.writeSnapshot(ctx, &document{out: w, limits: s.limits}, s.blockTime())
+	return err
 }
 
 // WriteAsOf is [Database.WriteAsOf] for the plan's own generation.
 func (p *Plan) WriteAsOf(ctx context.Context, w io.Writer, block int64) error {
-	return p.state.db.WriteAsOf(
-		ctx,
-		w,
-		AsOf{Indexer: p.Indexer, Generation: p.Generation, Entities: p.Entities, Block: block},
-	)
+	at := AsOf{Indexer: p.Indexer, Generation: p.Generation, Entities: p.Entities, Block: block}
+	return p.state.db.WriteAsOf(ctx, w, at)
+}
+
+// stateOf opens a generation, and does not yet cut it.
+func (db *Database) stateOf(ctx context.Context, at AsOf) (*state, error) {
+	g, err := db.generation(ctx, at.Indexer, at.Generation)
+	if err != nil {
+		return nil, err
+	}
+	entities, err := db.entitiesFor(ctx, g, at)
+	if err != nil {
+		return nil, err
+	}
+	return db.openState(ctx, g, entities)
 }
 
 func (db *Database) generation(ctx context.Context, indexer, digest string) (Generation, error) {

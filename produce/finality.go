@@ -26,14 +26,26 @@ func streamConfig(hash string, given identity.Config, finality *int64) (identity
 		case !stated:
 			return found, nil
 		}
-		return given, format.Refuse(StreamConfigMismatch, "the given finality is %d, and the database was folded with finality %d", given.Finality(), blocks).
+		const problem = "the given finality is %d, and the database was folded with finality %d"
+		return given, format.Refuse(StreamConfigMismatch, problem, given.Finality(), blocks).
 			Suggest("Give %d, or leave the finality out of --finality, STREAM_FINALITY and --stream-config.", blocks).
 			With("finality", given.Finality()).
 			With("databaseFinality", blocks)
 	}
-	return given, format.Refuse(StreamConfigMismatch, "the database was folded with a stream config whose hash is %q, and %s has the hash %q; no other finality makes them agree",
-		hash, given, given.Hash()).
+	const problem = "the database was folded with a stream config whose hash is %q, and %s has the hash %q; " +
+		"no other finality makes them agree"
+	return given, format.Refuse(StreamConfigMismatch, problem, hash, given, given.Hash()).
 		Suggest("Give the indexer's whole stream config, with its filters, as --stream-config.").
 		With("configHash", given.Hash()).
 		With("databaseConfigHash", hash)
+}
+
+// finalThrough returns the cut of a tip. The finality of a fold that used filters
+// cannot be found from its config's hash alone, and there the tip must do.
+func finalThrough(tip int64, configHash string) int64 {
+	config, err := streamConfig(configHash, identity.Config{}, nil)
+	if err != nil {
+		return tip
+	}
+	return tip - config.Finality()
 }

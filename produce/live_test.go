@@ -13,14 +13,16 @@ import (
 	"github.com/efgit/efgit/testrepos"
 )
 
-// interrupting runs an indexer's step at the first write, which is well before the last read.
+// interrupting runs an indexer's step at the first write after the head, which is well before the last read.
 type interrupting struct {
 	bytes.Buffer
-	step func()
+	step   func()
+	writes int
 }
 
 func (w *interrupting) Write(p []byte) (int, error) {
-	if w.Len() == 0 {
+	w.writes++
+	if w.writes == 2 {
 		w.step()
 	}
 	return w.Buffer.Write(p)
@@ -72,7 +74,7 @@ func TestPromise7AnIndexerCommitsDuringTheRead(t *testing.T) {
 			t.Run(c.name+"/"+mode, func(t *testing.T) {
 				sample, folded := crowded(t, mode)
 				plan := planOf(t, sample.Path, Options{History: snapshot.History{Depth: 2000}})
-				want := document(t, plan)
+				want := documentOf(t, plan)
 				// The step commits while the read is under way, so it would time out if the read kept its lock.
 				got := &interrupting{step: func() { c.step(t, sample, folded) }}
 				err := plan.WriteSnapshot(t.Context(), got, time.Time{})
@@ -104,7 +106,7 @@ func TestAStreamDroppedDuringTheReadGivesNoSeed(t *testing.T) {
 	drop := &interrupting{
 		step: func() { execSQL(t, sample.Path, `DELETE FROM _emissions; DELETE FROM _stream_coverage`) },
 	}
-	if _, err := plan.stream.writeCoherent(t.Context(), drop, nil); format.Reason(err) != NoStoredStream {
+	if _, err := plan.stream.writeCoherent(t.Context(), &document{out: drop}); format.Reason(err) != NoStoredStream {
 		t.Errorf("got %v, want %s", err, NoStoredStream)
 	}
 }
@@ -116,5 +118,5 @@ func TestACancelledReadStops(t *testing.T) {
 	if err := plan.WriteSnapshot(ctx, &interrupting{step: cancel}, time.Time{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
-	document(t, plan) // its transaction has ended
+	documentOf(t, plan) // its transaction has ended
 }

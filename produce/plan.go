@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/efgit/efgit/format"
@@ -24,7 +25,13 @@ type Options struct {
 	Seed         bool             // offer a seed too
 	WithBundle   bool             // offer the bundle too
 	Progress     Progress         // or nil
-	Warn         func(string)     // or nil
+	Warn         func(string)     // is told the message of each of [Plan.Warnings] at once; or nil
+
+	// FloorEvery, unless it is zero, holds the floor still through each period of this length.
+	// The bodies of one period then share their compressed bytes, and have steady names.
+	FloorEvery time.Duration
+	// Limits are those of the readers. No body is made that exceeds them, and none is read.
+	Limits format.Limits
 }
 
 // A Plan is a publication that is decided but not yet made. Its database must stay open.
@@ -41,11 +48,21 @@ type Plan struct {
 	stream  *stream // nil without Options.Seed
 	staged  struct{ snapshot, seed stagedBody }
 	events  int64
+
+	warning  sync.Mutex
+	warnings []format.Warning
 }
 
 // Plan cuts the canonical generation at its tip minus finality. It reads no rows.
 // What cannot be published gives a [format.Refusal].
 func (db *Database) Plan(ctx context.Context, options Options) (*Plan, error) {
+	if options.FloorEvery != 0 && options.FloorEvery < time.Second {
+		return nil, format.Refuse(
+			format.Usage,
+			"--floor-every is %s, and must be at least a second",
+			options.FloorEvery,
+		)
+	}
 	given, err := givenProcessor(ctx, options.Bundle)
 	if err != nil {
 		return nil, err
@@ -53,6 +70,17 @@ func (db *Database) Plan(ctx context.Context, options Options) (*Plan, error) {
 	p := &Plan{options: options}
 	if err := db.together(ctx, func() error { return p.decide(ctx, db, given) }); err != nil {
 		return nil, err
+	}
+	p.staged.snapshot.kind, p.staged.snapshot.limits = index.StateBody, options.Limits
+	p.staged.seed.kind, p.staged.seed.limits = index.SeedBody, options.Limits
+	if options.FloorEvery == 0 {
+		return p, nil
+	}
+	p.staged.seed.family = p.Stream
+	if p.state.hasSteadyFloor() {
+		p.staged.snapshot.family = fmt.Sprintf("%s@%d", p.Generation, p.Floor)
+	} else {
+		p.warn(p.state.floorNotRetained())
 	}
 	return p, nil
 }
@@ -67,9 +95,11 @@ func (p *Plan) decide(ctx context.Context, db *Database, given *processor) error
 	if err != nil {
 		return err
 	}
-	if p.state, err = db.openState(ctx, g, processor.entities); err != nil {
+	p.state, err = db.openState(ctx, g, processor.entities)
+	if err != nil {
 		return err
 	}
+	p.state.limits, p.state.progress, p.state.floorEvery = p.options.Limits, p.options.Progress, p.options.FloorEvery
 	config, err := streamConfig(p.state.cursor.Config, p.options.StreamConfig, p.options.Finality)
 	if err != nil {
 		return err
@@ -83,85 +113,39 @@ func (p *Plan) decide(ctx context.Context, db *Database, given *processor) error
 	}
 	p.Floor, p.TakenAt = p.state.floor.Number, p.state.takenAt
 	if p.options.Seed {
-		p.stream, err = db.openStream(
-			ctx,
-			seed.Origin{
-				Indexer: p.Indexer,
-				Stream:  p.Stream,
-				Config:  config,
-				ToBlock: p.Cut,
-				Tip:     p.Tip,
-				At:      p.state.blockTime(),
-			},
-		)
+		origin := seed.Origin{Indexer: p.Indexer, Stream: p.Stream, Config: config}
+		origin.ToBlock, origin.Tip, origin.At = p.Cut, p.Tip, p.state.blockTime()
+		p.stream, err = db.openStream(ctx, origin)
+		if err != nil {
+			return err
+		}
+		p.stream.limits, p.stream.progress = p.options.Limits, p.options.Progress
 	}
-	return err
+	return p.warnIfBehind(ctx, db)
 }
 
-// blockTime stands in for the wall clock inside a body, so that the same database gives the same bytes.
-func (s *state) blockTime() time.Time {
-	return time.Unix(s.takenAt.Timestamp, 0)
+// warnIfBehind warns of a fold that has stopped, or is still catching up. A live indexer stores each
+// batch of logs before it folds them, so a lead within the finality means nothing.
+func (p *Plan) warnIfBehind(ctx context.Context, db *Database) error {
+	stored, err := db.coverageOf(ctx, p.Indexer, p.Stream)
+	if err != nil || stored == nil || stored.lastToBlock-p.Tip <= p.Finality {
+		return err
+	}
+	const message = "the database stores the stream through block %d, and has folded it only through block %d. " +
+		"The snapshot is right for its cut, but behind: let `etherfold build` finish"
+	p.warn(warningf(FoldBehind, message, stored.lastToBlock, p.Tip))
+	return nil
 }
 
 // WriteSnapshot writes the snapshot's document, not compressed. It may give [ErrMoved].
 func (p *Plan) WriteSnapshot(ctx context.Context, w io.Writer, savedAt time.Time) error {
-	return p.state.writeSnapshot(ctx, w, savedAt, p.options.Progress)
+	return p.writeSnapshot(ctx, &document{out: w, limits: p.options.Limits}, savedAt)
 }
 
-// Offer returns the plan for an index to merge. A body is made when it is first
-// asked for, which may give [ErrMoved], and is kept in a temporary file until Close.
-func (p *Plan) Offer() index.Offer {
-	offer := index.Offer{Snapshots: []index.SnapshotOffer{
-		{
-			Generation: p.Generation,
-			Entry: index.Snapshot{
-				Stream:    p.Stream,
-				Processor: p.Processor,
-				TakenAt:   p.TakenAt,
-				Floor:     p.Floor,
-				Cut:       p.Cut,
-			},
-			Make: p.makeSnapshot,
-		},
-	}}
-	if p.stream != nil {
-		entry := index.Seed{Stream: p.Stream, Coverage: index.Coverage{FromBlock: p.stream.FromBlock, ToBlock: p.Cut}}
-		offer.Seeds = []index.SeedOffer{{Entry: entry, Make: p.makeSeed}}
-	}
-	if p.options.WithBundle {
-		offer.Bundles = []index.File{index.FileOf(index.BundleBody.Name(p.Processor), p.bundle)}
-	}
-	return offer
-}
-
-func (p *Plan) makeSnapshot(ctx context.Context) (index.File, error) {
-	return p.staged.snapshot.get(
-		index.StateBody,
-		func(w io.Writer) error { return p.WriteSnapshot(ctx, w, p.state.blockTime()) },
-	)
-}
-
-// phoneEvents is about as many events as a phone installs comfortably from one file.
-const phoneEvents = 50_000
-
-func (p *Plan) makeSeed(ctx context.Context) (index.File, int64, error) {
-	body, err := p.staged.seed.get(index.SeedBody, func(w io.Writer) error {
-		err := p.state.steady(ctx, func() (err error) {
-			p.events, err = p.stream.writeCoherent(ctx, w, p.options.Progress)
-			return err
-		})
-		if err == nil && p.events > phoneEvents && p.options.Warn != nil {
-			p.options.Warn(
-				fmt.Sprintf(
-					"the seed has %d events, and a tab holds them all in memory; above about %d that is too much for a phone",
-					p.events,
-					phoneEvents,
-				),
-			)
-		}
-		return err
-	})
-	return body, p.events, err
+func (p *Plan) writeSnapshot(ctx context.Context, doc *document, savedAt time.Time) error {
+	warnings, err := p.state.writeSnapshot(ctx, doc, savedAt)
+	p.warn(warnings...)
+	return err
 }
 
 // Close removes the plan's temporary files.

@@ -71,7 +71,7 @@ func change(t *testing.T, sample testrepos.Sample, write func(*testrepos.Fold)) 
 	check(t, fold.Close())
 }
 
-func document(t *testing.T, plan *Plan) string {
+func documentOf(t *testing.T, plan *Plan) string {
 	t.Helper()
 	var text bytes.Buffer
 	check(t, plan.WriteSnapshot(t.Context(), &text, time.Time{}))

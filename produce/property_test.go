@@ -131,7 +131,7 @@ func forSeeds(t *testing.T, count uint64, property func(*testing.T, *rand.Rand))
 
 func (c *chain) checkReplay(t *testing.T, history snapshot.History) {
 	plan := planOf(t, c.path, Options{History: history})
-	_, replayed := replay(t, document(t, plan))
+	_, replayed := replay(t, documentOf(t, plan))
 	cut, reach := c.tip-c.finality, c.blocks[0]
 	if !history.All {
 		reach = max(reach, cut-history.Depth)
@@ -200,7 +200,7 @@ func TestResumingAppliesEachBlockOnce(t *testing.T) {
 	overlaps := 0
 	forSeeds(t, 150, func(t *testing.T, dice *rand.Rand) {
 		c := randomChain(t, dice, 1+dice.IntN(10), 2, 1)
-		text, replayed := replay(t, document(t, planOf(t, c.path, Options{History: snapshot.History{All: true}})))
+		text, replayed := replay(t, documentOf(t, planOf(t, c.path, Options{History: snapshot.History{All: true}})))
 		cursor, applied := must(snapshot.ParseCursor(text))(t), replayed.blocks
 		for _, block := range c.blocks {
 			if block < cursor.ResumeFrom(c.finality, 0) {

@@ -1,6 +1,7 @@
 package produce
 
 import (
+	"cmp"
 	"context"
 	"unicode/utf8"
 
@@ -32,7 +33,8 @@ func startScan(ctx context.Context, next pager) *scan {
 		var last []sqlconn.Value
 		// The channel has no buffer, so a consumer that takes one page is done with the other.
 		for page, other := new(sqlconn.Page), new(sqlconn.Page); ; page, other = other, page {
-			if s.err = next(ctx, page, last); s.err != nil || page.Len() == 0 {
+			s.err = next(ctx, page, last)
+			if s.err != nil || page.Len() == 0 {
 				return
 			}
 			last = page.Row(page.Len() - 1)
@@ -75,6 +77,45 @@ func scanAll(ctx context.Context, next pager, visit func(row []sqlconn.Value) er
 			return err
 		}
 	}
+}
+
+// ascending refuses a pager's rows unless these columns hold integers and strictly ascend.
+// A damaged page can give them in any order, and a pager would then skip rows or go round for ever.
+func (db *Database) ascending(next pager, what string, columns ...int) pager {
+	return db.ordered(next, what, +1, columns)
+}
+
+func (db *Database) descending(next pager, what string, columns ...int) pager {
+	return db.ordered(next, what, -1, columns)
+}
+
+func (db *Database) ordered(next pager, what string, direction int, columns []int) pager {
+	return func(ctx context.Context, page *sqlconn.Page, last []sqlconn.Value) error {
+		if err := next(ctx, page, last); err != nil {
+			return err
+		}
+		for i := range page.Len() {
+			row := page.Row(i)
+			if !follows(row, last, direction, columns) {
+				return db.damaged("the rows of %s are out of order, or have a key that is not an integer", what)
+			}
+			last = row
+		}
+		return nil
+	}
+}
+
+func follows(row, last []sqlconn.Value, direction int, columns []int) bool {
+	order := 0
+	for _, column := range columns {
+		if row[column].Class != sqlconn.Integer {
+			return false
+		}
+		if last != nil && order == 0 {
+			order = cmp.Compare(row[column].Int, last[column].Int)
+		}
+	}
+	return last == nil || order == direction
 }
 
 // keyAfter returns where a pager goes on from: the first column of last, or start.

@@ -1,67 +1,107 @@
 package produce
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"io"
 	"time"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/sqlconn"
+	"github.com/efgit/efgit/internal/digest"
 )
 
 // A snapshotter writes a state's snapshot, and reads each of its versions once.
 type snapshotter struct {
 	*state
+	document *document
 	out      *snapshot.Writer
-	progress Progress
+	encoder  rowEncoder
+	checks   rowChecks
 	endings  []endings // by entity
-	row      []snapshot.Stored
+	sum      digest.Sum
+	sizes    sizes
 }
 
-func (s *state) writeSnapshot(ctx context.Context, out io.Writer, savedAt time.Time, progress Progress) error {
+// writeSnapshot returns warnings about what it wrote.
+func (s *state) writeSnapshot(ctx context.Context, doc *document, savedAt time.Time) ([]format.Warning, error) {
 	head := snapshot.Head{
-		Processor: s.generation.Processor, SavedAt: format.Time(savedAt),
-		TakenAt: s.takenAt, Floor: s.floor.Number, Cursor: s.cursor.At(s.cut).String(),
+		Processor: s.generation.Processor,
+		SavedAt:   format.Time(savedAt),
+		TakenAt:   s.takenAt,
+		Floor:     s.floor.Number,
+		Cursor:    s.cursor.At(s.cut).String(),
+	}
+	if err := s.checkHead(head); err != nil {
+		return nil, err
 	}
 	w := &snapshotter{
 		state:    s,
-		out:      snapshot.NewWriter(out, head, s.entities),
-		progress: progress,
+		document: doc,
+		out:      snapshot.NewWriter(doc, head, s.entities),
+		checks:   rowChecks{state: s, lineLimit: s.limits.OrDefault().Line},
 		endings:  make([]endings, len(s.entities)),
 	}
-	return s.steady(ctx, func() error {
-		if err := w.writeFloor(ctx); err != nil {
-			return err
-		}
-		if err := w.writeHistory(ctx); err != nil {
-			return err
-		}
-		return w.out.Flush()
-	})
+	defer w.checks.close()
+	if err := s.undisturbed(ctx, func() error { return w.write(ctx) }); err != nil {
+		return nil, err
+	}
+	s.scanned.Store(new(w.sum))
+	warnings := w.checks.warnings()
+	if w.sizes.outgrown() {
+		warnings = append(warnings, s.floorOutgrown(w.sizes))
+	}
+	return warnings, nil
+}
+
+// checkHead refuses a head that a reader would not take, such as one whose cursor is out of order.
+func (s *state) checkHead(head snapshot.Head) error {
+	var text bytes.Buffer
+	if err := snapshot.NewWriter(&text, head, s.entities).Flush(); err != nil {
+		return err
+	}
+	_, err := snapshot.NewReader(&text, s.limits)
+	refusal, refused := errors.AsType[*format.Refusal](err)
+	if !refused {
+		return err
+	}
+	if refusal.Reason == format.TooLarge {
+		refusal.Problem = "in the snapshot's head, " + refusal.Problem
+		return refusal
+	}
+	return s.inconsistent("the snapshot's head would not be valid: %s", refusal.Problem)
+}
+
+func (w *snapshotter) write(ctx context.Context) error {
+	if err := w.out.Flush(); err != nil {
+		return err
+	}
+	w.document.beginShared()
+	if err := w.writeFloor(ctx); err != nil {
+		return err
+	}
+	w.sizes.floor = w.document.size
+	if err := w.writeHistory(ctx); err != nil {
+		return err
+	}
+	if err := w.out.Flush(); err != nil {
+		return err
+	}
+	w.document.endShared()
+	return w.checks.finish(ctx)
 }
 
 func (w *snapshotter) writeFloor(ctx context.Context) error {
 	if err := w.out.Block(w.floor); err != nil {
 		return err
 	}
-	for i, entity := range w.entities {
-		lowest, highest, err := w.rowids(ctx, entity)
-		if err != nil {
-			return err
-		}
-		meter := meter{report: w.progress, step: "reading " + entity.Name, from: lowest, to: highest}
-		err = scanAll(ctx, w.liveAtFloor(entity, lowest), func(version []sqlconn.Value) error {
-			meter.at(version[rowidColumn].Int)
-			return w.upsert(i, version)
-		})
-		meter.finish()
-		if err != nil {
+	for i := range w.entities {
+		upsert := func(v version) error { return w.upsert(i, v) }
+		if err := w.eachLive(ctx, &w.entities[i], w.floor.Number, w.floor.Number, upsert); err != nil {
 			return err
 		}
 	}
-	return nil
+	return w.out.Flush()
 }
 
 func (w *snapshotter) writeHistory(ctx context.Context) error {
@@ -69,28 +109,41 @@ func (w *snapshotter) writeHistory(ctx context.Context) error {
 		return nil
 	}
 	written := make([]*scan, len(w.entities))
-	for i, entity := range w.entities {
-		written[i] = startScan(ctx, w.writtenAboveFloor(entity))
+	for i := range w.entities {
+		written[i] = startScan(ctx, w.changedAbove(&w.entities[i], lowerColumn, w.floor.Number))
 		defer written[i].close()
 	}
 	meter := meter{report: w.progress, step: "reading history", from: w.floor.Number, to: w.takenAt.Number}
 	defer meter.finish()
-	err := scanAll(ctx, w.blocksAboveFloor, func(row []sqlconn.Value) error {
-		block, err := w.blockOf(row)
-		if err == nil {
-			meter.at(block.Number)
-			err = w.out.Block(block)
-		}
-		for i := 0; i < len(written) && err == nil; i++ {
-			err = w.writeChanges(i, block.Number, written[i])
-		}
-		return err
+	err := w.eachBlock(ctx, w.floor.Number, w.takenAt.Number, func(block format.Block) error {
+		meter.at(block.Number)
+		return w.writeBlock(block, written)
 	})
+	if err != nil {
+		return err
+	}
 	for i, left := range w.endings {
-		if block, found := left.first(); found && err == nil {
-			err = w.unrecorded(i, block)
+		if block, found := left.first(); found {
+			return w.unrecorded(i, block)
 		}
 	}
+	return nil
+}
+
+func (w *snapshotter) writeBlock(block format.Block, written []*scan) error {
+	if err := w.out.Block(block); err != nil {
+		return err
+	}
+	for i := range written {
+		if err := w.writeChanges(i, block.Number, written[i]); err != nil {
+			return err
+		}
+	}
+	if block != w.ordinaryFloor {
+		return nil
+	}
+	err := w.out.Flush()
+	w.sizes.changes = w.document.size - w.sizes.floor
 	return err
 }
 
@@ -98,23 +151,24 @@ func (w *snapshotter) writeHistory(ctx context.Context) error {
 func (w *snapshotter) writeChanges(entity int, block int64, written *scan) error {
 	ended := w.endings[entity].take(block)
 	for ; ; written.skip() {
-		version, err := written.peek()
+		row, err := written.peek()
 		if err != nil {
 			return err
 		}
-		if version == nil || version[lowerColumn].Int > block {
+		v := version(row)
+		if v == nil || v.lower() > block {
 			break
 		}
-		if lower := version[lowerColumn]; lower.Class != sqlconn.Integer || lower.Int < block {
-			return w.unrecorded(entity, lower.Int)
+		if v.lower() < block {
+			return w.unrecorded(entity, v.lower())
 		}
-		if upper := version[upperColumn]; upper.Class != sqlconn.Null && upper.Int <= block {
+		if v.upper() <= block {
 			continue // superseded within its own block
 		}
-		if err := w.upsert(entity, version); err != nil {
+		if err := w.upsert(entity, v); err != nil {
 			return err
 		}
-		ended.replace(w.id(entity, version))
+		ended.replace(v.id(&w.entities[entity]))
 	}
 	for _, id := range ended.deleted() {
 		if err := w.out.Delete(entity, id); err != nil {
@@ -128,45 +182,20 @@ func (w *snapshotter) unrecorded(entity int, block int64) error {
 	return w.inconsistent("entity %q changes in block %d, which is not recorded", w.entities[entity].Name, block)
 }
 
-func (w *snapshotter) id(entity int, version []sqlconn.Value) []sqlconn.Value {
-	return version[firstDeclaredColumn:][:len(w.entities[entity].ID)]
-}
-
-var storages = [...]snapshot.Storage{
-	sqlconn.Integer: snapshot.Integer,
-	sqlconn.Real:    snapshot.Real,
-	sqlconn.Text:    snapshot.Text,
-	sqlconn.Blob:    snapshot.Blob,
-}
-
-func (w *snapshotter) upsert(entity int, version []sqlconn.Value) error {
-	w.row = w.row[:0]
-	for _, v := range version[firstDeclaredColumn:] {
-		w.row = append(w.row, snapshot.Stored{As: storages[v.Class], Integer: v.Int, Real: v.Float(), Bytes: v.Bytes})
+func (w *snapshotter) upsert(entity int, v version) error {
+	declaration := &w.entities[entity]
+	line, err := w.encoder.encode(declaration, v)
+	if err != nil {
+		return unpublishable(declaration, v, err)
 	}
-	if err := w.out.Upsert(entity, w.row); err != nil {
-		return w.rowError(entity, version, err)
-	}
-	if upper := version[upperColumn]; upper.Class != sqlconn.Null && upper.Int <= w.takenAt.Number {
-		w.endings[entity].add(upper.Int, version[rowidColumn].Int, w.id(entity, version))
-	}
-	return nil
-}
-
-func (w *snapshotter) rowError(entity int, version []sqlconn.Value, err error) error {
-	bad, ok := errors.AsType[*snapshot.ValueError](err)
-	if !ok {
+	if err := w.checks.add(entity, v, line); err != nil {
 		return err
 	}
-	var id []string
-	for _, v := range w.id(entity, version) {
-		id = append(id, string(v.Bytes))
+	if v.upper() <= w.takenAt.Number {
+		w.endings[entity].add(v.upper(), v.rowid(), v.id(declaration))
+	} else {
+		w.sum = w.sum.Plus(w.encoder.Line(declaration.Name, line))
+		w.sizes.live += int64(len(line))
 	}
-	name, rowid := w.entities[entity].Name, version[rowidColumn].Int
-	return format.Refuse(UnpublishableValue, "in the row %.200q of entity %s (_rowid %d, written in block %d), %v", id, name, rowid, version[lowerColumn].Int, bad).
-		Suggest("Correct the handler that wrote it, or the field's type, and fold again.").
-		With("entity", name).
-		With("id", id).
-		With("column", bad.Column).
-		With("rowid", rowid)
+	return w.out.UpsertLine(entity, line)
 }

@@ -67,18 +67,16 @@ func (v snapshotVector) check(t *testing.T, dir, url string, run snapshotRun) {
 	var history snapshot.History
 	check(t, history.UnmarshalText(bytes.Trim(run.History, `"`)))
 	entities := must(snapshot.ParseEntities(must(os.ReadFile(dir + "/declarations.json"))(t)))(t)
-	s := must(
-		openTest(t, url).openState(t.Context(), Generation{Digest: v.Namespace, Processor: v.Processor}, entities),
-	)(
-		t,
-	)
-	var staged stagedBody
+	generation := Generation{Digest: v.Namespace, Processor: v.Processor}
+	s := must(openTest(t, url).openState(t.Context(), generation, entities))(t)
+	staged := stagedBody{kind: index.StateBody}
 	defer staged.close()
-	body, err := staged.get(index.StateBody, func(w io.Writer) error {
+	body, err := staged.get(func(doc *document) (string, error) {
 		if err := s.cutAt(t.Context(), s.cursor.LastToBlock-v.Finality, history); err != nil {
-			return err
+			return "", err
 		}
-		return s.writeSnapshot(t.Context(), w, v.SavedAt, nil)
+		_, err := s.writeSnapshot(t.Context(), doc, v.SavedAt)
+		return "", err
 	})
 	if run.Refusal != "" {
 		refusal, ok := errors.AsType[*format.Refusal](err)
@@ -156,12 +154,14 @@ func (v seedVector) check(t *testing.T) {
 		return
 	}
 	check(t, err)
-	var staged stagedBody
+	staged := stagedBody{kind: index.SeedBody}
 	defer staged.close()
 	var events int64
-	body := must(staged.get(index.SeedBody, func(w io.Writer) error {
-		events, err = s.write(t.Context(), w, nil, func(*seed.Event) error { return nil })
-		return err
+	body := must(staged.get(func(doc *document) (string, error) {
+		written, err := s.write(t.Context(), doc, func(*seed.Event) error { return nil })
+		check(t, err)
+		events = written.events
+		return "", nil
 	}))(t)
 	want, entry := []byte(v.Expected.SeedText), v.Expected.IndexEntry
 	if v.Expected.SeedFile != "" {
@@ -170,12 +170,8 @@ func (v seedVector) check(t *testing.T) {
 	if got := inflated(t, body); !bytes.Equal(got, want) || body.Path != entry.Body || events != entry.Events {
 		t.Errorf("got %s with %d events\n%s\nwant %+v\n%s", body.Path, events, got, entry, want)
 	}
-	if _, err := s.writeCoherent(
-		t.Context(),
-		io.Discard,
-		nil,
-	); cmp.Or(format.Reason(err), "installed") != v.Expected.Admission ||
-		failure(err) {
+	_, err = s.writeCoherent(t.Context(), &document{out: io.Discard})
+	if cmp.Or(format.Reason(err), "installed") != v.Expected.Admission || failure(err) {
 		t.Errorf("with the coherence check: got %v, want %s", err, v.Expected.Admission)
 	}
 }

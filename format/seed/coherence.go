@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/extsort"
 	"github.com/efgit/efgit/internal/jsjson"
 )
 
@@ -22,8 +23,11 @@ type Coherence struct {
 	hash   string // of block
 	seeds  [2]maphash.Seed
 	sums   [2]uint64 // of hash
-	logs   repeats
+	logs   extsort.Sorter[log]
 }
+
+// A log is a 128-bit fingerprint of a block hash and a log index, and then the number of its event.
+type log [3]uint64
 
 // NewCoherence returns a check for a seed that covers these blocks.
 func NewCoherence(fromBlock, toBlock int64) *Coherence {
@@ -57,14 +61,8 @@ func add[S string | []byte](c *Coherence, block, logIndex float64, hash S, remov
 		problem = fmt.Sprintf("does not come after block %s, log %s", number(c.block), number(c.logIndex))
 	}
 	if problem != "" {
-		return format.Refuse(
-			Incoherent,
-			"event %d (block %s, log %s) %s",
-			c.events,
-			number(block),
-			number(logIndex),
-			problem,
-		)
+		where := fmt.Sprintf("block %s, log %s", number(block), number(logIndex))
+		return format.Refuse(Incoherent, "event %d (%s) %s", c.events, where, problem)
 	}
 	if !sameBlock {
 		c.hash = strings.Clone(string(hash))
@@ -72,21 +70,29 @@ func add[S string | []byte](c *Coherence, block, logIndex float64, hash S, remov
 	}
 	c.block, c.logIndex = block, logIndex
 	// Adding zero makes -0 and 0 one log index.
-	return c.logs.add(record{c.sums[0], c.sums[1] ^ math.Float64bits(logIndex+0), c.events})
+	return c.logs.Add(log{c.sums[0], c.sums[1] ^ math.Float64bits(logIndex+0), c.events})
 }
 
 // Finish checks what only the whole seed shows: a log that appears at two heights.
 func (c *Coherence) Finish() error {
-	first, second, err := c.logs.find()
-	if err == nil && second != 0 {
-		return format.Refuse(Incoherent, "events %d and %d have the same block hash and log index", first, second)
-	}
-	return err
+	var previous log
+	return c.logs.Each(func(next log) error {
+		if next[0] == previous[0] && next[1] == previous[1] {
+			return format.Refuse(
+				Incoherent,
+				"events %d and %d have the same block hash and log index",
+				previous[2],
+				next[2],
+			)
+		}
+		previous = next
+		return nil
+	})
 }
 
 // Close removes the temporary file that a long seed needs.
 func (c *Coherence) Close() error {
-	return c.logs.close()
+	return c.logs.Close()
 }
 
 func number(f float64) []byte {

@@ -46,6 +46,7 @@ func TestCoherenceNamesTheEvent(t *testing.T) {
 func TestRepeatIsFoundAcrossRuns(t *testing.T) {
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)
+	const runLength = 1 << 17 // more events than are sorted in memory
 	events := make([]Event, 2*runLength+10)
 	for i := range events {
 		events[i] = Event{BlockNumber: int64(i + 1), BlockHash: strconv.Itoa(i)}

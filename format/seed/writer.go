@@ -36,29 +36,25 @@ func NewWriter(out io.Writer, o Origin) (*Writer, error) {
 		return nil, err
 	}
 	// The name is hashed with the rest, so it is etherfold's to the letter.
-	name := fmt.Sprintf(
-		"etherfold publish --seed (the stored stream of the named indexer %s)",
-		jsjson.Append(nil, o.Indexer),
-	)
-	return &Writer{out: out, pending: fmt.Appendf(
-		nil,
-		`{"format":1,"producer":%s,"chainHeadAtCapture":%d,"streamConfig":%s,"streamDigest":%s,"coverage":{"fromBlock":%d,"toBlock":%d},"context":%s,"eventStream":[`,
-		jsjson.Append(nil, jsjson.NewObject("kind", "stored-stream", "name", name, "at", format.Time(o.At))),
-		o.Tip,
-		o.Config,
-		jsjson.Append(nil, o.Stream),
-		o.FromBlock,
-		o.ToBlock,
-		jsjson.Append(nil, jsjson.NewObject("source", source, "config", o.Config.Hash(), "processor", "")),
-	)}, nil
+	const name = "etherfold publish --seed (the stored stream of the named indexer %s)"
+	indexer := jsjson.Append(nil, o.Indexer)
+	producer := jsjson.NewObject("kind", "stored-stream", "name", fmt.Sprintf(name, indexer), "at", format.Time(o.At))
+	context := jsjson.NewObject("source", source, "config", o.Config.Hash(), "processor", "")
+
+	head := fmt.Appendf(nil, `{"format":1,"producer":%s,"chainHeadAtCapture":%d`, jsjson.Append(nil, producer), o.Tip)
+	head = fmt.Appendf(head, `,"streamConfig":%s,"streamDigest":%s`, o.Config, jsjson.Append(nil, o.Stream))
+	head = fmt.Appendf(head, `,"coverage":{"fromBlock":%d,"toBlock":%d}`, o.FromBlock, o.ToBlock)
+	head = fmt.Appendf(head, `,"context":%s,"eventStream":[`, jsjson.Append(nil, context))
+	return &Writer{out: out, pending: head}, nil
 }
 
 // Add writes the next event.
 func (w *Writer) Add(e *Event) error {
 	b := w.pending
-	if w.events++; w.events > 1 {
+	if w.events > 0 {
 		b = append(b, ',')
 	}
+	w.events++
 	b = strconv.AppendInt(append(b, `{"blockNumber":`...), e.BlockNumber, 10)
 	b = jsjson.AppendString(append(b, `,"blockHash":`...), e.BlockHash)
 	b = strconv.AppendInt(append(b, `,"logIndex":`...), e.LogIndex, 10)
@@ -80,6 +76,11 @@ func (w *Writer) Add(e *Event) error {
 	if len(w.pending) < 64<<10 {
 		return nil
 	}
+	return w.Flush()
+}
+
+// Flush writes what is buffered.
+func (w *Writer) Flush() error {
 	_, err := w.out.Write(w.pending)
 	w.pending = w.pending[:0]
 	return err

@@ -47,22 +47,11 @@ const (
 // NewWriter begins a snapshot of these entities, to which the other methods refer by position.
 func NewWriter(out io.Writer, head Head, entities []Declaration) *Writer {
 	w := &Writer{out: out, entities: entities}
-	w.line(
-		jsjson.NewObject(
-			"format",
-			Format,
-			"processor",
-			head.Processor,
-			"savedAt",
-			head.SavedAt,
-			"takenAt",
-			blockObject(head.TakenAt),
-			"floor",
-			head.Floor,
-			"cursor",
-			jsjson.NewObject("key", CursorKey, "value", head.Cursor),
-		),
-	)
+	first := jsjson.NewObject("format", Format, "processor", head.Processor, "savedAt", head.SavedAt)
+	first.Set("takenAt", blockObject(head.TakenAt))
+	first.Set("floor", head.Floor)
+	first.Set("cursor", jsjson.NewObject("key", CursorKey, "value", head.Cursor))
+	w.line(first)
 	for _, entity := range entities {
 		w.line(entity.object())
 	}
@@ -92,26 +81,43 @@ func (w *Writer) enter(entity int) {
 }
 
 // Upsert writes a row: its id columns, and then its fields. A value that cannot be written gives a [*ValueError].
-func (w *Writer) Upsert(entity int, row []Stored) (err error) {
+func (w *Writer) Upsert(entity int, row []Stored) error {
+	line, err := w.entities[entity].AppendRow(nil, row)
+	if err != nil {
+		return err
+	}
+	return w.UpsertLine(entity, line)
+}
+
+// UpsertLine writes a row that [Declaration.AppendRow] has encoded.
+func (w *Writer) UpsertLine(entity int, line []byte) error {
 	w.enter(entity)
-	d, line, separator := &w.entities[entity], w.pending, byte('[')
+	w.pending = append(append(w.pending, line...), '\n')
+	return w.spill()
+}
+
+// AppendRow appends a row's line in a snapshot, without the newline.
+// A value that cannot be written gives a [*ValueError].
+func (d *Declaration) AppendRow(dst []byte, row []Stored) (line []byte, err error) {
+	line = dst
+	separator := byte('[')
 	for i, column := range d.ID {
 		if row[i].As != Text {
-			return &ValueError{column, errors.New("is an id and does not hold text")}
+			return nil, &ValueError{column, errors.New("is an id and does not hold text")}
 		}
-		if line, err = appendText(append(line, separator), row[i].Bytes); err != nil {
-			return &ValueError{column, err}
+		line, err = appendText(append(line, separator), row[i].Bytes)
+		if err != nil {
+			return nil, &ValueError{column, err}
 		}
 		separator = ','
 	}
 	for i := range d.Fields {
-		if line, err = d.Fields[i].append(append(line, ','), &row[len(d.ID)+i]); err != nil {
-			return &ValueError{d.Fields[i].Name, err}
+		line, err = d.Fields[i].append(append(line, ','), &row[len(d.ID)+i])
+		if err != nil {
+			return nil, &ValueError{d.Fields[i].Name, err}
 		}
 	}
-	line = append(line, ']', '\n')
-	w.pending = line
-	return w.spill()
+	return append(line, ']'), nil
 }
 
 // Delete writes that a row is gone.

@@ -5,27 +5,21 @@
 // search finds only short chance matches, so the fast level is both smaller and 2.5
 // times as quick; on rows of small numbers it is a quarter larger. Each block
 // therefore tries both on a sample.
+//
+// Documents that differ in their heads, and grow at their ends, can share the
+// compressed bytes in between: see [Writer.BeginShared].
 package squeeze
 
 import (
-	"bytes"
 	"encoding/binary"
 	"hash/crc32"
 	"io"
-	"sync"
-
-	"github.com/klauspost/compress/flate"
 )
 
 const (
 	blockSize  = 1 << 20
-	sampleSize = 32 << 10
 	windowSize = 32 << 10 // how far back deflate can refer
 	inFlight   = 4        // enough to keep up with a scan
-
-	fast     = 2
-	thorough = 6
-	tiny     = 8 // for a document of one block, where time does not matter
 )
 
 // The header says deflate, no name, no time and an unknown system.
@@ -39,6 +33,10 @@ type Writer struct {
 	crc    uint32
 	size   uint32 // modulo 2^32, as gzip has it
 	err    error
+
+	sharing                bool  // between BeginShared and EndShared
+	emitted                int64 // bytes given to out
+	sharedStart, sharedEnd int64
 }
 
 // NewWriter returns a writer to out.
@@ -51,16 +49,27 @@ func NewWriter(out io.Writer) *Writer {
 func (w *Writer) emit(data []byte) {
 	if w.err == nil {
 		_, w.err = w.out.Write(data)
+		w.emitted += int64(len(data))
 	}
 }
 
+// filling returns the block that writes go to.
+func (w *Writer) filling() *block { return &w.blocks[w.count%inFlight] }
+
 func (w *Writer) Write(p []byte) (int, error) {
-	w.crc, w.size = crc32.Update(w.crc, crc32.IEEETable, p), w.size+uint32(len(p))
+	w.crc = crc32.Update(w.crc, crc32.IEEETable, p)
+	w.size += uint32(len(p))
 	for rest := p; len(rest) > 0 && w.err == nil; {
-		b := &w.blocks[w.count%inFlight]
+		b := w.filling()
 		n := min(len(rest), blockSize-len(b.data))
-		if b.data, rest = append(b.data, rest[:n]...), rest[n:]; len(b.data) == blockSize {
-			next := w.start(b, false)
+		b.data = append(b.data, rest[:n]...)
+		rest = rest[n:]
+		if w.sharing {
+			b.shared = len(b.data)
+		}
+		if len(b.data) == blockSize {
+			w.start(false)
+			next := w.filling()
 			next.window = append(next.window[:0], b.data[blockSize-windowSize:]...)
 		}
 	}
@@ -70,81 +79,58 @@ func (w *Writer) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// start begins to compress b, and returns the next block of the ring once that is free.
-func (w *Writer) start(b *block, last bool) *block {
-	b.busy.Go(func() { b.compress(last) })
-	return w.collect()
+// BeginShared ends the document's head. What follows is compressed without regard
+// to the head, in segments that end on a byte and do not depend on anything after them.
+// So if the shared part of one document is the start of another's, so are its whole segments.
+// Call it at most once.
+func (w *Writer) BeginShared() {
+	w.start(false)
+	w.drain()
+	w.filling().window = nil
+	w.sharing = true
+	w.sharedStart, w.sharedEnd = w.emitted, w.emitted
 }
 
-func (w *Writer) collect() *block {
+// EndShared ends the part that later documents will also have.
+func (w *Writer) EndShared() { w.sharing = false }
+
+// Shared returns where the output has the whole segments of the shared part. Call it after Close.
+func (w *Writer) Shared() (offset, length int64) { return w.sharedStart, w.sharedEnd - w.sharedStart }
+
+// Size returns the size of the output. Call it after Close.
+func (w *Writer) Size() int64 { return w.emitted }
+
+// start begins to compress the block that was being filled, and frees the next one.
+func (w *Writer) start(last bool) {
+	b := w.filling()
+	b.busy.Go(func() { b.compress(last) })
+	w.collect()
+}
+
+// collect moves on to the oldest block of the ring, and emits it once it is compressed.
+func (w *Writer) collect() {
 	w.count++
-	b := &w.blocks[w.count%inFlight]
+	b := w.filling()
 	b.busy.Wait()
+	if b.sharedOutput > 0 {
+		w.sharedEnd = w.emitted + int64(b.sharedOutput)
+	}
 	w.emit(b.compressed.Bytes())
-	b.compressed.Reset()
-	b.data = b.data[:0]
-	return b
+	b.reset()
+}
+
+// drain emits every block that has been started.
+func (w *Writer) drain() {
+	for range inFlight - 1 {
+		w.collect()
+	}
 }
 
 // Close writes the rest. It does not close the underlying writer.
 func (w *Writer) Close() error {
-	w.start(&w.blocks[w.count%inFlight], true)
-	for range inFlight - 1 {
-		w.collect()
-	}
-	w.emit(binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, w.crc), w.size))
+	w.start(true)
+	w.drain()
+	w.emit(binary.LittleEndian.AppendUint32(nil, w.crc))
+	w.emit(binary.LittleEndian.AppendUint32(nil, w.size))
 	return w.err
-}
-
-type block struct {
-	window     []byte // the end of the block before
-	data       []byte
-	compressed bytes.Buffer
-	deflaters  [tiny + 1]*flate.Writer // by level
-	busy       sync.WaitGroup
-}
-
-func (b *block) compress(last bool) {
-	level := tiny
-	if !last || b.window != nil {
-		level = b.bestLevel()
-	}
-	b.deflate(level, b.window, b.data, last)
-}
-
-func (b *block) bestLevel() int {
-	middle := b.data[max(0, len(b.data)-sampleSize)/2:]
-	sample := middle[:min(len(middle), sampleSize)]
-	if quick, slow := b.deflate(
-		fast,
-		nil,
-		sample,
-		false,
-	), b.deflate(
-		thorough,
-		nil,
-		sample,
-		false,
-	); quick <= slow+slow/100 {
-		return fast
-	}
-	return thorough
-}
-
-// deflate replaces b.compressed, and returns its size. The levels are valid and
-// the output is memory, so nothing here can fail.
-func (b *block) deflate(level int, window, data []byte, last bool) int {
-	if b.deflaters[level] == nil {
-		b.deflaters[level], _ = flate.NewWriter(nil, level)
-	}
-	deflater := b.deflaters[level]
-	b.compressed.Reset()
-	deflater.ResetDict(&b.compressed, window)
-	_, _ = deflater.Write(data)
-	if last {
-		_ = deflater.Close()
-	} else {
-		_ = deflater.Flush() // which ends on a byte, where the next block can begin
-	}
-	return b.compressed.Len()
 }

@@ -18,23 +18,11 @@ func rows(size int, hashes bool) []byte {
 	var text []byte
 	for i := 0; len(text) < size; i++ {
 		if hashes {
-			text = fmt.Appendf(
-				text,
-				"[\"%d\",\"0x%016x%016x\",\"0x%064x\"]\n",
-				i,
-				dice.Uint64(),
-				dice.Uint64(),
-				dice.Uint64(),
-			)
+			const line = `["%d","0x%016x%016x","0x%064x"]` + "\n"
+			text = fmt.Appendf(text, line, i, dice.Uint64(), dice.Uint64(), dice.Uint64())
 		} else {
-			text = fmt.Appendf(
-				text,
-				"[\"%d\",%d,%d,0,0,%d,\"red\",1]\n",
-				i,
-				300+dice.IntN(9),
-				dice.IntN(4),
-				dice.IntN(3),
-			)
+			const line = `["%d",%d,%d,0,0,%d,"red",1]` + "\n"
+			text = fmt.Appendf(text, line, i, 300+dice.IntN(9), dice.IntN(4), dice.IntN(3))
 		}
 	}
 	return text[:size]
@@ -65,22 +53,59 @@ func TestOneMemberWithTheSameBytesOnAnyCores(t *testing.T) {
 		if !bytes.Equal(alone, squeezed(t, mixed[:size], 65537)) {
 			t.Errorf("%d bytes: the output depends on the cores or on the writes", size)
 		}
-		rest := bytes.NewReader(alone)
-		member, err := gzip.NewReader(rest)
-		if err != nil {
-			t.Fatal(err)
+		checkOneMember(t, alone, mixed[:size])
+	}
+}
+
+func checkOneMember(t *testing.T, compressed, want []byte) {
+	t.Helper()
+	rest := bytes.NewReader(compressed)
+	member, err := gzip.NewReader(rest)
+	if err != nil {
+		t.Fatal(err)
+	}
+	member.Multistream(false)
+	if got, err := io.ReadAll(member); err != nil || !bytes.Equal(got, want) || rest.Len() > 0 {
+		t.Errorf("%d bytes: the first member gave %d and %v, with %d left over", len(want), len(got), err, rest.Len())
+	}
+}
+
+func TestAGrowingDocumentKeepsItsSharedBytes(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	mixed := slices.Concat(rows(blockSize+3*segmentSize, true), rows(4*blockSize, false))
+	sizes := []int{0, 9, segmentSize - 1, segmentSize, 3*segmentSize + 5, blockSize - 1, blockSize, blockSize + 1}
+	sizes = append(sizes, blockSize+2*segmentSize, 2*blockSize, inFlight*blockSize+7, len(mixed))
+	var previous []byte
+	for i, size := range sizes {
+		runtime.GOMAXPROCS(1 + i%2*7)
+		head, tail := mixed[:i*i*10_000], []byte("]}")
+		var out bytes.Buffer
+		w := NewWriter(&out)
+		_, _ = w.Write(head) // Close reports it
+		w.BeginShared()
+		_, _ = w.Write(mixed[:size])
+		w.EndShared()
+		_, _ = w.Write(tail)
+		if err := w.Close(); err != nil || w.Size() != int64(out.Len()) {
+			t.Fatalf("got %v and a size of %d, for %d bytes", err, w.Size(), out.Len())
 		}
-		member.Multistream(false)
-		if got, err := io.ReadAll(member); err != nil || !bytes.Equal(got, mixed[:size]) || rest.Len() > 0 {
-			t.Errorf("%d bytes: the first member gave %d and %v, with %d left over", size, len(got), err, rest.Len())
+		checkOneMember(t, out.Bytes(), slices.Concat(head, mixed[:size], tail))
+		offset, length := w.Shared()
+		shared := out.Bytes()[offset:][:length]
+		if !bytes.HasPrefix(shared, previous) {
+			t.Errorf("%d bytes: the shared bytes do not start with those of the shorter document", size)
 		}
+		if left := w.Size() - offset - length; left > segmentSize/2 {
+			t.Errorf("%d bytes: %d compressed bytes follow the shared ones", size, left)
+		}
+		previous = shared
 	}
 }
 
 func TestEachBlockGetsTheLevelThatSuitsIt(t *testing.T) {
 	for hashes, want := range map[bool]int{true: fast, false: thorough} {
 		b := block{data: rows(blockSize, hashes)}
-		if got := b.bestLevel(); got != want {
+		if got := b.level(false); got != want {
 			t.Errorf("with hashes %v the level is %d, want %d", hashes, got, want)
 		}
 	}

@@ -1,0 +1,142 @@
+package produce
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/format/snapshot"
+	"github.com/efgit/efgit/verify"
+)
+
+// waysOut ends the advice of every contradiction.
+const waysOut = "If what is published is right, publish from a good database. " +
+	"If this database is right, run `efgit publish --correct`."
+
+// A contradiction names this many rows of each kind, in this many entities.
+const (
+	exampleRows     = 3
+	exampleEntities = 10
+)
+
+// contradiction describes how a state differs from an entry. It returns nil if the
+// entry's body, which outranks any digest that is kept beside it, shows no difference.
+func (w stateWitness) contradiction(ctx context.Context, entry index.Snapshot, body verify.Body, ours view) error {
+	var lines []string
+	if ours.takenAt != entry.TakenAt {
+		lines = append(lines, blockDifference(entry.TakenAt, ours.takenAt))
+	}
+	var entities []verify.EntityDiff
+	if ours.unreadable == "" {
+		difference, err := w.diff(ctx, entry.Cut, body, ours)
+		switch {
+		case errors.Is(err, ErrMoved) || ctx.Err() != nil:
+			return err
+		case err != nil:
+			lines = append(lines, "the rows cannot be listed: "+format.Explain(err).Problem)
+		case difference.Same() && len(lines) == 0:
+			return nil
+		default:
+			entities = slices.DeleteFunc(difference.Entities, func(e verify.EntityDiff) bool { return !e.Differs() })
+			lines = slices.Concat(lines, difference.Declarations, entityDifferences(entities))
+		}
+	}
+	const problem = "the database does not give the snapshot of generation %s that is published at cut %d:\n  %s"
+	return format.Refuse(index.Contradicts, problem, w.generation.Digest, entry.Cut, strings.Join(lines, "\n  ")).
+		Suggest("%s %s", likelyCause(entry.TakenAt, ours.takenAt, entities), waysOut).
+		With("generation", w.generation.Digest).
+		With("publishedCut", entry.Cut).
+		With("publishedTakenAt", entry.TakenAt).
+		With("takenAt", ours.takenAt).
+		With("entities", entities)
+}
+
+// diff compares a published body, as side A, with the state at its cut.
+func (w stateWitness) diff(
+	ctx context.Context,
+	cut int64,
+	published verify.Body,
+	ours view,
+) (*verify.Difference, error) {
+	staged := stagedBody{kind: index.StateBody, limits: w.limits}
+	defer staged.close() //nolint:errcheck // it holds only a temporary file
+	file, err := staged.get(func(doc *document) (string, error) { return "", w.writeAt(ctx, doc, cut, ours) })
+	if err != nil {
+		return nil, err
+	}
+	stored := verify.Body{Open: func(context.Context) (io.ReadCloser, error) { return file.Open() }}
+	return verify.Diff(ctx, published, stored, exampleRows, w.limits)
+}
+
+// writeAt writes the snapshot of an earlier cut. If no block is recorded by then, it has no rows.
+func (s *state) writeAt(ctx context.Context, doc *document, cut int64, ours view) error {
+	if ours.takenAt == (format.Block{}) {
+		block := format.Block{Number: cut, Hash: "none"}
+		head := snapshot.Head{TakenAt: block, Floor: cut, Cursor: s.cursor.At(cut).String()}
+		w := snapshot.NewWriter(doc, head, s.entities)
+		return errors.Join(w.Block(block), w.Flush())
+	}
+	then := &state{
+		db:         s.db,
+		generation: s.generation,
+		entities:   s.entities,
+		seam:       s.seam,
+		cursor:     s.cursor,
+		limits:     s.limits,
+	}
+	if err := then.cutAt(ctx, cut, snapshot.History{}); err != nil {
+		return err
+	}
+	_, err := then.writeSnapshot(ctx, doc, then.blockTime())
+	return err
+}
+
+func blockDifference(published, ours format.Block) string {
+	describe := func(b format.Block) string {
+		return fmt.Sprintf("%d (hash %.80q, time %d)", b.Number, b.Hash, b.Timestamp)
+	}
+	if ours == (format.Block{}) {
+		return fmt.Sprintf(
+			"its last block is %s, and the database records no block up to that cut",
+			describe(published),
+		)
+	}
+	return fmt.Sprintf("its last block is %s, and the database's is %s", describe(published), describe(ours))
+}
+
+func entityDifferences(entities []verify.EntityDiff) (lines []string) {
+	for i, e := range entities {
+		if i == exampleEntities {
+			return append(lines, fmt.Sprintf("and %d more entities", len(entities)-i))
+		}
+		const counts = "%s has %d rows published and %d in the database (%d removed, %d added, %d changed)"
+		lines = append(lines, fmt.Sprintf(counts, e.Entity, e.RowsA, e.RowsB, e.Removed, e.Added, e.Changed))
+		for _, row := range e.Examples {
+			// An id is any text, and must not start a line of its own.
+			lines = append(lines, fmt.Sprintf("  %.200s", strings.Join(strings.Fields(row.String()), " ")))
+		}
+	}
+	return lines
+}
+
+func likelyCause(published, ours format.Block, entities []verify.EntityDiff) string {
+	onlyMissing := !slices.ContainsFunc(entities, func(e verify.EntityDiff) bool { return e.Added+e.Changed > 0 })
+	switch {
+	case ours == format.Block{}:
+		return "The database starts late: perhaps it was folded from a later block."
+	case ours.Number == published.Number && ours.Hash != published.Hash:
+		return "The block has another hash: the likely cause is a reorg deeper than the finality."
+	case ours != published:
+		return "The blocks differ: the likely cause is a node that left out logs, or a reorg deeper than the finality."
+	case len(entities) == 0:
+		return "The digests of the rows differ."
+	case onlyMissing:
+		return "Rows are only missing: perhaps a prune has not finished, or the database is a bad copy or starts late."
+	}
+	return "The same blocks give other rows: perhaps a node left out logs, a handler is not deterministic, or the database was edited."
+}

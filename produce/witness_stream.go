@@ -1,0 +1,194 @@
+package produce
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/format/seed"
+	"github.com/efgit/efgit/internal/digest"
+	"github.com/efgit/efgit/verify"
+)
+
+// StreamWitness returns a witness for a stream. The indexer may be empty, for any that has a generation
+// on that stream. If the database does not store the stream, the witness compares nothing, and says so.
+func (db *Database) StreamWitness(
+	ctx context.Context,
+	indexer, stream string,
+	limits format.Limits,
+) (index.Witness[index.Seed], error) {
+	generations, err := db.Generations(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, g := range generations {
+		if indexer == "" && g.Stream == stream {
+			indexer = g.Indexer
+		}
+	}
+	return &streamWitness{storedStream: storedStream{db: db, indexer: indexer, digest: stream}, limits: limits}, nil
+}
+
+// A streamWitness compares published seeds with a stored stream.
+type streamWitness struct {
+	storedStream
+	limits format.Limits
+	state  *state  // of the plan, or nil
+	seed   *stream // that the plan offers, or nil
+}
+
+// finalBlocks returns the blocks in which the stored logs are complete and final, or nil if there are no such logs.
+func (w *streamWitness) finalBlocks(ctx context.Context) (*index.Coverage, error) {
+	stored, err := w.db.coverageOf(ctx, w.indexer, w.digest)
+	if err != nil || stored == nil {
+		return nil, err
+	}
+	err = w.checkTable(ctx)
+	if format.Reason(err) == NoStoredStream {
+		return nil, nil //nolint:nilnil // a stream need not be stored
+	}
+	blocks := &index.Coverage{FromBlock: stored.startBlock}
+	if w.state != nil {
+		blocks.ToBlock = min(stored.lastToBlock, w.state.cut)
+	} else {
+		blocks.ToBlock = finalThrough(stored.lastToBlock, stored.config)
+	}
+	return blocks, err
+}
+
+// outOfReach says why nothing of a published seed can be compared, or returns "".
+func outOfReach(ours *index.Coverage, published index.Coverage) string {
+	switch {
+	case ours == nil:
+		return "the database does not store that stream"
+	case published.ToBlock > ours.ToBlock:
+		return fmt.Sprintf("the database's logs are final only through block %d", ours.ToBlock)
+	case published.ToBlock < max(ours.FromBlock, published.FromBlock):
+		return fmt.Sprintf("the database's logs start at block %d", ours.FromBlock)
+	}
+	return ""
+}
+
+func (w *streamWitness) Judge(ctx context.Context, claims []index.Claim[index.Seed]) ([]index.Verdict, error) {
+	ours, err := w.finalBlocks(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var places []int
+	var ranges []index.Coverage
+	for i, claim := range claims {
+		if claim.Digest != "" && outOfReach(ours, claim.Entry.Coverage) == "" {
+			places = append(places, i)
+			ranges = append(ranges, inCommon(*ours, claim.Entry.Coverage))
+		}
+	}
+	sums, err := w.digestsOf(ctx, ranges)
+	if err != nil {
+		return nil, err
+	}
+	verdicts := make([]index.Verdict, len(claims))
+	for i, place := range places {
+		claim := claims[place]
+		if sums[i].String() == claim.Digest {
+			verdicts[place] = index.Agrees
+		} else if ranges[i] == claim.Entry.Coverage {
+			// Otherwise the difference may lie in blocks that the database does not reach back to.
+			verdicts[place] = index.Differs
+		}
+	}
+	return verdicts, nil
+}
+
+func inCommon(a, b index.Coverage) index.Coverage {
+	return index.Coverage{FromBlock: max(a.FromBlock, b.FromBlock), ToBlock: min(a.ToBlock, b.ToBlock)}
+}
+
+func (w *streamWitness) Compare(ctx context.Context, site index.Site, claim index.Claim[index.Seed]) error {
+	entry := claim.Entry
+	ours, err := w.finalBlocks(ctx)
+	if err != nil {
+		return err
+	}
+	if why := outOfReach(ours, entry.Coverage); why != "" {
+		return w.notCompared(entry, why)
+	}
+	verdicts, err := w.Judge(ctx, []index.Claim[index.Seed]{claim})
+	if err != nil || verdicts[0] == index.Agrees {
+		return err
+	}
+	blocks := inCommon(*ours, entry.Coverage)
+	difference, err := w.diff(ctx, verify.BodyOf(site, entry.Body, entry.ContentHash), blocks)
+	switch {
+	case err != nil:
+		return err
+	case difference.bodyErr == nil && difference.same():
+		return nil
+	case difference.bodyErr == nil || verdicts[0] == index.Differs:
+		return w.contradiction(blocks, difference)
+	case unsound(difference.bodyErr) != "":
+		return w.notCompared(entry, unsound(difference.bodyErr))
+	}
+	return fmt.Errorf("cannot read %s, to compare it with the database: %w", entry.Body, difference.bodyErr)
+}
+
+func (w *streamWitness) notCompared(entry index.Seed, why string) error {
+	const problem = "the seed of stream %s through block %d was not compared with the database: %s"
+	return format.Refuse(index.NotCompared, problem, w.digest, entry.Coverage.ToBlock, why).With("stream", w.digest)
+}
+
+// digestsOf returns the digest of the events in each range of blocks, from at most one pass.
+func (w *streamWitness) digestsOf(ctx context.Context, ranges []index.Coverage) ([]digest.Sum, error) {
+	if sums, known := w.alongTrail(ranges); known {
+		return sums, nil
+	}
+	var heights []int64
+	all := ranges[0]
+	for _, r := range ranges {
+		heights = append(heights, r.FromBlock-1, r.ToBlock)
+		all = index.Coverage{FromBlock: min(all.FromBlock, r.FromBlock), ToBlock: max(all.ToBlock, r.ToBlock)}
+	}
+	through := newSeries(heights)
+	var hasher digest.Hasher
+	err := w.read(ctx, all, func(event *seed.Event) error {
+		through.add(event.BlockNumber, math.MaxInt64, func() digest.Sum { return hasher.Event(event) })
+		return nil
+	})
+	through.total()
+	var sums []digest.Sum
+	for _, r := range ranges {
+		sums = append(sums, through.at(r.ToBlock).Minus(through.at(r.FromBlock-1)))
+	}
+	return sums, err
+}
+
+// alongTrail answers for digestsOf without a pass, if the plan's seed has been made and its trail is long enough.
+func (w *streamWitness) alongTrail(ranges []index.Coverage) (sums []digest.Sum, known bool) {
+	for _, r := range ranges {
+		if w.seed == nil || w.seed.written.Load() == nil || r.FromBlock != w.seed.origin.FromBlock {
+			return nil, false
+		}
+		sum, known := w.seed.written.Load().through(r.ToBlock)
+		if !known {
+			return nil, false
+		}
+		sums = append(sums, sum)
+	}
+	return sums, true
+}
+
+// read is eachEvent, and gives ErrMoved if the stream was dropped meanwhile.
+func (w *streamWitness) read(ctx context.Context, blocks index.Coverage, visit func(*seed.Event) error) error {
+	return w.db.together(ctx, func() error {
+		if err := w.eachEvent(ctx, blocks, visit); err != nil {
+			return err
+		}
+		stored, err := w.db.coverageOf(ctx, w.indexer, w.digest)
+		if err == nil &&
+			(stored == nil || stored.startBlock > blocks.FromBlock || stored.lastToBlock < blocks.ToBlock) {
+			return fmt.Errorf("%w: stream %s is no longer stored", ErrMoved, w.digest)
+		}
+		return err
+	})
+}

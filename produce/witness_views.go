@@ -1,0 +1,174 @@
+package produce
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/digest"
+	"github.com/efgit/efgit/internal/sqlconn"
+)
+
+// A view is what a state gives at one cut.
+type view struct {
+	hasBlocks  bool         // whether the recorded blocks can be trusted there; a prune leaves them
+	takenAt    format.Block // zero if no block is recorded at or below the cut
+	unreadable string       // why the rows cannot be read there, or ""
+	sum        digest.Sum   // of the rows
+}
+
+// viewsAt reads the state at any number of cuts, in one pass.
+func (s *state) viewsAt(ctx context.Context, cuts []int64) (map[int64]view, error) {
+	views := map[int64]view{}
+	var inReach []int64
+	for _, cut := range cuts {
+		switch {
+		case cut > s.cut:
+			views[cut] = view{unreadable: fmt.Sprintf("the database's own cut is lower, %d", s.cut)}
+		case cut < s.seam.origin:
+			views[cut] = view{unreadable: fmt.Sprintf("the database starts from a snapshot of block %d", s.seam.origin)}
+		default:
+			inReach = append(inReach, cut)
+		}
+	}
+	if len(inReach) == 0 {
+		return views, nil
+	}
+	slices.Sort(inReach)
+	err := s.undisturbed(ctx, func() error { return s.fillViews(ctx, views, inReach) })
+	return views, err
+}
+
+// fillViews takes ascending cuts.
+func (s *state) fillViews(ctx context.Context, views map[int64]view, cuts []int64) error {
+	blocks, err := s.takenAts(ctx, cuts)
+	if err != nil {
+		return err
+	}
+	var heights []int64
+	for i, cut := range cuts {
+		if cut >= s.seam.retainedFrom {
+			heights = append(heights, blocks[i].Number)
+		}
+	}
+	sums, err := s.digestsAt(ctx, heights)
+	if err != nil {
+		return err
+	}
+	// A prune may have run since the plan was made.
+	records, err := s.readSeam(ctx)
+	if err != nil {
+		return err
+	}
+	retainedFrom := max(records.retainedFrom, s.seam.retainedFrom)
+	for i, cut := range cuts {
+		v := view{hasBlocks: true, takenAt: blocks[i]}
+		if cut < retainedFrom {
+			v.unreadable = fmt.Sprintf("the database is pruned below block %d", retainedFrom)
+		} else {
+			v.sum = sums.at(blocks[i].Number)
+		}
+		views[cut] = v
+	}
+	return nil
+}
+
+// takenAts returns the highest recorded block at or below each of the ascending cuts.
+func (s *state) takenAts(ctx context.Context, cuts []int64) ([]format.Block, error) {
+	current, _, err := s.findBlock(ctx, cuts[0], latest)
+	if err != nil {
+		return nil, err
+	}
+	blocks := make([]format.Block, 0, len(cuts))
+	err = s.eachBlock(ctx, cuts[0], cuts[len(cuts)-1], func(next format.Block) error {
+		for len(blocks) < len(cuts) && cuts[len(blocks)] < next.Number {
+			blocks = append(blocks, current)
+		}
+		current = next
+		return nil
+	})
+	for len(blocks) < len(cuts) {
+		blocks = append(blocks, current)
+	}
+	return blocks, err
+}
+
+// digestsAt returns the state digests at heights up to takenAt. If a snapshot has given the digest
+// at takenAt, and few versions have changed since the lowest height, it reads only those.
+func (s *state) digestsAt(ctx context.Context, heights []int64) (*series, error) {
+	if len(heights) == 0 {
+		return newSeries(nil), nil
+	}
+	lowest, highest := slices.Min(heights), slices.Max(heights)
+	sums := newSeries(append(heights, s.takenAt.Number))
+	walkBack, err := s.canWalkBack(ctx, lowest)
+	if err != nil {
+		return nil, err
+	}
+	var encoder rowEncoder
+	for i := range s.entities {
+		entity := &s.entities[i]
+		add := func(v version) error {
+			sums.add(v.lower(), v.upper(), func() digest.Sum { return encoder.hash(entity, v) })
+			return nil
+		}
+		if walkBack {
+			err = s.eachChangedAbove(ctx, i, lowest, add)
+		} else {
+			err = s.eachLive(ctx, entity, lowest, highest, add)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	sums.total()
+	if walkBack {
+		// The versions that were not read are live at every height.
+		sums.shift(s.scanned.Load().Minus(sums.at(s.takenAt.Number)))
+	}
+	return sums, nil
+}
+
+// eachChangedAbove visits, once each, the versions that were written or closed above a height.
+func (s *state) eachChangedAbove(ctx context.Context, entity int, height int64, visit func(version) error) error {
+	written := s.changedAbove(&s.entities[entity], lowerColumn, height)
+	if err := scanAll(ctx, written, func(row []sqlconn.Value) error { return visit(row) }); err != nil {
+		return err
+	}
+	closed := s.changedAbove(&s.entities[entity], upperColumn, height)
+	return scanAll(ctx, closed, func(row []sqlconn.Value) error {
+		if version(row).lower() > height {
+			return nil
+		}
+		return visit(row)
+	})
+}
+
+// canWalkBack estimates the changes above a height from _rowids, which are in the order of writing.
+// Looking up a version at a random place costs about as much as scanning eight.
+func (s *state) canWalkBack(ctx context.Context, height int64) (bool, error) {
+	if s.scanned.Load() == nil {
+		return false, nil
+	}
+	var versions, changed int64
+	for _, entity := range s.entities {
+		lowest, highest, err := s.rowids(ctx, &entity)
+		if err != nil {
+			return false, err
+		}
+		versions += highest - lowest
+		first, err := s.db.all(
+			ctx,
+			`SELECT _rowid FROM `+s.table(&entity)+` WHERE _lower > ? ORDER BY _lower LIMIT 1`,
+			height,
+		)
+		if err != nil {
+			return false, err
+		}
+		if len(first) > 0 {
+			changed += highest - first[0][0].Int
+		}
+	}
+	return changed <= max(window, versions/8), nil
+}
