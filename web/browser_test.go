@@ -102,7 +102,7 @@ func testGenerations(t *testing.T, tab chromium.Tab, s *site) {
 	tab.Do(chromedp.KeyEvent(kb.Tab + "PUMP"))
 	tab.Await("#rows", "pumpkin", "1–1 of 1")
 	latest := tab.Text("#rows tbody")
-	tab.Do(chromedp.KeyEvent(kb.Tab + kb.Tab + strconv.FormatInt(old.Cut, 10) + kb.Enter))
+	tab.Do(chromedp.KeyEvent(kb.Tab + kb.Tab + kb.Tab + strconv.FormatInt(old.Cut, 10) + kb.Enter))
 	tab.Await("#rows .as-of", humanize.Comma(oldPublished.Snapshots[0].Entry.TakenAt.Number))
 	earlier := tab.Text("#rows tbody")
 

@@ -44,6 +44,20 @@ func Has(ctx context.Context, site index.Site) (bool, error) {
 	return isSealed(html), err
 }
 
+// Record returns the files that put an event on a site's timeline, and that bring its page up to date.
+// It is for an act that merges nothing, such as a rollback. A site with no page or no timeline gets no files.
+func Record(ctx context.Context, site index.Site, event Event) ([]index.File, error) {
+	hasPage, err := Has(ctx, site)
+	if err != nil || !hasPage {
+		return nil, err
+	}
+	hasTimeline, err := site.Has(ctx, timelineFile)
+	if err != nil || !hasTimeline {
+		return nil, err
+	}
+	return page{}.filesWith(ctx, site, []Event{event})
+}
+
 type page struct {
 	past func(context.Context) ([]Event, error)
 }
@@ -56,11 +70,15 @@ func (page) Current(ctx context.Context, site index.Site) (bool, error) {
 }
 
 func (p page) Files(ctx context.Context, site index.Site, merged *index.Result) ([]index.File, error) {
+	return p.filesWith(ctx, site, publicationsOf(merged))
+}
+
+func (p page) filesWith(ctx context.Context, site index.Site, events []Event) ([]index.File, error) {
 	files, err := outdated(ctx, site)
 	if err != nil {
 		return nil, err
 	}
-	timeline, err := p.extendTimeline(ctx, site, merged)
+	timeline, err := p.extendTimeline(ctx, site, events)
 	return append(timeline, files...), err
 }
 
@@ -72,7 +90,8 @@ func outdated(ctx context.Context, site index.Site) ([]index.File, error) {
 		return nil, err
 	}
 	if exists && !isSealed(html) {
-		return nil, format.Refuse(ForeignPage, "the site has an %s that efgit did not write, or that was edited since", frontFile).
+		const problem = "the site has an %s that efgit did not write, or that was edited since"
+		return nil, format.Refuse(ForeignPage, problem, frontFile).
 			Suggest("Publish under a --prefix of its own, remove that file, or leave out --page.").
 			With("path", frontFile)
 	}
@@ -82,9 +101,11 @@ func outdated(ctx context.Context, site index.Site) ([]index.File, error) {
 	}
 	var files []index.File
 	for _, asset := range built.assets {
-		if present, err := site.Has(ctx, asset.Path); err != nil {
+		present, err := site.Has(ctx, asset.Path)
+		if err != nil {
 			return nil, err
-		} else if !present {
+		}
+		if !present {
 			files = append(files, asset)
 		}
 	}
@@ -101,10 +122,12 @@ func read(ctx context.Context, site index.Site, path string) (text []byte, exist
 	file, err := site.Open(ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, false, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, false, err
 	}
 	defer file.Close()
 	text, err = io.ReadAll(io.LimitReader(file, limit))
-	return bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\r\n"), []byte("\n")), true, err
+	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), true, err
 }

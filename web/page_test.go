@@ -62,6 +62,7 @@ func TestALaterPublishWritesOnlyTheTimeline(t *testing.T) {
 		t.Error("an empty site has the page")
 	}
 	first, result := s.play(1)
+	firstHash := format.Short(result.Snapshots[0].Entry.ContentHash)
 	if written := paths(result.Page); !s.hasPage() || written[len(written)-1] != "index.html" {
 		t.Errorf("the first publish wrote %v", written)
 	}
@@ -73,9 +74,10 @@ func TestALaterPublishWritesOnlyTheTimeline(t *testing.T) {
 	if written := paths(result.Page); !slices.Equal(written, []string{timelineFile}) {
 		t.Errorf("the second publish wrote %v", written)
 	}
+	secondHash := format.Short(result.Snapshots[0].Entry.ContentHash)
 	want := []web.Event{
-		{Time: first.Time, Generation: first.Generation, Cut: first.Cut},
-		{Time: second.Time, Generation: second.Generation, Cut: second.Cut},
+		{Time: first.Time, Generation: first.Generation, Cut: first.Cut, Hash: firstHash},
+		{Time: second.Time, Generation: second.Generation, Cut: second.Cut, Hash: secondHash},
 	}
 	if got := decode[timeline](s.read(timelineFile)).Events; !slices.Equal(got, want) {
 		t.Errorf("the timeline is %v, want %v", got, want)

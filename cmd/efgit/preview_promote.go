@@ -6,6 +6,7 @@ import (
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/page"
 	"github.com/efgit/efgit/internal/job/publish"
 )
 
@@ -48,7 +49,7 @@ func (cmd *previewPromoteCmd) Run(ctx context.Context, c *console) error {
 			ctx,
 			preview.Name,
 			code,
-			publish.PageFor(false, b),
+			page.For(false, b),
 			gitlayout.PublishOptions{MaxSiteSize: limit},
 		)
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/page"
 	"github.com/efgit/efgit/internal/forge"
 	"github.com/efgit/efgit/internal/job/publish"
 	"github.com/efgit/efgit/produce"
@@ -126,7 +127,7 @@ type supply struct {
 
 type deliverer func(*gitlayout.Branch, context.Context, index.Offer, gitlayout.PublishOptions) (*gitlayout.Publication, error)
 
-func pageFor(asked bool, b *gitlayout.Branch) index.Page { return publish.PageFor(asked, b) }
+func pageFor(asked bool, b *gitlayout.Branch) index.Page { return page.For(asked, b) }
 
 func (f *offerFlags) withSupply(ctx context.Context, c *console, limits format.Limits, use func(supply) error) error {
 	input, err := f.input(c, limits)

@@ -1,12 +1,18 @@
 /** @import {Methods, Report} from './worker.js' */
 
-/** A worker.js of one's own. Ending it stops its work and frees its memory; its open calls are never answered. */
+/** A worker.js of one's own. */
 export class Background {
 	#worker = new Worker(new URL('./worker.js', import.meta.url), {type: 'module'});
 	#ended = false;
 	#broken = new Promise((_, reject) => {
 		this.#worker.onerror = () => reject(new Error("the page's worker did not start, or ran out of memory"));
 	});
+
+	/** @param {AbortSignal} [signal] ends it */
+	constructor(signal) {
+		if (signal?.aborted) this.end();
+		signal?.addEventListener('abort', () => this.end());
+	}
 
 	/**
 	 * @template {keyof Methods} Method
@@ -30,6 +36,7 @@ export class Background {
 		});
 	}
 
+	/** Stops its work and frees its memory. Its open calls are never answered. */
 	end() {
 		this.#ended = true;
 		this.#worker.terminate();

@@ -1,14 +1,15 @@
 /** @import {Site} from './site.js' */
+/** @import {Watch} from './watch.js' */
 import {Background} from './background.js';
 import {fill, h} from './dom.js';
-import {chip, digest, failure, section, tag} from './parts.js';
-import {age, number} from './words.js';
+import {ago, chip, digest, failure, section, tag} from './parts.js';
+import {number} from './words.js';
 
 /**
  * Returns the section that tells whether a bundle has an entry. It also takes one dropped anywhere on the page.
- * @param {Site} site
+ * @param {Watch} watch
  */
-export function buildSection(site) {
+export function buildSection(watch) {
 	const answer = h('div', {role: 'status'});
 	const input = h('input', {type: 'file', change: ({target}) => identify(target.files[0])});
 	const zone = h('label', {class: 'drop'}, input, h('span', {}, 'Drop a bundle here, or ', h('u', {}, 'choose one')));
@@ -18,9 +19,11 @@ export function buildSection(site) {
 		if (!file) return;
 		const background = new Background();
 		try {
-			fill(answer, verdict(site, file.name, await background.call('identify', file)));
+			const [processor] = await Promise.all([background.call('identify', file), watch.refresh()]);
+			fill(answer, verdict(watch.published.site, file.name, processor));
 		} catch (error) {
-			fill(answer, failure(`${file.name} cannot be read.`, error));
+			const retry = () => identify(file);
+			fill(answer, failure(`${file.name} cannot be looked up.`, error, retry));
 		}
 		background.end();
 		// So that the same file, once rebuilt, counts as a change.
@@ -40,13 +43,8 @@ export function buildSection(site) {
 		zone.classList.remove('over');
 		identify(file);
 	});
-	return section(
-		'build',
-		'Is a build published?',
-		'The file is only hashed: it is neither run nor sent.',
-		zone,
-		answer,
-	);
+	const lead = 'The file is only hashed: it is neither run nor sent.';
+	return section('build', 'Is a build published?', lead, zone, answer);
 }
 
 /**
@@ -57,13 +55,14 @@ export function buildSection(site) {
 function verdict(site, name, processor) {
 	const own = site.generations.filter((generation) => generation.processor === processor);
 	const lines = own.map((generation) =>
-		h('li', {}, chip(generation), h('span', {}, `cut ${number(generation.cut)}, ${age(generation.saved)}`)),
+		h('li', {}, chip(generation), h('span', {}, `cut ${number(generation.cut)}, `, ago(generation.saved))),
 	);
+	const without = site.seeds.length > 0 ? 'could only fold a seed, or index' : 'would index';
 	const found = own.length > 0 ? tag('good', 'has an entry') : tag('bad', 'has no entry');
 	return h(
 		'ul',
 		{class: 'results'},
 		h('li', {}, h('span', {}, h('bdi', {}, name), ' is processor ', digest(processor)), found),
-		own.length > 0 ? lines : h('li', {}, 'An app with this build would index from its first block.'),
+		own.length > 0 ? lines : h('li', {}, `An app with this build ${without} from its first block.`),
 	);
 }

@@ -1,93 +1,145 @@
-/** @import {Background} from './background.js' */
-/** @import {Generation, Site} from './site.js' */
-/** @import {Cell} from './versions.js' */
-/** @import {Methods} from './worker.js' */
+/** @import {Source} from './changes.js' */
+/** @import {Comparison, Difference} from './comparison.js' */
+/** @import {Generation} from './site.js' */
+/** @import {Attempt} from './task.js' */
+/** @import {Published} from './watch.js' */
+import {Background} from './background.js';
+import {changesIn, differenceView} from './changes.js';
 import {fill, h} from './dom.js';
-import {chip, choice, failure, notice, Pager, progress, tag} from './parts.js';
-import {showTable, tableBox, value} from './table.js';
+import {LARGEST_UNASKED} from './inside.js';
+import {probe} from './network.js';
+import {pageOf} from './pager.js';
+import {button, chip, footnote, notice, section, warning} from './parts.js';
+import {latestOf} from './site.js';
+import {Task} from './task.js';
 import {number} from './words.js';
 
-/** @typedef {Awaited<ReturnType<Methods['compare']>>[number]} Summary */
+/** @typedef {{head: Generation, headBlock: number, baseline: Generation, baselineBlock: number}} Sides */
 
-/**
- * Shows how the snapshot that is open in the background differs from production's.
- * @param {HTMLElement} into
- * @param {Background} background
- * @param {Generation} ours
- * @param {Site} site production
- */
-export async function showDifference(into, background, ours, {generations}) {
-	const production =
-		generations.find(({key}) => key === ours.key) ??
-		generations.find(({stream}) => stream === ours.stream) ??
-		generations.at(0);
-	if (!production) return fill(into, notice('Production has no generation yet.'));
-	if (production.contentHash === ours.contentHash) return fill(into, notice('Production has this very snapshot.'));
+/** A preview's first section. It is always of the latest push, whichever generation the visitor looks inside. */
+export class DifferenceSection {
+	#warnings = h('div');
+	#task = new Task();
+	/** @type {string | undefined} what the task shows, so that a change elsewhere leaves it alone */
+	#shown;
+	section = section(
+		'difference',
+		'Difference from production',
+		'What the latest push changes in the state that apps start from.',
+		this.#warnings,
+		this.#task.element,
+	);
 
-	const common = Math.min(ours.cut, production.cut);
-	const level = common >= Math.max(ours.floor, production.floor);
-	const [ourBlock, theirBlock] = level ? [common, common] : [ours.cut, production.cut];
-	const blocks = level
-		? `, both at block ${number(common)}.`
-		: `, at blocks ${number(ourBlock)} and ${number(theirBlock)}. No block is in both snapshots, so time alone explains some changes.`;
-	const caption = h('p', {class: 'footnote'}, chip(ours), " against production's ", chip(production), blocks);
-
-	const loading = progress("Reading production's snapshot");
-	fill(into, loading.element);
-	try {
-		const entities = await background.call('compare', {production, ourBlock, theirBlock}, loading.report);
-		const differing = entities.filter((e) => e.notes.length + e.added + e.removed + e.changed > 0);
-		fill(into, differing.length > 0 ? changesView(background, differing) : notice('No row differs.'), caption);
-	} catch (error) {
-		fill(into, failure("Production's snapshot cannot be read.", error));
+	/** @param {Published} published */
+	show(published) {
+		fill(this.#warnings, warningsOf(published));
+		const {comparison} = published;
+		const content = JSON.stringify(comparison ?? [latestOf(published.site), published.production?.generations[0]]);
+		if (content === this.#shown) return;
+		this.#shown = content;
+		if (comparison) this.#showPublished(comparison, published);
+		else this.#showUnpublished(published);
 	}
-}
 
-/**
- * @param {Background} background
- * @param {Summary[]} entities
- */
-function changesView(background, entities) {
-	let [entity] = entities;
-	const summary = h('div', {class: 'toolbar'});
-	const box = tableBox('Rows that differ');
-	const pager = new Pager(10, show);
+	/**
+	 * @param {Comparison} comparison
+	 * @param {Published} published
+	 */
+	#showPublished({head, baseline, difference, why}, {site}) {
+		if (!baseline || !difference) {
+			this.#task.show(notice(why));
+			return;
+		}
+		const {headBlock, baselineBlock} = difference;
+		const entry = site.generations.find(({contentHash}) => contentHash === head.contentHash);
+		const sides = {head: entry ?? head, headBlock, baseline, baselineBlock};
+		/** @type {Source} */
+		const examples = async ({examples}, page) => ({rows: pageOf(examples, page), total: examples.length});
+		this.#task.show(differenceView(difference, examples), caption(sides), this.#more(difference, sides));
+	}
 
-	async function show() {
-		const {name, notes, added, removed, changed} = entity;
-		const counts = `${number(added)} added · ${number(removed)} removed · ${number(changed)} changed`;
-		const {columns, rows, total} = await background.call('changes', {
-			entity: name,
-			offset: pager.offset,
-			limit: pager.limit,
+	/**
+	 * efgit may have read the database at a block that a snapshot lacks. The snapshots would then give another answer.
+	 * @param {Difference} difference
+	 * @param {Sides} sides
+	 */
+	#more({entities}, sides) {
+		if (entities.every((entity) => entity.examples.length === changesIn(entity))) return undefined;
+		if (!covers(sides.head, sides.headBlock) || !covers(sides.baseline, sides.baselineBlock)) {
+			return footnote('The counts are of all rows. Only examples can be shown, since a snapshot lacks that block.');
+		}
+		const click = () => this.#compare((attempt) => compareBodies(sides, attempt));
+		return h('button', {type: 'button', class: 'more', click}, 'Download both snapshots, and show every changed row');
+	}
+
+	/**
+	 * Compares the two snapshots here, for a preview that was published without a comparison.
+	 * @param {Published} published
+	 */
+	#showUnpublished({site, production}) {
+		const head = latestOf(site);
+		const baseline = production && latestOf(production);
+		if (!head) return this.#task.show(notice('This preview has no snapshot, so there are no rows to compare.'));
+		if (!production) return this.#task.show(notice('Production cannot be read, so there is no comparison.'));
+		if (!baseline) return this.#task.show(notice('Production has no snapshot to compare with.'));
+
+		const common = Math.min(head.cut, baseline.cut);
+		const level = covers(head, common) && covers(baseline, common);
+		const sides = {head, headBlock: level ? common : head.cut, baseline, baselineBlock: level ? common : baseline.cut};
+		this.#compare(async (attempt) => {
+			const files = await Promise.all([probe(head.location), probe(baseline.location)]);
+			if (files.every(({bytes}) => bytes && bytes <= LARGEST_UNASKED)) return compareBodies(sides, attempt);
+			const compare = () => this.#compare((attempt) => compareBodies(sides, attempt));
+			return [notice(button('Download both snapshots, and compare them', compare))];
 		});
-		const lines = rows.map(({kind, before, after}) => [
-			tag(kind === 'changed' ? 'plain' : kind === 'added' ? 'good' : 'bad', kind),
-			...columns.map((_, i) => changedValue(before.at(i), after.at(i))),
-		]);
-		fill(summary, counts, ...notes.map((note) => tag('plain', note)));
-		showTable(box, [{name: 'Row', type: ''}, ...columns], lines);
-		pager.show(total);
 	}
 
-	const tabs = entities.map((other) => {
-		const choose = () => {
-			entity = other;
-			pager.offset = 0;
-			show();
-		};
-		const rows = h('small', {}, number(other.added + other.removed + other.changed));
-		return choice('difference', other === entity, choose, other.name, rows);
-	});
-	show();
-	return [h('div', {class: 'tabs', role: 'radiogroup', 'aria-label': 'Entity'}, tabs), summary, box, pager.element];
+	/** @param {(attempt: Attempt) => Promise<(HTMLElement | false)[]>} work */
+	#compare(work) {
+		this.#task.run({doing: 'Reading both snapshots', failed: 'The snapshots cannot be compared.', work});
+	}
 }
 
+/** @type {(snapshot: Generation, block: number) => boolean} */
+const covers = ({floor, cut}, block) => floor <= block && block <= cut;
+
 /**
- * @param {Cell | undefined} before
- * @param {Cell | undefined} after
+ * @param {Sides} sides
+ * @param {Attempt} attempt
  */
-function changedValue(before, after) {
-	if (before === undefined || after === undefined || before === after) return value(after ?? before ?? null);
-	return [h('del', {}, value(before)), h('br'), h('ins', {}, value(after))];
+async function compareBodies(sides, {signal, report}) {
+	const background = new Background(signal);
+	const difference = await background.call('compare', sides, report);
+	/** @type {Source} */
+	const everyRow = async (entity, page) => {
+		const rows = await background.call('changes', {entity: entity.name, page});
+		return {rows, total: changesIn(entity)};
+	};
+	return [...differenceView(difference, everyRow), caption(sides)];
+}
+
+/** @param {Sides} sides */
+function caption({head, headBlock, baseline, baselineBlock}) {
+	const blocks =
+		headBlock === baselineBlock
+			? `, both at block ${number(headBlock)}, so any difference is the code's.`
+			: `, at blocks ${number(headBlock)} and ${number(baselineBlock)}, so it also has what the chain did in between.`;
+	const stream = head.stream !== baseline.stream && h('strong', {}, ' The stream changed too.');
+	return footnote(chip(head), " against production's ", chip(baseline), blocks, stream);
+}
+
+/** @param {Published} published */
+function warningsOf({site, comparison, withdrawn}) {
+	const head = latestOf(site);
+	const seed = site.seeds.find(({key}) => key === (head ?? comparison?.head)?.stream);
+	const warnings = Object.entries({snapshot: head, seed}).flatMap(([kind, body]) => {
+		const contentHash = body?.contentHash ?? '';
+		const contradiction = site.ledger.contradictions.get(contentHash);
+		return [
+			contradiction && warning(`This ${kind} contradicts production, and cannot be promoted: ${contradiction}`),
+			withdrawn.has(contentHash) && warning(`This preview names a ${kind} that production has withdrawn as wrong.`),
+		];
+	});
+	const baseline = comparison?.baseline?.contentHash ?? '';
+	return [...warnings, withdrawn.has(baseline) && warning('It was compared with a snapshot that is now withdrawn.')];
 }

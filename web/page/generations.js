@@ -1,85 +1,169 @@
 /** @import {Child} from './dom.js' */
-/** @import {Generation, Site} from './site.js' */
+/** @import {Body, Generation, Seed, Site} from './site.js' */
+/** @import {Published} from './watch.js' */
 import {fill, h} from './dom.js';
-import {chip, choice, digest, notice, section, tag} from './parts.js';
-import {sizeOf} from './site.js';
-import {age, count, moment, number, size} from './words.js';
+import {probe} from './network.js';
+import {ago, chip, choice, digest, footnote, mark, notice, section, tag, warning} from './parts.js';
+import {latestOf} from './site.js';
+import {go, NOTHING_CHOSEN} from './view.js';
+import {PREVIEW} from './watch.js';
+import {count, number, short, size} from './words.js';
+
+/** @typedef {{generation?: Generation, problem?: string}} Chosen */
 
 const SHOWN_AT_FIRST = 5;
 
 /**
+ * Returns the generation that the address names by a label or by its first digits, or else the latest.
  * @param {Site} site
- * @param {Site | undefined} production when site is a preview
- * @param {Generation | undefined} chosen
- * @param {(generation: Generation) => void} choose
+ * @param {string} asked
+ * @returns {Chosen}
  */
-export function generationsSection(site, production, chosen, choose) {
-	const lead = 'Each build of the app starts from its own. Choose one to look inside.';
-	if (!chosen) return section('generations', 'Generations', lead, notice('Nothing is published yet.'));
-
-	/** @param {Generation} generation */
-	const row = (generation) =>
-		choice(
-			'generation',
-			generation === chosen,
-			() => choose(generation),
-			h(
-				'span',
-				{class: 'name'},
-				h('span', {}, chip(generation), standing(generation, site, production)),
-				h('small', {}, 'processor ', digest(generation.processor), ' · stream ', digest(generation.stream)),
-			),
-			fact('Cut', number(generation.cut)),
-			fact('Published', h('time', {title: moment(generation.saved)}, age(generation.saved))),
-			fact('Size', sizeText(generation)),
-		);
-
-	const shown = Math.max(SHOWN_AT_FIRST, site.generations.indexOf(chosen) + 1);
-	const list = h(
-		'div',
-		{class: 'generations', role: 'radiogroup', 'aria-label': 'Generation'},
-		site.generations.slice(0, shown).map(row),
-	);
-	const older = site.generations.slice(shown);
-	const showOlder = () => {
-		for (const generation of older) list.append(row(generation));
-		list.querySelectorAll('input')[shown].focus();
-		more.remove();
+export function chosenGeneration(site, asked) {
+	if (asked === '') return {generation: latestOf(site)};
+	const labelled = site.generations.find(({labels}) => labels.includes(asked));
+	const found = labelled ? [labelled] : site.generations.filter(({key}) => key.startsWith(asked.toLowerCase()));
+	if (found.length === 1) return {generation: found[0]};
+	if (found.length === 0)
+		return {problem: `The address names the generation ${asked}, which this index does not have.`};
+	return {
+		problem: `The address names ${asked}, which is the start of ${found.map(({key}) => short(key)).join(' and ')}.`,
 	};
-	const more = h('button', {type: 'button', class: 'more', click: showOlder}, `Show ${number(older.length)} older`);
-	const seeds = site.seeds.map((seed) =>
-		h(
-			'p',
-			{class: 'footnote'},
-			[
-				'Stream ',
-				digest(seed.key),
-				` has a seed: ${count(seed.events, 'event')} up to block ${number(seed.toBlock)}, `,
-			],
-			[sizeText(seed), `, published ${age(seed.saved)}.`],
-		),
+}
+
+/** The section that lists the entries, and in which the visitor chooses a generation. */
+export class Generations {
+	#problem = h('div');
+	#content = h('div');
+	#shown = SHOWN_AT_FIRST;
+	/** @type {Published | undefined} */
+	#published;
+	section = section(
+		'generations',
+		'Generations',
+		'Each build of the app starts from its own. Choose one to look inside.',
+		this.#problem,
+		this.#content,
 	);
-	return section('generations', 'Generations', lead, list, older.length > 0 && more, ...seeds);
+
+	/**
+	 * @param {Published} published
+	 * @param {Chosen} chosen
+	 */
+	show(published, {generation, problem}) {
+		fill(this.#problem, problem && warning(problem));
+		const needed = generation ? published.site.generations.indexOf(generation) + 1 : 0;
+		// Listing them again would drop the keyboard's focus.
+		if (published !== this.#published || needed > this.#shown) this.#list(published, Math.max(needed, this.#shown));
+		mark(this.#content, generation?.key);
+	}
+
+	/**
+	 * @param {Published} published
+	 * @param {number} shown
+	 */
+	#list(published, shown) {
+		this.#published = published;
+		this.#shown = shown;
+		const {generations, seeds} = published.site;
+		if (generations.length + seeds.length === 0) {
+			fill(this.#content, notice('Nothing is published yet.'));
+			return;
+		}
+		const rows = generations.slice(0, shown).map((generation) => row(generation, published));
+		const list = h('div', {class: 'generations', role: 'radiogroup', 'aria-label': 'Generation'}, rows);
+		const older = generations.slice(shown);
+		const showOlder = () => {
+			for (const generation of older) list.append(row(generation, published));
+			this.#shown = generations.length;
+			list.querySelectorAll('input')[shown].focus();
+			more.remove();
+		};
+		const more = h('button', {type: 'button', class: 'more', click: showOlder}, `Show ${number(older.length)} older`);
+		fill(
+			this.#content,
+			!latestOf(published.site) && footnote('The latest publication has no snapshot. An app folds the seed instead.'),
+			rows.length > 0 && list,
+			older.length > 0 && more,
+			seeds.map((seed) => seedLine(seed, published)),
+		);
+	}
+}
+
+/**
+ * @param {Generation} generation
+ * @param {Published} published
+ */
+function row(generation, published) {
+	const {key, processor, stream, cut, saved} = generation;
+	const change = () => go({...NOTHING_CHOSEN, generation: key});
+	const name = h('span', {class: 'tags'}, chip(generation), standing(generation, published));
+	const origin = h('small', {}, 'processor ', digest(processor), ' · stream ', digest(stream));
+	return choice(
+		{group: 'generation', value: key, change},
+		h('span', {class: 'name'}, name, origin),
+		fact('Cut', number(cut)),
+		fact('Published', ago(saved)),
+		fact('Size', sizeText(generation)),
+	);
+}
+
+/**
+ * @param {Seed} seed
+ * @param {Published} published
+ */
+function seedLine(seed, published) {
+	return footnote(
+		['Stream ', digest(seed.key), ` has a seed: ${count(seed.events, 'event')} up to block ${number(seed.toBlock)}, `],
+		[sizeText(seed), ', published ', ago(seed.saved), '. '],
+		faultTags(seed, published),
+	);
 }
 
 /** @type {(label: string, value: Child) => HTMLElement} */
 const fact = (label, value) => h('span', {class: 'fact'}, h('small', {}, label), h('span', {}, value));
 
-/** @param {Parameters<typeof sizeOf>[0]} body */
-function sizeText(body) {
+/** @param {Body} body */
+function sizeText({location}) {
 	const text = h('span', {}, '…');
-	sizeOf(body).then((bytes) => fill(text, size(bytes)));
+	probe(location).then(
+		({absent, bytes}) => fill(text, absent ? 'missing' : size(bytes)),
+		() => fill(text, size(undefined)),
+	);
 	return text;
 }
 
 /**
  * @param {Generation} generation
- * @param {Site} site
- * @param {Site | undefined} production
+ * @param {Published} published
  */
-function standing(generation, site, production) {
-	if (!production) return generation === site.generations[0] && tag('good', 'latest');
+function standing(generation, published) {
+	const {site, production} = published;
+	return [
+		generation === latestOf(site) && tag('good', PREVIEW ? 'latest push' : 'latest'),
+		site.ledger.holds.has(generation.key) && tag('bad', 'held'),
+		production && tag('plain', besideProduction(generation, production)),
+		...faultTags(generation, published),
+	];
+}
+
+/**
+ * @param {Generation} generation
+ * @param {Site} production
+ */
+function besideProduction(generation, production) {
 	const theirs = production.generations.find(({key}) => key === generation.key);
-	if (!theirs) return tag('good', 'not in production');
-	return tag('plain', theirs.contentHash === generation.contentHash ? 'as in production' : 'also in production');
+	if (!theirs) return 'not in production';
+	return theirs.contentHash === generation.contentHash ? 'as in production' : 'also in production';
+}
+
+/**
+ * @param {Body} body
+ * @param {Published} published
+ */
+function faultTags({contentHash}, {site, withdrawn}) {
+	return [
+		withdrawn.has(contentHash) && tag('bad', 'withdrawn'),
+		site.ledger.contradictions.get(contentHash) && tag('bad', 'contradicts production'),
+	];
 }

@@ -1,86 +1,125 @@
-/** @import {Generation, Site} from './site.js' */
+/** @import {Generation} from './site.js' */
+/** @import {Attempt} from './task.js' */
+/** @import {View} from './view.js' */
+/** @import {Watch} from './watch.js' */
 import {Background} from './background.js';
-import {showDifference} from './difference.js';
 import {fill, h} from './dom.js';
-import {chip, failure, notice, progress, section} from './parts.js';
-import {rowsView} from './rows.js';
-import {sizeOf} from './site.js';
+import {probe} from './network.js';
+import {button, chip, notice, section, warning} from './parts.js';
+import {Rows} from './rows.js';
+import {Task} from './task.js';
+import {currentView} from './view.js';
+import {PREVIEW} from './watch.js';
 import {number, size} from './words.js';
 
-// Bytes. A larger snapshot waits to be asked for, since a visitor may be on a phone and a host's bandwidth is rationed.
-const LARGEST_UNASKED = 5_000_000;
+/**
+ * Bytes. A larger download waits to be asked for, since a visitor may be on a phone and a host's bandwidth is
+ * rationed. A reviewer comes for the difference, which is published, so a preview asks sooner.
+ */
+export const LARGEST_UNASKED = PREVIEW ? 500_000 : 5_000_000;
 
-/** The sections that look inside the chosen generation's snapshot: its rows, and on a preview how they differ. */
+/** The section that looks inside the chosen generation's snapshot. */
 export class Inside {
 	#lead = h('span');
-	#rows = h('div');
-	#difference = h('div');
-	/** @type {Background | undefined} */
-	#background;
-	/** @type {Generation | undefined} */
-	#chosen;
-	#production;
-	#onFinality;
+	#replaced = h('div');
+	#task = new Task();
+	/** @type {Generation | undefined} whose snapshot is shown, or on its way */
+	#generation;
+	/** @type {Rows | undefined} once the snapshot is read */
+	#rows;
+	#watch;
+	section = section('rows', 'Rows', this.#lead, this.#replaced, this.#task.element);
+
+	/** @param {Watch} watch */
+	constructor(watch) {
+		this.#watch = watch;
+	}
 
 	/**
-	 * @param {Site | undefined} production
-	 * @param {(finality: number | undefined) => void} onFinality called once a snapshot is read
+	 * @param {Generation | undefined} generation
+	 * @param {View} view
 	 */
-	constructor(production, onFinality) {
-		this.#production = production;
-		this.#onFinality = onFinality;
-		const lead = 'What this preview would change in the state that apps start from.';
-		this.differenceSection = production && section('difference', 'Difference from production', lead, this.#difference);
-		this.rowsSection = section('rows', 'Rows', this.#lead, this.#rows);
+	show(generation, view) {
+		this.section.hidden = !generation;
+		const same = generation?.key === this.#generation?.key;
+		const replaced = generation?.contentHash !== this.#generation?.contentHash;
+		if (!same || (replaced && !this.#rows)) {
+			this.#open(generation, false);
+			return;
+		}
+		// Rows that the visitor is reading stay until they ask for the new ones.
+		fill(this.#replaced, replaced && generation && this.#replacement(generation));
+		this.#rows?.show(view);
 	}
 
 	/** @param {Generation} generation */
-	async show(generation) {
-		this.#background?.end();
-		this.#chosen = generation;
+	#replacement(generation) {
+		const text = `These rows are no longer the published ones. The entry is now at cut ${number(generation.cut)}. `;
+		const read = button('Read that snapshot', () => this.#open(generation, true));
+		return warning(text, read);
+	}
+
+	/**
+	 * @param {Generation | undefined} generation
+	 * @param {boolean} asked for by a button, whatever its size
+	 */
+	#open(generation, asked) {
+		this.#generation = generation;
+		this.#rows = undefined;
+		fill(this.#replaced);
+		if (!generation) {
+			this.#task.show();
+			return;
+		}
 		const blocks = `, at any block from ${number(generation.floor)} to ${number(generation.cut)}.`;
 		fill(this.#lead, 'The state in ', chip(generation), blocks);
-		this.#tell(() => notice('Reading the snapshot'));
+		this.#task.run({
+			doing: 'Reading the snapshot',
+			failed: 'This snapshot cannot be read.',
+			work: (attempt) => (asked ? this.#read(generation, attempt) : this.#readIfSmall(generation, attempt)),
+			again: () => this.#openCurrent(generation),
+		});
+	}
 
-		const bytes = await sizeOf(generation);
-		if (generation !== this.#chosen) return;
-		if (bytes === undefined || bytes <= LARGEST_UNASKED) this.#open(generation);
-		else this.#offer(generation, `Read the snapshot (${size(bytes)})`);
+	/**
+	 * Reads the index again first, since a prune may have removed the body that the old one named.
+	 * @param {Generation} generation
+	 */
+	#openCurrent(generation) {
+		this.#task.run({
+			doing: 'Reading the snapshot',
+			failed: 'The index cannot be read.',
+			work: async ({signal}) => {
+				await this.#watch.refresh(signal);
+				const current = this.#watch.published.site.generations.find(({key}) => key === generation.key);
+				if (generation.key === this.#generation?.key) this.#open(current, true);
+				return undefined;
+			},
+		});
 	}
 
 	/**
 	 * @param {Generation} generation
-	 * @param {string} label
+	 * @param {Attempt} attempt
 	 */
-	#offer(generation, label) {
-		this.#background?.end();
-		this.#tell(() => notice(h('button', {type: 'button', click: () => this.#open(generation)}, label)));
+	async #readIfSmall(generation, attempt) {
+		// If the host does not answer, the download itself will say why.
+		const {absent, bytes} = await probe(generation.location).catch(() => ({absent: true, bytes: undefined}));
+		if (absent || (bytes !== undefined && bytes <= LARGEST_UNASKED)) return this.#read(generation, attempt);
+		const label = bytes === undefined ? 'Read the snapshot' : `Read the snapshot (${size(bytes)})`;
+		return notice(button(label, () => this.#openCurrent(generation)));
 	}
 
-	/** @param {Generation} generation */
-	async #open(generation) {
-		this.#background?.end();
-		const background = new Background();
-		this.#background = background;
-		const loading = progress('Reading the snapshot');
-		loading.element.append(
-			h('button', {type: 'button', click: () => this.#offer(generation, 'Start again')}, 'Cancel'),
-		);
-		fill(this.#rows, loading.element);
-		fill(this.#difference, notice('Reading the snapshot'));
-		try {
-			const {entities, finality} = await background.call('open', generation, loading.report);
-			fill(this.#rows, rowsView(background, generation, entities));
-			this.#onFinality(finality);
-			if (this.#production) showDifference(this.#difference, background, generation, this.#production);
-		} catch (error) {
-			this.#tell(() => failure('This snapshot cannot be read.', error));
-		}
-	}
-
-	/** @param {() => HTMLElement} message for both sections */
-	#tell(message) {
-		fill(this.#rows, message());
-		fill(this.#difference, message());
+	/**
+	 * @param {Generation} generation
+	 * @param {Attempt} attempt
+	 */
+	async #read(generation, {signal, report}) {
+		const background = new Background(signal);
+		const entities = await background.call('open', generation, report);
+		if (entities.length === 0) return notice('This snapshot declares no entity.');
+		this.#rows = new Rows(background, generation, entities);
+		this.#rows.show(currentView());
+		return this.#rows.elements;
 	}
 }

@@ -1,93 +1,108 @@
-/** @import {Generation, Site} from './site.js' */
+/** @import {Published} from './watch.js' */
+import {messageOf} from '../reader/refusal.js';
 import {buildSection} from './build.js';
 import {checkSection} from './check.js';
-import {h} from './dom.js';
-import {generationsSection} from './generations.js';
+import {DifferenceSection} from './difference.js';
+import {fill, h} from './dom.js';
+import {chosenGeneration, Generations} from './generations.js';
 import {Inside} from './inside.js';
-import {failure, tag} from './parts.js';
-import {previewName, readSite} from './site.js';
+import {ago, tag, updateAges, warning} from './parts.js';
+import {INDEX} from './site.js';
 import {Snippet} from './snippet.js';
-import {timelineSection} from './timeline.js';
-import {age, count} from './words.js';
+import {Task} from './task.js';
+import {Timeline} from './timeline.js';
+import {currentView, onView} from './view.js';
+import {PREVIEW, readPublished, Watch} from './watch.js';
+import {count, MINUTE} from './words.js';
 
-const INDEX = 'publication.json';
-
-const preview = previewName();
-const main = h('main');
 const summary = h('p');
-document.body.append(masthead(), main);
-try {
-	const [site, production] = await Promise.all([
-		readSite(INDEX),
-		preview ? readSite(`../../${INDEX}`).catch(() => undefined) : undefined,
-	]);
-	show(site, production);
-} catch (error) {
-	main.append(h('div', {class: 'card'}, failure(`${INDEX} cannot be read.`, error)));
-}
+const stale = h('div');
+const page = new Task();
+document.body.append(masthead(), h('main', {}, page.element));
+page.run({
+	doing: `Reading ${INDEX}`,
+	failed: `${INDEX} cannot be read.`,
+	work: async ({signal}) => sections(await readPublished(signal)),
+});
 
 function masthead() {
-	const folder = new URL(preview ? '../..' : '.', document.baseURI);
+	const folder = new URL(PREVIEW ? '../..' : '.', document.baseURI);
 	const name = folder.pathname.slice(1, -1) || folder.host;
-	document.title = `${preview ? `${preview} · ` : ''}${name} · publication`;
+	document.title = `${PREVIEW ? `${PREVIEW} · ` : ''}${name} · publication`;
 	const icon = h('img', {src: new URL('./icon.svg', import.meta.url).href, alt: ''});
+	const links = [PREVIEW && h('a', {href: '../../'}, 'Production'), h('a', {href: INDEX}, INDEX)];
 	return h(
 		'header',
 		{class: 'masthead'},
-		h(
-			'nav',
-			{},
-			h('span', {class: 'brand'}, icon, 'efgit'),
-			preview && h('a', {href: '../../'}, 'Production'),
-			h('a', {href: INDEX}, INDEX),
-		),
-		h('h1', {}, name, preview && tag('good', `preview ${preview}`)),
+		h('nav', {}, h('span', {class: 'brand'}, icon, 'efgit'), links),
+		h('h1', {}, name, PREVIEW && tag('good', `preview ${PREVIEW}`)),
 		summary,
 	);
 }
 
 /**
- * @param {Site} site
- * @param {Site | undefined} production
+ * Makes the sections, and keeps them in step with the site and with the address.
+ * @param {Published} first
  */
-function show(site, production) {
-	const {generations} = site;
-	const streams = new Set(generations.map(({stream}) => stream));
-	summary.append(`${count(generations.length, 'generation')} on ${count(streams.size, 'stream')}`);
-	if (generations.length > 0) summary.append(`, last published ${age(generations[0].saved)}`);
+function sections(first) {
+	const watch = new Watch(first, showPublished);
+	const warnings = h('div', {id: 'warnings'});
+	const difference = PREVIEW ? new DifferenceSection() : undefined;
+	const generations = new Generations();
+	const timeline = new Timeline();
+	const inside = new Inside(watch);
+	const snippet = new Snippet();
 
-	const snippet = new Snippet(site);
-	const inside = new Inside(production, (finality) => snippet.setFinality(finality));
-	/** @param {Generation} generation */
-	const choose = (generation) => {
-		history.replaceState(null, '', `?${new URLSearchParams({generation: generation.key})}`);
-		snippet.setFinality(undefined);
-		inside.show(generation);
-	};
-	const first = firstChoice(site, production);
-	const sections = [
-		generationsSection(site, production, first, choose),
-		first && inside.differenceSection,
-		timelineSection(site),
-		first && inside.rowsSection,
-		h('div', {class: 'pair'}, checkSection(site), buildSection(site)),
-		snippet.section,
-	];
-	main.append(...sections.filter((section) => section !== undefined));
-	if (first) inside.show(first);
+	function showPublished() {
+		const {published} = watch;
+		summarize(published);
+		fill(warnings, ...published.warnings.map((text) => warning(text)));
+		difference?.show(published);
+		timeline.show(published);
+		showView();
+	}
+
+	function showView() {
+		const view = currentView();
+		const chosen = chosenGeneration(watch.published.site, view.generation);
+		generations.show(watch.published, chosen);
+		inside.show(chosen.generation, view);
+		snippet.show(chosen.generation);
+	}
+
+	onView(showView);
+	showPublished();
+	keepCurrent(watch);
+	const pair = h('div', {class: 'pair'}, checkSection(watch), buildSection(watch));
+	const all = [difference?.section, generations.section, timeline.section, inside.section, pair, snippet.section];
+	return h('div', {class: 'sections'}, stale, warnings, all);
+}
+
+/** @param {Published} published */
+function summarize({site: {generations, seeds}}) {
+	const bodies = [...generations, ...seeds];
+	const streams = new Set(bodies.map(({stream}) => stream));
+	const seedsOnly = generations.length === 0 && seeds.length > 0;
+	const what = seedsOnly ? count(seeds.length, 'seed') : count(generations.length, 'generation');
+	const last = bodies.reduce((latest, {saved}) => Math.max(latest, saved || 0), 0);
+	fill(summary, `${what} on ${count(streams.size, 'stream')}`, last > 0 && [', last published ', ago(last)]);
 }
 
 /**
- * Returns the generation that the address names, else the newest that production lacks, else the newest.
- * @param {Site} site
- * @param {Site | undefined} production
+ * Reads the site again each minute, and when the visitor comes back to the tab.
+ * @param {Watch} watch
  */
-function firstChoice({generations}, production) {
-	const asked = new URLSearchParams(window.location.search).get('generation');
-	const theirs = new Set(production?.generations.map(({key}) => key));
-	return (
-		generations.find(({key}) => asked && key.startsWith(asked)) ??
-		generations.find(({key}) => !theirs.has(key)) ??
-		generations.at(0)
-	);
+function keepCurrent(watch) {
+	const look = async () => {
+		if (document.hidden) return;
+		updateAges();
+		try {
+			await watch.refresh();
+			fill(stale);
+		} catch (error) {
+			fill(stale, warning(`${INDEX} cannot be read again, so this page may be out of date: ${messageOf(error)}`));
+		}
+	};
+	setInterval(look, MINUTE);
+	document.addEventListener('visibilitychange', look);
 }

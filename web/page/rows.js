@@ -1,86 +1,165 @@
 /** @import {Background} from './background.js' */
+/** @import {Ask} from './controls.js' */
 /** @import {Generation} from './site.js' */
+/** @import {Cell, Column} from './versions.js' */
+/** @import {View} from './view.js' */
+/** @import {Search} from './worker.js' */
+import {Controls} from './controls.js';
 import {fill, h} from './dom.js';
-import {choice, failure, notice, Pager} from './parts.js';
+import {Pager, pagesOf} from './pager.js';
+import {button, choice, failure, mark, notice, warning} from './parts.js';
 import {showTable, tableBox, value} from './table.js';
-import {moment, number} from './words.js';
+import {currentView, go} from './view.js';
+import {count, moment, number} from './words.js';
 
-/**
- * Returns the entities of the snapshot that is open in the background, with their rows at any block.
- * @param {Background} background
- * @param {Generation} generation
- * @param {string[]} entities
- */
-export function rowsView(background, generation, entities) {
-	if (entities.length === 0) return [notice('This snapshot declares no entity.')];
-	const query = {entity: entities[0], block: generation.cut, search: ''};
-	const counts = entities.map(() => h('small'));
-	const asOf = h('span', {class: 'as-of'});
-	const box = tableBox('Rows');
+/** @typedef {{name: string, columns: Column[]}} Entity */
 
-	const refresh = oneAtATime(async () => {
-		try {
-			const answer = await background.call('rows', {...query, offset: pager.offset, limit: pager.limit});
-			const rows = answer.rows.map((cells) => cells.map(value));
-			showTable(box, answer.columns, rows);
-			pager.show(answer.total);
-			for (const [i, element] of counts.entries()) fill(element, number(answer.counts[i]));
-			const {recorded} = answer;
-			fill(asOf, recorded && `Last log: block ${number(recorded.number)}, ${moment(recorded.timestamp * 1000)}`);
-		} catch (error) {
-			fill(box, failure('The rows cannot be shown.', error));
+/** The rows of the snapshot that is open in the background, as a view asks for them. */
+export class Rows {
+	#view = currentView();
+	#tabs = h('div', {class: 'tabs', role: 'radiogroup', 'aria-label': 'Entity'});
+	#totals;
+	#grandTotal = h('small');
+	#everyEntity;
+	#box = tableBox('Rows');
+	#asOf = h('span', {class: 'as-of'});
+	#pager = new Pager((page) => this.#ask({page: page === 1 ? '' : String(page)}));
+	#refresh = oneAtATime(() => this.#answer().catch((error) => this.#only(failure('The rows cannot be shown.', error))));
+	#controls;
+	#background;
+	#generation;
+	#entities;
+
+	/**
+	 * @param {Background} background
+	 * @param {Generation} generation
+	 * @param {Entity[]} entities
+	 */
+	constructor(background, generation, entities) {
+		this.#background = background;
+		this.#generation = generation;
+		this.#entities = entities;
+		this.#controls = new Controls(generation, this.#ask, (block) => this.show({...this.#view, block, page: ''}));
+		this.#totals = entities.map(() => h('small'));
+		this.#everyEntity = this.#tab('', 'All', this.#grandTotal);
+		fill(this.#tabs, ...entities.map(({name}, i) => this.#tab(name, name, this.#totals[i])));
+		this.#pager.element.prepend(this.#asOf);
+		this.elements = [this.#tabs, this.#controls.element, this.#box, this.#pager.element];
+	}
+
+	/** @param {View} view */
+	show(view) {
+		this.#view = view;
+		if (view.search === '') this.#everyEntity.remove();
+		else if (!this.#everyEntity.parentNode) this.#tabs.prepend(this.#everyEntity);
+		const entity = this.#entityOf(view);
+		mark(this.#tabs, entity?.name ?? view.entity);
+		this.#controls.show(view, entity?.columns ?? []);
+		this.#refresh();
+	}
+
+	/**
+	 * The address names the generation too, so that a link keeps its meaning when another becomes the latest.
+	 * @type {Ask}
+	 */
+	#ask = (change, gesture) => go({generation: this.#generation.key, page: '', ...change}, gesture);
+
+	/**
+	 * @param {string} entity
+	 * @param {string} text
+	 * @param {HTMLElement} total
+	 */
+	#tab(entity, text, total) {
+		const change = () => this.#ask({entity, sort: '', order: ''});
+		return choice({group: 'entity', value: entity, change}, text, total);
+	}
+
+	/**
+	 * A search with no entity chosen is of them all, and gives undefined.
+	 * @param {View} view
+	 */
+	#entityOf({entity, search}) {
+		if (entity === '' && search === '') return this.#entities[0];
+		return this.#entities.find(({name}) => name === entity);
+	}
+
+	async #answer() {
+		const view = this.#view;
+		const {floor, cut} = this.#generation;
+		const block = view.block === '' ? cut : Number(view.block);
+		if (!Number.isInteger(block) || block < floor || block > cut) {
+			const range = floor === cut ? `only block ${number(cut)}` : `blocks ${number(floor)} to ${number(cut)}`;
+			for (const total of [this.#grandTotal, ...this.#totals]) fill(total);
+			return this.#refuse(`Block ${view.block} is outside this snapshot, which covers ${range}.`, 'block');
 		}
-	});
-	const pager = new Pager(10, refresh);
-	pager.element.prepend(asOf);
+		const search = {block, search: view.search, exact: view.match === 'id'};
+		const {entities, recorded} = await this.#background.call('overview', search);
+		for (const [i, {total}] of entities.entries()) fill(this.#totals[i], number(total));
+		fill(this.#grandTotal, number(entities.reduce((sum, {total}) => sum + total, 0)));
+		fill(this.#asOf, recorded && `Last log: block ${number(recorded.number)}, ${moment(recorded.timestamp * 1000)}`);
 
-	/** @param {Partial<typeof query>} change */
-	const ask = (change) => {
-		Object.assign(query, change);
-		pager.offset = 0;
-		refresh();
-	};
-	const tabs = entities.map((entity, i) => choice('entity', i === 0, () => ask({entity}), entity, counts[i]));
-	const search = h('input', {
-		type: 'search',
-		placeholder: 'Search rows',
-		'aria-label': 'Search rows',
-		spellcheck: 'false',
-		autocapitalize: 'off',
-		input: ({target}) => ask({search: target.value.trim()}),
-	});
-	refresh();
-	return [
-		h('div', {class: 'tabs', role: 'radiogroup', 'aria-label': 'Entity'}, tabs),
-		h(
-			'div',
-			{class: 'toolbar'},
-			search,
-			blockPicker(generation, (block) => ask({block})),
-		),
-		box,
-		pager.element,
-	];
+		const entity = this.#entityOf(view);
+		if (entity) return this.#showEntity(entity, entities[this.#entities.indexOf(entity)].total, search, view);
+		if (view.entity !== '') return this.#refuse(`This snapshot has no entity ${view.entity}.`, 'entity');
+		const groups = entities.flatMap(({total, rows}, i) =>
+			total > 0 ? this.#group(this.#entities[i], total, rows) : [],
+		);
+		this.#only(...(groups.length > 0 ? groups : [notice('No row of any entity matches.')]));
+	}
+
+	/**
+	 * @param {Entity} entity
+	 * @param {number} total
+	 * @param {Search} search
+	 * @param {View} view
+	 */
+	async #showEntity({name, columns}, total, search, view) {
+		const column = columns.findIndex((column) => column.name === view.sort);
+		if (column < 0 && view.sort !== '') return this.#refuse(`${name} has no column ${view.sort} to sort by.`, 'sort');
+		const page = Number(view.page || 1);
+		if (!Number.isInteger(page) || page < 1 || page > pagesOf(total)) {
+			return this.#refuse(`There is no page ${view.page}: these rows fill ${count(pagesOf(total), 'page')}.`, 'page');
+		}
+		const descending = view.order === 'desc';
+		const rows = await this.#background.call('rows', {search, order: {entity: name, column, descending}, page});
+		/** @param {string} sort */
+		const choose = (sort) => this.#ask({sort, order: sort === view.sort && !descending ? 'desc' : ''});
+		showTable(this.#box, columns, rows.map(values), {column: view.sort, descending, choose});
+		this.#pager.show(page, total);
+		this.#pager.element.hidden = false;
+	}
+
+	/**
+	 * Returns the first of one entity's rows that match.
+	 * @param {Entity} entity
+	 * @param {number} total
+	 * @param {Cell[][]} rows
+	 */
+	#group({name, columns}, total, rows) {
+		const rest = total > rows.length && button(`Show all ${number(total)}`, () => this.#ask({entity: name}));
+		const heading = h('div', {class: 'toolbar'}, h('h3', {}, name), count(total, 'row'), rest);
+		return [heading, showTable(tableBox(`Rows of ${name}`), columns, rows.map(values))];
+	}
+
+	/**
+	 * Says that the view asks for what is not there, and offers to drop that part of it.
+	 * @param {string} problem
+	 * @param {keyof View} member
+	 */
+	#refuse(problem, member) {
+		const reset = button(`Reset the ${member}`, () => this.#ask({[member]: ''}));
+		this.#only(warning(problem, ' ', reset));
+	}
+
+	/** @param {HTMLElement[]} content to show in place of the table and its pager */
+	#only(...content) {
+		fill(this.#box, content);
+		this.#pager.element.hidden = true;
+	}
 }
 
-/**
- * @param {Generation} generation
- * @param {(block: number) => void} picked
- */
-function blockPicker({floor, cut}, picked) {
-	/** @param {{target: HTMLInputElement}} event */
-	const pick = ({target}) => {
-		const block = Math.max(floor, Math.min(cut, Math.trunc(target.value === '' ? cut : target.valueAsNumber)));
-		slider.valueAsNumber = block;
-		field.valueAsNumber = block;
-		picked(block);
-	};
-	const range = {min: floor, max: cut, value: cut, disabled: !(floor < cut)};
-	const slider = h('input', {type: 'range', ...range, 'aria-label': 'Block, from the floor to the cut', input: pick});
-	const field = h('input', {type: 'number', ...range, change: pick});
-	const title = `This snapshot covers blocks ${number(floor)} to ${number(cut)}`;
-	return h('div', {class: 'block', title}, slider, h('label', {}, 'At block', field));
-}
+/** @param {Cell[]} cells */
+const values = (cells) => cells.map(value);
 
 /**
  * Makes calls that come while work runs into one more run, so that a dragged slider builds no queue.

@@ -1,9 +1,13 @@
+/** @import {Ledger} from './ledger.js' */
 import {isObject} from '../reader/json.js';
 import {readIndex, resolveBody} from '../reader/publication.js';
+import {messageOf} from '../reader/refusal.js';
+import {labelsOf, ledgerOf, readLedger} from './ledger.js';
+import {integer, pairs, text, time} from './members.js';
+import {pathOf, transfer} from './network.js';
 
 /**
- * An entry with every member of the type that the page expects, whatever the index held.
- * @typedef {object} Body
+ * @typedef {object} Body what the entries of a snapshot and of a seed share
  * @property {string} key the generation, or the stream of a seed
  * @property {string} location
  * @property {string} stream
@@ -12,83 +16,106 @@ import {readIndex, resolveBody} from '../reader/publication.js';
  */
 
 /**
- * @typedef {Body & {processor: string, floor: number, cut: number, hue: number}} Generation
+ * @typedef {Body & {processor: string, floor: number, cut: number, hue?: number, labels: string[]}} Generation
  * @typedef {Body & {toBlock: number, events: number}} Seed
- * @typedef {{location: string, generations: Generation[], seeds: Seed[]}} Site the generations newest first
  */
+
+/**
+ * @typedef {object} Site an index, and the ledger beside it
+ * @property {string} location
+ * @property {Generation[]} generations the one that was published last comes first
+ * @property {Seed[]} seeds
+ * @property {string[]} nonEntries the members of the index that should be entries and are not objects
+ * @property {Ledger} ledger
+ * @property {string | undefined} warning if the ledger cannot be read
+ */
+
+export const INDEX = 'publication.json';
 
 const HUES = 6;
 
 /**
- * The page's one way to the network. It refuses another host, and asks whether what is cached is current.
- * @type {typeof fetch}
- */
-export const ownFetch = (location, init) => fetch(location, {...init, mode: 'same-origin', cache: 'no-cache'});
-
-/**
  * @param {string} path of an index, relative to the page
+ * @param {AbortSignal} [signal]
  * @returns {Promise<Site>}
  */
-export async function readSite(path) {
+export async function readSite(path, signal) {
 	const location = new URL(path, document.baseURI).href;
-	const index = await readIndex(location, {fetch: ownFetch});
+	let warning;
+	const withoutLedger = (/** @type {unknown} */ error) => {
+		const file = pathOf(new URL('efgit.json', location).href);
+		warning = `${file} cannot be read, so labels, holds and withdrawals are not shown: ${messageOf(error)}`;
+		return ledgerOf(undefined);
+	};
+	const [index, ledger] = await Promise.all([
+		readIndex(location, transfer(signal)),
+		readLedger(location, signal).catch(withoutLedger),
+	]);
+
 	const generations = entries(index.snapshots).map(([key, entry], position) => ({
-		...bodyOf(location, key, entry),
-		processor: text(entry.processor),
-		floor: integer(entry.floor),
-		cut: integer(entry.cut),
+		...generationOf(location, key, entry),
 		hue: position % HUES,
+		labels: labelsOf(ledger, key),
 	}));
-	const seeds = entries(index.seeds ?? {}).map(([key, entry]) => ({
+	// The rule of Ledger.Latest in Go: a rollback does not make another generation the latest.
+	/** @param {Generation} generation */
+	const lastPublished = ({key, saved}) => Math.max(saved || 0, ledger.withdrawals.get(key)?.saved || 0);
+	generations.reverse().sort((a, b) => lastPublished(b) - lastPublished(a));
+
+	const seeds = entries(index.seeds).map(([key, entry]) => ({
 		...bodyOf(location, key, entry),
 		toBlock: integer(entry.coverage?.toBlock),
 		events: integer(entry.events),
 	}));
-	return {location, generations: generations.reverse().sort((a, b) => (b.saved || 0) - (a.saved || 0)), seeds};
-}
-
-/** Returns the name of the preview that this page belongs to, if it is in one's folder. */
-export function previewName() {
-	return /\/previews\/([^/]+)\/[^/]*$/.exec(window.location.pathname)?.[1];
-}
-
-/** @type {Map<string, Promise<number | undefined>>} */
-const sizes = new Map();
-
-/**
- * Asks the host for a body's size, which no index states.
- * @param {Body} body
- */
-export function sizeOf({location}) {
-	const size =
-		sizes.get(location) ??
-		ownFetch(location, {method: 'HEAD'}).then(
-			({ok, headers}) => (ok && Number(headers.get('Content-Length'))) || undefined,
-			() => undefined,
-		);
-	sizes.set(location, size);
-	return size;
+	const nonEntries = [...nonEntriesOf('snapshots', index.snapshots), ...nonEntriesOf('seeds', index.seeds)];
+	return {location, generations, seeds, nonEntries, ledger, warning};
 }
 
 /**
- * @template Entry
- * @param {Record<string, Entry>} section
+ * Returns the generation that stands for a whole site: a preview's head, or else the one that was published last.
+ * @param {Site} site
  */
-const entries = (section) => Object.entries(section).filter(([, entry]) => isObject(entry));
-
-/** @param {unknown} value */
-const text = (value) => (typeof value === 'string' ? value : '');
-
-/** @param {unknown} value */
-const integer = (value) => (Number.isSafeInteger(value) ? Number(value) : Number.NaN);
+export function latestOf({generations, ledger}) {
+	return ledger.head === undefined ? generations.at(0) : generations.find(({key}) => key === ledger.head);
+}
 
 /**
  * @param {string} index its location
  * @param {string} key
- * @param {{stream: unknown, body: unknown, contentHash: unknown, savedAt: unknown}} entry
+ * @param {any} entry
+ * @returns {Generation}
+ */
+export function generationOf(index, key, entry) {
+	const {processor, floor, cut} = entry;
+	return {
+		...bodyOf(index, key, entry),
+		processor: text(processor),
+		floor: integer(floor),
+		cut: integer(cut),
+		labels: [],
+	};
+}
+
+/** @param {unknown} section */
+const entries = (section) => pairs(section).filter(([, entry]) => isObject(entry));
+
+/**
+ * @param {string} name
+ * @param {unknown} section
+ */
+function nonEntriesOf(name, section) {
+	return pairs(section)
+		.filter(([, entry]) => !isObject(entry))
+		.map(([key]) => `${name}[${JSON.stringify(key)}]`);
+}
+
+/**
+ * @param {string} index its location
+ * @param {string} key
+ * @param {any} entry
  * @returns {Body}
  */
 function bodyOf(index, key, {stream, body, contentHash, savedAt}) {
 	const location = resolveBody(index, text(body));
-	return {key, location, stream: text(stream), contentHash: text(contentHash), saved: Date.parse(text(savedAt))};
+	return {key, location, stream: text(stream), contentHash: text(contentHash), saved: time(savedAt)};
 }

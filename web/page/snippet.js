@@ -1,26 +1,36 @@
-/** @import {Site} from './site.js' */
+/** @import {Generation} from './site.js' */
 import {fill, h} from './dom.js';
+import {readFinality} from './finality.js';
 import {choice, section} from './parts.js';
+import {INDEX} from './site.js';
 
 // Nothing of the index gets into these lines, which someone will run. The address is the page's own.
+const LOCATION = JSON.stringify(new URL(INDEX, document.baseURI).href);
 
-/** @type {Record<string, (index: string, finality: string) => string>} */
+/** @type {Record<string, (finality: number | undefined) => string>} */
 const LINES = {
-	'@etherfold/browser': (index, finality) => `// Among the options of createIndexerState, or a worker's settings:
-publication: {locations: [${index}]},
+	'@etherfold/browser': (finality) => {
+		const publication = `// Among the options of createIndexerState, or a worker's settings:
+export const publication = {locations: [${LOCATION}]};`;
+		if (finality === undefined) return `${publication}\n\n// The source and the stream config must be the publisher's.`;
+		return `${publication}
 
-// In the config, beside the source. Both must be the publisher's.
-config: {stream: {finality: ${finality}}},`,
+// The config, beside the source. Both must be the publisher's.
+export const config = {stream: {finality: ${finality}}};`;
+	},
 
-	efgit: (index, finality) => `import {IndexedDBStore, start} from 'efgit';
+	efgit: (finality) => `import {IndexedDBStore, start} from 'efgit';
 
-const {status, processor} = await start({
-  locations: [${index}],
-  bundle: './processor.js', // the very file that was published
-  source,
-  streamConfig: {finality: ${finality}},
-  store: await IndexedDBStore.open('state'),
-}).done;`,
+// The source and the stream config must be the publisher's.
+export async function startApp(source, streamConfig${finality === undefined ? '' : ` = {finality: ${finality}}`}) {
+  return start({
+    locations: [${LOCATION}],
+    bundle: './processor.js', // the very file that was published
+    source,
+    streamConfig,
+    store: await IndexedDBStore.open('state'),
+  }).done;
+}`,
 };
 
 /** The lines to paste into an app. */
@@ -28,18 +38,18 @@ export class Snippet {
 	#code = h('code');
 	#copy = h('button', {type: 'button', 'aria-live': 'polite', click: () => this.#copyLines()});
 	#library = Object.keys(LINES)[0];
-	#finality = 'FINALITY';
-	#index;
+	/** @type {string | undefined} the stream that the lines are for */
+	#stream;
+	/** @type {number | undefined} */
+	#finality;
 
-	/** @param {Site} site */
-	constructor(site) {
-		this.#index = JSON.stringify(site.location);
+	constructor() {
 		const tabs = Object.keys(LINES).map((library) => {
-			const choose = () => {
+			const change = () => {
 				this.#library = library;
-				this.#show();
+				this.#write();
 			};
-			return choice('library', library === this.#library, choose, library);
+			return choice({group: 'library', value: library, checked: library === this.#library, change}, library);
 		});
 		this.section = section(
 			'app',
@@ -48,18 +58,27 @@ export class Snippet {
 			h('div', {class: 'tabs'}, h('span', {role: 'radiogroup', 'aria-label': 'Library'}, tabs), this.#copy),
 			h('pre', {tabindex: 0, role: 'region', 'aria-label': 'Lines to paste'}, this.#code),
 		);
-		this.#show();
+		this.#write();
 	}
 
-	/** @param {number | undefined} finality */
-	setFinality(finality) {
-		this.#finality = String(finality ?? 'FINALITY');
-		this.#show();
+	/** @param {Generation | undefined} generation */
+	async show(generation) {
+		const stream = generation?.stream;
+		if (stream === this.#stream) return;
+		this.#stream = stream;
+		this.#finality = undefined;
+		this.#write();
+		if (!generation) return;
+		// The lines run without a finality too, and the section of rows reports a snapshot that cannot be read.
+		const finality = await readFinality(generation).catch(() => undefined);
+		if (stream !== this.#stream) return;
+		this.#finality = finality;
+		this.#write();
 	}
 
-	#show() {
+	#write() {
 		// The odd pieces are strings and comments.
-		const pieces = LINES[this.#library](this.#index, this.#finality).split(/("[^"\n]*"|'[^'\n]*'|\/\/.*)/);
+		const pieces = LINES[this.#library](this.#finality).split(/("[^"\n]*"|'[^'\n]*'|\/\/.*)/);
 		const marked = pieces.map((piece, i) => (i % 2 === 0 ? piece : h(piece.startsWith('/') ? 'i' : 'b', {}, piece)));
 		fill(this.#code, marked);
 		fill(this.#copy, 'Copy');

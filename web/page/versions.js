@@ -5,7 +5,7 @@ import {toHex} from '../reader/hex.js';
 import {keyOf} from '../reader/memory-store.js';
 
 /** @typedef {string | number | null} Cell a value as the page shows it */
-/** @typedef {{name: string, type: string}} Column */
+/** @typedef {{name: string, type: string, values?: string[]}} Column values are an enum's */
 
 /** Every version of one entity's rows. A version is one JSON text, which is small to keep and quick to search. */
 export class Table {
@@ -22,12 +22,10 @@ export class Table {
 	/** @param {Declaration} declaration */
 	constructor(declaration) {
 		this.ids = declaration.id.length;
+		this.parent = declaration.parent ? `${declaration.parent.entity} as ${declaration.parent.as}` : 'none';
 		this.#names = columnsOf(declaration);
 		/** @type {Column[]} */
-		this.columns = [
-			...declaration.id.map((name) => ({name, type: 'id'})),
-			...declaration.fields.map(([name, type]) => ({name, type: typeName(type)})),
-		];
+		this.columns = [...declaration.id.map((name) => ({name, type: 'id'})), ...declaration.fields.map(columnOf)];
 	}
 
 	/**
@@ -38,7 +36,10 @@ export class Table {
 		const key = keyOf(id);
 		const replaced = this.#open.get(key);
 		if (replaced !== undefined) this.#upper[replaced] = block;
-		if (!row) return void this.#open.delete(key);
+		if (!row) {
+			this.#open.delete(key);
+			return;
+		}
 		this.#open.set(key, this.#texts.length);
 		this.#texts.push(JSON.stringify(this.#names.map((name) => cellOf(row[name]))));
 		this.#lower.push(block);
@@ -93,24 +94,12 @@ export class Versions {
 }
 
 /**
- * Returns the rows that have the text in some cell, in either case.
- * @param {string[]} rows
- * @param {string} search
+ * @param {Declaration['fields'][number]} field
+ * @returns {Column}
  */
-export function matching(rows, search) {
-	const needle = search.toLowerCase();
-	if (needle === '') return rows;
-	const escaped = JSON.stringify(needle).slice(1, -1);
-	/** @param {Cell} cell */
-	const matches = (cell) => String(cell).toLowerCase().includes(needle);
-	// The first test is quick, and may also match JSON's own punctuation.
-	return rows.filter((row) => row.toLowerCase().includes(escaped) && JSON.parse(row).some(matches));
-}
-
-/** @param {Declaration['fields'][number][1]} type */
-function typeName(type) {
-	if (typeof type === 'string') return type;
-	return type.storage === 'text' ? 'enum' : type.type;
+function columnOf([name, type]) {
+	if (typeof type === 'string') return {name, type};
+	return type.storage === 'text' ? {name, type: 'enum', values: type.enum} : {name, type: type.type};
 }
 
 /**

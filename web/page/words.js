@@ -40,3 +40,16 @@ export function moment(time) {
 	const text = new Date(time).toJSON();
 	return text ? `${text.slice(0, 10)} ${text.slice(11, 16)} UTC` : 'an unknown time';
 }
+
+/**
+ * Leaves out most of a long start that two texts share, so that the part that differs is seen.
+ * @param {string} a
+ * @param {string} b
+ */
+export function fromDifference(a, b) {
+	const [longestStart, kept] = [100, 30];
+	let shared = 0;
+	while (shared < a.length && a[shared] === b[shared]) shared++;
+	if (shared <= longestStart) return [a, b];
+	return [a, b].map((text) => `…${text.slice(shared - kept)}`);
+}

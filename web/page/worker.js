@@ -1,84 +1,99 @@
 // All the page's heavy work, so that a large snapshot never holds up typing or scrolling.
 
 /** @import {Received} from '../reader/download.js' */
-/** @import {Difference} from './compare.js' */
-/** @import {Body, Generation} from './site.js' */
+/** @import {Compared} from './compare.js' */
+/** @import {Generation} from './site.js' */
 /** @import {Cell} from './versions.js' */
-import {simpleHash} from '../reader/canonical.js';
 import {capped, download, inflate} from '../reader/download.js';
 import {installSnapshot, requireHash} from '../reader/install.js';
 import {messageOf, Refusal} from '../reader/refusal.js';
 import {contentHash, Sha256} from '../reader/sha256.js';
-import {compare} from './compare.js';
-import {ownFetch} from './site.js';
-import {matching, Versions} from './versions.js';
+import {compare, describe} from './compare.js';
+import {transfer} from './network.js';
+import {pageOf} from './pager.js';
+import {matching, sorted, withId} from './query.js';
+import {Versions} from './versions.js';
 
 /** @typedef {typeof methods} Methods */
-/** @typedef {{offset: number, limit: number}} Slice */
 /** @typedef {(progress: Received) => void} Report */
+/** @typedef {{block: number, search: string, exact: boolean}} Search */
+/** @typedef {{entity: string, column: number, descending: boolean}} Order a column of -1 leaves the rows as they are */
 
-const HIGHEST_FINALITY = 10_000;
+// Milliseconds between two reports of progress.
+const REPORT_EVERY = 100;
 
 let opened = new Versions();
-/** @type {Difference[]} */
-let differences = [];
-/** The rows of the last question, so that turning a page searches nothing. */
-let found = {question: '', rows: /** @type {string[]} */ ([]), counts: /** @type {number[]} */ ([])};
+/** @type {Compared[]} */
+let compared = [];
+
+/** Returns the rows that match, by entity. */
+const find = rememberLast((/** @type {Search} */ {block, search, exact}) => {
+	const found = Array.from(opened.tables, ([entity, table]) => {
+		const rows = exact ? withId(table.at(block), table.ids, search) : matching(table.at(block), search);
+		return /** @type {const} */ ([entity, rows]);
+	});
+	return new Map(found);
+});
+
+const arrange = rememberLast((/** @type {{search: Search, order: Order}} */ {search, order}) => {
+	const rows = find(search).get(order.entity) ?? [];
+	return order.column < 0 ? rows : sorted(rows, order.column, order.descending);
+});
 
 const methods = {
-	/** @type {(generation: Generation, report: Report) => Promise<{entities: string[], finality?: number}>} */
+	/**
+	 * Reads the snapshot that the next two methods ask about. A worker opens only one.
+	 * @param {Generation} generation
+	 * @param {Report} report
+	 */
 	async open(generation, report) {
-		const {store, cursor} = await load(generation, report);
-		opened = store;
-		return {entities: [...store.tables.keys()], finality: finalityOf(cursor?.value)};
-	},
-
-	/** @param {{entity: string, block: number, search: string} & Slice} query */
-	rows({entity, block, search, offset, limit}) {
-		const table = opened.tables.get(entity);
-		const question = JSON.stringify([entity, block, search]);
-		if (found.question !== question) {
-			const counts = Array.from(opened.tables.values(), (other) => other.at(block).length);
-			found = {question, rows: matching(table?.at(block) ?? [], search), counts};
-		}
-		return {
-			columns: table?.columns ?? [],
-			rows: found.rows.slice(offset, offset + limit).map(cellsOf),
-			total: found.rows.length,
-			counts: found.counts,
-			recorded: opened.recordedAt(block),
-		};
+		opened = await load(generation, report);
+		return Array.from(opened.tables, ([name, {columns}]) => ({name, columns}));
 	},
 
 	/**
-	 * Compares production's snapshot with the one that is open.
-	 * @param {{production: Generation, theirBlock: number, ourBlock: number}} sides
+	 * Returns each entity's first page, and how many rows it has.
+	 * @param {Search} search
+	 */
+	overview(search) {
+		const entities = Array.from(find(search).values(), (rows) => ({
+			total: rows.length,
+			rows: pageOf(rows, 1).map(cellsOf),
+		}));
+		return {entities, recorded: opened.recordedAt(search.block)};
+	},
+
+	/** @param {{search: Search, order: Order, page: number}} query */
+	rows({search, order, page}) {
+		return pageOf(arrange({search, order}), page).map(cellsOf);
+	},
+
+	/**
+	 * @param {{baseline: Generation, baselineBlock: number, head: Generation, headBlock: number}} sides
 	 * @param {Report} report
 	 */
-	async compare({production, theirBlock, ourBlock}, report) {
-		differences = compare((await load(production, report)).store, theirBlock, opened, ourBlock);
-		return differences.map(({name, notes, changes}) => {
+	async compare({baseline, baselineBlock, head, headBlock}, report) {
+		compared = compare(await load(baseline, report), baselineBlock, await load(head, report), headBlock);
+		const declarations = compared.flatMap(({name, notes}) => notes.map((note) => `${name}: ${note}`));
+		const entities = compared.map(({name, before, after, changes}) => {
 			const counts = {added: 0, removed: 0, changed: 0};
 			for (const {kind} of changes) counts[kind]++;
-			return {name, notes, ...counts};
+			return {name, before, after, ...counts, examples: []};
 		});
+		return {baselineBlock, headBlock, declarations, entities};
 	},
 
-	/** @param {{entity: string} & Slice} query */
-	changes({entity, offset, limit}) {
-		const {columns = [], changes = []} = differences.find(({name}) => name === entity) ?? {};
-		const rows = changes
-			.slice(offset, offset + limit)
-			.map(({kind, before = '[]', after = '[]'}) => ({kind, before: cellsOf(before), after: cellsOf(after)}));
-		return {columns, rows, total: changes.length};
+	/** @param {{entity: string, page: number}} query */
+	changes({entity, page}) {
+		const {columns = [], changes = []} = compared.find(({name}) => name === entity) ?? {};
+		return pageOf(changes, page).map((change) => describe(columns, change));
 	},
 
-	/** @type {(body: Body, report: Report) => Promise<void>} */
+	/** @type {(body: {location: string, contentHash: string}, report: Report) => Promise<void>} */
 	async check(body, report) {
 		const hash = new Sha256();
-		for await (const piece of capped(inflate(download(body.location, {fetch: ownFetch}, report)), 'snapshot', {})) {
-			hash.update(piece);
-		}
+		const pieces = inflate(download(body.location, transfer(), report));
+		for await (const piece of capped(pieces, 'snapshot', {})) hash.update(piece);
 		requireHash(hash.contentHash(), body.contentHash);
 	},
 
@@ -97,26 +112,31 @@ const cellsOf = (row) => JSON.parse(row);
  */
 async function load(entry, onProgress) {
 	const store = new Versions();
-	const {cursor} = await installSnapshot({location: entry.location, entry, store, onProgress, fetch: ownFetch});
-	return {store, cursor};
+	await installSnapshot({location: entry.location, entry, store, onProgress, ...transfer()});
+	return store;
 }
 
 /**
- * A cursor holds only the hash of its stream config, so finalities are tried against that. Filters defeat this.
- * @param {unknown} cursor its JSON text
+ * Keeps a function's last answer, so that turning a page neither searches nor sorts.
+ * @template Question, Answer
+ * @param {(question: Question) => Answer} answer
+ * @returns {(question: Question) => Answer}
  */
-function finalityOf(cursor) {
-	const hash = /"config":"(h\w+)"/.exec(String(cursor))?.[1];
-	for (let finality = 0; finality <= HIGHEST_FINALITY; finality++) {
-		if (simpleHash({finality}) === hash) return finality;
-	}
+function rememberLast(answer) {
+	/** @type {{text: string, answer: Answer} | undefined} */
+	let last;
+	return (question) => {
+		const text = JSON.stringify(question);
+		if (last?.text !== text) last = {text, answer: answer(question)};
+		return last.answer;
+	};
 }
 
 self.onmessage = async ({data: {method, argument}, ports: [port]}) => {
 	let reported = 0;
 	/** @type {Report} */
 	const report = (progress) => {
-		if (performance.now() - reported < 100) return;
+		if (performance.now() - reported < REPORT_EVERY) return;
 		reported = performance.now();
 		port.postMessage({progress});
 	};

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import {test} from 'node:test';
-import {compare} from '../page/compare.js';
-import {matching, Versions} from '../page/versions.js';
+import {compare, describe} from '../page/compare.js';
+import {matching, sorted, withId} from '../page/query.js';
+import {Versions} from '../page/versions.js';
 
 /** Returns the versions of one entity. Each block is its rows by id, where null deletes. */
 function versions(fields, ...blocks) {
@@ -42,4 +43,40 @@ test('a comparison goes by column name, and a new column changes no row', () => 
 		{kind: 'added', before: undefined, after: '["born",null,null]'},
 		{kind: 'removed', before: '["gone",null,9]'},
 	]);
+});
+
+test('a change of an enum is noted, and a changed row is described by the fields that differ', () => {
+	const mood = (...values) => ({storage: 'text', enum: values});
+	const theirs = versions({mood: mood('calm'), age: 'integer'}, {a: {mood: 'calm', age: 1}});
+	const ours = versions({mood: mood('calm', 'cross'), age: 'integer'}, {a: {mood: 'calm', age: 2}});
+	const [{notes, columns, changes}] = compare(theirs, 0, ours, 0);
+	assert.deepEqual(notes, ['mood was enum(calm), is enum(calm, cross)']);
+	assert.deepEqual(describe(columns, changes[0]), {
+		change: 'changed',
+		id: ['a'],
+		fields: [{field: 'age', before: '1', after: '2'}],
+	});
+});
+
+test('an exact id is whole, and may leave out its last columns', () => {
+	const ids = [
+		['0xab', '1'],
+		['0xab', '10'],
+		['0xabc', '1'],
+		['Bob', '1'],
+		['a, b', '1'],
+	];
+	const rows = ids.map((id) => JSON.stringify([...id, '0xab']));
+	const found = (search) => withId(rows, 2, search).map((row) => rows.indexOf(row));
+	const searches = ['0xAB', '0xab, 1', '0xa', 'bob', 'Bob', 'a, b', '0xab,1,0xab'];
+	assert.deepEqual(searches.map(found), [[0, 1], [0], [], [], [3], [4], []]);
+});
+
+test('numbers sort as numbers, even those that a double cannot tell apart', () => {
+	const big = 10n ** 30n;
+	const ascending = [null, '-3', 2.5, '9', 10, `${big}`, `${big + 1n}`, '0x1', 'a'];
+	const rows = [4, 8, 6, 0, 3, 7, 1, 5, 2].map((i) => JSON.stringify([ascending[i]]));
+	const cells = (descending) => sorted(rows, 0, descending).map((row) => JSON.parse(row)[0]);
+	assert.deepEqual(cells(false), ascending);
+	assert.deepEqual(cells(true), ascending.toReversed());
 });

@@ -1,0 +1,60 @@
+// efgit.json and efgit-withdrawn.json, as internal/ledger writes them.
+
+import {integer, list, pairs, text, time} from './members.js';
+import {readOptional} from './network.js';
+
+/**
+ * @typedef {object} Ledger
+ * @property {[label: string, generation: string][]} labels
+ * @property {Map<string, {since: number, cut: number, note: string}>} holds by generation
+ * @property {Map<string, {fromCut: number, toCut: number, saved: number}>} withdrawals by generation or stream
+ * @property {Set<string>} withdrawn content hashes
+ * @property {string | undefined} head of a preview; empty if its latest push had only seeds
+ * @property {Map<string, string>} contradictions how a preview's body differs from production's, by its content hash
+ */
+
+/**
+ * Reads the ledger beside an index. A site with none has an empty one.
+ * @param {string} index its location
+ * @param {AbortSignal} [signal]
+ */
+export async function readLedger(index, signal) {
+	const ledger = ledgerOf(await readOptional(new URL('efgit.json', index).href, signal));
+	if (ledger.withdrawals.size === 0) return ledger;
+
+	const file = await readOptional(new URL('efgit-withdrawn.json', index).href, signal);
+	if (!Array.isArray(file?.contentHashes)) throw new Error('it has withdrawals, and efgit-withdrawn.json lists none');
+	return {...ledger, withdrawn: new Set(list(file.contentHashes).map(text))};
+}
+
+/**
+ * @param {any} file
+ * @returns {Ledger}
+ */
+export function ledgerOf(file) {
+	/** @param {any} hold */
+	const holdOf = (hold) => ({since: time(hold?.since), cut: integer(hold?.entry?.cut), note: text(hold?.note)});
+	/** @param {any} withdrawal */
+	const withdrawalOf = (withdrawal) => ({
+		fromCut: integer(withdrawal?.fromCut),
+		toCut: integer(withdrawal?.toCut),
+		saved: time(withdrawal?.newest?.savedAt),
+	});
+	const checks = pairs(file?.preview?.checks).map(([, check]) => check);
+	return {
+		labels: pairs(file?.labels).map(([label, generation]) => [label, text(generation)]),
+		holds: new Map(pairs(file?.holds).map(([key, hold]) => [key, holdOf(hold)])),
+		withdrawals: new Map(pairs(file?.withdrawals).map(([key, withdrawal]) => [key, withdrawalOf(withdrawal)])),
+		withdrawn: new Set(),
+		head: file?.preview?.head ? text(file.preview.head.generation) : undefined,
+		contradictions: new Map(checks.map((check) => [text(check?.contentHash), text(check?.contradiction)])),
+	};
+}
+
+/**
+ * @param {Ledger} ledger
+ * @param {string} generation
+ */
+export function labelsOf({labels}, generation) {
+	return labels.filter(([, target]) => target === generation).map(([label]) => label);
+}
