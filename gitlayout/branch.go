@@ -26,6 +26,8 @@ import (
 	"github.com/efgit/efgit/internal/layout"
 )
 
+const defaultBranch = "gh-pages"
+
 // Options says where a publication is, and how to write to it. Only Repo is required.
 type Options struct {
 	Repo     string // a URL, a path or a remote's name
@@ -57,7 +59,7 @@ type Branch struct {
 
 // Open connects to a repository. The branch need not exist.
 func Open(ctx context.Context, o Options) (*Branch, error) {
-	o.Branch = cmp.Or(o.Branch, "gh-pages")
+	o.Branch = cmp.Or(o.Branch, defaultBranch)
 	o.RetryFor = cmp.Or(o.RetryFor, 5*time.Minute)
 	if o.Now == nil {
 		o.Now = time.Now

@@ -29,6 +29,10 @@ type edit struct {
 	path    string
 	content *index.File
 	blob    plumbing.Hash
+	// object is content as it is pushed, if the plan has worked that out already.
+	object *gitwire.Object
+	// raisesLayout says that content is a ledger which older releases could read until now.
+	raisesLayout bool
 }
 
 func write(path string, data []byte) edit {
@@ -103,10 +107,12 @@ func (b *Branch) attempt(ctx context.Context, plan change) (Written, error) {
 		}
 	}
 	if b.options.DryRun {
+		b.warnOfLayout(commits)
 		return Written{Changed: true}, nil
 	}
 	if err := b.repo.Push(ctx, gitwire.Update{Ref: b.ref, Old: tip.id, New: p.head}, p.objects); err != nil {
 		return Written{}, err
 	}
+	b.warnOfLayout(commits)
 	return Written{true, p.head.String()}, nil
 }

@@ -144,6 +144,9 @@ func (p *pack) blob(e edit) (plumbing.Hash, error) {
 	if e.content == nil {
 		return e.blob, nil
 	}
+	if e.object != nil {
+		return p.add(*e.object, nil), nil
+	}
 	o, err := gitwire.NewObject(plumbing.BlobObject, e.content.Size, e.content.Open)
 	if err != nil {
 		return plumbing.ZeroHash, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
@@ -32,7 +33,8 @@ type entry struct {
 // fact returns what a trailer says of the entry.
 func (e entry) fact() entryFact {
 	if e.slot.seed {
-		return entryFact{Stream: e.slot.digest, Cut: e.seed.Coverage.ToBlock, Body: e.seed.Body}
+		coverage := e.seed.Coverage
+		return entryFact{Stream: e.slot.digest, Cut: coverage.ToBlock, Body: e.seed.Body, FromBlock: coverage.FromBlock}
 	}
 	return entryFact{
 		Generation: e.slot.digest,
@@ -40,7 +42,22 @@ func (e entry) fact() entryFact {
 		Processor:  e.snapshot.Processor,
 		Cut:        e.snapshot.Cut,
 		Body:       e.snapshot.Body,
+		BlockHash:  e.snapshot.TakenAt.Hash,
 	}
+}
+
+func (e entry) contentHash() string {
+	if e.slot.seed {
+		return e.seed.ContentHash
+	}
+	return e.snapshot.ContentHash
+}
+
+func (e entry) saved() time.Time {
+	if e.slot.seed {
+		return e.seed.Saved()
+	}
+	return e.snapshot.Saved()
 }
 
 func (e entry) cut() int64   { return e.fact().Cut }
@@ -140,4 +157,12 @@ func (t *Tip) bodyOf(ctx context.Context, preview string, e entry) (stored, erro
 	}
 	blob, err := t.blob(ctx, file)
 	return stored{file, blob}, err
+}
+
+func mapped[A, B any](list []A, f func(A) B) []B {
+	out := make([]B, len(list))
+	for i, item := range list {
+		out[i] = f(item)
+	}
+	return out
 }

@@ -70,6 +70,7 @@ type entryFact struct {
 	Cut        int64  `json:"cut"`
 	Body       string `json:"body"`
 	Size       int64  `json:"size,omitempty"`    // known if the same push added the body
+	Shared     int64  `json:"shared,omitempty"`  // how many of those bytes the push took from the body before
 	Lowered    bool   `json:"lowered,omitempty"` // from a higher cut
 	Lost       bool   `json:"lost,omitempty"`    // the commit dropped this entry instead
 
@@ -141,6 +142,9 @@ func (e event) message(subject string) string {
 		put("Body", f.Body)
 		if f.Size > 0 {
 			put("Size", strconv.FormatInt(f.Size, 10))
+		}
+		if f.Shared > 0 {
+			put("Shared", strconv.FormatInt(f.Shared, 10))
 		}
 		if f.Lowered {
 			put("Lowered", "true")
@@ -266,6 +270,8 @@ func (f *entryFact) set(key, value string) {
 		f.Body = value
 	case "Size":
 		f.Size, _ = strconv.ParseInt(value, 10, 64)
+	case "Shared":
+		f.Shared, _ = strconv.ParseInt(value, 10, 64)
 	case "Lowered":
 		f.Lowered = value == "true"
 	case "Digest":

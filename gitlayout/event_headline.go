@@ -2,7 +2,6 @@ package gitlayout
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -20,13 +19,23 @@ func subjectOf(e event) string {
 	case ActionPromote:
 		what = fmt.Sprintf("Promote %s from %s", what, e.Target)
 	case ActionRollback:
-		if what = "Roll back " + what; len(e.Entries) == 0 {
+		what = "Roll back " + what
+		if len(e.Entries) == 0 {
 			what = "Hold " + format.Short(e.Target)
 		}
+	case ActionRelease:
+		what = "Release " + format.Short(e.Target)
+	case ActionLabel:
+		what = fmt.Sprintf("Label %s as %s", format.Short(e.Target), strings.Join(e.Labels, ", "))
+	case ActionWithdraw:
+		what = "Correct " + format.Short(e.Target)
 	case ActionRestore:
 		what = "Restore " + what
 	default:
 		what = "Publish " + what
+	}
+	if e.Withdrawn > 0 {
+		what += ", withdrawing " + english.Plural(e.Withdrawn, "body", "bodies")
 	}
 	if e.Preview != "" {
 		what += " in preview " + e.Preview
@@ -69,31 +78,4 @@ func totalSize(bodies []Body) (total int64) {
 		total += f.Size
 	}
 	return total
-}
-
-// PruneCommand returns a command line that makes room on this branch.
-func (b *Branch) PruneCommand() string { return b.command("prune") + " --older-than 7d" }
-
-// command returns an efgit command line for this branch, for advice.
-func (b *Branch) command(name string) string {
-	line := fmt.Sprintf("efgit %s --repo %s", name, shellWord(b.repo.String()))
-	if b.name() != "gh-pages" {
-		line += " --branch " + shellWord(b.name())
-	}
-	if b.layout.Root != "" {
-		line += " --site-root " + shellWord(b.layout.Root)
-	}
-	if b.layout.Home != b.layout.Root {
-		line += " --prefix " + shellWord(b.layout.Home)
-	}
-	return line
-}
-
-var bareWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-func shellWord(text string) string {
-	if bareWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -3,6 +3,7 @@ package gitlayout
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"time"
 
@@ -50,7 +51,28 @@ func (t *Tip) withdrawn(ctx context.Context, production *ledger.Ledger) (ledger.
 }
 
 func (b *Branch) writeLedger(preview string, l *ledger.Ledger) edit {
-	return write(b.layout.Ledger(preview), l.Encode())
+	e := write(b.layout.Ledger(preview), l.Encode())
+	e.raisesLayout = l.LayoutRose()
+	return e
+}
+
+// layoutRaised is the reason of the warning that older releases will refuse a branch from now on.
+const layoutRaised = "layout-raised"
+
+func (b *Branch) warnOfLayout(commits []commit) {
+	for _, c := range commits {
+		for _, e := range c.edits {
+			if e.raisesLayout {
+				b.options.Warn(fmt.Sprintf(
+					"%s: with this run %s on %s has layout %d, which older releases of efgit refuse. Upgrade every job that uses it.",
+					layoutRaised,
+					e.path,
+					b,
+					ledger.NewestLayout,
+				))
+			}
+		}
+	}
 }
 
 func (b *Branch) writeWithdrawn(list ledger.List) edit {

@@ -104,7 +104,7 @@ func TestPromise4EveryCheckPrecedesTheFirstWrite(t *testing.T) {
 		options       gitlayout.PublishOptions
 	}{
 		index.Unreadable:           {"publication.json", "", gitlayout.PublishOptions{}},
-		gitlayout.NewerLayout:      {"efgit.json", `{"layout":2,"pins":[]}`, gitlayout.PublishOptions{}},
+		gitlayout.NewerLayout:      {"efgit.json", `{"layout":3,"pins":[]}`, gitlayout.PublishOptions{}},
 		gitlayout.UnreadableLedger: {"efgit.json", `{}`, gitlayout.PublishOptions{}},
 		gitlayout.PathTaken:        {"bodies", "a file", gitlayout.PublishOptions{}},
 		gitlayout.FileTooLarge:     {"app.js", "", gitlayout.PublishOptions{MaxFileSize: 100}},

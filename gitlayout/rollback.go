@@ -2,138 +2,136 @@ package gitlayout
 
 import (
 	"context"
-	"strings"
 
-	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/ledger"
 )
-
-// UnknownGeneration is the reason of a refusal of a generation that an index does not have.
-const UnknownGeneration = "unknown-generation"
 
 // RolledBack is what a rollback or a release did.
 type RolledBack struct {
 	Written
 	Generation string
 	Entry      index.Snapshot // as the index now has it
+
+	WithdrawnSnapshots int
+	WithdrawnSeeds     int
 }
 
-// Rollback puts back the entry that a generation had at an earlier commit, with
-// its body, and holds it there until [Branch.Release]. Both may be abbreviated.
+// RollbackOptions are the choices of a rollback or a release. Each may be zero.
+type RollbackOptions struct {
+	Note string // for the log
+	// Page returns the files, relative to the index, that show the act on the site's page.
+	Page func(ctx context.Context, site index.Site, generation string, cut int64) ([]index.File, error)
+}
+
+// Rollback is [Branch.GoodState] followed by [Branch.RollbackTo].
 func (b *Branch) Rollback(ctx context.Context, generation, to, note string) (*RolledBack, error) {
-	var done RolledBack
+	good, err := b.GoodState(ctx, generation, to)
+	if err != nil {
+		return &RolledBack{}, err
+	}
+	return b.RollbackTo(ctx, good, RollbackOptions{Note: note})
+}
+
+// RollbackTo gives a generation the entry of a good state, which may come from a branch that this one mirrors.
+// It withdraws the generation's later snapshots and the stream's later seeds.
+// The generation is held there until [Branch.Release], or a publication that corrects it.
+func (b *Branch) RollbackTo(ctx context.Context, good *GoodState, o RollbackOptions) (*RolledBack, error) {
+	done := &RolledBack{Generation: good.Generation(), Entry: good.snapshot.snapshot}
 	written, err := b.apply(ctx, func(ctx context.Context, tip *Tip) ([]commit, error) {
-		l, err := tip.soundLedger(ctx)
+		d, err := tip.draft(ctx, "")
 		if err != nil {
 			return nil, err
 		}
-		current, err := tip.generation(ctx, generation)
-		if err != nil {
+		if err := d.rollBack(ctx, good, done); err != nil {
 			return nil, err
 		}
-		then, err := tip.ancestor(ctx, to)
-		if err != nil {
-			return nil, err
+		if d.ledger.Holds[done.Generation].Entry != done.Entry {
+			hold := ledger.Hold{Commit: good.at.Commit(), Since: b.now(), Note: o.Note, Entry: done.Entry}
+			d.ledger.Holds[done.Generation] = hold
 		}
-		wanted, err := then.generation(ctx, current.slot.digest)
-		if err != nil {
-			return nil, err
-		}
-		done.Generation, done.Entry = wanted.slot.digest, wanted.snapshot
-		if _, held := l.Holds[done.Generation]; held && wanted == current {
-			return nil, nil
-		}
-		l.Holds[done.Generation] = ledger.Hold{
-			Commit: then.Commit(),
-			Since:  b.now(),
-			Note:   note,
-			Entry:  wanted.snapshot,
-		}
-		return tip.planRollback(ctx, then, wanted, l, note)
+		withdrawn := done.WithdrawnSnapshots + done.WithdrawnSeeds
+		return d.commitsWithPage(ctx, event{Action: ActionRollback, Target: done.Generation, Withdrawn: withdrawn}, o)
 	})
 	done.Written = written
-	return &done, err
+	return done, err
 }
 
-func (t *Tip) planRollback(
-	ctx context.Context,
-	then *Tip,
-	wanted entry,
-	l *ledger.Ledger,
-	note string,
-) ([]commit, error) {
-	if err := then.checkBody(ctx, "", wanted); err != nil {
-		return nil, err
+func (d *draft) rollBack(ctx context.Context, good *GoodState, done *RolledBack) error {
+	past, err := d.tip.pastEntries(ctx, good.snapshot.slot, good.seedSlot())
+	if err != nil {
+		return err
 	}
-	body, err := then.bodyOf(ctx, "", wanted)
+	done.WithdrawnSnapshots, err = d.withdrawAfter(ctx, good, past[good.snapshot.slot])
+	if err != nil {
+		return err
+	}
+	done.WithdrawnSeeds, err = d.withdrawAfter(ctx, good, past[good.seedSlot()])
+	if err != nil {
+		return err
+	}
+
+	restored := []entry{good.snapshot}
+	if _, hasSeed := d.entry(good.seedSlot()); hasSeed && good.seed != nil {
+		restored = append(restored, *good.seed)
+	}
+	for _, e := range restored {
+		d.ledger.Reinstate(d.list, e.slot.digest, e.contentHash())
+		if err := d.putBack(ctx, good.at, e, good.digests[e.contentHash()]); err != nil {
+			return err
+		}
+	}
+	return d.replaceWithdrawnSeed(ctx, good.seedSlot(), past[good.seedSlot()])
+}
+
+func (d *draft) withdrawAfter(ctx context.Context, good *GoodState, past []pastEntry) (count int, err error) {
+	var later []pastEntry
+	for _, p := range past {
+		if good.precedes(p, d.tip.b) {
+			later = append(later, p)
+		}
+	}
+	added, err := d.withdraw(ctx, later)
+	return len(added), err
+}
+
+// commitsWithPage is commits for a rollback or a release, which the page shows unless nothing has changed.
+func (d *draft) commitsWithPage(ctx context.Context, final event, o RollbackOptions) ([]commit, error) {
+	final.Note = o.Note
+	commits := d.commits(final)
+	if len(commits) == 0 || o.Page == nil {
+		return commits, nil
+	}
+	entry, _ := d.index.Snapshot(final.Target)
+	files, err := o.Page(ctx, d.tip.Site(""), final.Target, entry.Cut)
 	if err != nil {
 		return nil, err
 	}
-	var files commit
-	if blob, err := t.blob(ctx, body.path); err != nil {
-		return nil, err
-	} else if blob != body.blob {
-		file, err := t.b.fileOf(ctx, body)
-		if err != nil {
-			return nil, err
-		}
-		if files.addBody(edit{path: body.path, blob: body.blob}, file.Size); blob.IsZero() {
-			l.Bytes += file.Size
-		}
-	}
-	files.edits = append(files.edits, t.b.writeLedger("", l))
-	ix, err := t.Index(ctx, "")
-	if err != nil {
-		return nil, err
-	}
-	before := entriesOf(ix)
-	wanted.setIn(ix)
-	return t.b.finish(
-		files,
-		commit{event: event{Action: ActionRollback, Target: wanted.slot.digest, Note: note}},
-		before,
-		ix,
-	), nil
+	d.addFiles(files)
+	return d.commits(final), nil
 }
 
-// Release lets a generation that was rolled back be published again.
+// Release lets a generation that was rolled back be published again. What was withdrawn stays so.
 func (b *Branch) Release(ctx context.Context, generation, note string) (*RolledBack, error) {
-	var done RolledBack
-	written, err := b.amendLedger(ctx, func(tip *Tip, l *ledger.Ledger) (*commit, error) {
-		current, err := tip.generation(ctx, generation)
-		done.Generation, done.Entry = current.slot.digest, current.snapshot
-		if _, held := l.Holds[done.Generation]; !held {
-			return nil, err
-		}
-		delete(l.Holds, done.Generation)
-		return &commit{
-			subject: "Release " + format.Short(done.Generation),
-			event:   event{Action: ActionRelease, Target: done.Generation, Note: note},
-		}, nil
-	})
-	done.Written = written
-	return &done, err
+	return b.ReleaseWith(ctx, generation, RollbackOptions{Note: note})
 }
 
-// generation finds production's entry by the start of its digest.
-func (t *Tip) generation(ctx context.Context, start string) (entry, error) {
-	if start = strings.ToLower(start); !isHex(start) {
-		return entry{}, format.Refuse(
-			format.Usage,
-			"%q is not a generation's digest, or at least four digits of one",
-			start,
-		)
-	}
-	in, err := t.entries(ctx, "")
-	if err != nil {
-		return entry{}, err
-	}
-	digest, err := only(start, mapped(in.list, func(e entry) string { return e.fact().Generation }))
-	if err == nil && digest == "" {
-		err = format.Refuse(UnknownGeneration, "the index has no generation %s at commit %s", start, format.Short(t.Commit())).
-			Suggest("`efgit log --generation %s` lists its publications.", start).
-			With("generation", start)
-	}
-	return in.bySlot[slot{digest: digest}], err
+// ReleaseWith is [Branch.Release] with all of its options.
+func (b *Branch) ReleaseWith(ctx context.Context, generation string, o RollbackOptions) (*RolledBack, error) {
+	done := new(RolledBack)
+	written, err := b.apply(ctx, func(ctx context.Context, tip *Tip) ([]commit, error) {
+		d, err := tip.draft(ctx, "")
+		if err != nil {
+			return nil, err
+		}
+		current, err := tip.generation(ctx, generation)
+		if err != nil {
+			return nil, err
+		}
+		done.Generation, done.Entry = current.slot.digest, current.snapshot
+		delete(d.ledger.Holds, done.Generation)
+		return d.commitsWithPage(ctx, event{Action: ActionRelease, Target: done.Generation}, o)
+	})
+	done.Written = written
+	return done, err
 }

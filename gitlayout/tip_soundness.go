@@ -3,10 +3,11 @@ package gitlayout
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"io/fs"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/unsound"
 	"github.com/efgit/efgit/verify"
 )
 
@@ -17,11 +18,7 @@ func (t *Tip) checkBody(ctx context.Context, preview string, e entry) (err error
 	} else {
 		err = verify.CheckSnapshot(ctx, t.Site(preview), e.slot.digest, e.snapshot, t.b.options.Limits)
 	}
-	if format.Reason(err) != "" || errors.Is(err, fs.ErrNotExist) {
-		return format.Refuse(UnsoundBody, "at commit %s the body of %s is not sound: %s", format.Short(t.Commit()), e.slot, problemOf(err)).
-			Suggest("`efgit verify` says more.")
-	}
-	return err
+	return unsound.Refusal(fmt.Sprintf("at commit %s the body of %s", format.Short(t.Commit()), e.slot), err)
 }
 
 func problemOf(err error) string {

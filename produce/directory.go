@@ -21,10 +21,7 @@ import (
 	"github.com/efgit/efgit/format/index"
 )
 
-// Directory publishes an offer to a flat directory, as `etherfold publish` does.
-// Each file is synced and renamed into place, the index last, under a lock, so
-// writers may run at once and die at any moment. A refusal, or a dry run, does
-// not even create the directory.
+// Directory is [Output.Publish] with the default limits.
 func Directory(
 	ctx context.Context,
 	dir string,
@@ -32,13 +29,30 @@ func Directory(
 	rules index.Rules,
 	dryRun bool,
 ) (*index.Result, error) {
+	return Output{Dir: dir, DryRun: dryRun}.Publish(ctx, offer, rules)
+}
+
+// An Output is a flat directory, such as `etherfold publish` writes. It has no ledger.
+type Output struct {
+	Dir    string
+	Limits format.Limits // for the index that is there
+	DryRun bool
+}
+
+// Publish merges an offer into the directory. Each file is synced and renamed into
+// place, the index last, under a lock, so writers may run at once and die at any
+// moment. A refusal, or a dry run, does not even create the directory.
+func (o Output) Publish(ctx context.Context, offer index.Offer, rules index.Rules) (*index.Result, error) {
+	if rules.Now.IsZero() {
+		rules.Now = time.Now()
+	}
 	// The first merge gives the refusals and makes the bodies, which is slow, without the lock.
-	d := directory(dir)
-	_, result, err := d.merge(ctx, offer, rules)
-	if err != nil || dryRun || result.Outcome != index.Published {
+	d := directory(o.Dir)
+	_, result, err := d.merge(ctx, offer, rules, o.Limits)
+	if err != nil || o.DryRun || result.Outcome != index.Published {
 		return result, err
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	if err := os.MkdirAll(o.Dir, 0o777); err != nil {
 		return nil, err
 	}
 	lock, err := d.lock(ctx)
@@ -46,7 +60,7 @@ func Directory(
 		return nil, err
 	}
 	defer lock.Close()
-	ix, result, err := d.merge(ctx, offer, rules)
+	ix, result, err := d.merge(ctx, offer, rules, o.Limits)
 	if err == nil {
 		err = d.write(ctx, slices.Concat(result.Bodies, result.Page)...)
 	}
@@ -66,12 +80,13 @@ func (d directory) merge(
 	ctx context.Context,
 	offer index.Offer,
 	rules index.Rules,
+	limits format.Limits,
 ) (*index.Index, *index.Result, error) {
 	ix := index.New()
 	file, err := d.Open(ctx, index.FileName)
 	if err == nil {
 		defer file.Close()
-		ix, err = index.Read(file, format.Limits{})
+		ix, err = index.Read(file, limits)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, err
@@ -98,19 +113,21 @@ func (d directory) Open(_ context.Context, path string) (io.ReadCloser, error) {
 
 func (d directory) Has(_ context.Context, path string) (bool, error) {
 	name, err := d.file(path)
+	var info fs.FileInfo
 	if err == nil {
-		var info fs.FileInfo
-		if info, err = os.Stat(name); err == nil {
-			return info.Mode().IsRegular(), nil
-		}
+		info, err = os.Stat(name)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
-	return false, err
+	return err == nil && info.Mode().IsRegular(), err
 }
 
+// Locate gives every body etherfold's name, even one with a steady floor.
 func (d directory) Locate(ctx context.Context, name string) (string, bool, error) {
+	if kind, contentHash, ok := index.ParseName(name); ok {
+		name = kind.Name(contentHash)
+	}
 	present, err := d.Has(ctx, name)
 	return name, present, err
 }
@@ -146,7 +163,8 @@ func (d directory) write(ctx context.Context, files ...index.File) error {
 	folders := []string{filepath.Clean(string(d))}
 	for _, file := range files {
 		name, err := d.file(file.Path)
-		if err = errors.Join(err, ctx.Err()); err == nil {
+		err = errors.Join(err, ctx.Err())
+		if err == nil {
 			err = d.replace(name, file)
 		}
 		if err != nil {
@@ -184,7 +202,7 @@ func (d directory) replace(name string, file index.File) error {
 	}
 	defer os.Remove(tempPath)
 	_, err = io.Copy(temp, content)
-	if err = errors.Join(err, temp.Sync(), temp.Close()); err != nil {
+	if err := errors.Join(err, temp.Sync(), temp.Close()); err != nil {
 		return err
 	}
 	return atomic.ReplaceFile(tempPath, name)

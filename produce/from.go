@@ -8,56 +8,54 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/ledger"
 	"github.com/efgit/efgit/verify"
 )
 
-// UnsoundSource is the reason of a refusal of a directory that has a fault, or nothing in it.
+// UnsoundSource is the reason of a refusal of a directory or a site that has a fault, or nothing in it.
 const UnsoundSource = "unsound-source"
 
-// FromOptions say what to take from a directory.
+// FromOptions say what to take from a directory or a site.
 type FromOptions struct {
-	Bundle     []byte // if not nil, a processor that the directory must have a snapshot of
+	Bundle     []byte // if not nil, a processor that it must have a snapshot of
 	WithBundle bool   // offer Bundle too
-	AllBodies  bool   // keep every body at the path that it has, whether or not an entry names it
-	Limits     format.Limits
+	// AllBodies keeps every body at the path that it has, whether or not an entry names it.
+	// A site cannot be listed, so it gives only those that its index names.
+	AllBodies bool
+	Limits    format.Limits
 }
 
-// From verifies a directory that etherfold published, and offers its entries. A
-// merge leaves out those that are older than its own, but refuses one of Bundle's.
-func From(ctx context.Context, dir string, options FromOptions) (offer index.Offer, err error) {
-	if _, err := os.Stat(filepath.Join(dir, index.FileName)); err != nil {
-		return offer, format.Refuse(format.Usage, "%s is not a published directory: %v", dir, err).
-			Suggest("Give --from what `etherfold build --publish` was given.")
+// From verifies a publication in a directory or at a URL, and offers its entries.
+// A merge leaves out those that are older than its own, but refuses one of Bundle's.
+// The offer is valid until ctx ends, which removes what was downloaded.
+func From(ctx context.Context, location string, options FromOptions) (offer index.Offer, err error) {
+	s, err := openSource(ctx, location, options)
+	if err != nil {
+		return offer, err
 	}
 	if _, err := givenProcessor(ctx, options.Bundle); err != nil {
 		return offer, err
 	}
-	s := source{dir: dir, site: verify.Dir(dir, ""), FromOptions: options}
 	ix, err := s.verified(ctx)
 	if err != nil {
 		return offer, err
 	}
-	if offer.Snapshots, err = s.snapshots(ix); err != nil {
+	offer.Snapshots, err = s.snapshots(ctx, ix)
+	if err != nil {
 		return offer, err
 	}
-	for _, entry := range ix.Seeds() {
-		offer.Seeds = append(
-			offer.Seeds,
-			index.SeedOffer{Entry: entry, Make: func(ctx context.Context) (index.File, int64, error) {
-				body, err := s.file(ctx, entry.Body, index.SeedBody.Name(entry.ContentHash))
-				return body, entry.Events, err
-			}},
-		)
+	offer.Seeds, err = s.seeds(ctx, ix)
+	if err != nil {
+		return offer, err
 	}
 	if options.WithBundle && options.Bundle != nil {
-		offer.Bundles = []index.File{
-			index.FileOf(index.BundleBody.Name(identity.Processor(options.Bundle)), options.Bundle),
-		}
+		name := index.BundleBody.Name(identity.Processor(options.Bundle))
+		offer.Bundles = []index.File{index.FileOf(name, options.Bundle)}
 	}
 	if options.AllBodies {
 		offer.Kept, err = s.allBodies(ctx, ix)
@@ -65,10 +63,48 @@ func From(ctx context.Context, dir string, options FromOptions) (offer index.Off
 	return offer, err
 }
 
+// A source is the publication that From reads.
 type source struct {
-	dir  string
-	site verify.Site
 	FromOptions
+	name   string // for messages
+	dir    string // "" for a URL
+	site   verify.Site
+	sizeOf func(ctx context.Context, body string) (int64, error)
+}
+
+func openSource(ctx context.Context, location string, options FromOptions) (source, error) {
+	s := source{FromOptions: options, name: verify.Printable(location)}
+	if !verify.IsURL(location) {
+		s.dir, s.site = location, verify.Dir(location, "")
+		s.sizeOf = s.sizeOnDisk
+		if _, err := os.Stat(filepath.Join(location, index.FileName)); err != nil {
+			return s, format.Refuse(format.Usage, "%s is not a published directory: %v", location, err).
+				Suggest("Give --from what `etherfold build --publish` was given.")
+		}
+		return s, nil
+	}
+
+	served, err := verify.Fetcher{}.Site(location, "")
+	if err != nil {
+		return s, err
+	}
+	files := &download{site: served, limits: options.Limits, until: ctx, files: map[string]*io.SectionReader{}}
+	s.site, s.sizeOf = files, files.size
+	_, err = files.fetch(ctx, index.FileName)
+	if errors.Is(err, fs.ErrNotExist) {
+		return s, format.Refuse(format.Usage, "%s is not a published site: %v", s.name, err).
+			Suggest("Give --from the URL of %s, or of its folder.", index.FileName)
+	}
+	return s, err
+}
+
+func (s source) sizeOnDisk(_ context.Context, body string) (int64, error) {
+	path, _ := index.Resolve(".", body)
+	info, err := os.Stat(filepath.Join(s.dir, path))
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), nil
 }
 
 func (s source) verified(ctx context.Context) (*index.Index, error) {
@@ -84,32 +120,49 @@ func (s source) verified(ctx context.Context) (*index.Index, error) {
 			With("faults", faults)
 	}
 	if len(report.Index.Bodies()) == 0 {
-		return nil, format.Refuse(UnsoundSource, "the index of %s has no entries", s.dir).
+		return nil, format.Refuse(UnsoundSource, "the index of %s has no entries", s.name).
 			Suggest("Run `etherfold build --publish` first.")
 	}
 	return report.Index, nil
 }
 
 func (s source) unsound(fault verify.Fault) *format.Refusal {
-	return format.Refuse(UnsoundSource, "%s has a fault (%s) in %s: %s", s.dir, fault.Reason, fault.Path, fault.Message)
+	return format.Refuse(
+		UnsoundSource,
+		"%s has a fault (%s) in %s: %s",
+		s.name,
+		fault.Reason,
+		fault.Path,
+		fault.Message,
+	)
 }
 
-func (s source) snapshots(ix *index.Index) (offers []index.SnapshotOffer, err error) {
+func (s source) snapshots(ctx context.Context, ix *index.Index) (offers []index.SnapshotOffer, err error) {
 	wanted, processors := "", []string{}
 	if s.Bundle != nil {
 		wanted = identity.Processor(s.Bundle)
 	}
 	for generation, entry := range ix.Snapshots() {
 		processors = append(processors, entry.Processor)
+		witness := newCopiedSnapshot(ctx, s.site, entry, s.Limits)
+		makeBody := func(ctx context.Context) (index.File, error) {
+			body, err := s.file(ctx, entry.Body, index.StateBody.Name(entry.ContentHash))
+			if err != nil {
+				return body, err
+			}
+			body.Digest, err = witness.digest()
+			return body, err
+		}
 		offers = append(offers, index.SnapshotOffer{
-			Generation: generation, Entry: entry, Optional: entry.Processor != wanted,
-			Make: func(ctx context.Context) (index.File, error) {
-				return s.file(ctx, entry.Body, index.StateBody.Name(entry.ContentHash))
-			},
+			Generation: generation,
+			Entry:      entry,
+			Optional:   entry.Processor != wanted,
+			Make:       makeBody,
+			Witness:    witness,
 		})
 	}
 	if wanted != "" && !slices.Contains(processors, wanted) {
-		return nil, format.Refuse(ProcessorMismatch, "the bundle is processor %s, and %s has snapshots only of %s", wanted, s.dir, processors).
+		return nil, format.Refuse(ProcessorMismatch, "the bundle is processor %s, and %s has snapshots only of %s", wanted, s.name, processors).
 			Suggest("Run `etherfold build --publish` with this bundle first.").
 			With("processor", wanted).
 			With("directoryProcessors", processors)
@@ -117,53 +170,48 @@ func (s source) snapshots(ix *index.Index) (offers []index.SnapshotOffer, err er
 	return offers, nil
 }
 
+// seeds offers every seed but one that its own site has withdrawn.
+func (s source) seeds(ctx context.Context, ix *index.Index) (offers []index.SeedOffer, err error) {
+	l, err := ledger.Load(ctx, s.site, s.Limits)
+	if err != nil {
+		return nil, err
+	}
+	for stream, entry := range ix.Seeds() {
+		withdrawn, err := l.IsWithdrawn(ctx, s.site, stream, entry.Coverage.ToBlock, entry.ContentHash, s.Limits)
+		if err != nil {
+			return nil, err
+		}
+		if withdrawn {
+			continue
+		}
+		witness := copiedSeed{
+			entry:  entry,
+			body:   verify.BodyOf(s.site, entry.Body, entry.ContentHash),
+			limits: s.Limits,
+		}
+		digest := sync.OnceValues(func() (string, error) { return verify.SeedDigest(ctx, witness.body, s.Limits) })
+		makeBody := func(ctx context.Context) (index.File, int64, error) {
+			body, err := s.file(ctx, entry.Body, index.SeedBody.Name(entry.ContentHash))
+			if err != nil {
+				return body, 0, err
+			}
+			body.Digest, err = digest()
+			return body, entry.Events, err
+		}
+		offers = append(offers, index.SeedOffer{Entry: entry, Make: makeBody, Witness: witness})
+	}
+	return offers, nil
+}
+
 // file offers a verified body under another path.
 func (s source) file(ctx context.Context, body, as string) (index.File, error) {
-	path, _ := index.Resolve(".", body)
-	info, err := os.Stat(filepath.Join(s.dir, path))
+	size, err := s.sizeOf(ctx, body)
 	if err != nil {
 		return index.File{}, err
 	}
 	return index.File{
 		Path: as,
-		Size: info.Size(),
+		Size: size,
 		Open: func() (io.ReadCloser, error) { return s.site.Open(ctx, body) },
 	}, nil
-}
-
-// allBodies includes those that the index names, since a cached index or a pinned seed's URL has their old paths too.
-func (s source) allBodies(ctx context.Context, ix *index.Index) (bodies []index.File, err error) {
-	files, verified := os.DirFS(s.dir), ix.Bodies()
-	err = fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		if entry.IsDir() && path != "." {
-			// A folder with an index of its own is another publication.
-			if _, err := fs.Stat(files, path+"/"+index.FileName); err == nil || strings.HasPrefix(entry.Name(), ".") {
-				return fs.SkipDir
-			}
-		}
-		if _, _, isBody := index.ParseName(path); !isBody {
-			return nil
-		}
-		if !slices.Contains(verified, path) {
-			if err := s.checkName(ctx, path); err != nil {
-				return err
-			}
-		}
-		body, err := s.file(ctx, path, path)
-		bodies = append(bodies, body)
-		return err
-	})
-	return bodies, err
-}
-
-func (s source) checkName(ctx context.Context, path string) error {
-	err := verify.CheckName(ctx, s.site, path, s.Limits)
-	if refusal, ok := errors.AsType[*format.Refusal](err); ok {
-		return s.unsound(verify.Fault{Reason: refusal.Reason, Path: path, Message: refusal.Problem}).
-			Suggest("No entry names that file: remove it, or leave out --all-bodies.")
-	}
-	return err
 }

@@ -17,15 +17,30 @@ import (
 // a pull request reaches it as an argument, and cannot start a line, drive the
 // terminal or reveal a secret.
 type console struct {
-	stdout, stderr io.Writer
-	json           bool
+	stdout *watchedWriter
+	stderr io.Writer
+	json   bool
 
 	mu      sync.Mutex
 	secrets []string
 }
 
+// A watchedWriter keeps its first error, so that a result that was lost cannot end with exit 0.
+type watchedWriter struct {
+	out io.Writer
+	err error
+}
+
+func (w *watchedWriter) Write(p []byte) (int, error) {
+	n, err := w.out.Write(p)
+	if err != nil && w.err == nil {
+		w.err = err
+	}
+	return n, err
+}
+
 func newConsole(stdout, stderr io.Writer, asJSON bool) *console {
-	c := &console{stdout: stdout, stderr: stderr, json: asJSON}
+	c := &console{stdout: &watchedWriter{out: stdout}, stderr: stderr, json: asJSON}
 	c.hide(os.Getenv("EFGIT_TOKEN"))
 	c.hide(os.Getenv("GITHUB_TOKEN"))
 	return c
@@ -35,7 +50,8 @@ func newConsole(stdout, stderr io.Writer, asJSON bool) *console {
 // line of defence: no message is built from a secret, but a host may echo one.
 func (c *console) hide(secret string) {
 	const shortest = 6 // anything shorter would blank out ordinary words and digits
-	if secret = strings.TrimSpace(secret); len(secret) >= shortest {
+	secret = strings.TrimSpace(secret)
+	if len(secret) >= shortest {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.secrets = append(c.secrets, secret)
@@ -77,6 +93,8 @@ func (c *console) notef(format string, args ...any) {
 func (c *console) warnf(format string, args ...any) {
 	c.line(c.stderr, "warning: "+format, args)
 }
+
+func (c *console) warn(text string) { c.warnf("%s", text) }
 
 func (c *console) line(w io.Writer, format string, args []any) {
 	args = slices.Clone(args)

@@ -20,14 +20,18 @@ import (
 )
 
 type databaseFlags struct {
-	DB           string           `name:"db" var:"DB" xor:"input" placeholder:"URL" help:"The indexer's database: a path, or a file:, libsql:, https: or wss: URL."`
-	Processor    string           `short:"p" placeholder:"BUNDLE" help:"Insist on this processor. Without it the database's stored bundle is used."`
-	Indexer      string           `placeholder:"NAME" help:"The indexer, if the database has several."`
-	History      snapshot.History `placeholder:"none|N|all" help:"How many blocks below the cut the snapshot can be read at (none)."`
-	Finality     *blockCount      `var:"STREAM_FINALITY" placeholder:"N" help:"Insist on this finality. Without it the database's is worked out."`
-	StreamConfig string           `placeholder:"JSON" help:"The indexer's stream config, if it has more than a finality."`
-	Seed         bool             `help:"Also publish the stream's logs up to the cut."`
-	WithBundle   bool             `help:"Also publish the processor bundle."`
+	DB        string `name:"db" var:"DB" xor:"input" placeholder:"URL" help:"The indexer's database: a path, or a libSQL URL."`
+	Processor string `short:"p" placeholder:"BUNDLE" help:"Insist on this processor, and not the database's stored one."`
+	Indexer   string `rare:"" placeholder:"NAME" help:"The indexer, if the database has several."`
+
+	History    snapshot.History `placeholder:"none|N|all" help:"How many blocks below the cut can be read (none)."`
+	FloorEvery duration         `placeholder:"DURATION" help:"Move the floor only this often, so that a push sends only the changes."`
+
+	Finality     *blockCount `var:"STREAM_FINALITY" rare:"" placeholder:"N" help:"Insist on this finality. Without it, it is worked out."`
+	StreamConfig string      `rare:"" placeholder:"JSON" help:"The indexer's stream config, if it has more than a finality."`
+
+	Seed       bool `help:"Also publish the stream's logs up to the cut."`
+	WithBundle bool `rare:"" help:"Also publish the processor bundle."`
 }
 
 // A blockCount is a flag in any of JavaScript's spellings of a whole number, as etherfold reads STREAM_FINALITY.
@@ -59,13 +63,16 @@ func (f *databaseFlags) options() (options produce.Options, err error) {
 	options = produce.Options{
 		Indexer:    f.Indexer,
 		History:    f.History,
+		FloorEvery: time.Duration(f.FloorEvery),
 		Finality:   (*int64)(f.Finality),
 		Seed:       f.Seed,
 		WithBundle: f.WithBundle,
 	}
-	if options.StreamConfig, err = parseStreamConfig(f.StreamConfig); err == nil {
-		options.Bundle, err = readBundle(f.Processor)
+	options.StreamConfig, err = parseStreamConfig(f.StreamConfig)
+	if err != nil {
+		return options, err
 	}
+	options.Bundle, err = readBundle(f.Processor)
 	return options, err
 }
 

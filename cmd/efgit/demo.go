@@ -1,15 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/job/demo"
 )
 
 type demoCmd struct {
@@ -19,7 +17,9 @@ type demoCmd struct {
 }
 
 func (demoCmd) Help() string {
-	return `It makes a small game's database and a bare repository, publishes a few hours and a second generation, and reads them back. It touches nothing outside its folder, and ignores your settings and git's.
+	return `It makes a small game's database and a bare repository, publishes a few hours, corrects a
+wrong one, previews a second generation, and reads it all back. It touches nothing outside
+its folder, and ignores your settings and git's.
 
 Example:
 
@@ -28,87 +28,38 @@ Example:
 }
 
 func (cmd *demoCmd) Run(ctx context.Context, c *console) error {
-	dir, err := cmd.folder()
+	dir, err := demo.MakeFolder(cmd.Dir)
 	if err != nil {
 		return err
 	}
-	if err := isolate(dir); err != nil {
+	if err := demo.Isolate(dir); err != nil {
 		return err
 	}
-	s := &story{ctx: ctx, c: c}
-	if s.tell(); s.err != nil {
-		return s.err
+	story := demo.Story{
+		Run:   func(args []string) ([]string, demo.Ending) { return runStep(ctx, args) },
+		Print: func(line string) { c.printf("%s", line) },
 	}
-	repo := filepath.ToSlash(filepath.Join(dir, demoRepo))
-	next := suggestions(filepath.ToSlash(dir), s.first)
+	generation, err := story.Tell()
+	if err != nil {
+		return err
+	}
+	next := demo.Suggestions(os.Args[0], dir, generation)
 	c.printf("\nEverything is in %s. Try next:\n", dir)
 	for _, line := range next {
 		c.printf("  %s", line)
 	}
 	if cmd.Serve {
 		c.printf("")
-		return (&serveCmd{Port: cmd.Port, Repo: demoRepo, branchFlags: branchFlags{Branch: "gh-pages"}}).Run(ctx, c)
+		serve := serveCmd{Port: cmd.Port, Repo: demo.Repo}
+		return serve.Run(ctx, c)
 	}
+	repo := filepath.ToSlash(filepath.Join(dir, demo.Repo))
 	return c.emit(map[string]any{"outcome": "done", "dir": dir, "repo": repo, "next": next})
 }
 
-// folder makes the demo's folder, and never takes one that holds anything.
-func (cmd *demoCmd) folder() (string, error) {
-	if cmd.Dir != "" {
-		return cmd.Dir, fillOrUndo(cmd.Dir, func() error { return nil })
-	}
-	for n, dir := 2, "efgit-demo"; ; n, dir = n+1, fmt.Sprint("efgit-demo-", n) {
-		if err := os.Mkdir(dir, 0o777); !errors.Is(err, fs.ErrExist) {
-			return dir, err
-		}
-	}
-}
-
-// isolate moves this process into dir, away from the settings that could aim a command at a real repository or sign with a real key.
-func isolate(dir string) error {
-	absolute, err := filepath.Abs(dir)
-	if err != nil {
-		return err
-	}
-	for _, setting := range os.Environ() {
-		name, _, _ := strings.Cut(setting, "=")
-		switch family, _, _ := strings.Cut(name, "_"); family {
-		case "EFGIT", "DB", "STREAM", "GIT", "GITHUB", "CI":
-			err = errors.Join(err, os.Unsetenv(name))
-		}
-	}
-	return errors.Join(
-		err,
-		os.Chdir(absolute),
-		os.Setenv("GIT_CONFIG_NOSYSTEM", "1"),
-		os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull),
-		os.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(absolute)),
-	)
-}
-
-// suggestions are commands for a shell in the folder from which the demo was started.
-func suggestions(dir, generation string) []string {
-	program := shellQuoted(filepath.ToSlash(os.Args[0]))
-	if strings.Contains(program, "go-build") {
-		program = "go run ./cmd/efgit"
-	}
-	in := func(name string) string { return shellQuoted(dir + "/" + name) }
-	repo := " --repo " + in(demoRepo)
-	return []string{
-		program + " serve" + repo,
-		program + " status" + repo,
-		program + " show " + format.Short(generation) + " --entity player" + repo,
-		program + " log --by-generation" + repo,
-		program + " identity --db " + in("game.db"),
-		program + " prune --older-than 1h --dry-run" + repo,
-	}
-}
-
-// shellQuoted quotes a word for a POSIX shell, if it needs that.
-func shellQuoted(word string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:"
-	if strings.Trim(word, plain) == "" {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+func runStep(ctx context.Context, args []string) ([]string, demo.Ending) {
+	var output strings.Builder
+	code := run(ctx, args, &output, &output)
+	endings := map[int]demo.Ending{exitDone: demo.Done, exitRefused: demo.Refused, exitFaults: demo.Faults}
+	return strings.Split(strings.TrimSuffix(output.String(), "\n"), "\n"), cmp.Or(endings[code], demo.Failed)
 }

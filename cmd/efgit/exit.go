@@ -3,8 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/job/publish"
 )
 
 const (
@@ -47,7 +50,7 @@ func (p problem) exitCode() int {
 	switch {
 	case p.Reason == format.Usage:
 		return exitUsage
-	case p.Reason == notServedReason:
+	case p.Reason == publish.NotServed:
 		return exitNotServed
 	case p.Outcome == "refused":
 		return exitRefused
@@ -62,6 +65,13 @@ func (c *console) explain(p problem) {
 		c.notef("efgit: usage: %s", p.Message)
 	case format.Unexplained:
 		c.notef("efgit: failed: %s", p.Message)
+	case index.Contradicts:
+		// It has a line for each difference, in which every value is already quoted.
+		lines := strings.Split(p.Message, "\n  ")
+		c.notef("efgit: %s (%s): %s", p.Outcome, p.Reason, lines[0])
+		for _, line := range lines[1:] {
+			c.notef("  %s", line)
+		}
 	default:
 		c.notef("efgit: %s (%s): %s", p.Outcome, p.Reason, p.Message)
 	}
@@ -72,10 +82,12 @@ func (c *console) explain(p problem) {
 
 // finish reports how a command ended, and returns the exit code.
 func (c *console) finish(err error) int {
-	if err == nil {
-		return exitDone
-	}
-	if code, ok := errors.AsType[reported](err); ok {
+	code, isReported := errors.AsType[reported](err)
+	succeeded := err == nil || isReported && code == exitDone
+	switch {
+	case succeeded && c.stdout.err != nil:
+		err = fmt.Errorf("the output was lost: %w", c.stdout.err)
+	case succeeded, isReported:
 		return int(code)
 	}
 	p := problemOf(err)

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -30,11 +31,35 @@ Exit codes
 Run "efgit <command> --help" for a command's flags.
 `
 
-// printHelp leaves a command's help to kong. The overview is ours, since kong's has no place for examples.
+type helpAllFlag bool
+
+// BeforeReset runs before kong asks for a command's required flags.
+func (helpAllFlag) BeforeReset(command *kong.Context) error {
+	defer command.Exit(exitDone)
+	return command.PrintUsage(false)
+}
+
+// printHelp gives the overview, or a command's help, whose rare flags need --help-all.
 func printHelp(options kong.HelpOptions, command *kong.Context) error {
-	if command.Selected() != nil {
-		return kong.DefaultHelpPrinter(options, command)
+	if command.Selected() == nil {
+		return printOverview(command)
 	}
+	showAll := slices.ContainsFunc(command.Path, func(given *kong.Path) bool {
+		return given.Flag != nil && given.Flag.Name == "help-all"
+	})
+	for _, flag := range command.Flags() {
+		flag.Hidden = flag.Hidden || !showAll && isRare(flag)
+	}
+	return kong.DefaultHelpPrinter(options, command)
+}
+
+func isRare(flag *kong.Flag) bool {
+	inRareGroup := flag.Group != nil && (flag.Group.Key == "Limits" || flag.Group.Key == "Audit trail")
+	return inRareGroup || flag.Tag.Has("rare")
+}
+
+// printOverview is ours, since kong's has no place for examples.
+func printOverview(command *kong.Context) error {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Usage: efgit <command> [flags]\n\n%s\n", command.Model.Help)
 	group := ""

@@ -13,12 +13,14 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/verify"
 )
 
 // globalFlags are the flags of every command.
 type globalFlags struct {
+	HelpAll helpAllFlag `var:"-" help:"Show the rare flags too."`
 	JSON    bool        `help:"Print the result as JSON, a refusal or a failure too."`
-	Version versionFlag `help:"Print efgit's version."`
+	Version versionFlag `rare:"" help:"Print efgit's version."`
 }
 
 func main() {
@@ -35,9 +37,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	finished := false // by a flag such as --help
 	parser := kong.Must(&root, append(helpOptions(),
 		kong.Name("efgit"),
-		kong.Writers(stdout, stderr),
+		kong.Writers(c.stdout, stderr),
 		kong.Exit(func(int) { finished = true }),
-		kong.Resolvers(&settings{}),
+		kong.Resolvers(&settings{c: c}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(c),
 	)...)
@@ -45,8 +47,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		args = []string{"--help"}
 	}
 	command, err := parser.Parse(args)
-	if finished {
-		return exitDone
+	if finished || c.stdout.err != nil {
+		return c.finish(nil)
 	}
 	if err != nil {
 		c.hideArguments(args)
@@ -55,5 +57,27 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		)
 	}
 	c.json = root.JSON
+	warnOfRepeats(c, command)
 	return c.finish(command.Run())
+}
+
+// warnOfRepeats says which location a command uses, if it can use only one and was given several.
+func warnOfRepeats(c *console, command *kong.Context) {
+	counts := map[*kong.Flag]int{}
+	for _, given := range command.Path {
+		counts[given.Flag]++
+	}
+	locations := []string{"repo", "url", "dir", "db", "out", "from", "from-repo"}
+	for _, flag := range command.Flags() {
+		used, isSingle := flag.Target.Interface().(string)
+		if isSingle && counts[flag] > 1 && slices.Contains(locations, flag.Name) {
+			c.hideArguments([]string{used})
+			c.warnf(
+				"%s takes one --%s, and uses only the last: %s",
+				command.Selected().Path(),
+				flag.Name,
+				verify.Printable(used),
+			)
+		}
+	}
 }

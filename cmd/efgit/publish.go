@@ -5,10 +5,12 @@ import (
 	"strings"
 
 	"github.com/efgit/efgit/internal/job/publish"
+	"github.com/efgit/efgit/produce"
 )
 
 type publishCmd struct {
-	Out string `group:"Where" xor:"target" placeholder:"DIR" help:"Write a flat directory instead, as etherfold publish does."`
+	Out   string   `group:"Where" xor:"target" placeholder:"DIR" help:"Write a flat directory instead, as etherfold publish does."`
+	Label []string `sep:"none" placeholder:"NAME" help:"Point this label, such as main, at the generation."`
 	publishFlags
 }
 
@@ -32,11 +34,19 @@ func (cmd *publishCmd) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	return cmd.report(ctx, c, newPublishReports(prepared, targets, cmd.DryRun))
+	reports := newPublishReports(prepared, targets, cmd.DryRun)
+	for _, r := range reports {
+		if r.result != nil {
+			r.Labels = job.Options.Labels
+		}
+	}
+	return cmd.report(ctx, c, reports)
 }
 
 func (cmd *publishCmd) job(c *console) (job publish.Job, err error) {
-	job = publish.Job{Out: cmd.Out, DryRun: cmd.DryRun, Options: cmd.publishOptions(cmd.now()), Page: cmd.Page}
+	job = publish.Job{Options: cmd.publishOptions(cmd.now()), Page: cmd.Page}
+	job.Options.Labels = withoutBlanks(cmd.Label)
+	job.Out = produce.Output{Dir: cmd.Out, Limits: cmd.limits(), DryRun: cmd.DryRun}
 	toDirectory := strings.TrimSpace(cmd.Out) != ""
 	switch {
 	case !toDirectory && len(cmd.repos()) == 0:
@@ -45,6 +55,8 @@ func (cmd *publishCmd) job(c *console) (job publish.Job, err error) {
 		job.Repos, err = cmd.repoOptions(c)
 	case cmd.Prefix != "" || cmd.SiteRoot != "" || cmd.MaxSiteSize != 0:
 		err = usagef("--prefix, --site-root and --max-site-size are for a branch, and --out writes one flat directory")
+	case len(job.Options.Labels) > 0:
+		err = usagef("--label is for a branch: --out writes etherfold's directory, which has no ledger to keep it in")
 	}
 	if err != nil {
 		return job, err

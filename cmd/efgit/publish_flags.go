@@ -21,7 +21,13 @@ type publishFlags struct {
 }
 
 // Validate is called by kong.
-func (f *publishFlags) Validate() error { return f.check() }
+func (f *publishFlags) Validate() error {
+	if err := f.check(); err != nil {
+		return err
+	}
+	_, err := f.sitePairs()
+	return err
+}
 
 func (f *publishFlags) repos() []string { return withoutBlanks(f.Repo) }
 
@@ -32,12 +38,13 @@ func (f *publishFlags) repoOptions(c *console) ([]gitlayout.Options, error) {
 // offerFlags say what to publish, and by which rules it is merged.
 type offerFlags struct {
 	databaseFlags
-	From      string `xor:"input" placeholder:"DIR" help:"Instead of a database, verify and publish a directory that etherfold wrote."`
+	From      string `xor:"input" placeholder:"DIR|URL" help:"Instead of a database, verify and publish a directory or a site."`
 	AllBodies bool   `rare:"" help:"With --from, also keep every body at its old path, superseded ones too."`
 	Page      bool   `help:"Also publish a page that shows the publication. It then stays current."`
 
-	SkipIdle   duration `group:"Merging" placeholder:"DURATION" help:"Skip the run if no row has changed and the entry is younger than this."`
-	SeedEvery  duration `group:"Merging" placeholder:"DURATION" help:"With --seed, leave the seed alone until it is this old."`
+	SkipIdle   duration `group:"Merging" placeholder:"DURATION" help:"Skip if no row has changed and the entry is younger than this."`
+	SeedEvery  duration `group:"Merging" rare:"" placeholder:"DURATION" help:"With --seed, leave the seed alone until it is this old."`
+	Correct    bool     `group:"Merging" var:"-" help:"Trust this database: end a hold, and withdraw what it contradicts."`
 	AllowOlder bool     `group:"Merging" rare:"" help:"Replace an entry that has a higher cut."`
 
 	MaxFileSize size `group:"Limits" default:"100MiB" placeholder:"SIZE" help:"Refuse to push a larger body (100MiB)."`
@@ -49,6 +56,7 @@ func (f *offerFlags) publishOptions(now time.Time) gitlayout.PublishOptions {
 		Rules: index.Rules{
 			Now:        now,
 			AllowOlder: f.AllowOlder,
+			Correct:    f.Correct,
 			SkipIdle:   time.Duration(f.SkipIdle),
 			SeedEvery:  time.Duration(f.SeedEvery),
 		},
@@ -70,16 +78,19 @@ func (f *offerFlags) input(c *console, limits format.Limits) (publish.Input, err
 		return publish.Input{}, err
 	}
 	options.Progress = progressBar(c)
-	options.Warn = func(text string) { c.warnf("%s", text) }
+	options.Limits = limits
 	url, err := databaseURL(c, f.DB)
 	return publish.Input{DB: url, Options: options, Note: func(text string) { c.notef("%s", text) }}, err
 }
 
 func (f *offerFlags) directoryInput(limits format.Limits) (publish.Input, error) {
 	// Finality is not among these, as etherfold's STREAM_FINALITY is often in the environment.
-	if f.History != (snapshot.History{}) || f.Indexer != "" || f.StreamConfig != "" || f.Seed {
-		return publish.Input{}, usagef("--history, --indexer, --stream-config and --seed are for a database; " +
-			"--from takes the snapshots and seeds that the directory has")
+	if f.History != (snapshot.History{}) || f.Indexer != "" || f.StreamConfig != "" || f.Seed || f.FloorEvery != 0 ||
+		f.Correct {
+		return publish.Input{}, usagef(
+			"--history, --floor-every, --indexer, --stream-config, --seed and --correct are for a database; " +
+				"--from takes the snapshots and seeds that the directory has",
+		)
 	}
 	code, err := readBundle(f.Processor)
 	if err != nil {

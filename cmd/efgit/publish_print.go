@@ -1,6 +1,10 @@
 package main
 
-import "github.com/efgit/efgit/format/index"
+import (
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/gitlayout"
+)
 
 // print writes the report. That of a database has etherfold's lines, so that scripts written for those keep working.
 func (r *publishReport) print(c *console) {
@@ -21,6 +25,10 @@ func (r *publishReport) print(c *console) {
 	if len(r.result.Page) > 0 {
 		c.printf("page: %s", r.pathOf("index.html"))
 	}
+	for _, label := range r.Labels {
+		c.printf("label: %s", label)
+	}
+	r.printCorrection(c)
 	c.printf("index: %s", r.Index)
 	if r.Commit != "" {
 		c.printf("commit: %s", r.Commit)
@@ -104,9 +112,40 @@ func (r *publishReport) printAsMirror(c *console) {
 		c.explain(p)
 	case r.Commit != "":
 		c.printf("mirror: %s: %s, commit %s", r.target, r.Outcome, r.Commit)
+		r.printCorrection(c)
 	case r.DryRun && r.result.Outcome == index.Published:
 		c.printf("mirror: %s: would be published", r.target)
 	default:
 		c.printf("mirror: %s: %s", r.target, r.Outcome)
+	}
+}
+
+func (r *publishReport) printCorrection(c *console) {
+	if r.Correction == nil {
+		return
+	}
+	if r.Correction.Released {
+		c.printf("hold: ended")
+	}
+	if len(r.Correction.Withdrawn) == 0 {
+		c.printf("withdrawn: nothing")
+	}
+	printRevisions(c, "withdrawn", r.Correction.Withdrawn)
+	printRevisions(c, "not compared", r.Correction.NotCompared)
+}
+
+// printRevisions lists the first few. --json has them all.
+func printRevisions(c *console, heading string, revisions []gitlayout.Revision) {
+	const shown = 20
+	for _, revision := range revisions[:min(len(revisions), shown)] {
+		kind := "snapshot"
+		if revision.Generation == "" {
+			kind = "seed"
+		}
+		c.printf("%s: the %s %s at cut %d, of commit %s (%s)", heading, kind,
+			format.Short(revision.ContentHash), revision.Cut, format.Short(revision.Commit), timeText(revision.Time))
+	}
+	if len(revisions) > shown {
+		c.printf("%s: %d more, which --json lists", heading, len(revisions)-shown)
 	}
 }

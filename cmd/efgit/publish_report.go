@@ -5,9 +5,11 @@ import (
 	"context"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/publish"
 	"github.com/efgit/efgit/produce"
 )
@@ -18,20 +20,26 @@ const idleReason = "idle"
 // A publishReport is what became of one run at one target.
 type publishReport struct {
 	problem
-	Generation string           `json:"generation,omitempty"`
-	Snapshot   *index.Snapshot  `json:"snapshot,omitempty"`
-	Seed       *index.Seed      `json:"seed,omitempty"`
-	Commit     string           `json:"commit,omitempty"`
-	Repo       string           `json:"repo,omitempty"`
-	Index      string           `json:"index,omitempty"`
-	DryRun     bool             `json:"dryRun,omitempty"`
-	Served     bool             `json:"served,omitempty"`
-	Entries    []entryOutcome   `json:"entries,omitempty"`
-	Warnings   []format.Warning `json:"warnings,omitempty"`
-	Preview    string           `json:"preview,omitempty"`
-	URL        string           `json:"url,omitempty"`     // of a preview's index
-	Comment    string           `json:"comment,omitempty"` // the URL of a preview's comment
-	Mirrors    []*publishReport `json:"mirrors,omitempty"`
+	Generation string          `json:"generation,omitempty"`
+	Snapshot   *index.Snapshot `json:"snapshot,omitempty"`
+	Seed       *index.Seed     `json:"seed,omitempty"`
+	Commit     string          `json:"commit,omitempty"`
+	Repo       string          `json:"repo,omitempty"`
+	Index      string          `json:"index,omitempty"`
+	DryRun     bool            `json:"dryRun,omitempty"`
+	Served     bool            `json:"served,omitempty"`
+	Entries    []entryOutcome  `json:"entries,omitempty"`
+
+	// Compared says that this run found the database to agree with the entry that was there.
+	Compared   bool                  `json:"compared"`
+	Labels     []string              `json:"labels,omitempty"`
+	Correction *gitlayout.Correction `json:"correction,omitempty"`
+	Warnings   []format.Warning      `json:"warnings,omitempty"`
+
+	Preview string           `json:"preview,omitempty"`
+	URL     string           `json:"url,omitempty"`     // of a preview's index
+	Comment string           `json:"comment,omitempty"` // the URL of a preview's comment
+	Mirrors []*publishReport `json:"mirrors,omitempty"`
 
 	plan   *produce.Plan // nil if there was no database
 	result *index.Result // nil after a refusal or a failure
@@ -68,7 +76,7 @@ func newPublishReport(prepared publish.Prepared, target publish.Target, dryRun b
 		r.problem = problemOf(target.Err)
 		return r
 	}
-	r.Commit, r.Index = target.Value.Commit, target.Value.Index
+	r.Commit, r.Index, r.Correction = target.Value.Commit, target.Value.Index, target.Value.Correction
 	r.setResult(target.Value.Result)
 	return r
 }
@@ -82,7 +90,7 @@ func (r *publishReport) setResult(result *index.Result) {
 	for _, m := range result.Snapshots {
 		r.Entries = append(r.Entries, entryOutcome{m.Key, m.Entry.Stream, m.Outcome, m.Why})
 		if r.Snapshot == nil || m.Outcome == index.Published {
-			r.Generation, r.Snapshot = m.Key, &m.Entry
+			r.Generation, r.Snapshot, r.Compared = m.Key, &m.Entry, m.Compared
 		}
 	}
 	for _, m := range result.Seeds {
@@ -101,18 +109,6 @@ func (r *publishReport) pathOf(file string) string {
 	return path.Join(path.Dir(r.Index), file)
 }
 
-// entries returns the run's entries as the index now has them.
-func (r *publishReport) entries() *index.Index {
-	ix := index.New()
-	for _, m := range r.result.Snapshots {
-		ix.SetSnapshot(m.Key, m.Entry)
-	}
-	for _, m := range r.result.Seeds {
-		ix.SetSeed(m.Key, m.Entry)
-	}
-	return ix
-}
-
 func (r *publishReport) exitCode() int {
 	if r.result != nil {
 		return exitDone
@@ -124,6 +120,9 @@ func (r *publishReport) exitCode() int {
 func (f *publishFlags) report(ctx context.Context, c *console, reports []*publishReport) error {
 	first := reports[0]
 	first.Mirrors = reports[1:]
+	if first.plan != nil {
+		first.Warnings = slices.Concat(first.plan.Warnings(), first.Warnings)
+	}
 	code, committed := exitDone, false
 	for _, r := range reports {
 		for _, warning := range r.Warnings {
@@ -137,14 +136,21 @@ func (f *publishFlags) report(ctx context.Context, c *console, reports []*publis
 		code = cmp.Or(code, r.exitCode())
 		committed = committed || r.Commit != ""
 	}
-	if f.WaitServed != "" && !f.DryRun && first.result != nil {
-		if err := f.wait(ctx, c, first.Preview, first.entries(), f.limits()); err != nil {
+	pairs, _ := f.sitePairs() // Validate has checked them
+	unserved := map[*publishReport]bool{}
+	for _, pair := range pairs {
+		r := reports[pair.Repo]
+		if f.DryRun || r.result == nil {
+			continue
+		}
+		err := f.waitForReport(ctx, c, pair, r)
+		unserved[r] = unserved[r] || err != nil
+		r.Served = !unserved[r]
+		if err != nil {
 			p := problemOf(err)
 			c.explain(p)
-			first.Reason, first.Message, first.Fix = p.Reason, p.Message, p.Fix
+			r.Reason, r.Message, r.Fix = p.Reason, p.Message, p.Fix
 			code = cmp.Or(code, p.exitCode())
-		} else {
-			first.Served = true
 		}
 	}
 	if err := c.emit(first); err != nil {

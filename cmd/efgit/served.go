@@ -6,58 +6,68 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/job/publish"
 	"github.com/efgit/efgit/verify"
 )
 
-// notServedReason is the reason of exit 5.
-const notServedReason = "not-served"
-
 // servedFlags make a command wait until the host serves what was pushed.
 type servedFlags struct {
-	WaitServed  string   `group:"Serving" placeholder:"URL" help:"Wait until the site at this URL, production's index or its folder, serves the publication."`
-	WaitTimeout duration `group:"Serving" default:"20m" placeholder:"DURATION" help:"Exit 5 after waiting this long (20m)."`
+	Served      []string `group:"Serving" name:"wait-served" sep:"none" placeholder:"URL" help:"Wait until this site serves it."`
+	WaitTimeout duration `group:"Serving" rare:"" default:"20m" placeholder:"DURATION" help:"Exit 5 after waiting this long (20m)."`
+
+	// WaitServed is the first site's URL, once the flags are checked.
+	WaitServed string `kong:"-"`
 }
 
 // check refuses a bad URL, before anything is written.
-func (f servedFlags) check() error {
-	if f.WaitServed == "" {
-		return nil
+func (f *servedFlags) check() error {
+	f.Served = withoutBlanks(f.Served)
+	for _, url := range f.Served {
+		if !verify.IsURL(url) {
+			return errors.New("--wait-served needs an http or https URL")
+		}
+		if _, err := (verify.Fetcher{}).Site(url, ""); err != nil {
+			return err
+		}
 	}
-	if !verify.IsURL(f.WaitServed) {
-		return errors.New("--wait-served needs an http or https URL")
+	if len(f.Served) > 0 {
+		f.WaitServed = f.Served[0]
 	}
-	_, err := verify.Fetcher{}.Site(f.WaitServed, "")
-	return err
+	return nil
 }
 
-// wait returns once the site serves each entry of want, or a later one, in a preview's index or in production's for "".
-func (f servedFlags) wait(
-	ctx context.Context,
-	c *console,
-	preview string,
-	want *index.Index,
-	limits format.Limits,
-) error {
-	timeout := time.Duration(f.WaitTimeout)
-	site, err := verify.Fetcher{Timeout: min(max(timeout, time.Second), 30*time.Second)}.Site(f.WaitServed, preview)
-	if err != nil {
+// waitAt runs wait for one of the sites, and says when it begins and ends.
+func (f *servedFlags) waitAt(c *console, site int, limits format.Limits, wait func(publish.Host) error) error {
+	host := publish.Host{URL: f.Served[site], Timeout: time.Duration(f.WaitTimeout), Limits: limits, Warn: c.warn}
+	c.notef("waiting for %s to serve it", verify.Printable(host.URL))
+	if err := wait(host); err != nil {
 		return err
 	}
-	c.notef("waiting for %s to serve it", verify.Printable(f.WaitServed))
-	err = verify.WaitServed(ctx, site, want, timeout, limits)
-	if late, ok := errors.AsType[*verify.NotServedError](err); ok {
-		return notServed{late}
-	} else if err == nil {
-		c.printf("served: %s", verify.Printable(f.WaitServed))
-	}
-	return err
+	c.printf("served: %s", verify.Printable(host.URL))
+	return nil
 }
 
-type notServed struct{ error }
+// sitePairs matches the targets of a publish with the sites to wait for. A single site is the first target's.
+func (f *publishFlags) sitePairs() ([]publish.Pair, error) {
+	switch len(f.Served) {
+	case 0:
+		return nil, nil
+	case 1:
+		return []publish.Pair{{}}, nil
+	}
+	return publish.Pairs(max(len(f.repos()), 1), len(f.Served))
+}
 
-func (notServed) Explain() (reason, fix string) {
-	return notServedReason, "The push itself is safe. Likely causes: Pages is not switched on for this branch and folder; " +
-		"the push was made with a token, such as GITHUB_TOKEN, whose pushes start no Pages build; " +
-		"the URL is not this publication's; or the host is slow, and --wait-timeout is too short."
+// waitForReport waits until a site serves what one target was given.
+func (f *publishFlags) waitForReport(ctx context.Context, c *console, pair publish.Pair, r *publishReport) error {
+	return f.waitAt(c, pair.Host, f.limits(), func(host publish.Host) error {
+		if r.Repo == "" {
+			return host.WaitForResult(ctx, nil, r.Preview, r.result)
+		}
+		repos, err := f.repoOptions(c)
+		if err != nil {
+			return err
+		}
+		return host.WaitForResult(ctx, &repos[pair.Repo], r.Preview, r.result)
+	})
 }

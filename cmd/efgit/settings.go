@@ -1,17 +1,11 @@
 package main
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
-	"github.com/joho/godotenv"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // settings gives a flag that is not on the command line the value of
@@ -19,7 +13,8 @@ import (
 // in the environment and in .env, and one tagged var:"-" has no variable.
 // A blank value counts as not given.
 type settings struct {
-	dotenv map[string]string
+	c      *console
+	dotenv *string // nil until it is needed
 }
 
 func (*settings) Validate(*kong.Application) error { return nil }
@@ -34,10 +29,11 @@ func (s *settings) Resolve(command *kong.Context, _ *kong.Path, flag *kong.Flag)
 		value = variable(etherfolds)
 	}
 	if value == "" && etherfolds != "" {
-		if err := s.loadDotenv(); err != nil {
+		var err error
+		value, err = dotenvValue(s.dotenvText(), etherfolds)
+		if err != nil {
 			return nil, err
 		}
-		value = strings.TrimSpace(s.dotenv[etherfolds])
 	}
 	if value == "" {
 		return nil, nil
@@ -61,22 +57,14 @@ func variable(name string) string {
 	return strings.TrimSpace(os.Getenv(name))
 }
 
-func (s *settings) loadDotenv() error {
-	if s.dotenv != nil {
-		return nil
+// dotenvText reads .env once. A file that cannot be opened stops nothing, as the run may need none of it.
+func (s *settings) dotenvText() string {
+	if s.dotenv == nil {
+		text, err := readDotenv()
+		if err != nil {
+			s.c.warnf("%s is ignored: %v", dotenvFile, err)
+		}
+		s.dotenv = &text
 	}
-	file, err := os.Open(".env")
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer file.Close()
-	if s.dotenv, err = godotenv.Parse(
-		transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())),
-	); err != nil {
-		// The parser's own message quotes the rest of the file, secrets included.
-		return fmt.Errorf("cannot read %s: it has a line that is not NAME=value, or an unclosed quote", file.Name())
-	}
-	return nil
+	return *s.dotenv
 }

@@ -56,7 +56,7 @@ func (i *instant) UnmarshalJSON(text []byte) error {
 }
 
 type clockFlag struct {
-	Now instant `var:"-" placeholder:"TIME" help:"Take this for the current time."`
+	Now instant `var:"-" rare:"" placeholder:"TIME" help:"Take this for the current time."`
 }
 
 func (f clockFlag) now() time.Time {

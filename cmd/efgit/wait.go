@@ -4,15 +4,21 @@ import (
 	"context"
 
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/publish"
+	"github.com/efgit/efgit/verify"
 )
 
 type waitCmd struct {
+	Repo []string `group:"Where" default:"origin" sep:"none" placeholder:"REPO" help:"A URL, a path or a remote's name (origin)."`
 	servedFlags
-	repoReader
+	branchFlags
+	limitFlags
 }
 
 func (waitCmd) Help() string {
-	return `It is publish --wait-served for every entry on the branch, as the last step of a job that pushes more than once or deploys an artifact.
+	return `It is publish --wait-served for every entry on the branch, as the last step of a job
+that pushes more than once or deploys an artifact. The URL is that of production's index,
+or of its folder. For mirrors, give each --repo and each --wait-served in the same order.
 
 Example:
 
@@ -22,21 +28,40 @@ Example:
 // Validate is called by kong.
 func (cmd *waitCmd) Validate() error { return cmd.check() }
 
+type waitReport struct {
+	Outcome string `json:"outcome"`
+	Commit  string `json:"commit"`
+	URL     string `json:"url"`
+}
+
+func (waitReport) committed() bool { return false }
+
 func (cmd *waitCmd) Run(ctx context.Context, c *console) error {
-	if cmd.WaitServed == "" {
+	if len(cmd.Served) == 0 {
 		return usagef("give the site's URL as --wait-served")
 	}
-	return cmd.read(ctx, c, nil, func(_ *gitlayout.Branch, tip *gitlayout.Tip) error {
-		ix, err := tip.Index(ctx, "")
-		if err != nil {
-			return err
-		}
-		if len(ix.Bodies()) == 0 {
-			return usagef("the branch has no entry to wait for; check --prefix and --site-root")
-		}
-		if err := cmd.wait(ctx, c, "", ix, cmd.limits()); err != nil {
-			return err
-		}
-		return c.emit(act{Outcome: "served", Commit: tip.Commit()})
-	})
+	options := cmd.options(c, "")
+	options.Limits = cmd.limits()
+	repos, err := withMirrors(c, options, cmd.Repo)
+	if err != nil {
+		return err
+	}
+	pairs, err := publish.Pairs(len(repos), len(cmd.Served))
+	if err != nil {
+		return err
+	}
+	reports := mirrorReports{c: c}
+	for _, pair := range pairs {
+		reports.begin(repos[pair.Repo].Repo)
+		outcome := publish.On(ctx, repos[pair.Repo], func(b *gitlayout.Branch) (waitReport, error) {
+			report := waitReport{Outcome: "served", URL: verify.Printable(cmd.Served[pair.Host])}
+			err := cmd.waitAt(c, pair.Host, options.Limits, func(host publish.Host) (err error) {
+				report.Commit, err = host.WaitForBranch(ctx, b)
+				return err
+			})
+			return report, err
+		})
+		reports.add(outcome.Repo, outcome.Value, outcome.Err)
+	}
+	return reports.finish()
 }

@@ -15,8 +15,8 @@ import (
 type branchFlags struct {
 	Branch   string   `group:"Where" default:"gh-pages" placeholder:"NAME" help:"The pages branch (gh-pages)."`
 	Prefix   string   `group:"Where" placeholder:"DIR" help:"The publication's folder in the site."`
-	SiteRoot string   `group:"Where" placeholder:"DIR" help:"The folder of the branch that the host serves, such as docs."`
-	RetryFor duration `group:"Where" default:"5m" placeholder:"DURATION" help:"How long to try again after lost races and passing faults (5m)."`
+	SiteRoot string   `group:"Where" rare:"" placeholder:"DIR" help:"The folder of the branch that the host serves, such as docs."`
+	RetryFor duration `group:"Where" rare:"" default:"5m" placeholder:"DURATION" help:"How long to retry races and passing faults (5m)."`
 }
 
 // options are those of the first --repo, which alone gets EFGIT_TOKEN.
@@ -24,7 +24,7 @@ func (f branchFlags) options(c *console, repo string) gitlayout.Options {
 	return gitlayout.Options{
 		Repo: repo, Branch: f.Branch, Prefix: f.Prefix, SiteRoot: f.SiteRoot, Token: variable("EFGIT_TOKEN"),
 		RetryFor: max(time.Duration(f.RetryFor), time.Nanosecond),
-		Warn:     func(text string) { c.warnf("%s", text) }, Secret: c.hide,
+		Warn:     c.warn, Secret: c.hide,
 	}
 }
 

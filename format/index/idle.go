@@ -20,8 +20,9 @@ func (m *merger) idle(ctx context.Context, offer Offer) (bool, error) {
 	}
 	for _, o := range offer.Seeds {
 		old, exists := m.ix.Seed(o.Entry.Stream)
-		if !exists {
-			return false, nil
+		withdrawn, err := m.ledger.IsWithdrawn(ctx, o.Entry.Stream, old.Coverage.ToBlock, old.ContentHash)
+		if err != nil || !exists || withdrawn {
+			return false, err
 		}
 		needed = append(needed, old.Body)
 	}
@@ -46,7 +47,7 @@ func (m *merger) idle(ctx context.Context, offer Offer) (bool, error) {
 
 func (m *merger) skip(offer Offer) *Result {
 	const why = "no row has changed, and the entry is younger than --skip-idle"
-	result := &Result{Outcome: Skipped}
+	result := &Result{Outcome: Skipped, Merged: m.ix}
 	for _, o := range offer.Snapshots {
 		old, _ := m.ix.Snapshot(o.Generation)
 		result.Snapshots = append(

@@ -1,42 +1,43 @@
 package index
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/efgit/efgit/format"
 )
 
-// The reasons for which a merge is refused.
+// The reasons for which a merge is refused before it makes a body.
 const (
 	OlderCut = "older-cut"
 	Held     = "held"
 )
 
-// Merge sets the offer's entries in ix, and returns the files that site lacks.
-// It writes nothing. No other entry changes, and none moves to a lower cut
-// unless the rules allow it.
+// Merge sets the offer's entries in ix, and returns the files that site lacks. It writes nothing.
+// No other entry changes. Unless the rules allow it, no entry moves to a lower
+// cut, and none is replaced by a database that contradicts it.
 func (ix *Index) Merge(ctx context.Context, offer Offer, site Site, rules Rules) (*Result, error) {
-	m := &merger{ix: ix, site: site, rules: rules, result: &Result{Outcome: Unchanged}, added: map[string]bool{}}
+	m := newMerger(ix, site, rules)
 	for _, o := range offer.Snapshots {
-		if refusal := m.objection(o); refusal != nil && !o.Optional {
-			return nil, refusal
+		if objection := m.objection(o); objection != nil && !o.Optional {
+			return nil, objection
 		}
 	}
-	if idle, err := m.idle(ctx, offer); err != nil {
+	idle, err := m.idle(ctx, offer)
+	if err != nil {
 		return nil, err
-	} else if idle {
+	}
+	if idle {
 		return m.skip(offer), nil
 	}
 	if err := m.mergeAll(ctx, offer); err != nil {
 		return nil, err
 	}
 	if offer.Page != nil {
-		var err error
-		if m.result.Page, err = offer.Page.Files(ctx, site, m.result); err != nil {
+		m.result.Page, err = offer.Page.Files(ctx, site, m.result)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -50,34 +51,27 @@ type merger struct {
 	ix     *Index
 	site   Site
 	rules  Rules
+	ledger Ledger
 	result *Result
-	added  map[string]bool
+	added  map[string]bool // the paths of result.Bodies
 }
 
-// objection returns why an offered snapshot may not replace its entry, or nil.
-func (m *merger) objection(o SnapshotOffer) *format.Refusal {
-	old, exists := m.ix.Snapshot(o.Generation)
-	switch {
-	case m.rules.Held[o.Generation]:
-		return format.Refuse(Held, "generation %s was rolled back to cut %d and is held there; this run has cut %d", o.Generation, old.Cut, o.Entry.Cut).
-			Suggest("Once the database is right, run `efgit rollback %s --release`.", format.Short(o.Generation)).
-			With("cut", o.Entry.Cut).
-			With("publishedCut", old.Cut)
-	case exists && o.Entry.Cut < old.Cut && !m.rules.AllowOlder:
-		return format.Refuse(OlderCut, "generation %s is published at cut %d, and this run has the lower cut %d", o.Generation, old.Cut, o.Entry.Cut).
-			Suggest("Let the indexer catch up, or pass --allow-older to move the entry back.").
-			With("cut", o.Entry.Cut).
-			With("publishedCut", old.Cut)
+func newMerger(ix *Index, site Site, rules Rules) *merger {
+	m := &merger{ix: ix, site: site, rules: rules, ledger: rules.Ledger, added: map[string]bool{}}
+	m.result = &Result{Outcome: Unchanged, Merged: ix}
+	if m.ledger == nil {
+		m.ledger = noLedger{}
 	}
-	return nil
+	if rules.Correct {
+		m.rules.SkipIdle, m.rules.SeedEvery = 0, 0
+	}
+	return m
 }
 
 func (m *merger) mergeAll(ctx context.Context, offer Offer) error {
 	for _, file := range offer.Kept {
-		if present, err := m.site.Has(ctx, file.Path); err != nil {
+		if err := m.keep(ctx, file); err != nil {
 			return err
-		} else if !present {
-			m.add(file)
 		}
 	}
 	for _, o := range offer.Snapshots {
@@ -104,101 +98,59 @@ func (m *merger) mergeAll(ctx context.Context, offer Offer) error {
 	return nil
 }
 
-func (m *merger) mergeSnapshot(ctx context.Context, o SnapshotOffer) (Merged[Snapshot], error) {
-	old, _ := m.ix.Snapshot(o.Generation)
-	merged := Merged[Snapshot]{Key: o.Generation, Outcome: Unchanged, Entry: old}
-	if refusal := m.objection(o); refusal != nil {
-		merged.Outcome, merged.Why = LeftOut, refusal.Problem
-		return merged, nil //nolint:nilerr // the refusal is this entry's outcome
+// keep adds a superseded body at the path that it has, unless it is withdrawn.
+func (m *merger) keep(ctx context.Context, file File) error {
+	present, err := m.site.Has(ctx, file.Path)
+	if err != nil || present {
+		return err
 	}
-	body, err := o.Make(ctx)
+	_, contentHash, _ := ParseName(file.Path)
+	withdrawn, err := m.ledger.IsWithdrawn(ctx, "", 0, contentHash)
 	if err != nil {
-		return merged, err
+		return err
 	}
-	entry, same := o.Entry, false
-	_, entry.ContentHash, _ = ParseName(body.Path)
-	if merged.Body, same, err = m.replace(
-		ctx,
-		body,
-		old.Body,
-		old.ContentHash == entry.ContentHash,
-	); err != nil ||
-		same {
-		return merged, err
+	if withdrawn {
+		m.warn(Withdrawn, "%s is left out, since it was withdrawn", file.Path)
+	} else {
+		m.add(file)
 	}
-	entry.Body, entry.SavedAt = merged.Body.Path, cmp.Or(entry.SavedAt, format.Time(m.rules.Now))
-	merged.Outcome, merged.Entry, merged.Siblings = Published, entry, m.siblings(entry)
-	m.ix.SetSnapshot(o.Generation, entry)
-	m.result.IndexChanged = m.result.IndexChanged || entry != old
-	return merged, nil
+	return nil
 }
 
-func (m *merger) mergeSeed(ctx context.Context, o SeedOffer) (Merged[Seed], error) {
-	old, exists := m.ix.Seed(o.Entry.Stream)
-	merged := Merged[Seed]{Key: o.Entry.Stream, Outcome: Unchanged, Entry: old}
-	if exists && o.Entry.Coverage.ToBlock < old.Coverage.ToBlock {
-		merged.Outcome = LeftOut
-		merged.Why = fmt.Sprintf(
-			"the published seed reaches block %d, and this one only block %d",
-			old.Coverage.ToBlock,
-			o.Entry.Coverage.ToBlock,
-		)
-		return merged, nil
+// compare asks a witness about the entry that an offer would replace, and reports whether they agree.
+// An entry that cannot be compared gives a warning. So does a contradiction, if the rules say to correct it.
+func compare[E any](ctx context.Context, m *merger, what string, witness Witness[E], claim Claim[E]) (bool, error) {
+	if witness == nil {
+		m.warn(NotCompared, "%s was not compared: this run has no database", what)
+		return false, nil
 	}
-	if m.younger(old.Saved(), m.rules.SeedEvery) {
-		if present, err := m.site.Has(ctx, old.Body); err != nil || present {
-			merged.Outcome, merged.Why = Skipped, "the published seed is younger than --seed-every"
-			return merged, err
-		}
+	err := witness.Compare(ctx, m.site, claim)
+	reason := format.Reason(err)
+	if reason == NotCompared || reason == Contradicts && m.rules.Correct {
+		m.warn(reason, "%s", strings.ReplaceAll(format.Explain(err).Problem, "\n  ", " "))
+		return false, nil
 	}
-	body, events, err := o.Make(ctx)
-	if err != nil {
-		return merged, err
-	}
-	entry, same := o.Entry, false
-	_, entry.ContentHash, _ = ParseName(body.Path)
-	if merged.Body, same, err = m.replace(
-		ctx,
-		body,
-		old.Body,
-		old.ContentHash == entry.ContentHash,
-	); err != nil ||
-		same {
-		return merged, err
-	}
-	entry.Body, entry.Events, entry.SavedAt = merged.Body.Path, events, cmp.Or(entry.SavedAt, format.Time(m.rules.Now))
-	merged.Outcome, merged.Entry = Published, entry
-	m.ix.SetSeed(entry.Stream, entry)
-	m.result.IndexChanged = m.result.IndexChanged || entry != old
-	return merged, nil
+	return err == nil, err
 }
 
-// replace places an entry's body, unless the entry names the same content and that is there.
-func (m *merger) replace(
-	ctx context.Context,
-	body File,
-	oldPath string,
-	sameHash bool,
-) (placed Placed, same bool, err error) {
-	if sameHash {
-		if present, err := m.site.Has(ctx, oldPath); err != nil || present {
-			return Placed{oldPath, body.Size, true}, true, err
-		}
-	}
-	placed, err = m.place(ctx, body)
-	return placed, false, err
+func (m *merger) warn(reason, message string, args ...any) {
+	m.result.Warnings = append(
+		m.result.Warnings,
+		format.Warning{Reason: reason, Message: fmt.Sprintf(message, args...)},
+	)
 }
 
+// place finds where a body is or goes, and adds it if the site lacks it.
 func (m *merger) place(ctx context.Context, body File) (Placed, error) {
 	if m.added[body.Path] { // it is kept beside the index, and need not be stored twice
-		return Placed{body.Path, body.Size, false}, nil
+		return Placed{Path: body.Path, Size: body.Size}, nil
 	}
 	path, present, err := m.site.Locate(ctx, body.Path)
 	if err == nil && !present {
 		body.Path = path
 		m.add(body)
 	}
-	return Placed{path, body.Size, present}, err
+	return Placed{Path: path, Size: body.Size, Existed: present}, err
 }
 
 func (m *merger) add(file File) {
@@ -208,22 +160,12 @@ func (m *merger) add(file File) {
 	}
 }
 
-func (m *merger) siblings(entry Snapshot) []string {
-	var processors []string
-	for _, other := range m.ix.Snapshots() {
-		if other.Stream != entry.Stream {
-			continue
-		}
-		if other.Processor == entry.Processor {
-			return nil
-		}
-		processors = append(processors, other.Processor)
-	}
-	slices.Sort(processors)
-	return slices.Compact(processors)
-}
-
 // younger is false for a time in the future, so that one run with a wrong clock cannot stop the later ones.
 func (m *merger) younger(saved time.Time, age time.Duration) bool {
 	return !saved.After(m.rules.Now) && m.rules.Now.Sub(saved) < age
+}
+
+func (m Merged[E]) leftOut(why string) Merged[E] {
+	m.Outcome, m.Why = LeftOut, why
+	return m
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 	"time"
+
+	"github.com/efgit/efgit/format"
 )
 
 // An Offer is what one run would publish. Its bodies are made only if the merge
@@ -22,7 +24,7 @@ type SnapshotOffer struct {
 	Generation string
 	// Entry needs no Body or ContentHash. Without a SavedAt it gets the merge's clock.
 	Entry Snapshot
-	// Optional leaves out an entry that would otherwise be refused as older or held.
+	// Optional leaves out an entry that would otherwise be refused as older, held or withdrawn.
 	Optional bool
 	Make     func(context.Context) (File, error)
 	// Witness is the database's state, or nil if the offer does not come from a database.
@@ -65,6 +67,10 @@ type Rules struct {
 	SkipIdle   time.Duration   // skip while an entry with the same rows is younger than this
 	SeedEvery  time.Duration   // leave a seed alone until it is this old
 	Held       map[string]bool // generations that were rolled back, and may not move
+	Ledger     Ledger          // nil if the site has none
+	// Correct publishes a database although it is held, contradicts its entry or was
+	// withdrawn. It overrides SkipIdle and SeedEvery, and does not imply AllowOlder.
+	Correct bool
 }
 
 // An Outcome is what became of an offer, or of a part of it.
@@ -75,7 +81,7 @@ const (
 	Published Outcome = "published"
 	Unchanged Outcome = "unchanged" // the site has this very content
 	Skipped   Outcome = "skipped"   // by SkipIdle or SeedEvery
-	LeftOut   Outcome = "left-out"  // older than the site's, or held
+	LeftOut   Outcome = "left-out"  // older than the site's, held or withdrawn
 )
 
 // A Result is what a merge did to the index, and what must be written before the index is.
@@ -88,6 +94,8 @@ type Result struct {
 	Page      []File // to add or replace
 	// IndexChanged is false when files alone are published, such as a bundle for an unchanged snapshot.
 	IndexChanged bool
+	Merged       *Index // the whole index, after the merge
+	Warnings     []format.Warning
 }
 
 // Merged is the fate of one offered entry.
@@ -97,6 +105,9 @@ type Merged[E any] struct {
 	Why     string // for Skipped and LeftOut
 	Entry   E      // as the index now has it
 	Body    Placed // zero unless the body was made
+	Digest  string // of a published body, if it is known
+	// Compared says that the offer has the old entry's very body, or was compared with that entry and agrees.
+	Compared bool
 	// Siblings are the other processors that the index had on this stream, sorted,
 	// when it did not have this one.
 	Siblings []string

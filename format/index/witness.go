@@ -42,3 +42,22 @@ const (
 	Agrees
 	Differs
 )
+
+// A Ledger is what a site keeps beside its index. A key is a generation, or a seed's stream.
+type Ledger interface {
+	// DigestOf returns the digest of an entry's body; "" if it is not known.
+	DigestOf(key, contentHash string) string
+	// IsWithdrawn reports whether the operator has declared a body wrong. An empty key stands for any key and cut.
+	IsWithdrawn(ctx context.Context, key string, cut int64, contentHash string) (bool, error)
+	// NewestWithdrawn returns the last of a generation's withdrawn snapshots, if it has any.
+	NewestWithdrawn(generation string) (Claim[Snapshot], bool)
+}
+
+// noLedger is that of a plain directory.
+type noLedger struct{}
+
+func (noLedger) DigestOf(string, string) string { return "" }
+
+func (noLedger) IsWithdrawn(context.Context, string, int64, string) (bool, error) { return false, nil }
+
+func (noLedger) NewestWithdrawn(string) (Claim[Snapshot], bool) { return Claim[Snapshot]{}, false }

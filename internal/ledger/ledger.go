@@ -44,7 +44,8 @@ type Ledger struct {
 	Labels      map[string]string     `json:"labels,omitempty"`      // the generation of each
 	Preview     *Preview              `json:"preview,omitempty"`
 
-	unknown unknownMembers
+	unknown      unknownMembers
+	layoutAsRead int
 }
 
 // A Pin keeps a body from being pruned.
@@ -138,6 +139,7 @@ func Read(r io.Reader, file string, limits format.Limits) (*Ledger, error) {
 		return nil, unreadable(file, err)
 	}
 	l.makeMaps()
+	l.layoutAsRead = l.Layout
 	l.unknown = findUnknown(data, l.knownMembers())
 	return l, nil
 }
@@ -160,6 +162,9 @@ func (l *Ledger) Encode() []byte {
 	}
 	return indented(l.unknown.addTo(l.knownMembers()))
 }
+
+// LayoutRose reports whether Encode has given a ledger that older releases refuse, in place of none or of one that they read.
+func (l *Ledger) LayoutRose() bool { return l.Layout > max(l.layoutAsRead, FirstLayout) }
 
 func (l *Ledger) needsNewestLayout() bool {
 	for _, digest := range l.Digests {

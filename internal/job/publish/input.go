@@ -12,7 +12,7 @@ import (
 // DatabaseMoved is the reason of a refusal of a database that the indexer changed during every try to read it.
 const DatabaseMoved = "database-moved"
 
-// An Input is what a run publishes: a database, or else a directory that is already a publication.
+// An Input is what a run publishes: a database, or else a directory or a site that is already a publication.
 type Input struct {
 	DB      string
 	Options produce.Options
@@ -33,6 +33,8 @@ type Prepared struct {
 // If use returns [produce.ErrMoved], Prepare plans the database afresh and calls it again.
 func (in Input) Prepare(ctx context.Context, use func(Prepared) error) error {
 	if in.From != "" {
+		ctx, removeDownloads := context.WithCancel(ctx)
+		defer removeDownloads()
 		offer, err := produce.From(ctx, in.From, in.FromOptions)
 		if err != nil {
 			return err

@@ -21,6 +21,10 @@ func On[T any](ctx context.Context, repo gitlayout.Options, act func(*gitlayout.
 		return Outcome[T]{Repo: repo.Repo, Name: repo.Repo, Err: err}
 	}
 	defer b.Close()
+	return outcomeOf(b, act)
+}
+
+func outcomeOf[T any](b *gitlayout.Branch, act func(*gitlayout.Branch) (T, error)) Outcome[T] {
 	value, err := act(b)
 	return Outcome[T]{Repo: b.Repo(), Name: b.String(), Value: value, Err: err}
 }

@@ -7,29 +7,21 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
-
-	"github.com/dustin/go-humanize"
+	"slices"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/page"
 	"github.com/efgit/efgit/produce"
 )
-
-// PagesLimit is the most that GitHub Pages serves as one site.
-const PagesLimit = 1_000_000_000
-
-// SiteNearlyFull is the reason of a warning that a site has four fifths of the bytes that it may have.
-const SiteNearlyFull = "site-nearly-full"
 
 // A Job is one run of publish.
 type Job struct {
 	Input   Input
 	Repos   []gitlayout.Options // the first, and then its mirrors
-	Out     string              // a directory, if there are no Repos
-	DryRun  bool                // for Out; each of Repos has its own
+	Out     produce.Output      // used if there are no Repos
 	Options gitlayout.PublishOptions
 	Page    bool // add the page to a site that lacks it
 }
@@ -38,6 +30,8 @@ type Job struct {
 type Target struct {
 	Outcome[*gitlayout.Publication]
 	Warnings []format.Warning
+
+	restoreCommand string
 }
 
 // Run publishes. Its error is the input's. What went wrong at a target is in that target.
@@ -49,25 +43,31 @@ func (j Job) Run(ctx context.Context) (prepared Prepared, targets []Target, err 
 			return err
 		}
 		publish := func(b *gitlayout.Branch) (*gitlayout.Publication, error) {
-			p.Offer.Page = PageFor(j.Page, b)
+			p.Offer.Page = page.For(j.Page, b)
 			return b.Publish(ctx, p.Offer, j.Options)
 		}
 		targets, err = ToBranches(ctx, j.Repos, j.Options.MaxSiteSize, publish)
+		warnOfGaps(targets)
 		return err
 	})
 	return prepared, targets, err
 }
 
 func (j Job) toDirectory(ctx context.Context, offer index.Offer) ([]Target, error) {
-	offer.Page = PageFor(j.Page, nil)
-	result, err := produce.Directory(ctx, j.Out, offer, j.Options.Rules, j.DryRun)
+	offer.Page = page.For(j.Page, nil)
+	result, err := j.Out.Publish(ctx, offer, j.Options.Rules)
 	if errors.Is(err, produce.ErrMoved) {
 		return nil, err
 	}
 	var target Target
-	target.Name, target.Err = j.Out, err
+	target.Name, target.Err = j.Out.Dir, err
 	if err == nil {
-		target.Value = &gitlayout.Publication{Result: result, Index: filepath.Join(j.Out, index.FileName)}
+		target.Value = &gitlayout.Publication{Result: result, Index: filepath.Join(j.Out.Dir, index.FileName)}
+		target.Warnings = result.Warnings
+	}
+	if err == nil && j.Options.Rules.Correct {
+		target.warn(NothingWithdrawn, "a directory has no ledger, so --correct withdraws nothing: "+
+			"a tab that installed a wrong snapshot keeps it")
 	}
 	return []Target{target}, nil
 }
@@ -101,17 +101,12 @@ func ToBranches(
 
 // TargetOf describes a publication that succeeded on a branch.
 func TargetOf(b *gitlayout.Branch, done *gitlayout.Publication, maxSiteSize int64) Target {
-	return Target{
-		Outcome:  Outcome[*gitlayout.Publication]{Repo: b.Repo(), Name: b.String(), Value: done},
-		Warnings: roomWarnings(b, done, cmp.Or(maxSiteSize, PagesLimit)),
+	target := Target{
+		Outcome:        Outcome[*gitlayout.Publication]{Repo: b.Repo(), Name: b.String(), Value: done},
+		Warnings:       slices.Clone(done.Warnings),
+		restoreCommand: b.Command("restore"),
 	}
-}
-
-func roomWarnings(b *gitlayout.Branch, done *gitlayout.Publication, limit int64) []format.Warning {
-	if done.Stored == 0 || done.Stored < limit/5*4 {
-		return nil
-	}
-	message := fmt.Sprintf("%s holds %s of bodies, %d%% of the limit of %s. Make room with `%s`.",
-		b, humanize.Bytes(uint64(done.Stored)), 100*done.Stored/limit, humanize.Bytes(uint64(limit)), b.PruneCommand())
-	return []format.Warning{{Reason: SiteNearlyFull, Message: message}}
+	target.warnOfRoom(b, cmp.Or(maxSiteSize, PagesLimit))
+	target.warnOfUncompared()
+	return target
 }

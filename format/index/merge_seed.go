@@ -1,0 +1,84 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/efgit/efgit/format"
+)
+
+// SeedLeftOut is the reason of a warning that a seed was not published, and that later runs will not publish it either.
+const SeedLeftOut = "seed-left-out"
+
+func (m *merger) mergeSeed(ctx context.Context, o SeedOffer) (Merged[Seed], error) {
+	stream, coverage := o.Entry.Stream, o.Entry.Coverage
+	old, exists := m.ix.Seed(stream)
+	merged := Merged[Seed]{Key: stream, Outcome: Unchanged, Entry: old}
+	oldWithdrawn, err := m.ledger.IsWithdrawn(ctx, stream, old.Coverage.ToBlock, old.ContentHash)
+	if err != nil {
+		return merged, err
+	}
+	mustContinue := exists && !oldWithdrawn
+
+	switch {
+	case exists && coverage.ToBlock < old.Coverage.ToBlock:
+		return merged.leftOut(fmt.Sprintf("the published seed reaches block %d, and this one only block %d",
+			old.Coverage.ToBlock, coverage.ToBlock)), nil
+	case mustContinue && coverage.FromBlock > old.Coverage.FromBlock:
+		why := fmt.Sprintf("the published seed starts at block %d, and this one only at block %d",
+			old.Coverage.FromBlock, coverage.FromBlock)
+		m.warn(SeedLeftOut, "%s. `efgit rebuild` makes a database that has the earlier logs.", why)
+		return merged.leftOut(why), nil
+	case mustContinue && m.younger(old.Saved(), m.rules.SeedEvery):
+		present, err := m.site.Has(ctx, old.Body)
+		if err != nil || present {
+			merged.Outcome, merged.Why = Skipped, "the published seed is younger than --seed-every"
+			return merged, err
+		}
+	}
+
+	body, events, err := o.Make(ctx)
+	if err != nil {
+		return merged, err
+	}
+	entry := o.Entry
+	entry.Events = events
+	_, entry.ContentHash, _ = ParseName(body.Path)
+
+	withdrawn, err := m.ledger.IsWithdrawn(ctx, stream, coverage.ToBlock, entry.ContentHash)
+	if err != nil {
+		return merged, err
+	}
+	if withdrawn && !m.rules.Correct {
+		why := fmt.Sprintf("the seed %s was withdrawn", format.Short(entry.ContentHash))
+		m.warn(SeedLeftOut, "%s. If it was right after all, publish its database with --correct.", why)
+		return merged.leftOut(why), nil
+	}
+
+	if entry.ContentHash == old.ContentHash {
+		merged.Compared = true
+		present, err := m.site.Has(ctx, old.Body)
+		if err != nil || present {
+			merged.Body = Placed{Path: old.Body, Size: body.Size, Existed: true}
+			return merged, err
+		}
+	} else if mustContinue {
+		claim := Claim[Seed]{Entry: old, Digest: m.ledger.DigestOf(stream, old.ContentHash)}
+		merged.Compared, err = compare(ctx, m, "the seed of stream "+stream, o.Witness, claim)
+		if err != nil {
+			return merged, err
+		}
+	}
+
+	merged.Body, err = m.place(ctx, body)
+	if err != nil {
+		return merged, err
+	}
+	entry.Body = merged.Body.Path
+	entry.SavedAt = cmp.Or(entry.SavedAt, format.Time(m.rules.Now))
+	merged.Outcome, merged.Entry, merged.Digest = Published, entry, body.Digest
+	m.ix.SetSeed(stream, entry)
+	m.result.IndexChanged = m.result.IndexChanged || entry != old
+	return merged, nil
+}

@@ -1,0 +1,142 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/verify"
+)
+
+// NotServed is the reason of a failure to see a publication on its host in time.
+const NotServed = "not-served"
+
+// A Host is a static site that should come to serve a branch.
+type Host struct {
+	URL     string // of production's index, or of its folder
+	Timeout time.Duration
+	Limits  format.Limits
+	Warn    func(text string) // is told, once each, of answers that some tabs cannot use; may be nil
+}
+
+// A Pair is a repository and a host that serves it, by their places among the --repo and --wait-served flags.
+type Pair struct{ Repo, Host int }
+
+// Pairs matches repositories with hosts: in order if there are as many of each, or else one with all of the other.
+func Pairs(repos, hosts int) ([]Pair, error) {
+	if repos != hosts && repos != 1 && hosts != 1 {
+		return nil, format.Refuse(format.Usage, "%d repositories cannot be matched with %d sites", repos, hosts).
+			Suggest("Give one --wait-served, or one for each --repo in the same order.")
+	}
+	pairs := make([]Pair, max(repos, hosts))
+	for i := range pairs {
+		pairs[i] = Pair{Repo: min(i, repos-1), Host: min(i, hosts-1)}
+	}
+	return pairs, nil
+}
+
+// WaitForBranch waits until the host serves every entry of production, and returns the commit that it waited for.
+func (h Host) WaitForBranch(ctx context.Context, b *gitlayout.Branch) (commit string, err error) {
+	tip, err := b.Tip(ctx)
+	if err != nil {
+		return "", err
+	}
+	if tip.Commit() == "" {
+		return "", fmt.Errorf("there is no branch %s: nothing is published there", b)
+	}
+	ix, err := tip.Index(ctx, "")
+	if err != nil {
+		return "", err
+	}
+	if len(ix.Bodies()) == 0 {
+		return "", format.Refuse(format.Usage, "the branch has no entry to wait for; check --prefix and --site-root")
+	}
+	return tip.Commit(), h.wait(ctx, b, "", ix)
+}
+
+// WaitForResult waits until the host serves the entries of one run, in a preview's index or in production's for "".
+// The repository is the one that the run wrote to, or nil for a directory.
+func (h Host) WaitForResult(ctx context.Context, repo *gitlayout.Options, preview string, result *index.Result) error {
+	want := index.New()
+	for _, merged := range result.Snapshots {
+		if merged.Entry.ContentHash != "" {
+			want.SetSnapshot(merged.Key, merged.Entry)
+		}
+	}
+	for _, merged := range result.Seeds {
+		// A correction may have put back an earlier seed since the merge.
+		if entry, exists := result.Merged.Seed(merged.Key); exists {
+			want.SetSeed(merged.Key, entry)
+		}
+	}
+	if repo == nil {
+		return h.wait(ctx, nil, preview, want)
+	}
+	b, err := gitlayout.Open(ctx, *repo)
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	return h.wait(ctx, b, preview, want)
+}
+
+func (h Host) wait(ctx context.Context, b *gitlayout.Branch, preview string, want *index.Index) error {
+	requestTimeout := min(max(h.Timeout, time.Second), 30*time.Second)
+	site, err := verify.Fetcher{Timeout: requestTimeout, Warn: onceEach(h.Warn)}.Site(h.URL, preview)
+	if err != nil {
+		return err
+	}
+	waiter := verify.Waiter{Timeout: h.Timeout, Limits: h.Limits}
+	if b != nil {
+		waiter.IsWithdrawn = func(ctx context.Context, key string, cut int64, contentHash string) (bool, error) {
+			return isWithdrawn(ctx, b, key, cut, contentHash, h.Limits)
+		}
+	}
+	err = waiter.Wait(ctx, site, want)
+	if late, ok := errors.AsType[*verify.NotServedError](err); ok {
+		return notServed{late}
+	}
+	return err
+}
+
+func isWithdrawn(
+	ctx context.Context, b *gitlayout.Branch, key string, cut int64, contentHash string, limits format.Limits,
+) (bool, error) {
+	tip, err := b.Tip(ctx)
+	if err != nil {
+		return false, err
+	}
+	production := tip.Site("")
+	l, err := ledger.Load(ctx, production, limits)
+	if err != nil {
+		return false, err
+	}
+	return l.IsWithdrawn(ctx, production, key, cut, contentHash, limits)
+}
+
+// onceEach keeps a poll from repeating its warnings.
+func onceEach(warn func(string)) func(string) {
+	if warn == nil {
+		return nil
+	}
+	said := map[string]bool{}
+	return func(text string) {
+		if !said[text] {
+			said[text] = true
+			warn(text)
+		}
+	}
+}
+
+type notServed struct{ error }
+
+func (notServed) Explain() (reason, fix string) {
+	return NotServed, "The push itself is safe. Likely causes: Pages is not switched on for this branch and folder; " +
+		"the push was made with a token, such as GITHUB_TOKEN, whose pushes start no Pages build; " +
+		"the URL is not this publication's; or the host is slow, and --wait-timeout is too short."
+}

@@ -1,0 +1,84 @@
+package publish
+
+import (
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/shell"
+)
+
+// The reasons of the job's own warnings.
+const (
+	SiteNearlyFull   = "site-nearly-full"
+	MirrorIncomplete = "mirror-incomplete"
+	NothingWithdrawn = "nothing-withdrawn"
+)
+
+// PagesLimit is the most that GitHub Pages serves as one site.
+const PagesLimit = 1_000_000_000
+
+func (t *Target) warn(reason, message string, args ...any) {
+	t.Warnings = append(t.Warnings, format.Warning{Reason: reason, Message: fmt.Sprintf(message, args...)})
+}
+
+// warnOfRoom warns from four fifths of the limit on.
+func (t *Target) warnOfRoom(b *gitlayout.Branch, limit int64) {
+	stored := t.Value.Stored
+	if stored > 0 && stored >= limit/5*4 {
+		t.warn(SiteNearlyFull, "%s holds %s of bodies, %d%% of the limit of %s. Make room with `%s`.",
+			b, humanize.Bytes(uint64(stored)), 100*stored/limit, humanize.Bytes(uint64(limit)), b.PruneCommand())
+	}
+}
+
+// warnOfUncompared sums up what a correction could not compare. The correction itself has the list.
+func (t *Target) warnOfUncompared() {
+	if t.Value.Correction == nil || len(t.Value.Correction.NotCompared) == 0 {
+		return
+	}
+	t.warn(index.NotCompared, "%s of %s could not be compared with this database",
+		english.Plural(len(t.Value.Correction.NotCompared), "earlier publication", ""), t.Name)
+}
+
+// warnOfGaps tells each repository that lacks entries of another how to get them.
+// A mirror that is added late is given only the current generation, and could not start an older build.
+func warnOfGaps(targets []Target) {
+	for i := range targets {
+		ours := &targets[i]
+		for _, theirs := range targets {
+			if ours.Err != nil || theirs.Err != nil {
+				continue
+			}
+			if missing := missingEntries(ours.Value.Merged, theirs.Value.Merged); missing > 0 {
+				ours.warn(
+					MirrorIncomplete,
+					"%s lacks %s that %s has. Fill it with `%s --from-repo %s`.",
+					ours.Name,
+					english.Plural(missing, "entry", "entries"),
+					theirs.Name,
+					ours.restoreCommand,
+					shell.Word(theirs.Repo),
+				)
+				break
+			}
+		}
+	}
+}
+
+func missingEntries(ours, theirs *index.Index) (count int) {
+	for generation := range theirs.Snapshots() {
+		if _, exists := ours.Snapshot(generation); !exists {
+			count++
+		}
+	}
+	for stream := range theirs.Seeds() {
+		if _, exists := ours.Seed(stream); !exists {
+			count++
+		}
+	}
+	return count
+}

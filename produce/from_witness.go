@@ -1,0 +1,150 @@
+package produce
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"sync"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/format/seed"
+	"github.com/efgit/efgit/internal/digest"
+	"github.com/efgit/efgit/verify"
+)
+
+const fromFix = "One of the two is wrong. If it is the published one, publish a good database with --correct."
+
+// A copiedSnapshot stands in for the database that it was made from. It knows
+// the state only from its takenAt block to its cut, where no row changes.
+type copiedSnapshot struct {
+	entry  index.Snapshot
+	digest func() (string, error)
+	limits format.Limits
+}
+
+func newCopiedSnapshot(
+	ctx context.Context,
+	site verify.Site,
+	entry index.Snapshot,
+	limits format.Limits,
+) copiedSnapshot {
+	body := verify.BodyOf(site, entry.Body, entry.ContentHash)
+	digestOnce := sync.OnceValues(func() (string, error) { return verify.SnapshotDigest(ctx, body, limits) })
+	return copiedSnapshot{entry: entry, digest: digestOnce, limits: limits}
+}
+
+func (s copiedSnapshot) knows(cut int64) bool {
+	return s.entry.TakenAt.Number <= cut && cut <= s.entry.Cut
+}
+
+func (s copiedSnapshot) Compare(ctx context.Context, site index.Site, claim index.Claim[index.Snapshot]) error {
+	published := claim.Entry
+	if !s.knows(published.Cut) {
+		return format.Refuse(index.NotCompared,
+			"the entry at cut %d was not compared: --from has no database, and rows have changed since", published.Cut)
+	}
+	if claim.Digest == "" {
+		var err error
+		claim.Digest, err = verify.SnapshotDigest(
+			ctx,
+			verify.BodyOf(site, published.Body, published.ContentHash),
+			s.limits,
+		)
+		if err != nil {
+			return uncomparable(err)
+		}
+	}
+	verdicts, err := s.Judge(ctx, []index.Claim[index.Snapshot]{claim})
+	if err != nil || verdicts[0] == index.Agrees {
+		return err
+	}
+	return format.Refuse(index.Contradicts, "at cut %d the published snapshot %s and the offered snapshot %s have different states",
+		published.Cut, format.Short(published.ContentHash), format.Short(s.entry.ContentHash)).
+		Suggest(fromFix).
+		With("cut", s.entry.Cut).
+		With("publishedCut", published.Cut)
+}
+
+func (s copiedSnapshot) Judge(_ context.Context, claims []index.Claim[index.Snapshot]) ([]index.Verdict, error) {
+	ours, err := s.digest()
+	verdicts := make([]index.Verdict, len(claims))
+	for i, claim := range claims {
+		blockHash := claim.Entry.TakenAt.Hash
+		if claim.Digest != "" && s.knows(claim.Entry.Cut) {
+			verdicts[i] = verdictOf(claim.Digest == ours && (blockHash == "" || blockHash == s.entry.TakenAt.Hash))
+		}
+	}
+	return verdicts, err
+}
+
+// A copiedSeed stands in for the database that it was made from, over its own coverage.
+type copiedSeed struct {
+	entry  index.Seed
+	body   verify.Body
+	limits format.Limits
+}
+
+func (s copiedSeed) Compare(ctx context.Context, site index.Site, claim index.Claim[index.Seed]) error {
+	published := claim.Entry
+	if claim.Digest == "" {
+		var err error
+		claim.Digest, err = verify.SeedDigest(ctx, verify.BodyOf(site, published.Body, published.ContentHash), s.limits)
+		if err != nil {
+			return uncomparable(err)
+		}
+	}
+	verdicts, err := s.Judge(ctx, []index.Claim[index.Seed]{claim})
+	switch {
+	case err != nil || verdicts[0] == index.Agrees:
+		return err
+	case verdicts[0] == index.Unknown:
+		return format.Refuse(
+			index.NotCompared,
+			"the published seed was not compared: the offered one does not cover it",
+		)
+	}
+	return format.Refuse(index.Contradicts, "from block %d to block %d the published seed %s and the offered seed %s have different events",
+		published.Coverage.FromBlock, published.Coverage.ToBlock, format.Short(published.ContentHash), format.Short(s.entry.ContentHash)).
+		Suggest(fromFix).
+		With("cut", s.entry.Coverage.ToBlock).
+		With("publishedCut", published.Coverage.ToBlock)
+}
+
+func (s copiedSeed) Judge(ctx context.Context, claims []index.Claim[index.Seed]) ([]index.Verdict, error) {
+	sums := make([]digest.Sum, len(claims))
+	var hasher digest.Hasher
+	err := verify.SeedEvents(ctx, s.body, s.limits, func(event *seed.Event) error {
+		hash := hasher.Event(event)
+		for i, claim := range claims {
+			if covered := claim.Entry.Coverage; covered.FromBlock <= event.BlockNumber &&
+				event.BlockNumber <= covered.ToBlock {
+				sums[i] = sums[i].Plus(hash)
+			}
+		}
+		return nil
+	})
+	verdicts := make([]index.Verdict, len(claims))
+	for i, claim := range claims {
+		ours, theirs := s.entry.Coverage, claim.Entry.Coverage
+		if claim.Digest != "" && ours.FromBlock <= theirs.FromBlock && theirs.ToBlock <= ours.ToBlock {
+			verdicts[i] = verdictOf(sums[i].String() == claim.Digest)
+		}
+	}
+	return verdicts, err
+}
+
+func verdictOf(agrees bool) index.Verdict {
+	if agrees {
+		return index.Agrees
+	}
+	return index.Differs
+}
+
+// uncomparable turns a fault of a published body into a reason to replace it. A failure of the host stays an error.
+func uncomparable(err error) error {
+	if format.Reason(err) == "" && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return format.Refuse(index.NotCompared, "the entry was not compared, since its body is not sound: %v", err)
+}
