@@ -15,11 +15,14 @@ import (
 )
 
 // LibSQL serves a SQLite file as a libSQL server does: Hrana 2, over HTTP and
-// WebSockets. It runs each statement by itself, so it has no transactions.
+// WebSockets. It runs each statement by itself, so it has no transactions. Like a
+// real one, it refuses to send more than 10 MB in a response.
 type LibSQL struct {
 	Path  string
 	Token string // if not empty, clients must give it
 }
+
+const responseCap = 10_000_000
 
 type hranaObject = map[string]any
 
@@ -45,11 +48,8 @@ func (s LibSQL) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.serveSocket(w, r)
 	case s.Token != "" && r.Header.Get("Authorization") != "Bearer "+s.Token:
 		// Some hosts echo the credential, and clients must cope.
-		http.Error(
-			w,
-			fmt.Sprintf(`{"error":%q}`, "Unauthorized: "+r.Header.Get("Authorization")),
-			http.StatusUnauthorized,
-		)
+		echo := "Unauthorized: " + r.Header.Get("Authorization")
+		http.Error(w, fmt.Sprintf(`{"error":%q}`, echo), http.StatusUnauthorized)
 	case r.Method != http.MethodPost || r.URL.Path != "/v2/pipeline":
 		http.NotFound(w, r)
 	case json.NewDecoder(r.Body).Decode(&pipeline) != nil:
@@ -81,7 +81,8 @@ func (s LibSQL) serveSocket(w http.ResponseWriter, r *http.Request) {
 		}
 		answer := hranaObject{"type": "hello_error", "error": hranaObject{"message": "Unauthorized: " + message.JWT}}
 		if message.Type == "hello" {
-			if admitted = s.Token == "" || message.JWT == s.Token; admitted {
+			admitted = s.Token == "" || message.JWT == s.Token
+			if admitted {
 				answer = hranaObject{"type": "hello_ok"}
 			}
 		} else if admitted {
@@ -102,12 +103,16 @@ func (s LibSQL) answer(ctx context.Context, request hranaRequest, stored map[int
 		stored[request.ID] = request.SQL
 	case "execute":
 		request.Stmt.SQL = cmp.Or(request.Stmt.SQL, stored[request.Stmt.ID])
+		failure := func(code, message string) hranaObject {
+			return hranaObject{"type": prefix + "error", "error": hranaObject{"message": message, "code": code}}
+		}
 		result, err := s.execute(ctx, request)
 		if err != nil {
-			return hranaObject{
-				"type":  prefix + "error",
-				"error": hranaObject{"message": "SQLite error: " + err.Error(), "code": "SQLITE_UNKNOWN"},
-			}
+			return failure("SQLITE_UNKNOWN", "SQLite error: "+err.Error())
+		}
+		text, _ := json.Marshal(result) // it fails only for an infinity, and then so does the response
+		if len(text) > responseCap {
+			return failure("RESPONSE_TOO_LARGE", "Response is too large")
 		}
 		response["result"] = result
 	}
@@ -122,10 +127,12 @@ func (s LibSQL) execute(ctx context.Context, request hranaRequest) (hranaObject,
 	defer db.Close()
 	args := make([]any, len(request.Stmt.Args))
 	for i, arg := range request.Stmt.Args {
-		if args[i] = arg.Value; arg.Type == "integer" {
-			if args[i], err = strconv.ParseInt(arg.Value, 10, 64); err != nil {
-				return nil, err
-			}
+		args[i] = arg.Value
+		if arg.Type == "integer" {
+			args[i], err = strconv.ParseInt(arg.Value, 10, 64)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	rows, err := db.QueryContext(ctx, request.Stmt.SQL, args...)

@@ -32,7 +32,7 @@ func newStatement(sql string, args []any) statement {
 
 // A reply answers one request, over HTTP or a WebSocket.
 type reply struct {
-	Error    *struct{ Message string }
+	Error    *struct{ Message, Code string }
 	Response struct{ Result *result }
 }
 
@@ -47,8 +47,8 @@ type cell struct {
 	Base64 *string
 }
 
-func (r *result) copyTo(page *Page) error {
-	page.reset(len(r.Cols))
+func (r *result) appendTo(page *Page) error {
+	page.width = len(r.Cols)
 	for _, row := range r.Rows {
 		if len(row) != len(r.Cols) {
 			return errNotLibSQL

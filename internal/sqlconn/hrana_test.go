@@ -6,13 +6,12 @@ import (
 )
 
 func FuzzResult(f *testing.F) {
-	f.Add(
-		`{"cols":[{},{}],"rows":[[{"type":"integer","value":"1"},{"type":"blob","base64":"AA"}],[{"type":"float","value":0.5},{"type":"text","value":"a"}]]}`,
-	)
+	f.Add(`{"cols":[{},{}],"rows":[[{"type":"integer","value":"1"},{"type":"blob","base64":"AA"}],` +
+		`[{"type":"float","value":0.5},{"type":"text","value":"a"}]]}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		var r result
 		var page Page
-		if json.Unmarshal([]byte(text), &r) != nil || r.copyTo(&page) != nil || len(r.Cols) == 0 {
+		if json.Unmarshal([]byte(text), &r) != nil || r.appendTo(&page) != nil || len(r.Cols) == 0 {
 			return
 		}
 		if page.Len() != len(r.Rows) {

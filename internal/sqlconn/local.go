@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"os"
+	"slices"
+	"strings"
 	"time"
 	"unsafe"
 
 	"github.com/cenkalti/backoff/v5"
-	"modernc.org/libc"
-	_ "modernc.org/sqlite" // its init readies lib on some platforms
 	lib "modernc.org/sqlite/lib"
 )
 
@@ -22,165 +22,101 @@ const (
 
 var errBusy = errors.New("a writer has kept the database locked for " + busyFor.String())
 
-// A local is a file, read through SQLite's C interface: database/sql takes twice
-// as long for a row, and allocates for each value.
+// A local is a file. It connects in the way that suits the file's [state], and again when that changes.
 type local struct {
-	tls      *libc.TLS
-	db       uintptr
-	prepared map[string]uintptr
+	guard *guard      // nil for Memory
+	conn  *handle     // nil until a statement needs it
+	state state       // that conn was opened for
+	file  os.FileInfo // when conn was opened
+
+	restore   []string // the statements that give a new connection the settings of the last
+	connected bool     // there has been a connection
+	closed    bool
 }
 
-func openLocal(path string) (l *local, err error) {
-	if path != Memory {
-		// SQLite would take a relative path that begins with file: for a URI.
-		if path, err = filepath.Abs(path); err != nil {
-			return nil, err
-		}
+func openLocal(path string) (*local, error) {
+	if path == Memory {
+		conn, err := openHandle(path, "", lib.SQLITE_OPEN_READONLY)
+		return &local{conn: conn}, err
 	}
-	l = &local{tls: libc.NewTLS(), prepared: map[string]uintptr{}}
-	code := l.create(path, &l.db, func(name, out uintptr) int32 {
-		return lib.Xsqlite3_open_v2(l.tls, name, out, lib.SQLITE_OPEN_READONLY|lib.SQLITE_OPEN_NOMUTEX, 0)
-	})
-	if err := l.failure(code); err != nil {
-		return nil, errors.Join(err, l.close())
-	}
-	return l, nil
-}
-
-// create calls a function that takes a C string and makes a handle.
-func (l *local) create(text string, handle *uintptr, call func(text, out uintptr) int32) int32 {
-	const size = int(unsafe.Sizeof(*handle))
-	cText, err := libc.CString(text)
-	if err != nil {
-		return lib.SQLITE_NOMEM
-	}
-	defer libc.Xfree(l.tls, cText)
-	out := l.tls.Alloc(size)
-	defer l.tls.Free(size)
-	code := call(cText, out)
-	*handle = libc.AtomicLoadPUintptr(out)
-	return code
-}
-
-func (l *local) failure(code int32) error {
-	switch code {
-	case lib.SQLITE_OK, lib.SQLITE_DONE:
-		return nil
-	case lib.SQLITE_BUSY:
-		return errBusy
-	case lib.SQLITE_NOTADB:
-		return ErrNotDatabase
-	}
-	if lib.Xsqlite3_extended_errcode(l.tls, l.db) == lib.SQLITE_READONLY_ROLLBACK {
-		return errors.New("a writer died in a transaction, which only a writer may roll back: start the indexer once")
-	}
-	return statementError(libc.GoString(lib.Xsqlite3_errmsg(l.tls, l.db)))
+	g, err := openGuard(path)
+	return &local{guard: g}, err
 }
 
 func (l *local) close() error {
-	if l.tls == nil {
-		return nil
+	var connErr, guardErr error
+	if l.conn != nil {
+		connErr = l.conn.close()
 	}
-	for _, statement := range l.prepared {
-		lib.Xsqlite3_finalize(l.tls, statement)
+	if l.guard != nil {
+		guardErr = l.guard.close()
 	}
-	err := l.failure(lib.Xsqlite3_close(l.tls, l.db))
-	l.tls.Close()
-	*l = local{}
-	return err
+	*l = local{closed: true}
+	return errors.Join(connErr, guardErr)
 }
 
 // query waits for a writer here, since SQLite's own waiting cannot be cancelled.
 func (l *local) query(ctx context.Context, page *Page, whole bool, sql string, args []any) error {
-	if l.tls == nil {
+	if l.closed {
 		return errors.New("the database is closed")
 	}
-	_, err := backoff.Retry(ctx, func() (none struct{}, err error) {
-		if err = l.run(page, whole, sql, args); err != nil && !errors.Is(err, errBusy) {
-			err = backoff.Permanent(err)
-		}
-		return none, err
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(2*time.Millisecond)), backoff.WithMaxElapsedTime(busyFor))
-	return err
-}
-
-func (l *local) run(page *Page, whole bool, sql string, args []any) error {
-	statement, err := l.prepare(sql, args)
+	values, err := valuesOf(args)
 	if err != nil {
 		return err
 	}
-	defer lib.Xsqlite3_reset(l.tls, statement) // which releases the lock
-	page.reset(int(lib.Xsqlite3_column_count(l.tls, statement)))
-	start := time.Now()
-	for rows := 1; ; rows++ {
-		if code := lib.Xsqlite3_step(l.tls, statement); code != lib.SQLITE_ROW {
-			return l.failure(code)
+	try := func() (struct{}, error) {
+		err := l.guarded(func() error { return l.read(ctx, page, whole, sql, values) })
+		if err != nil && !errors.Is(err, errBusy) {
+			err = backoff.Permanent(err)
 		}
-		l.copyRow(page, statement)
-		size := len(page.arena) + len(page.values)*int(unsafe.Sizeof(Value{}))
-		if !whole && (size >= pageBytes || rows%32 == 0 && time.Since(start) >= pageTime) {
-			return nil
-		}
+		return struct{}{}, err
+	}
+	pause := backoff.NewConstantBackOff(2 * time.Millisecond)
+	_, err = backoff.Retry(ctx, try, backoff.WithBackOff(pause), backoff.WithMaxElapsedTime(busyFor))
+	if err == nil {
+		l.remember(sql)
+	}
+	return err
+}
+
+func (l *local) remember(sql string) {
+	switch verb, _, _ := strings.Cut(sql, " "); {
+	case verb == "BEGIN", verb == "PRAGMA" && strings.Contains(sql, "="):
+		l.restore = append(l.restore, sql)
+	case verb == "ROLLBACK", verb == "COMMIT":
+		l.restore = slices.DeleteFunc(l.restore, isBegin)
 	}
 }
 
-func (l *local) prepare(sql string, args []any) (uintptr, error) {
-	statement, known := l.prepared[sql]
-	if !known {
-		code := l.create(
-			sql,
-			&statement,
-			func(text, out uintptr) int32 { return lib.Xsqlite3_prepare_v2(l.tls, l.db, text, -1, out, 0) },
-		)
-		if code != lib.SQLITE_OK {
-			return 0, l.failure(code)
-		}
-		l.prepared[sql] = statement
-	}
+func isBegin(sql string) bool { return strings.HasPrefix(sql, "BEGIN") }
+
+func valuesOf(args []any) ([]Value, error) {
+	values := make([]Value, len(args))
 	for i, arg := range args {
-		if err := l.bind(statement, int32(i+1), arg); err != nil {
-			return 0, err
-		}
-	}
-	return statement, nil
-}
-
-func (l *local) bind(statement uintptr, place int32, arg any) error {
-	switch arg := arg.(type) {
-	case int64:
-		return l.failure(lib.Xsqlite3_bind_int64(l.tls, statement, place, arg))
-	case string:
-		text, err := libc.CString(arg)
-		if err != nil {
-			return err
-		}
-		defer libc.Xfree(l.tls, text)
-		const transient = ^uintptr(0) // SQLite makes its own copy
-		return l.failure(lib.Xsqlite3_bind_text(l.tls, statement, place, text, int32(len(arg)), transient))
-	}
-	return fmt.Errorf("cannot bind a %T", arg)
-}
-
-func (l *local) copyRow(page *Page, statement uintptr) {
-	for column := range int32(page.width) {
-		v := lib.Xsqlite3_column_value(l.tls, statement, column)
-		switch lib.Xsqlite3_value_type(l.tls, v) {
-		case lib.SQLITE_INTEGER:
-			page.values = append(page.values, Value{Class: Integer, Int: lib.Xsqlite3_value_int64(l.tls, v)})
-		case lib.SQLITE_FLOAT:
-			page.values = append(page.values, realValue(lib.Xsqlite3_value_double(l.tls, v)))
-		case lib.SQLITE_TEXT:
-			page.addBytes(
-				Text,
-				libc.GoBytes(lib.Xsqlite3_value_text(l.tls, v), int(lib.Xsqlite3_value_bytes(l.tls, v))),
-			)
-		case lib.SQLITE_BLOB:
-			page.addBytes(
-				Blob,
-				libc.GoBytes(lib.Xsqlite3_value_blob(l.tls, v), int(lib.Xsqlite3_value_bytes(l.tls, v))),
-			)
+		switch arg := arg.(type) {
+		case int64:
+			values[i] = IntegerValue(arg)
+		case string:
+			values[i] = TextValue(arg)
 		default:
-			page.values = append(page.values, Value{})
+			return nil, fmt.Errorf("cannot bind a %T", arg)
 		}
 	}
+	return values, nil
+}
+
+func (l *local) read(ctx context.Context, page *Page, whole bool, sql string, args []Value) error {
+	if sql == "PRAGMA journal_mode" && l.state == walIdle {
+		sql = "SELECT 'wal'" // an immutable connection says "delete" of every file
+	}
+	page.reset(0)
+	start, rows := time.Now(), 0
+	next := func(statement uintptr) bool {
+		l.conn.copyRow(page, statement)
+		rows++
+		size := len(page.arena) + len(page.values)*int(unsafe.Sizeof(Value{}))
+		enough := size >= pageBytes || rows%32 == 0 && time.Since(start) >= pageTime
+		return whole || !enough
+	}
+	return l.conn.interruptible(ctx, func() error { return l.conn.run(sql, args, next) })
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -36,7 +37,7 @@ func Parse(text string) (Location, error) {
 	if shown, _, _ := strings.Cut(text, "?"); strings.Contains(shown, "authToken=") {
 		return Location{}, errors.New("its authToken does not follow a ?")
 	}
-	if !hasScheme.MatchString(text) {
+	if !hasScheme.MatchString(text) || isFileWithAColon(text) {
 		if text == "" || strings.Contains(text, "authToken=") {
 			return Location{}, errors.New("it is neither a path nor a URL with a scheme such as libsql://")
 		}
@@ -55,6 +56,12 @@ func Parse(text string) (Location, error) {
 	}
 	scheme, err := serverScheme(u, query.Get("tls"))
 	return Location{server: &url.URL{Scheme: scheme, Host: u.Host, Path: u.Path}, token: query.Get("authToken")}, err
+}
+
+// isFileWithAColon reports whether text, which begins as a URL does, names a file such as backup-12:00.db.
+func isFileWithAColon(text string) bool {
+	_, err := os.Lstat(text)
+	return err == nil && !strings.HasPrefix(strings.ToLower(text), "file:")
 }
 
 func parameters(u *url.URL) (url.Values, error) {
@@ -98,12 +105,14 @@ func serverScheme(u *url.URL, tls string) (string, error) {
 	case "libsql":
 		scheme = "https"
 		if tls == "0" {
-			if scheme = "http"; u.Port() == "" {
-				return "", errors.New("libsql: with tls=0 needs a port")
-			}
+			scheme = "http"
+		}
+		if tls == "0" && u.Port() == "" {
+			return "", errors.New("libsql: with tls=0 needs a port")
 		}
 	case "https", "wss", "http", "ws":
-		if secure := scheme == "https" || scheme == "wss"; tls != "" && secure != (tls == "1") {
+		secure := scheme == "https" || scheme == "wss"
+		if tls != "" && secure != (tls == "1") {
 			return "", fmt.Errorf("%s: contradicts tls=%s", scheme, tls)
 		}
 	default:

@@ -14,13 +14,15 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/coder/websocket"
-	"github.com/coder/websocket/wsjson"
 )
 
 const (
 	replyBytes = 256 << 20
 	replyTime  = time.Minute
 	tries      = 4
+
+	// responseTooLarge is a server's code for a response past its cap, which is 10 MB by default.
+	responseTooLarge = "RESPONSE_TOO_LARGE"
 )
 
 // A remote is a libSQL server. It keeps no state on the server between
@@ -28,13 +30,15 @@ const (
 type remote struct {
 	Location
 	client http.Client
-	socket *websocket.Conn // for ws and wss, once it is open
+	socket *websocket.Conn     // for ws and wss, once it is open
+	parts  map[string]partSize // by statement
 }
 
 func newRemote(at Location) *remote {
 	// A redirect would take the token to a place that nobody named.
 	return &remote{
 		Location: at,
+		parts:    map[string]partSize{},
 		client: http.Client{
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
@@ -49,7 +53,53 @@ func (r *remote) close() error {
 	return nil
 }
 
-func (r *remote) query(ctx context.Context, page *Page, _ bool, sql string, args []any) error {
+func (r *remote) query(ctx context.Context, page *Page, whole bool, sql string, args []any) error {
+	page.reset(0)
+	for {
+		// Once a statement has given too much, it is read in parts.
+		part, statement := r.parts[sql], sql
+		if part.rows > 0 {
+			statement = fmt.Sprintf("SELECT * FROM (%s) LIMIT %d OFFSET %d", sql, part.rows, page.Len())
+		}
+		result, err := r.execute(ctx, statement, args)
+		if errors.Is(err, errTooLarge) && part.rows != 1 {
+			r.parts[sql] = part.halved()
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		if err := result.appendTo(page); err != nil || part.rows == 0 {
+			return err
+		}
+		r.parts[sql] = part.afterSuccess()
+		if !whole || len(result.Rows) < part.rows {
+			return nil
+		}
+	}
+}
+
+// A partSize is how many rows of a statement to ask for at once. With zero rows, all are asked for.
+type partSize struct{ rows, successes int }
+
+func (p partSize) halved() partSize {
+	const firstRows = 1024
+	return partSize{rows: cmp.Or(p.rows/2, firstRows)}
+}
+
+// afterSuccess now and then tries for more, so that a few wide rows do not slow the rest of a table.
+func (p partSize) afterSuccess() partSize {
+	const patience, mostRows = 8, 1 << 16
+	if p.successes == patience {
+		return partSize{rows: min(2*p.rows, mostRows)}
+	}
+	return partSize{p.rows, p.successes + 1}
+}
+
+var errTooLarge = errors.New("one row is more than the server sends in a response: raise its --max-response-size")
+
+// execute runs one statement, and tries again after a passing fault.
+func (r *remote) execute(ctx context.Context, sql string, args []any) (*result, error) {
 	exchange := r.post
 	if strings.HasPrefix(r.server.Scheme, "ws") {
 		exchange = r.converse
@@ -63,13 +113,15 @@ func (r *remote) query(ctx context.Context, page *Page, _ bool, sql string, args
 	}, backoff.WithBackOff(pause), backoff.WithMaxTries(tries))
 	switch {
 	case err != nil:
-		return err
+		return nil, err
+	case answer.Error != nil && answer.Error.Code == responseTooLarge:
+		return nil, errTooLarge
 	case answer.Error != nil:
-		return statementError(r.quote(answer.Error.Message))
+		return nil, statementError(r.quote(answer.Error.Message))
 	case answer.Response.Result == nil:
-		return errNotLibSQL
+		return nil, errNotLibSQL
 	}
-	return answer.Response.Result.copyTo(page)
+	return answer.Response.Result, nil
 }
 
 var errNotLibSQL = errors.New("the answer is not that of a libSQL server")
@@ -87,12 +139,8 @@ func (r *remote) post(ctx context.Context, s statement) (reply, error) {
 	if err != nil {
 		return reply{}, backoff.Permanent(err)
 	}
-	request, err := http.NewRequestWithContext(
-		ctx,
-		http.MethodPost,
-		r.server.JoinPath("v2", "pipeline").String(),
-		bytes.NewReader(body),
-	)
+	endpoint := r.server.JoinPath("v2", "pipeline").String()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint, bytes.NewReader(body))
 	if err != nil {
 		return reply{}, backoff.Permanent(err)
 	}
@@ -105,10 +153,18 @@ func (r *remote) post(ctx context.Context, s statement) (reply, error) {
 		return reply{}, err
 	}
 	defer response.Body.Close()
-	if body, err = io.ReadAll(http.MaxBytesReader(nil, response.Body, replyBytes)); err != nil {
+	body, err = io.ReadAll(http.MaxBytesReader(nil, response.Body, replyBytes))
+	if _, pastOurCap := errors.AsType[*http.MaxBytesError](err); pastOurCap {
+		return reply{}, backoff.Permanent(errTooLarge)
+	}
+	if err != nil {
 		return reply{}, err
 	}
 	if code := response.StatusCode; code != http.StatusOK {
+		// A host may fail the whole request, and not the statement.
+		if code == http.StatusRequestEntityTooLarge || bytes.Contains(body, []byte(responseTooLarge)) {
+			return reply{}, backoff.Permanent(errTooLarge)
+		}
 		err := fmt.Errorf("the server answered %d %s: %s", code, http.StatusText(code), r.quote(string(body)))
 		if code < http.StatusInternalServerError && code != http.StatusTooManyRequests {
 			err = backoff.Permanent(err)
@@ -120,60 +176,4 @@ func (r *remote) post(ctx context.Context, s statement) (reply, error) {
 		return reply{}, backoff.Permanent(errNotLibSQL)
 	}
 	return pipeline.Results[0], nil
-}
-
-func (r *remote) converse(ctx context.Context, s statement) (answer reply, err error) {
-	if r.socket == nil {
-		err = r.dial(ctx)
-	}
-	if err == nil {
-		answer, err = r.send(ctx, socketRequest(object{"type": "execute", "stream_id": 1, "stmt": s}))
-	}
-	if err != nil {
-		_ = r.close()
-	}
-	return answer, err
-}
-
-func (r *remote) dial(ctx context.Context) (err error) {
-	options := &websocket.DialOptions{HTTPClient: &r.client, Subprotocols: []string{"hrana2", "hrana1"}}
-	if r.socket, _, err = websocket.Dial(
-		ctx,
-		r.server.String(),
-		options,
-	); err != nil { //nolint:bodyclose // Dial closes it
-		return err
-	}
-	r.socket.SetReadLimit(replyBytes)
-	var token any
-	if r.token != "" {
-		token = r.token
-	}
-	for _, message := range []object{{"type": "hello", "jwt": token}, socketRequest(object{"type": "open_stream", "stream_id": 1})} {
-		answer, err := r.send(ctx, message)
-		if err != nil {
-			return err
-		}
-		if answer.Error != nil {
-			return backoff.Permanent(
-				fmt.Errorf(
-					"the server refused the connection: %s",
-					cmp.Or(r.quote(answer.Error.Message), "it gave no reason"),
-				),
-			)
-		}
-	}
-	return nil
-}
-
-// socketRequest uses one id for all, as there is only ever one request in flight.
-func socketRequest(request object) object {
-	return object{"type": "request", "request_id": 1, "request": request}
-}
-
-func (r *remote) send(ctx context.Context, message object) (answer reply, err error) {
-	if err = wsjson.Write(ctx, r.socket, message); err == nil {
-		err = wsjson.Read(ctx, r.socket, &answer)
-	}
-	return answer, err
 }

@@ -1,6 +1,8 @@
 // Package sqlconn reads a SQLite file, or a libSQL server, a page of rows at a
-// time. Values keep their storage class, and no lock outlasts a call unless the
-// caller begins a transaction.
+// time. Values keep their storage class, and no lock that hinders a writer outlasts a call unless the
+// caller begins a transaction. Reading creates, changes and removes no file.
+//
+// A [Writer] fills a new file with such values.
 package sqlconn
 
 import (
@@ -32,6 +34,12 @@ type Value struct {
 
 // Float returns a Real.
 func (v Value) Float() float64 { return math.Float64frombits(uint64(v.Int)) }
+
+// IntegerValue returns an Integer.
+func IntegerValue(n int64) Value { return Value{Class: Integer, Int: n} }
+
+// TextValue returns a Text.
+func TextValue(text string) Value { return Value{Class: Text, Bytes: []byte(text)} }
 
 func realValue(f float64) Value { return Value{Class: Real, Int: int64(math.Float64bits(f))} }
 
@@ -117,7 +125,7 @@ func (c *Conn) All(ctx context.Context, sql string, args ...any) ([][]Value, err
 
 // Some reads the first rows of a statement into page: at least one if there is
 // any, and from a file no more than take little memory and hold its lock briefly.
-// A server sends them all, so the statement needs a LIMIT.
+// A server sends as many as it allows in one response, so the statement needs a LIMIT.
 func (c *Conn) Some(ctx context.Context, page *Page, sql string, args ...any) error {
 	return c.query(ctx, page, false, sql, args)
 }

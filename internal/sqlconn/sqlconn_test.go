@@ -183,10 +183,8 @@ func TestAPassingFaultIsRetried(t *testing.T) {
 }
 
 func TestATokenGoesNowhereElse(t *testing.T) {
-	elsewhere := serve(
-		t,
-		http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") }),
-	)
+	unvisited := func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") }
+	elsewhere := serve(t, http.HandlerFunc(unvisited))
 	echoing := serve(t, testrepos.LibSQL{Token: "another"})
 	for url, says := range map[string]string{
 		"http://" + echoing: "401",
@@ -215,5 +213,54 @@ func TestAnOddAnswerIsNeverTakenForNull(t *testing.T) {
 		if got := fmt.Sprintln(open(t, "http://"+address).All(t.Context(), `SELECT 1`)); !strings.Contains(got, want) {
 			t.Errorf("%s: got %s, want %s", answer, got, want)
 		}
+	}
+}
+
+func TestAResponsePastTheServersCapIsReadInParts(t *testing.T) {
+	path, writer := file(t)
+	if _, err := writer.Exec(`CREATE TABLE wide AS SELECT i, printf('%6000d', i) FROM t LIMIT 2000`); err != nil {
+		t.Fatal(err)
+	}
+	address := serve(t, testrepos.LibSQL{Path: path})
+	const query = `SELECT * FROM wide WHERE i > ? ORDER BY i DESC LIMIT 2000`
+	for _, scheme := range []string{"http", "ws"} {
+		conn := open(t, scheme+"://"+address)
+		var page Page
+		err := conn.Some(t.Context(), &page, query, int64(0))
+		if err != nil || page.Len() == 0 || page.Len() == 2000 || page.Row(0)[0].Int != 2000 {
+			t.Fatalf("%s: a page has %d rows: %v", scheme, page.Len(), err)
+		}
+		rows, err := conn.All(t.Context(), query, int64(0))
+		if err != nil || len(rows) != 2000 {
+			t.Fatalf("%s: got %d rows: %v", scheme, len(rows), err)
+		}
+		for i, row := range rows {
+			if row[0].Int != int64(2000-i) || len(row[1].Bytes) != 6000 {
+				t.Fatalf("%s: row %d is %d", scheme, i, row[0].Int)
+			}
+		}
+	}
+}
+
+func TestARowPastTheServersCapNamesTheSetting(t *testing.T) {
+	address := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"results":[{"error":{"message":"Response is too large","code":"RESPONSE_TOO_LARGE"}}]}`)
+	}))
+	_, err := open(t, "http://"+address).All(t.Context(), `SELECT 1`)
+	if err == nil || !strings.Contains(err.Error(), "--max-response-size") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestALongStatementIsCancelled(t *testing.T) {
+	path, _ := file(t)
+	conn := open(t, path)
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	if _, err := conn.All(ctx, `SELECT sum(a.i + b.i) FROM t a, t b`); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+	if rows, err := conn.All(t.Context(), `SELECT count(*) FROM t`); err != nil || rows[0][0].Int != 50000 {
+		t.Errorf("the next statement gave %v, %v", rows, err)
 	}
 }

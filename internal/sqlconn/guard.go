@@ -1,0 +1,152 @@
+package sqlconn
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"unsafe"
+
+	"modernc.org/libc"
+	lib "modernc.org/sqlite/lib"
+)
+
+// A state is what decides how a file can be read without leaving a trace.
+//
+// A WAL database has two files beside it while it is in use: -wal, the log, and -shm, the log's index. Any connection
+// creates those that are missing, as its own user, and a read-only one never removes them. The indexer may then be
+// unable to write to them. So SQLite is allowed to look for them only when both are there.
+type state uint8
+
+const (
+	empty     state = iota // the file has no header yet. SQLite would delete a log beside it
+	journaled              // the default mode, in which a reader creates nothing
+	walInUse               // both files are there
+	walIdle                // there is nothing in a log, so the file itself is the whole database
+	walCopied              // there is a log but no index, as after a copy
+)
+
+// unshared reports whether a connection in this state is unknown to writers, and blind to them.
+func (s state) unshared() bool { return s == walIdle || s == walCopied }
+
+// A guard takes SQLite's shared lock on a file, without opening its log. While that is held no writer can change the
+// journal mode, or remove the two files. So if they are not both there after a read, no writer ran during it.
+//
+// It uses the file that SQLite opened, because closing any other would drop all the POSIX locks of this process.
+type guard struct {
+	*handle
+	path   string  // with links resolved, as SQLite names the files beside it
+	file   uintptr // its sqlite3_file
+	locked bool
+}
+
+func openGuard(path string) (*guard, error) {
+	h, err := openHandle(path, "", lib.SQLITE_OPEN_READONLY)
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, fmt.Errorf("%w: this user must be able to enter its folders and to read it", fs.ErrPermission)
+	}
+	if err != nil {
+		return nil, err
+	}
+	g := &guard{handle: h}
+	var code int32
+	g.file, code = h.fetch("main", func(name, out uintptr) int32 {
+		g.path = libc.GoString(lib.Xsqlite3_db_filename(h.tls, h.db, name))
+		return lib.Xsqlite3_file_control(h.tls, h.db, name, lib.SQLITE_FCNTL_FILE_POINTER, out)
+	})
+	if err := h.failure(code); err != nil {
+		return nil, errors.Join(err, h.close())
+	}
+	return g, nil
+}
+
+var ioMethods lib.Tsqlite3_io_methods
+
+// method returns one of the file's sqlite3_io_methods. In the translated C, a pointer to a function is a Go func.
+func method[F any](g *guard, offset uintptr) F {
+	pointer := libc.AtomicLoadPUintptr(libc.AtomicLoadPUintptr(g.file) + offset)
+	return *(*F)(unsafe.Pointer(&pointer))
+}
+
+type (
+	lockMethod = func(tls *libc.TLS, file uintptr, level int32) int32
+	readMethod = func(tls *libc.TLS, file, buffer uintptr, size int32, offset int64) int32
+)
+
+func (g *guard) lock() error {
+	if g.locked {
+		return nil
+	}
+	code := method[lockMethod](g, unsafe.Offsetof(ioMethods.FxLock))(g.tls, g.file, lib.SQLITE_LOCK_SHARED)
+	g.locked = code == lib.SQLITE_OK
+	return g.ioFailure("locking it", code)
+}
+
+func (g *guard) unlock() {
+	if g.locked {
+		// If this fails, closing the file releases the lock.
+		method[lockMethod](g, unsafe.Offsetof(ioMethods.FxUnlock))(g.tls, g.file, lib.SQLITE_LOCK_NONE)
+		g.locked = false
+	}
+}
+
+func (g *guard) ioFailure(doing string, code int32) error {
+	if code == lib.SQLITE_OK || code == lib.SQLITE_BUSY {
+		return g.failure(code)
+	}
+	return fmt.Errorf("%s: %s", doing, libc.GoString(lib.Xsqlite3_errstr(g.tls, code)))
+}
+
+// state needs the lock.
+func (g *guard) state() (state, error) {
+	const readVersionAt, walVersion = 19, 2 // in the file's header
+	version := g.tls.Alloc(1)
+	defer g.tls.Free(1)
+	code := method[readMethod](g, unsafe.Offsetof(ioMethods.FxRead))(g.tls, g.file, version, 1, readVersionAt)
+	if code == lib.SQLITE_IOERR_SHORT_READ {
+		return empty, nil
+	}
+	if err := g.ioFailure("reading its header", code); err != nil {
+		return 0, err
+	}
+	log, logErr := os.Stat(g.path + "-wal")
+	logged := logErr == nil && log.Size() > 0
+	if !logged && libc.GoBytes(version, 1)[0] != walVersion {
+		return journaled, nil
+	}
+	_, indexErr := os.Stat(g.path + "-shm")
+	switch {
+	case logErr != nil && !errors.Is(logErr, fs.ErrNotExist):
+		return 0, logErr
+	case logErr == nil && indexErr == nil:
+		return walInUse, nil
+	case logged:
+		return walCopied, nil
+	}
+	return walIdle, nil
+}
+
+// explain names a file beside the database that this user may not read. SQLite does not say which file it could not open.
+func (g *guard) explain(err error) error {
+	if !errors.Is(err, fs.ErrPermission) && !errors.Is(err, errHotJournal) {
+		return err
+	}
+	for _, suffix := range []string{"-wal", "-shm", "-journal"} {
+		file, openErr := os.Open(g.path + suffix)
+		if errors.Is(openErr, fs.ErrPermission) {
+			return fmt.Errorf(
+				"%w: that file is part of the database; let this user read it, or run as its owner",
+				openErr,
+			)
+		}
+		if openErr == nil {
+			file.Close()
+		}
+	}
+	return err
+}
+
+func (g *guard) close() error {
+	g.unlock()
+	return g.handle.close()
+}
