@@ -10,6 +10,9 @@ const TooLarge = "too-large"
 
 // Limits caps what a reader takes from a publication, which is someone else's
 // data. A zero member stands for its default.
+//
+// Two more limits grow with an Index that is above its default: a snapshot's declarations may
+// take 4 MiB, and one text of JSON, such as an index or a line, may hold 524,288 values.
 type Limits struct {
 	Index    int64 // bytes of an index: 16 MiB
 	Line     int64 // bytes of a snapshot's line or of a seed's event: 64 MiB
@@ -30,8 +33,10 @@ func (l Limits) OrDefault() Limits {
 // Cap returns a reader that fails with a TooLarge refusal as soon as r has given
 // more than limit bytes. The refusal names what was read and the flag that raises the limit.
 func Cap(r io.Reader, limit int64, what, flag string) io.Reader {
-	return &capped{r: r, left: limit, refusal: Refuse(TooLarge, "%s is larger than the limit of %d bytes", what, limit).
-		Suggest("If that is expected, raise %s.", flag).With("limit", limit)}
+	refusal := Refuse(TooLarge, "%s is larger than the limit of %d bytes", what, limit).
+		Suggest("If that is expected, raise %s.", flag).
+		With("limit", limit)
+	return &capped{r: r, left: limit, refusal: refusal}
 }
 
 type capped struct {
@@ -45,7 +50,8 @@ func (c *capped) Read(p []byte) (int, error) {
 		return 0, c.refusal
 	}
 	n, err := c.r.Read(p)
-	if c.left -= int64(n); c.left < 0 {
+	c.left -= int64(n)
+	if c.left < 0 {
 		return n + int(c.left), c.refusal
 	}
 	return n, err

@@ -52,10 +52,9 @@ func mostTelling(attempts []Attempt, ranking ...string) Attempt {
 	if len(attempts) == 0 {
 		return Attempt{Reason: NoLocations, Message: "no location is given"}
 	}
-	return slices.MinFunc(
-		attempts,
-		func(a, b Attempt) int { return slices.Index(ranking, a.Reason) - slices.Index(ranking, b.Reason) },
-	)
+	return slices.MinFunc(attempts, func(a, b Attempt) int {
+		return slices.Index(ranking, a.Reason) - slices.Index(ranking, b.Reason)
+	})
 }
 
 // lacks reports whether some entry of wanted that starts by the last block has no equal in held.
@@ -64,10 +63,9 @@ func lacks(held, wanted []identity.SourceHash, last float64, hash func(identity.
 	for _, entry := range held {
 		has[hash(entry)] = true
 	}
-	return slices.ContainsFunc(
-		wanted,
-		func(entry identity.SourceHash) bool { return float64(entry.StartBlock) <= last && !has[hash(entry)] },
-	)
+	return slices.ContainsFunc(wanted, func(entry identity.SourceHash) bool {
+		return float64(entry.StartBlock) <= last && !has[hash(entry)]
+	})
 }
 
 // decodesAlike reports whether logs up to the last block meant the same to another source as to the app's.

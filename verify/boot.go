@@ -3,7 +3,6 @@ package verify
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/format/snapshot"
 	"github.com/efgit/efgit/internal/bundle"
 )
 
@@ -19,6 +17,12 @@ import (
 const (
 	NoEntry        = "no-entry"        // its processor has none at all
 	StreamMismatch = "stream-mismatch" // its processor has entries only on other streams
+)
+
+// The reasons of a boot's warnings.
+const (
+	StreamNotChecked      = "stream-not-checked"      // the app has no Source
+	WithdrawalsNotChecked = "withdrawals-not-checked" // the ledger cannot be read
 )
 
 // BootOptions are an app's configuration, beside its stream.
@@ -47,6 +51,8 @@ type Boot struct {
 
 	Entry   *index.Snapshot `json:"snapshot,omitempty"`
 	Started *Started        `json:"started,omitempty"`
+	// Warnings say what was not checked.
+	Warnings []format.Warning `json:"warnings,omitempty"`
 	// Refusal says why the tab would start with no snapshot, or not at all.
 	Refusal *format.Refusal `json:"-"`
 }
@@ -59,107 +65,50 @@ type Entry struct {
 
 // Boot does what the app's tab would: it reads the first valid index, admits a seed if asked, loads the
 // bundle, finds the app's generation, and installs its snapshot. An app with no Source stops at the
-// processor's entries. Every refusal is in the result, and that of a seed does not stop the start.
+// processor's entries. It installs nothing that the operator has withdrawn.
+// Every refusal is in the result, and that of a seed does not stop the start.
 // An error is a mistake in the options, the end of ctx, or a failure of the store or the keeper.
 func (a App) Boot(ctx context.Context, o BootOptions) (*Boot, error) {
 	if o.Seed != nil {
 		if a.Source == nil {
 			return nil, format.Refuse(format.Usage, "a seed needs the app's source")
-		} else if err := o.Seed.check(); err != nil {
+		}
+		if err := o.Seed.check(); err != nil {
 			return nil, err
 		}
 	}
-	b := &Boot{Attempts: []Attempt{}, Entries: []Entry{}}
-	site, ix, err := a.firstIndex(ctx, o, b)
-	if err != nil {
+	t := &tab{app: a, options: o, index: index.New(), Boot: &Boot{Attempts: []Attempt{}, Entries: []Entry{}}}
+	if err := t.readFirstIndex(ctx); err != nil {
 		return nil, err
 	}
 	if a.Source != nil {
-		b.Stream = a.Stream()
-	}
-	if o.Seed != nil {
-		if b.Seed, err = a.bootSeed(ctx, site, ix, o, b); err != nil {
-			return nil, err
-		}
-	}
-	err = a.bootSnapshot(ctx, site, ix, o, b)
-	if failed, ok := errors.AsType[storeError](err); ok {
-		return nil, failed.error
-	} else if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	} else if b.Refusal, _ = errors.AsType[*format.Refusal](err); err != nil && b.Refusal == nil {
-		b.Refusal = format.Refuse(Unreachable, "%v", err)
-	}
-	return b, nil
-}
-
-// firstIndex returns an empty index if no location has a valid one.
-func (a App) firstIndex(ctx context.Context, o BootOptions, b *Boot) (Site, *index.Index, error) {
-	for _, location := range o.Locations {
-		site, err := a.Fetcher.Site(location, o.Preview)
-		if err != nil {
-			return nil, nil, err
-		}
-		ix, err := ReadIndex(ctx, site, a.Limits)
-		if err == nil {
-			b.Index = Printable(location)
-			return site, ix, nil
-		}
-		failed := attempt(location, err)
-		if failed.Reason == index.Unreadable || errors.Is(err, errHTML) {
-			failed.Reason = snapshot.Unreadable // a tab's name for any answer that is not what it asked for
-		}
-		b.Attempts = append(b.Attempts, failed)
-	}
-	return nil, index.New(), nil
-}
-
-func (a App) bootSeed(ctx context.Context, site Site, ix *index.Index, o BootOptions, b *Boot) (*Admission, error) {
-	e, _ := ix.Seed(b.Stream)
-	if e.Stream != b.Stream {
-		for stream := range ix.Seeds() {
-			b.SeedStreams = append(b.SeedStreams, stream)
-		}
-	}
-	switch {
-	case len(o.SeedLocations) > 0:
-		return a.Admit(ctx, o.SeedLocations, *o.Seed)
-	case e.Stream == b.Stream: // like a tab, it trusts only a pin, and not the entry's hash
-		return a.admit(ctx, []located{{e.Body, BodyOf(site, e.Body, "").Open}}, *o.Seed)
-	}
-	message := "the index has no seed"
-	if site == nil {
-		message = "there is no index"
-	} else if b.SeedStreams != nil {
-		message = fmt.Sprintf(
-			"the index has no seed for stream %s, only for %s",
-			b.Stream,
-			strings.Join(b.SeedStreams, ", "),
+		t.Stream = a.Stream()
+	} else {
+		t.warn(
+			StreamNotChecked,
+			"without the app's source its stream is not checked, so the tab may still find no snapshot",
 		)
 	}
-	return &Admission{Status: NotInstalled, Reason: NoLocations, Message: message, Refusals: []Attempt{}}, nil
-}
-
-func (a App) bootSnapshot(ctx context.Context, site Site, ix *index.Index, o BootOptions, b *Boot) error {
-	code, err := a.fetchBundle(ctx, o.Bundle)
-	if err != nil {
-		return fmt.Errorf("the bundle: %w", err)
+	if o.Seed != nil {
+		admission, err := t.startSeed(ctx)
+		if err != nil {
+			return nil, err
+		}
+		t.Seed = admission
 	}
-	b.Processor = identity.Processor(code)
-	declared, err := Entities(ctx, code)
-	if err != nil {
-		return err
+	err := t.startSnapshot(ctx)
+	if failed, ok := errors.AsType[storeError](err); ok {
+		return nil, failed.error
 	}
-	if site == nil {
-		telling := mostTelling(b.Attempts, format.TooLarge, snapshot.Unreadable, Unreachable)
-		return format.Refuse(telling.Reason, "no location has a valid index: %s", telling.Message).
-			Suggest("Check the URL, and that the host serves the branch.")
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
 	}
-	if err := b.lookUp(ix); err != nil || b.Entry == nil {
-		return err
+	if refusal, ok := errors.AsType[*format.Refusal](err); ok {
+		t.Refusal = refusal
+	} else if err != nil {
+		t.Refusal = format.Refuse(Unreachable, "%v", err)
 	}
-	b.Started, err = a.installSnapshot(ctx, site, *b.Entry, declared, o.Store)
-	return err
+	return t.Boot, nil
 }
 
 func (a App) fetchBundle(ctx context.Context, location string) ([]byte, error) {
@@ -180,7 +129,8 @@ func (b *Boot) lookUp(ix *index.Index) error {
 	var streams []string
 	for generation, e := range ix.Snapshots() {
 		if e.Processor == b.Processor {
-			b.Entries, streams = append(b.Entries, Entry{generation, e}), append(streams, e.Stream)
+			b.Entries = append(b.Entries, Entry{generation, e})
+			streams = append(streams, e.Stream)
 		}
 	}
 	if b.Stream != "" {
@@ -197,7 +147,8 @@ func (b *Boot) lookUp(ix *index.Index) error {
 			Suggest("Publish a fold of this very bundle. Any change to its bytes makes another processor.").
 			With("processor", b.Processor)
 	case b.Stream != "":
-		return format.Refuse(StreamMismatch, "the app's stream is %s, and its processor has entries only for %s", b.Stream, strings.Join(streams, ", ")).
+		return format.Refuse(StreamMismatch,
+			"the app's stream is %s, and its processor has entries only for %s", b.Stream, strings.Join(streams, ", ")).
 			Suggest("The app and the fold must have the same contracts, events and finality.").
 			With("stream", b.Stream).
 			With("streams", streams)

@@ -10,6 +10,7 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/format/seed"
 	"github.com/efgit/efgit/format/snapshot"
 	"github.com/efgit/efgit/internal/bundle"
 )
@@ -29,72 +30,56 @@ func CheckSnapshot(ctx context.Context, site Site, generation string, e index.Sn
 
 // checkSnapshot also returns the reader, unless the head could not be read.
 func checkSnapshot(
-	ctx context.Context,
-	site Site,
-	generation string,
-	e index.Snapshot,
-	limits format.Limits,
+	ctx context.Context, site Site, generation string, e index.Snapshot, limits format.Limits,
 ) (*snapshot.Reader, error) {
 	var r *snapshot.Reader
-	err := BodyOf(site, e.Body, e.ContentHash).read(ctx, limits, func(content io.Reader) (err error) {
-		if r, err = snapshot.NewReader(content, limits); err != nil {
-			return err
-		}
+	err := BodyOf(site, e.Body, e.ContentHash).readSnapshot(ctx, limits, func(opened *snapshot.Reader) error {
+		r = opened
 		return r.Replay(func(format.Block, iter.Seq[snapshot.Change]) error { return nil })
 	})
-	faults := []error{
+	key := agree("its key", generation, "stream and processor give", identity.Generation(e.Stream, e.Processor))
+	err = errors.Join(err, checkName(e.Body, e.ContentHash), key)
+	if r == nil {
+		return nil, err
+	}
+	return r, errors.Join(
 		err,
-		checkName(e.Body, e.ContentHash),
-		agree("its key", generation, "stream and processor give", identity.Generation(e.Stream, e.Processor)),
-	}
-	if r != nil {
-		faults = append(
-			faults,
-			agree(
-				"processor",
-				e.Processor,
-				"body has",
-				r.Head.Processor,
-			),
-			agree("takenAt", e.TakenAt, "body has", r.Head.TakenAt),
-			agree(
-				"floor",
-				e.Floor,
-				"body has",
-				r.Head.Floor,
-			),
-			agree("cut", e.Cut, "body's cursor has", r.Cursor.LastToBlock),
-		)
-	}
-	return r, errors.Join(faults...)
+		agree("processor", e.Processor, "body has", r.Head.Processor),
+		agree("takenAt", e.TakenAt, "body has", r.Head.TakenAt),
+		agree("floor", e.Floor, "body has", r.Head.Floor),
+		agree("cut", e.Cut, "body's cursor has", r.Cursor.LastToBlock),
+	)
 }
 
 // CheckSeed is [CheckSnapshot] for a stream's seed, under every rule of a tab that does not depend on the app.
 func CheckSeed(ctx context.Context, site Site, stream string, e index.Seed, limits format.Limits) error {
-	faults := []error{checkName(e.Body, e.ContentHash), agree("its key", stream, "stream is", e.Stream)}
+	_, err := checkSeed(ctx, site, stream, e, limits)
+	return err
+}
+
+// checkSeed also returns the head, unless it could not be read.
+func checkSeed(ctx context.Context, site Site, stream string, e index.Seed, limits format.Limits) (*seed.Head, error) {
+	ofEntry := errors.Join(checkName(e.Body, e.ContentHash), agree("its key", stream, "stream is", e.Stream))
 	s, err := spoolOf(ctx, BodyOf(site, e.Body, e.ContentHash), limits, true)
 	if err != nil {
-		return errors.Join(err, errors.Join(faults...))
+		return nil, errors.Join(err, ofEntry)
 	}
 	defer s.close()
 	head, err := s.head(ctx, limits)
-	if faults = append(faults, err); head != nil {
-		coverage := [2]float64{float64(e.Coverage.FromBlock), float64(e.Coverage.ToBlock)}
-		faults = append(
-			faults,
-			s.again(ctx, limits, head.Check),
-			checkDepth(head.ChainHead, head.ToBlock, head.Finality),
-			agree("stream", e.Stream, "body has", head.Stream),
-			agree("events", e.Events, "body has", head.Events),
-			agree(
-				"coverage",
-				fmt.Sprintf("%.f", coverage),
-				"body has",
-				fmt.Sprintf("%.f", [2]float64{head.FromBlock, head.ToBlock}),
-			),
-		)
+	if head == nil {
+		return nil, errors.Join(ofEntry, err)
 	}
-	return errors.Join(faults...)
+	stated := fmt.Sprintf("[%d %d]", e.Coverage.FromBlock, e.Coverage.ToBlock)
+	covered := fmt.Sprintf("[%.f %.f]", head.FromBlock, head.ToBlock)
+	return head, errors.Join(
+		ofEntry,
+		err,
+		s.again(ctx, limits, head.Check),
+		checkDepth(head.ChainHead, head.ToBlock, head.Finality),
+		agree("stream", e.Stream, "body has", head.Stream),
+		agree("events", e.Events, "body has", head.Events),
+		agree("coverage", stated, "body has", covered),
+	)
 }
 
 // CheckName checks that a body which no entry names, such as a bundle or a superseded snapshot, hashes to its name.
@@ -146,12 +131,6 @@ func checkDepth(chainHead, last, finality float64) error {
 	if chainHead-last >= finality {
 		return nil
 	}
-	return format.Refuse(
-		InsideReorgWindow,
-		"it reaches block %.f, and with the chain at %.f a finality of %.f allows no more than %.f",
-		last,
-		chainHead,
-		finality,
-		chainHead-finality,
-	)
+	const problem = "it reaches block %.f, and with the chain at %.f a finality of %.f allows no more than %.f"
+	return format.Refuse(InsideReorgWindow, problem, last, chainHead, finality, chainHead-finality)
 }

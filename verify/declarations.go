@@ -26,34 +26,21 @@ func declarationChanges(a, b []snapshot.Declaration) (changes []string) {
 }
 
 func entityChanges(a, b *snapshot.Declaration) (changes []string) {
+	note := func(change string, args ...any) { changes = append(changes, fmt.Sprintf(change, args...)) }
 	if !slices.Equal(a.ID, b.ID) {
-		changes = append(
-			changes,
-			fmt.Sprintf(
-				"the id of %s changes from (%s) to (%s)",
-				a.Name,
-				strings.Join(a.ID, ", "),
-				strings.Join(b.ID, ", "),
-			),
-		)
+		note("the id of %s changes from (%s) to (%s)", a.Name, strings.Join(a.ID, ", "), strings.Join(b.ID, ", "))
 	}
 	if parentText(a.Parent) != parentText(b.Parent) {
-		changes = append(
-			changes,
-			fmt.Sprintf("the parent of %s changes from %s to %s", a.Name, parentText(a.Parent), parentText(b.Parent)),
-		)
+		note("the parent of %s changes from %s to %s", a.Name, parentText(a.Parent), parentText(b.Parent))
 	}
 	for before, after := range paired(a.Fields, b.Fields, func(f snapshot.Field) string { return f.Name }) {
 		switch {
 		case before == nil:
-			changes = append(changes, fmt.Sprintf("field %s.%s (%s) is added", a.Name, after.Name, after.Type()))
+			note("field %s.%s (%s) is added", a.Name, after.Name, after.Type())
 		case after == nil:
-			changes = append(changes, fmt.Sprintf("field %s.%s is removed", a.Name, before.Name))
+			note("field %s.%s is removed", a.Name, before.Name)
 		case before.Type() != after.Type():
-			changes = append(
-				changes,
-				fmt.Sprintf("field %s.%s changes from %s to %s", a.Name, before.Name, before.Type(), after.Type()),
-			)
+			note("field %s.%s changes from %s to %s", a.Name, before.Name, before.Type(), after.Type())
 		}
 	}
 	return changes

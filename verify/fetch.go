@@ -10,13 +10,10 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"path"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/format/index"
 )
 
 // A Fetcher reads locations: http and https URLs, and files. The zero value is ready.
@@ -26,7 +23,16 @@ type Fetcher struct {
 	Timeout time.Duration
 	// Warn, unless it is nil, is told of answers that some tabs cannot use.
 	Warn func(string)
+	// CrossOrigin refuses, as [CORSRedirect], a URL that redirects in a way that no tab may follow.
+	CrossOrigin bool
 }
+
+// CORSRedirect is the reason for a URL that redirects to another origin with no CORS header,
+// as github.io does for a site with a custom domain.
+const CORSRedirect = "cors-redirect"
+
+// errForbidden is also what a store such as S3 answers for a missing file.
+var errForbidden = errors.New("HTTP 403 Forbidden")
 
 // IsURL reports whether a location is read over HTTP.
 func IsURL(location string) bool {
@@ -78,32 +84,66 @@ func (f Fetcher) get(ctx context.Context, location string) (io.ReadCloser, error
 		return nil, err
 	}
 	body.from = answer.Body
-	if answer.StatusCode/100 != 2 {
-		_ = body.Close()
-		if answer.StatusCode == http.StatusNotFound || answer.StatusCode == http.StatusGone {
-			return nil, fmt.Errorf("%w (HTTP %d)", fs.ErrNotExist, answer.StatusCode)
-		}
-		return nil, fmt.Errorf("HTTP %d %s", answer.StatusCode, http.StatusText(answer.StatusCode))
+	err = statusError(answer.StatusCode)
+	if err == nil {
+		err = f.inspect(request.URL, answer)
 	}
-	f.inspect(request.URL, answer)
+	if err != nil {
+		_ = body.Close()
+		return nil, err
+	}
 	return body, nil
 }
 
-func (f Fetcher) inspect(asked *url.URL, answer *http.Response) {
-	if f.Warn == nil {
-		return
+func statusError(status int) error {
+	switch {
+	case status/100 == 2:
+		return nil
+	case status == http.StatusNotFound || status == http.StatusGone:
+		return fmt.Errorf("%w (HTTP %d)", fs.ErrNotExist, status)
+	case status == http.StatusForbidden:
+		return errForbidden
 	}
+	return fmt.Errorf("HTTP %d %s", status, http.StatusText(status))
+}
+
+// inspect looks at each hop of an answer, since a browser wants the CORS header on a redirect too.
+func (f Fetcher) inspect(asked *url.URL, answer *http.Response) error {
+	final := answer.Request.URL
 	for hop := answer; hop != nil; hop = hop.Request.Response {
-		if hop.Header.Get("Access-Control-Allow-Origin") == "" {
-			f.Warn(
-				hop.Request.URL.Host + " sends no CORS header (Access-Control-Allow-Origin), so an app on another origin cannot read it",
-			)
+		if hop.Header.Get("Access-Control-Allow-Origin") != "" {
+			continue
 		}
+		at := hop.Request.URL
+		if at.Scheme == final.Scheme && at.Host == final.Host {
+			f.warn(
+				at.Host + " sends no CORS header (Access-Control-Allow-Origin), so an app on another origin cannot read it",
+			)
+			continue
+		}
+		right := Printable(final.String())
+		blocked := format.Refuse(
+			CORSRedirect,
+			"%s redirects with no CORS header (Access-Control-Allow-Origin), so no tab can follow it",
+			Printable(at.String()),
+		).
+			Suggest("Give the app and efgit the URL that it leads to: %s", right).
+			With("url", right)
+		if f.CrossOrigin {
+			return blocked
+		}
+		f.warn(describe(blocked))
 	}
 	if answer.Uncompressed && strings.HasSuffix(asked.Path, ".ndjson.gz") {
-		f.Warn(
-			asked.Host + " serves snapshots with Content-Encoding: gzip, which tabs up to @etherfold/state-store 0.4.0 cannot read",
-		)
+		const oldTabs = "tabs up to @etherfold/state-store 0.4.0"
+		f.warn(asked.Host + " serves snapshots with Content-Encoding: gzip, which " + oldTabs + " cannot read")
+	}
+	return nil
+}
+
+func (f Fetcher) warn(text string) {
+	if f.Warn != nil {
+		f.Warn(text)
 	}
 }
 
@@ -128,48 +168,4 @@ func (r *response) Close() error {
 		return nil
 	}
 	return r.from.Close()
-}
-
-// Site returns the site of an index, given as its own location or as its folder's.
-// With a preview's name it returns that preview's site instead.
-func (f Fetcher) Site(location, preview string) (Site, error) {
-	folder := ""
-	if preview != "" {
-		folder = path.Join("previews", preview)
-	}
-	if !IsURL(location) {
-		if filepath.Base(location) == index.FileName {
-			location = filepath.Dir(location)
-		}
-		return Dir(location, folder), nil
-	}
-	u, err := url.Parse(location)
-	if err != nil || u.Host == "" {
-		return nil, format.Refuse(format.Usage, "%s is not a valid URL", Printable(location))
-	}
-	if !strings.HasSuffix(u.Path, ".json") {
-		u = u.JoinPath(index.FileName)
-	}
-	if preview != "" {
-		u = u.JoinPath("..", folder, index.FileName)
-	}
-	return served{f, u}, nil
-}
-
-// A served site resolves bodies as a tab does: against the index's URL as it was given, whatever that redirects to.
-type served struct {
-	fetcher Fetcher
-	index   *url.URL
-}
-
-func (s served) Open(ctx context.Context, path string) (io.ReadCloser, error) {
-	if path == index.FileName {
-		return s.fetcher.Open(ctx, s.index.String())
-	}
-	// An index on a server must not make us read this machine's files.
-	u, err := s.index.Parse(path)
-	if err != nil || path == "" || !IsURL(u.String()) {
-		return nil, fmt.Errorf("%q: %w: it is not a URL that a tab can fetch", path, fs.ErrNotExist)
-	}
-	return s.fetcher.Open(ctx, u.String())
 }

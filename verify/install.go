@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"iter"
 	"slices"
 	"strings"
@@ -42,24 +41,22 @@ type Started struct {
 // A storeError is no fault of the publication.
 type storeError struct{ error }
 
+// installSnapshot replays the body of the app's entry. declared are the entities of the app's processor.
 func (a App) installSnapshot(
-	ctx context.Context,
-	site Site,
-	e index.Snapshot,
-	declared []snapshot.Declaration,
-	store Store,
+	ctx context.Context, site Site, e index.Snapshot, declared []snapshot.Declaration, store Store,
 ) (*Started, error) {
-	started := &Started{}
-	err := BodyOf(site, e.Body, e.ContentHash).read(ctx, a.Limits, func(content io.Reader) error {
-		r, err := snapshot.NewReader(content, a.Limits)
-		if err != nil {
-			return err
-		}
+	var started *Started
+	err := BodyOf(site, e.Body, e.ContentHash).readSnapshot(ctx, a.Limits, func(r *snapshot.Reader) error {
 		if err := a.checkHead(r, e.Processor, declared); err != nil {
 			return err
 		}
-		*started = Started{Floor: r.Head.Floor, At: r.Head.TakenAt.Number, Cut: r.Cursor.LastToBlock,
-			ResumeFrom: r.Cursor.ResumeFrom(a.Config.Finality(), a.Source.FromBlock), Cursor: r.Head.Cursor}
+		started = &Started{
+			Floor:      r.Head.Floor,
+			At:         r.Head.TakenAt.Number,
+			Cut:        r.Cursor.LastToBlock,
+			ResumeFrom: r.Cursor.ResumeFrom(a.Config.Finality(), a.Source.FromBlock),
+			Cursor:     r.Head.Cursor,
+		}
 		return r.Replay(func(block format.Block, changes iter.Seq[snapshot.Change]) error {
 			return started.apply(ctx, store, block, changes)
 		})
@@ -73,7 +70,10 @@ func (a App) installSnapshot(
 func (s *Started) apply(ctx context.Context, store Store, block format.Block, changes iter.Seq[snapshot.Change]) error {
 	s.Blocks++
 	counted := func(yield func(snapshot.Change) bool) {
-		changes(func(c snapshot.Change) bool { s.Changes++; return yield(c) })
+		changes(func(c snapshot.Change) bool {
+			s.Changes++
+			return yield(c)
+		})
 	}
 	if store != nil {
 		if err := store.ApplyBlock(ctx, block, counted); err != nil {
@@ -86,18 +86,11 @@ func (s *Started) apply(ctx context.Context, store Store, block format.Block, ch
 
 func (a App) checkHead(r *snapshot.Reader, processor string, declared []snapshot.Declaration) error {
 	if r.Head.Processor != processor {
-		return format.Refuse(
-			ProcessorMismatch,
-			"the snapshot was made by processor %s, and the app's is %s",
-			r.Head.Processor,
-			processor,
-		)
+		return format.Refuse(ProcessorMismatch,
+			"the snapshot was made by processor %s, and the app's is %s", r.Head.Processor, processor)
 	}
-	if err := checkDepth(
-		float64(r.Cursor.LatestBlock),
-		float64(r.Head.TakenAt.Number),
-		float64(a.Config.Finality()),
-	); err != nil {
+	chainHead, last := float64(r.Cursor.LatestBlock), float64(r.Head.TakenAt.Number)
+	if err := checkDepth(chainHead, last, float64(a.Config.Finality())); err != nil {
 		return err
 	}
 	// A tab does not mind an entity that the snapshot leaves out.
@@ -105,33 +98,25 @@ func (a App) checkHead(r *snapshot.Reader, processor string, declared []snapshot
 		return !slices.ContainsFunc(r.Entities, func(other snapshot.Declaration) bool { return other.Name == d.Name })
 	})
 	if changes := declarationChanges(declared, r.Entities); changes != nil {
-		return format.Refuse(
-			DeclarationMismatch,
-			"in the snapshot, against the app's declarations, %s",
-			strings.Join(changes, "; "),
-		)
+		return format.Refuse(DeclarationMismatch,
+			"in the snapshot, against the app's declarations, %s", strings.Join(changes, "; "))
 	}
 	return a.checkCursor(r.Cursor)
 }
 
 // checkCursor is stricter than the stream digest, which does not cover how logs are decoded.
 func (a App) checkCursor(cursor snapshot.Cursor) error {
+	const outcome = ", so a tab would discard the state"
 	if cursor.Config != a.Config.Hash() {
-		return format.Refuse(
-			CursorMismatch,
-			"the snapshot's cursor has the config hash %q, and the app's is %s, so a tab would discard the state",
-			cursor.Config,
-			a.Config.Hash(),
-		)
+		return format.Refuse(CursorMismatch,
+			"the snapshot's cursor has the config hash %q, and the app's is %s"+outcome, cursor.Config, a.Config.Hash())
 	}
 	var context struct{ Source json.RawMessage }
 	_ = json.Unmarshal(cursor.Context, &context) // it is an object, and a missing source fails below
-	if folded, err := identity.ParseHashes(
-		context.Source,
-		a.Limits,
-	); err != nil ||
-		!a.decodesAlike(folded, float64(cursor.LastToBlock)) {
-		return format.Refuse(CursorMismatch, "the snapshot's cursor has the source hashes %.400s, which are not the app's, so a tab would discard the state", context.Source).
+	folded, err := identity.ParseHashes(context.Source, a.Limits)
+	if err != nil || !a.decodesAlike(folded, float64(cursor.LastToBlock)) {
+		return format.Refuse(CursorMismatch,
+			"the snapshot's cursor has the source hashes %.400s, which are not the app's"+outcome, context.Source).
 			Suggest("Give the app the very source that was folded, with the same ABIs. `efgit identity` prints its hashes.")
 	}
 	return nil

@@ -26,35 +26,63 @@ type Segment struct {
 	Events                     []json.RawMessage
 }
 
-// install gives the keeper a seed that has been admitted, one segment at a time.
+const defaultBatchEvents = 1000
+
+// An installer cuts a seed's events into segments, and gives each to the keeper if there is one.
+type installer struct {
+	keeper      Keeper
+	batchEvents int
+	segment     Segment
+	events      int // of the segment
+	saved       int
+}
+
+// install gives the keeper a seed that has been admitted.
 func (a App) install(ctx context.Context, s *spool, head *seed.Head, o SeedOptions) (*Seeded, error) {
-	seeded := &Seeded{At: head.ToBlock, ReachesBackTo: head.FromBlock, Events: head.Events}
-	segment, events := Segment{LastFromBlock: head.FromBlock, LatestBlock: head.ChainHead}, 0
-	save := func() (err error) {
-		if seeded.Segments++; o.Keeper != nil {
-			err = o.Keeper.SaveSegment(ctx, segment)
-		}
-		segment, events = Segment{LastFromBlock: segment.LastToBlock + 1, LatestBlock: head.ChainHead}, 0
-		return err
+	in := &installer{
+		keeper:      o.Keeper,
+		batchEvents: cmp.Or(max(o.BatchEvents, 0), defaultBatchEvents),
+		segment:     Segment{LastFromBlock: head.FromBlock, LatestBlock: head.ChainHead},
 	}
-	add := func(event json.RawMessage, block float64) error {
-		if block != segment.LastToBlock && events >= cmp.Or(max(o.BatchEvents, 0), 1000) {
-			if err := save(); err != nil {
-				return err
-			}
+	err := s.again(ctx, a.Limits, func(r io.Reader, limits format.Limits) error {
+		return head.Each(
+			r,
+			limits,
+			func(event json.RawMessage, block float64) error { return in.add(ctx, event, block) },
+		)
+	})
+	if err != nil {
+		return nil, err
+	}
+	in.segment.LastToBlock = head.ToBlock
+	if err := in.save(ctx); err != nil {
+		return nil, err
+	}
+	return &Seeded{At: head.ToBlock, ReachesBackTo: head.FromBlock, Events: head.Events, Segments: in.saved}, nil
+}
+
+func (in *installer) add(ctx context.Context, event json.RawMessage, block float64) error {
+	if block != in.segment.LastToBlock && in.events >= in.batchEvents {
+		if err := in.save(ctx); err != nil {
+			return err
 		}
-		if segment.LastToBlock, events = block, events+1; o.Keeper != nil {
-			segment.Events = append(segment.Events, bytes.Clone(event))
-		}
+	}
+	in.segment.LastToBlock = block
+	in.events++
+	if in.keeper != nil {
+		in.segment.Events = append(in.segment.Events, bytes.Clone(event))
+	}
+	return nil
+}
+
+// save ends the segment, and starts the next.
+func (in *installer) save(ctx context.Context) error {
+	full := in.segment
+	in.segment = Segment{LastFromBlock: full.LastToBlock + 1, LatestBlock: full.LatestBlock}
+	in.events = 0
+	in.saved++
+	if in.keeper == nil {
 		return nil
 	}
-	if err := s.again(
-		ctx,
-		a.Limits,
-		func(r io.Reader, limits format.Limits) error { return head.Each(r, limits, add) },
-	); err != nil {
-		return seeded, err
-	}
-	segment.LastToBlock = head.ToBlock
-	return seeded, save()
+	return in.keeper.SaveSegment(ctx, full)
 }

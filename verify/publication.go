@@ -10,8 +10,9 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/bundle"
+	"github.com/efgit/efgit/format/seed"
+	"github.com/efgit/efgit/internal/excerpt"
+	"github.com/efgit/efgit/internal/layout"
 )
 
 // The reasons of faults, beside those of the packages under format.
@@ -22,6 +23,9 @@ const (
 	WrongType           = "wrong-type"           // a value is not of its field's type, although a tab installs it
 	DeclarationMismatch = "declaration-mismatch" // the snapshot does not declare what its processor does
 )
+
+// LateSeed is the reason of a warning of a seed that starts after its stream does.
+const LateSeed = "late-seed"
 
 // A Fault is something wrong with a publication.
 type Fault struct {
@@ -45,6 +49,8 @@ type Report struct {
 	Index   *index.Index // nil if the site has no valid one
 	Bundles int          // stored ones that were checked
 	Faults  []Fault
+	// Warnings leave the publication sound, although an app may not get from it what it needs.
+	Warnings []Fault
 }
 
 // Publication checks each entry of a site's index: that its body is there, hashes
@@ -58,7 +64,8 @@ func Publication(ctx context.Context, site Site, o Options) (*Report, error) {
 	r.Index = ix
 	malformed := map[string]bool{}
 	for _, flaw := range ix.Flaws() {
-		r.Faults, malformed[flaw.Key] = append(r.Faults, Fault{MalformedEntry, index.FileName, flaw.Problem}), true
+		r.fault(MalformedEntry, index.FileName, flaw.Problem)
+		malformed[flaw.Key] = true
 	}
 	for generation, e := range ix.Snapshots() {
 		if malformed[generation] && e.Body == "" {
@@ -72,11 +79,37 @@ func Publication(ctx context.Context, site Site, o Options) (*Report, error) {
 		if malformed[stream] && e.Body == "" {
 			continue
 		}
-		if err := r.note(e.Body, BodyMissing, CheckSeed(ctx, site, stream, e, o.Limits)); err != nil {
+		head, err := checkSeed(ctx, site, stream, e, o.Limits)
+		if err := r.note(e.Body, BodyMissing, err); err != nil {
 			return nil, err
+		}
+		if head != nil {
+			r.warnIfLate(e.Body, head)
 		}
 	}
 	return r, nil
+}
+
+// warnIfLate takes the first block of any event for the stream's start. A seed does not have its contracts' own.
+func (r *Report) warnIfLate(path string, head *seed.Head) {
+	if len(head.Source) < 2 { // the first hash is of the whole source, and always has block 0
+		return
+	}
+	first := head.Source[1].StartBlock
+	for _, event := range head.Source[2:] {
+		first = min(first, event.StartBlock)
+	}
+	if head.FromBlock > float64(first) {
+		const late = "it starts at block %.f, and its stream at block %d, so a tab refuses it as " + DoesNotReachBack +
+			", and no database can be rebuilt from it. Publish the seed of a database that has every log."
+		r.Warnings = append(r.Warnings, Fault{LateSeed, path, fmt.Sprintf(late, head.FromBlock, first)})
+	}
+}
+
+// fault shortens the message, which may quote any amount of the publication.
+func (r *Report) fault(reason, path, message string) {
+	const longest = 2000
+	r.Faults = append(r.Faults, Fault{reason, path, excerpt.Start(message, longest)})
 }
 
 // note records the faults that err joins. It returns the first part that is a failure instead.
@@ -90,9 +123,9 @@ func (r *Report) note(path, ifMissing string, err error) error {
 		return nil
 	}
 	if refusal, ok := errors.AsType[*format.Refusal](err); ok {
-		r.Faults = append(r.Faults, Fault{refusal.Reason, path, describe(refusal)})
+		r.fault(refusal.Reason, path, describe(refusal))
 	} else if errors.Is(err, fs.ErrNotExist) {
-		r.Faults = append(r.Faults, Fault{ifMissing, path, err.Error()})
+		r.fault(ifMissing, path, err.Error())
 	} else if err != nil {
 		return fmt.Errorf("reading %s: %w", path, err)
 	}
@@ -105,11 +138,12 @@ func (r *Report) checkGeneration(ctx context.Context, site Site, generation stri
 		return err
 	}
 	if reader.Stray != "" {
-		r.Faults = append(r.Faults, Fault{WrongType, e.Body, reader.Stray})
+		r.fault(WrongType, e.Body, reader.Stray)
 	}
 	var code []byte
 	if o.StoredBundles {
-		if code, err = r.storedBundle(ctx, site, e.Processor); err != nil {
+		code, err = r.storedBundle(ctx, site, e.Processor)
+		if err != nil {
 			return err
 		}
 	}
@@ -124,56 +158,26 @@ func (r *Report) checkGeneration(ctx context.Context, site Site, generation stri
 		return r.note(index.BundleBody.Name(e.Processor), "", err)
 	}
 	if changes := declarationChanges(declared, reader.Entities); changes != nil {
-		r.Faults = append(
-			r.Faults,
-			Fault{DeclarationMismatch, e.Body, "against its processor's declarations: " + strings.Join(changes, "; ")},
-		)
+		r.fault(DeclarationMismatch, e.Body, "against its processor's declarations: "+strings.Join(changes, "; "))
 	}
 	return nil
 }
 
 // storedBundle returns a processor's bundle if the site has a sound one.
 func (r *Report) storedBundle(ctx context.Context, site Site, processor string) ([]byte, error) {
-	digits, ok := format.HashDigits(processor)
-	if !ok {
+	if _, ok := format.HashDigits(processor); !ok {
 		return nil, nil
 	}
-	name := index.BundleBody.Name(processor)
-	for _, path := range []string{"bodies/" + digits[:2] + "/" + name, name} {
+	for _, path := range (layout.Layout{}).BodyPaths(index.BundleBody.Name(processor)) {
 		code, err := readBundle(ctx, site, path)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		if r.Bundles++; err != nil {
+		r.Bundles++
+		if err != nil {
 			return nil, r.note(path, "", err)
 		}
 		return code, nil
 	}
 	return nil, nil
-}
-
-// The reasons for which a tab refuses a bundle.
-const (
-	NotSelfContained = "not-self-contained"
-	UnreadableModule = "unreadable-module"
-	NotAProcessor    = "not-a-processor"
-)
-
-// Entities evaluates a bundle, in a sandbox, and returns what its processor declares.
-func Entities(ctx context.Context, code []byte) ([]snapshot.Declaration, error) {
-	text, err := bundle.Entities(ctx, code)
-	var entities []snapshot.Declaration
-	if err == nil {
-		entities, err = snapshot.ParseEntities(text)
-	}
-	if err == nil || ctx.Err() != nil {
-		return entities, context.Cause(ctx)
-	}
-	reason := NotAProcessor
-	if _, ok := errors.AsType[*bundle.ImportError](err); ok {
-		reason = NotSelfContained
-	} else if errors.Is(err, bundle.ErrUnreadable) {
-		reason = UnreadableModule
-	}
-	return nil, format.Refuse(reason, "a tab cannot use the bundle: %v", err)
 }

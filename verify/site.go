@@ -3,7 +3,7 @@
 //
 // [Publication] checks every entry and reports all faults. [App.Boot] does what an
 // app's tab would, and [App.Admit] decides whether that app would take a seed. [Load]
-// gives a snapshot's rows at a block, and [Diff] compares two snapshots.
+// and [Open] give a snapshot's rows at a block, and [Diff] compares two snapshots.
 // [WaitServed] polls a site until it has a publication.
 //
 // A publication is someone else's data: every reader here streams, and is capped by
@@ -39,11 +39,8 @@ type directory struct{ root, folder string }
 func (d directory) Open(_ context.Context, path string) (io.ReadCloser, error) {
 	root, err := os.OpenRoot(d.root)
 	if err != nil {
-		return nil, fmt.Errorf(
-			"cannot read the directory %s: %v",
-			d.root,
-			errors.Unwrap(err),
-		) //nolint:errorlint // it must not pass for a missing body
+		//nolint:errorlint // it must not pass for a missing body
+		return nil, fmt.Errorf("cannot read the directory %s: %v", d.root, errors.Unwrap(err))
 	}
 	defer root.Close()
 	file, inside := index.Resolve(d.folder, path)
@@ -54,7 +51,8 @@ func (d directory) Open(_ context.Context, path string) (io.ReadCloser, error) {
 	info, err := root.Stat(file)
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EIO) {
 		return nil, err
-	} else if err != nil || !info.Mode().IsRegular() {
+	}
+	if err != nil || !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s: %w in %s", file, fs.ErrNotExist, d.root)
 	}
 	return root.Open(file)

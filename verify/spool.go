@@ -3,17 +3,17 @@ package verify
 import (
 	"context"
 	"io"
-	"os"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/seed"
+	"github.com/efgit/efgit/internal/scratch"
 )
 
 // A spool is a seed's bytes in a temporary file. A seed is read in several passes, and
 // all must see the same bytes, whatever a host would answer to a second request.
 type spool struct {
 	Body
-	file *os.File
+	file *scratch.File
 }
 
 // spoolOf copies a body as it is. With html, a page from a host counts as a missing file.
@@ -25,14 +25,16 @@ func spoolOf(ctx context.Context, body Body, limits format.Limits, html bool) (*
 	defer r.Close()
 	source := io.Reader(r)
 	if html {
-		if source, err = sniff(r, "the body"); err != nil {
+		source, err = sniff(r, "the body")
+		if err != nil {
 			return nil, err
 		}
 	}
-	s := &spool{Body: body}
-	if s.file, err = os.CreateTemp("", "efgit-seed-"); err != nil {
+	file, err := scratch.New()
+	if err != nil {
 		return nil, err
 	}
+	s := &spool{body, file}
 	size, err := io.Copy(s.file, format.Cap(source, limits.OrDefault().Inflated, "the body", "--max-inflated-size"))
 	if err != nil {
 		s.close()
@@ -45,7 +47,7 @@ func spoolOf(ctx context.Context, body Body, limits format.Limits, html bool) (*
 }
 
 func (s *spool) close() {
-	_, _ = s.file.Close(), os.Remove(s.file.Name())
+	_ = s.file.Close() // it is only a copy
 }
 
 // head makes the first pass, which also checks the hash.

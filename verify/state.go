@@ -1,16 +1,12 @@
 package verify
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"io"
 	"iter"
-	"maps"
-	"slices"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/snapshot"
+	"github.com/efgit/efgit/internal/rowstore"
 )
 
 // OutOfRange is the reason of a refusal of a block that a snapshot does not cover.
@@ -19,108 +15,83 @@ const OutOfRange = "out-of-range"
 // AtCut stands for a snapshot's own cut, where a block is asked for.
 const AtCut = -1
 
-// A State is a snapshot's rows at one block, in memory.
+// A State is a snapshot's rows at one block.
 type State struct {
 	Head     snapshot.Head
 	Block    int64
 	Entities []snapshot.Declaration
-	tables   map[string]table
+	rows     *rowstore.Store
+	failure  error
 }
 
-// A table has an entity's rows by the JSON of their ids.
-type table map[string]row
-
-// A row is its values, joined by newlines, which JSON never holds raw.
-type row struct {
-	values  string
-	idSize  int // the id is the start of values
-	written int // its place in the document
-}
-
-func (r row) id() string { return r.values[:r.idSize] }
-
-func (r row) split() []snapshot.Value {
-	var values []snapshot.Value
-	for v := range bytes.SplitSeq([]byte(r.values), []byte{'\n'}) {
-		values = append(values, v)
-	}
-	return values
-}
-
-func appendJoined(joined []byte, values []snapshot.Value) []byte {
-	for _, v := range values {
-		joined = append(append(joined, v...), '\n')
-	}
-	return joined[:len(joined)-1]
-}
-
-// Load replays a snapshot, and keeps its rows as they were at a block from its floor to its cut, or [AtCut].
+// Load replays a snapshot, and keeps in memory its rows as they were at a block from its floor to its cut, or [AtCut].
 func Load(ctx context.Context, body Body, block int64, limits format.Limits) (*State, error) {
-	var s *State
-	err := body.read(ctx, limits, func(content io.Reader) error {
-		r, err := snapshot.NewReader(content, limits)
-		if err != nil {
-			return err
+	return replay(ctx, body, block, limits, rowstore.InMemory)
+}
+
+// Open is [Load] for a state of any size: it keeps all but a few megabytes
+// in temporary files. The caller checks [State.Err] after reading it, and closes it.
+func Open(ctx context.Context, body Body, block int64, limits format.Limits) (*State, error) {
+	return replay(ctx, body, block, limits, rowstore.Flat)
+}
+
+func replay(ctx context.Context, body Body, block int64, limits format.Limits, memory int) (*State, error) {
+	s := &State{Block: block}
+	err := body.readSnapshot(ctx, limits, func(r *snapshot.Reader) (err error) {
+		floor, cut := r.Head.Floor, r.Cursor.LastToBlock
+		if block == AtCut {
+			s.Block = cut
+		} else if block < floor || block > cut {
+			return outOfRange(floor, cut, block)
 		}
-		if cut := r.Cursor.LastToBlock; block == AtCut {
-			block = cut
-		} else if block < r.Head.Floor || block > cut {
-			return format.Refuse(OutOfRange, "the snapshot covers blocks %d to %d, and not block %d", r.Head.Floor, cut, block).
-				Suggest("A snapshot published with --history reaches further back.").
-				With("floor", r.Head.Floor).
-				With("cut", cut).
-				With("block", block)
-		}
-		s = &State{r.Head, block, r.Entities, map[string]table{}}
-		return s.replay(r)
+		s.Head, s.Entities = r.Head, r.Entities
+		s.rows, err = rowstore.Replay(r, s.Block, memory)
+		return err
 	})
 	if err != nil {
+		_ = s.Close() // the rows are there if only the hash is wrong
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *State) replay(r *snapshot.Reader) error {
-	for _, d := range s.Entities {
-		s.tables[d.Name] = table{}
-	}
-	written := 0
-	var joined []byte
-	return r.Replay(func(block format.Block, changes iter.Seq[snapshot.Change]) error {
-		if block.Number > s.Block {
-			return nil
-		}
-		for c := range changes {
-			written++
-			joined = appendJoined(joined[:0], c.Row[:len(c.Entity.ID)])
-			if rows, idSize := s.tables[c.Entity.Name], len(joined); c.Delete {
-				delete(rows, string(joined))
-			} else {
-				joined = appendJoined(joined[:0], c.Row)
-				r := row{string(joined), idSize, written}
-				rows[r.id()] = r
-			}
-		}
-		return nil
-	})
+func outOfRange(floor, cut, block int64) error {
+	return format.Refuse(OutOfRange, "the snapshot covers blocks %d to %d, and not block %d", floor, cut, block).
+		Suggest("A snapshot published with --history reaches further back.").
+		With("floor", floor).
+		With("cut", cut).
+		With("block", block)
 }
 
 // Count returns the number of an entity's rows.
-func (s *State) Count(entity string) int { return len(s.tables[entity]) }
+func (s *State) Count(entity string) int { return s.store().Count(entity) }
 
 // Rows yields an entity's rows in the order in which they were last written: the id columns, and then the fields.
 func (s *State) Rows(entity string) iter.Seq[[]snapshot.Value] {
 	return func(yield func([]snapshot.Value) bool) {
-		for _, r := range s.tables[entity].inOrder() {
-			if !yield(r.split()) {
+		for row, err := range s.store().Rows(entity) {
+			if err != nil {
+				s.failure = err
+				return
+			}
+			if !yield(row) {
 				return
 			}
 		}
 	}
 }
 
-func (t table) inOrder() []row {
-	rows := slices.AppendSeq(make([]row, 0, len(t)), maps.Values(t))
-	slices.SortFunc(rows, func(a, b row) int { return cmp.Compare(a.written, b.written) })
-	return rows
+// store gives a State that was not replayed no rows.
+func (s *State) store() *rowstore.Store {
+	if s.rows == nil {
+		return new(rowstore.Store)
+	}
+	return s.rows
 }
+
+// Err returns the failure to read a temporary file that cut [State.Rows] or [State.Compare] short.
+// It is always nil for a state from [Load].
+func (s *State) Err() error { return s.failure }
+
+// Close removes the temporary files of a state from [Open].
+func (s *State) Close() error { return s.store().Close() }

@@ -49,48 +49,25 @@ func parseTime(text string) time.Time {
 }
 
 func (s Snapshot) object() *jsjson.Object {
-	return jsjson.NewObject(
-		"stream",
-		s.Stream,
-		"processor",
-		s.Processor,
-		"body",
-		s.Body,
-		"contentHash",
-		s.ContentHash,
-		"takenAt",
-		jsjson.NewObject(
-			"number",
-			float64(s.TakenAt.Number),
-			"hash",
-			s.TakenAt.Hash,
-			"timestamp",
-			float64(s.TakenAt.Timestamp),
-		),
-		"floor",
-		float64(s.Floor),
-		"cut",
-		float64(s.Cut),
-		"savedAt",
-		s.SavedAt,
-	)
+	takenAt := jsjson.NewObject()
+	takenAt.Set("number", float64(s.TakenAt.Number))
+	takenAt.Set("hash", s.TakenAt.Hash)
+	takenAt.Set("timestamp", float64(s.TakenAt.Timestamp))
+
+	o := jsjson.NewObject("stream", s.Stream, "processor", s.Processor, "body", s.Body, "contentHash", s.ContentHash)
+	o.Set("takenAt", takenAt)
+	o.Set("floor", float64(s.Floor))
+	o.Set("cut", float64(s.Cut))
+	o.Set("savedAt", s.SavedAt)
+	return o
 }
 
 func (s Seed) object() *jsjson.Object {
-	return jsjson.NewObject(
-		"stream",
-		s.Stream,
-		"body",
-		s.Body,
-		"contentHash",
-		s.ContentHash,
-		"coverage",
-		jsjson.NewObject("fromBlock", float64(s.Coverage.FromBlock), "toBlock", float64(s.Coverage.ToBlock)),
-		"events",
-		float64(s.Events),
-		"savedAt",
-		s.SavedAt,
-	)
+	coverage := jsjson.NewObject("fromBlock", float64(s.Coverage.FromBlock), "toBlock", float64(s.Coverage.ToBlock))
+	o := jsjson.NewObject("stream", s.Stream, "body", s.Body, "contentHash", s.ContentHash, "coverage", coverage)
+	o.Set("events", float64(s.Events))
+	o.Set("savedAt", s.SavedAt)
+	return o
 }
 
 // members reads an entry, and notes each member that is missing or of another type.
@@ -101,9 +78,7 @@ type members struct {
 
 func (m *members) snapshot() Snapshot {
 	return Snapshot{
-		Stream: m.text(
-			"stream",
-		),
+		Stream:      m.text("stream"),
 		Processor:   m.text("processor"),
 		Body:        m.text("body"),
 		ContentHash: m.text("contentHash"),
@@ -120,9 +95,12 @@ func (m *members) snapshot() Snapshot {
 
 func (m *members) seed() Seed {
 	return Seed{
-		Stream: m.text("stream"), Body: m.text("body"), ContentHash: m.text("contentHash"),
-		Coverage: Coverage{m.integer("coverage.fromBlock"), m.integer("coverage.toBlock")},
-		Events:   m.integer("events"), SavedAt: m.text("savedAt"),
+		Stream:      m.text("stream"),
+		Body:        m.text("body"),
+		ContentHash: m.text("contentHash"),
+		Coverage:    Coverage{m.integer("coverage.fromBlock"), m.integer("coverage.toBlock")},
+		Events:      m.integer("events"),
+		SavedAt:     m.text("savedAt"),
 	}
 }
 
@@ -166,10 +144,8 @@ func (ix *Index) Flaws() []Flaw {
 			if entry == nil {
 				flaws = append(flaws, Flaw{key, fmt.Sprintf("%s[%q] is not an object", section, key)})
 			} else if m.bad != nil {
-				flaws = append(
-					flaws,
-					Flaw{key, fmt.Sprintf("%s[%q] has no valid %s", section, key, strings.Join(m.bad, ", "))},
-				)
+				bad := strings.Join(m.bad, ", ")
+				flaws = append(flaws, Flaw{key, fmt.Sprintf("%s[%q] has no valid %s", section, key, bad)})
 			}
 		}
 	}

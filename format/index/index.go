@@ -7,12 +7,12 @@
 package index
 
 import (
-	"errors"
 	"io"
 	"iter"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/jsonlimit"
 )
 
 // FileName is the name of an index.
@@ -45,11 +45,11 @@ func Read(r io.Reader, limits format.Limits) (*Index, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := jsonlimit.Check(data, FileName, limits); err != nil {
+		return nil, err
+	}
 	v, err := jsjson.Parse(data, limits.Depth)
-	if errors.Is(err, jsjson.ErrTooDeep) {
-		return nil, format.Refuse(format.TooLarge, "%s is %v", FileName, err).
-			Suggest("If that is expected, raise --max-depth.")
-	} else if err != nil {
+	if err != nil {
 		return nil, unreadable("it is not JSON (" + err.Error() + ")")
 	}
 	root, _ := v.(*jsjson.Object)

@@ -38,7 +38,8 @@ func ReadHead(r io.Reader, limits format.Limits) (*Head, error) {
 
 func (h *Head) readMember(s *scanner, key string) error {
 	if key == "eventStream" {
-		if h.eventsStart, h.Events = 0, 0; s.opensList() {
+		h.eventsStart, h.Events = 0, 0 // of two members with this name, the last counts
+		if s.opensList() {
 			h.eventsStart = s.decoder.InputOffset()
 			return s.list(func(json.RawMessage) error { h.Events++; return nil })
 		}
@@ -54,7 +55,7 @@ func (h *Head) readMember(s *scanner, key string) error {
 	return nil
 }
 
-func (h *Head) interpret(limits format.Limits) (err error) {
+func (h *Head) interpret(limits format.Limits) error {
 	if h.root.Get("format") != 1.0 {
 		return unreadable(`its "format" is not the number 1`)
 	}
@@ -63,29 +64,34 @@ func (h *Head) interpret(limits format.Limits) (err error) {
 			return unreadable("it has no %q", key)
 		}
 	}
-	var numeric [3]bool
-	h.ChainHead, numeric[0] = h.root.Get("chainHeadAtCapture").(float64)
-	h.FromBlock, numeric[1] = h.root.Object("coverage").Get("fromBlock").(float64)
-	h.ToBlock, numeric[2] = h.root.Object("coverage").Get("toBlock").(float64)
-	if numeric != [3]bool{true, true, true} || h.eventsStart == 0 {
+	chainHead, hasHead := h.root.Get("chainHeadAtCapture").(float64)
+	fromBlock, hasStart := h.root.Object("coverage").Get("fromBlock").(float64)
+	toBlock, hasEnd := h.root.Object("coverage").Get("toBlock").(float64)
+	if !hasHead || !hasStart || !hasEnd || h.eventsStart == 0 {
 		return unreadable("it needs numbers for chainHeadAtCapture and its coverage, and a list for eventStream")
 	}
-	if h.Source, err = identity.ParseHashes(
-		jsjson.Append(nil, h.root.Object("context").Get("source")),
-		limits,
-	); err == nil {
-		h.Stream, h.ConfigHash, err = identity.AsWritten(
-			h.Source,
-			jsjson.Append(nil, h.root.Get("streamConfig")),
-			limits,
-		)
-	}
-	if err != nil {
+	h.ChainHead, h.FromBlock, h.ToBlock = chainHead, fromBlock, toBlock
+	if err := h.identify(limits); err != nil {
 		return unreadable("%v", err)
 	}
-	if h.Finality, numeric[0] = h.root.Object("streamConfig").Get("finality").(float64); !numeric[0] {
-		h.Finality = identity.DefaultFinality
+	return h.checkLabels()
+}
+
+// identify works out the stream from the seed's own source and config.
+func (h *Head) identify(limits format.Limits) (err error) {
+	h.Finality = identity.DefaultFinality
+	if finality, stated := h.root.Object("streamConfig").Get("finality").(float64); stated {
+		h.Finality = finality
 	}
+	h.Source, err = identity.ParseHashes(jsjson.Append(nil, h.root.Object("context").Get("source")), limits)
+	if err != nil {
+		return err
+	}
+	h.Stream, h.ConfigHash, err = identity.AsWritten(h.Source, jsjson.Append(nil, h.root.Get("streamConfig")), limits)
+	return err
+}
+
+func (h *Head) checkLabels() error {
 	if label := h.root.Get("streamDigest"); label != h.Stream {
 		return format.Refuse(
 			Incoherent,
@@ -125,11 +131,8 @@ func (h *Head) Check(r io.Reader, limits format.Limits) error {
 	defer c.Close()
 	err := h.each(r, limits, func(_ json.RawMessage, e eventKey) error {
 		if !e.complete {
-			return format.Refuse(
-				Incoherent,
-				"event %d is not an object with a blockNumber, a logIndex and a blockHash",
-				c.events+1,
-			)
+			return format.Refuse(Incoherent,
+				"event %d is not an object with a blockNumber, a logIndex and a blockHash", c.events+1)
 		}
 		return add(c, e.block, e.logIndex, e.hash, e.removed)
 	})
@@ -158,13 +161,17 @@ func (h *Head) each(r io.Reader, limits format.Limits, visit func(json.RawMessag
 			if !counts {
 				return nil
 			}
-			members, _ := jsjson.ParseValid(raw).(*jsjson.Object)
-			block, ok1 := members.Get("blockNumber").(float64)
-			logIndex, ok2 := members.Get("logIndex").(float64)
-			hash, ok3 := members.Get("blockHash").(string)
-			return visit(raw, eventKey{block, logIndex, hash, truthy(members.Get("removed")), ok1 && ok2 && ok3})
+			return visit(raw, keyOf(raw))
 		})
 	})
+}
+
+func keyOf(event json.RawMessage) eventKey {
+	members := jsjson.Pick(event, "blockNumber", "logIndex", "blockHash", "removed")
+	block, hasBlock := members.Get("blockNumber").(float64)
+	logIndex, hasIndex := members.Get("logIndex").(float64)
+	hash, hasHash := members.Get("blockHash").(string)
+	return eventKey{block, logIndex, hash, truthy(members.Get("removed")), hasBlock && hasIndex && hasHash}
 }
 
 func truthy(v any) bool {

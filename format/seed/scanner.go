@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/jsonlimit"
 )
 
 // A scanner walks a seed's top level, and holds one member or one event at a time.
@@ -35,12 +35,14 @@ func newScanner(r io.Reader, limits format.Limits) *scanner {
 func (s *scanner) Read(p []byte) (int, error) {
 	room := s.limits.Line + 1 - (s.fed - s.decoder.InputOffset())
 	if room <= 0 {
-		s.failure = format.Refuse(format.TooLarge, "a member or an event of the seed is longer than the limit of %d bytes", s.limits.Line).
+		s.failure = format.Refuse(format.TooLarge,
+			"a member or an event of the seed is longer than the limit of %d bytes", s.limits.Line).
 			Suggest("If that is expected, raise --max-line-size.")
 		return 0, s.failure
 	}
 	n, err := s.source.Read(p[:min(int64(len(p)), room)])
-	if s.fed += int64(n); err != nil && !errors.Is(err, io.EOF) {
+	s.fed += int64(n)
+	if err != nil && !errors.Is(err, io.EOF) {
 		s.failure = err
 	}
 	return n, err
@@ -55,9 +57,11 @@ func (s *scanner) explain(err error) error {
 
 // document calls member for each key of the root object; it must read that key's value.
 func (s *scanner) document(member func(key string) error) error {
-	if opening, err := s.decoder.Token(); err != nil {
+	opening, err := s.decoder.Token()
+	if err != nil {
 		return s.explain(err)
-	} else if opening != json.Delim('{') {
+	}
+	if opening != json.Delim('{') {
 		return unreadable("it is not an object")
 	}
 	for s.decoder.More() {
@@ -107,10 +111,10 @@ func (s *scanner) list(item func(json.RawMessage) error) error {
 	}
 	for s.decoder.More() {
 		raw, err := s.value()
-		if err == nil {
-			err = item(raw)
-		}
 		if err != nil {
+			return err
+		}
+		if err := item(raw); err != nil {
 			return err
 		}
 	}
@@ -123,9 +127,5 @@ func (s *scanner) value() (json.RawMessage, error) {
 	if err := s.decoder.Decode(&s.raw); err != nil {
 		return nil, s.explain(err)
 	}
-	if jsjson.DeeperThan(s.raw, s.limits.Depth) {
-		return nil, format.Refuse(format.TooLarge, "the seed nests more than %d levels deep", s.limits.Depth).
-			Suggest("If that is expected, raise --max-depth.")
-	}
-	return s.raw, nil
+	return s.raw, jsonlimit.Check(s.raw, "a member or an event of the seed", s.limits)
 }

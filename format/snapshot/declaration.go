@@ -78,7 +78,8 @@ func ParseEntities(text []byte) ([]Declaration, error) {
 	}
 	declarations := make([]Declaration, len(list))
 	for i, item := range list {
-		if declarations[i], err = parseEntity(item); err != nil {
+		declarations[i], err = parseEntity(item)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -108,10 +109,12 @@ func parseDeclaration(line *jsjson.Object) (Declaration, error) {
 
 func assemble(name, id, fields, parent any) (d Declaration, err error) {
 	var ok bool
-	if d.Name, ok = name.(string); !ok {
+	d.Name, ok = name.(string)
+	if !ok {
 		return d, errors.New("an entity has no name")
 	}
-	if d.ID, ok = stringList(id); !ok {
+	d.ID, ok = stringList(id)
+	if !ok {
 		return d, fmt.Errorf("entity %q: id is not a list of column names", d.Name)
 	}
 	pairs, ok := fields.([]any)
@@ -156,10 +159,12 @@ func parseField(v any) (Field, error) {
 			return Field{Name: name, Storage: Text, Enum: enum}, nil
 		}
 	}
+	const known = "text, integer, real, blob, an enum or u256"
 	return Field{}, fmt.Errorf(
-		"field %q has the type %.200s, which is not text, integer, real, blob, an enum or u256",
+		"field %q has the type %.200s, which is not %s",
 		name,
 		jsjson.Append(nil, pair[1]),
+		known,
 	)
 }
 
@@ -167,7 +172,8 @@ func stringList(v any) ([]string, bool) {
 	list, ok := v.([]any)
 	texts := make([]string, len(list))
 	for i, item := range list {
-		if texts[i], ok = item.(string); !ok {
+		texts[i], ok = item.(string)
+		if !ok {
 			break
 		}
 	}

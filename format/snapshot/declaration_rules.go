@@ -82,12 +82,9 @@ func validateEnum(enum []string) error {
 	}
 	seen := map[string]bool{}
 	for _, value := range enum {
+		isReserved := strings.HasPrefix(value, "__") || value == "true" || value == "false" || value == "null"
 		switch {
-		case !validEnumValue.MatchString(value),
-			strings.HasPrefix(value, "__"),
-			value == "true",
-			value == "false",
-			value == "null":
+		case isReserved || !validEnumValue.MatchString(value):
 			return fmt.Errorf("%q cannot be an enum's value", value)
 		case seen[value]:
 			return fmt.Errorf("the enum repeats %q", value)

@@ -54,7 +54,13 @@ func ParseCursor(text string) (Cursor, error) {
 	if stored.LastFromBlock == nil || stored.LatestBlock == nil || stored.LastToBlock == nil {
 		return Cursor{}, errors.New("the cursor lacks lastFromBlock, latestBlock or lastToBlock")
 	}
-	c := Cursor{stored.Context, context.Config, *stored.LastFromBlock, *stored.LatestBlock, *stored.LastToBlock, nil}
+	c := Cursor{
+		Context:       stored.Context,
+		Config:        context.Config,
+		LastFromBlock: *stored.LastFromBlock,
+		LatestBlock:   *stored.LatestBlock,
+		LastToBlock:   *stored.LastToBlock,
+	}
 	for _, text := range stored.UnconfirmedBlocks {
 		var block struct{ Number *int64 }
 		if json.Unmarshal(text, &block) != nil || block.Number == nil {

@@ -6,19 +6,17 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/jsonlimit"
 )
 
-func (r *Reader) readHead() (err error) {
+func (r *Reader) readHead() error {
 	head := r.object
 	processor, named := head.Get("processor").(string)
 	floor, hasFloor := jsjson.Integer(head.Get("floor"))
 	_, hasNumber := jsjson.Integer(head.Object("takenAt").Get("number"))
 	if head.Get("format") != float64(Format) || !named || !hasFloor || !hasNumber {
-		return format.Refuse(
-			Unreadable,
-			"its first line is not a head of format %d, with a processor, takenAt and floor",
-			Format,
-		)
+		return format.Refuse(Unreadable,
+			"its first line is not a head of format %d, with a processor, takenAt and floor", Format)
 	}
 	r.Head = Head{Processor: processor, Floor: floor}
 	r.Head.SavedAt, _ = head.Get("savedAt").(string)
@@ -27,11 +25,44 @@ func (r *Reader) readHead() (err error) {
 	if head.Object("cursor").Get("key") != CursorKey {
 		return r.invalid("the head has no cursor under the key %s, so a tab could not resume", CursorKey)
 	}
-	if r.Cursor, err = ParseCursor(r.Head.Cursor); err == nil {
-		err = r.Cursor.fits(r.Head.TakenAt.Number)
+	if err := jsonlimit.Check([]byte(r.Head.Cursor), "the head's cursor", r.limits); err != nil {
+		return err
 	}
+	cursor, err := ParseCursor(r.Head.Cursor)
 	if err != nil {
 		return r.invalid("%v", err)
+	}
+	if err := cursor.fits(r.Head.TakenAt.Number); err != nil {
+		return r.invalid("%v", err)
+	}
+	r.Cursor = cursor
+	return nil
+}
+
+// readDeclarations has a limit of its own, since all declarations stay in memory.
+func (r *Reader) readDeclarations() error {
+	limit := max(r.limits.Index, format.Limits{}.OrDefault().Index) / 4
+	size := int64(0)
+	for r.advance(); r.err == nil && r.kind() == "declare"; r.advance() {
+		size += int64(len(r.lines.Bytes()))
+		if size > limit {
+			return format.Refuse(format.TooLarge, "the declarations are larger than the limit of %d bytes", limit).
+				Suggest("If that is expected, raise --max-index-size, with which this limit grows.")
+		}
+		d, err := parseDeclaration(r.object)
+		if err != nil {
+			return r.invalid("%v", err)
+		}
+		r.Entities = append(r.Entities, d)
+	}
+	if r.err != nil {
+		return r.err
+	}
+	if err := Validate(r.Entities); err != nil {
+		return format.Refuse(Invalid, "in the declarations, %v", err)
+	}
+	for i, d := range r.Entities {
+		r.declared[d.Name] = &r.Entities[i]
 	}
 	return nil
 }

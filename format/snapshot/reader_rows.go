@@ -2,14 +2,6 @@ package snapshot
 
 import "fmt"
 
-// A section is one entity, and what the replay knows of its rows.
-type section struct {
-	entity *Declaration
-	// rows has, by id, the count of blocks when the row last changed: negative if that was a delete.
-	rows map[string]int
-	key  []byte
-}
-
 // changes yields the rest of the current block, and stops early with r.err set.
 func (r *Reader) changes(yield func(Change) bool) {
 	for more := true; more && r.err == nil && !r.ended; {
@@ -18,12 +10,14 @@ func (r *Reader) changes(yield func(Change) bool) {
 			return
 		case "entity":
 			name, _ := r.object.Get("entity").(string)
-			if r.section = r.sections[name]; r.section == nil {
+			r.section = r.declared[name]
+			if r.section == nil {
 				r.err = r.invalid("entity %.80q is not declared", name)
 			}
 		case "row", "delete":
-			if r.err = r.checkChange(kind == "delete"); r.err == nil {
-				more = yield(Change{r.section.entity, kind == "delete", r.row})
+			r.err = r.checkChange(kind == "delete")
+			if r.err == nil {
+				more = yield(Change{r.section, kind == "delete", r.row})
 			}
 		case "declare":
 			r.err = r.invalid("a declaration follows the first block")
@@ -40,7 +34,7 @@ func (r *Reader) checkChange(isDelete bool) error {
 	if r.section == nil {
 		return r.invalid("a row comes before its block's first section")
 	}
-	d := r.section.entity
+	d := r.section
 	columns := len(d.ID) + len(d.Fields)
 	if isDelete {
 		if r.blocks == 1 {
@@ -67,24 +61,5 @@ func (r *Reader) checkChange(isDelete bool) error {
 			r.Stray = fmt.Sprintf("line %d: %s.%s %v", r.number, d.Name, field.Name, field.misfit(v))
 		}
 	}
-	return r.track(isDelete)
-}
-
-func (r *Reader) track(isDelete bool) error {
-	s := r.section
-	s.key = s.key[:0]
-	for _, v := range r.row[:len(s.entity.ID)] {
-		s.key = append(s.key, v...)
-	}
-	last, now := s.rows[string(s.key)], r.blocks
-	if last == now || last == -now {
-		return r.invalid("block %d changes the row %.200s of %s twice", r.block.Number, s.key, s.entity.Name)
-	}
-	if isDelete {
-		if now = -now; last <= 0 {
-			return r.invalid("it deletes the row %.200s of %s, which does not exist", s.key, s.entity.Name)
-		}
-	}
-	s.rows[string(s.key)] = now
-	return nil
+	return r.seen.addChange(r.number, r.block.Number, Change{d, isDelete, r.row})
 }

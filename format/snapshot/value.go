@@ -43,47 +43,6 @@ func (f Field) Readable(v Value) Value {
 	return append(n.Append([]byte{'"'}, 10), '"')
 }
 
-// splitPlain appends the values of a row that has only plain strings, integers and nulls,
-// as nearly all have. It reports false for any other line, which then needs a real parser.
-func splitPlain(row []Value, line []byte) ([]Value, bool) {
-	for at := 1; at < len(line); at++ {
-		end := at + plainLength(line[at:])
-		if end == at || end == len(line) {
-			return row, false
-		}
-		if row, at = append(row, line[at:end]), end; line[at] != ',' {
-			return row, line[at] == ']' && at == len(line)-1
-		}
-	}
-	return row, false
-}
-
-// plainLength returns the length of the plain value that text starts with, or 0.
-func plainLength(text []byte) int {
-	n := 1
-	switch c := text[0]; {
-	case c == '"':
-		for n < len(text) && plain[text[n]] {
-			n++
-		}
-		if n == len(text) || text[n] != '"' {
-			return 0
-		}
-		return n + 1
-	case c == '0':
-		return 1
-	case '1' <= c && c <= '9', c == '-' && len(text) > 1 && '1' <= text[1] && text[1] <= '9':
-		const exactDigits = 15
-		for n < min(len(text), exactDigits) && '0' <= text[n] && text[n] <= '9' {
-			n++
-		}
-		return n
-	case bytes.HasPrefix(text, []byte("null")):
-		return len("null")
-	}
-	return 0
-}
-
 func checkID(v Value) error {
 	switch {
 	case !v.isString():
@@ -101,8 +60,8 @@ func (f *Field) check(v Value) error {
 	case v.IsNull():
 		return nil
 	case f.Storage == Blob:
-		ok = ok && bytes.HasPrefix(v, []byte(`"0x`)) && len(v)%2 == 0 && (!f.U256 || len(v) == len(`"0x"`)+64) &&
-			lowerHex(v[3:len(v)-1])
+		fitsLength := len(v)%2 == 0 && (!f.U256 || len(v) == len(`"0x"`)+64)
+		ok = fitsLength && bytes.HasPrefix(v, []byte(`"0x`)) && lowerHex(v[len(`"0x`):len(v)-1])
 	case f.Enum != nil:
 		ok = ok && slices.Contains(f.Enum, string(v[1:len(v)-1]))
 	case f.Storage != Text:
@@ -114,10 +73,11 @@ func (f *Field) check(v Value) error {
 	return nil
 }
 
-// strays reports a value that SQLite keeps although it is not of the field's type: text among numbers, or a fraction among integers.
+// strays reports a value that SQLite keeps although it is not of the field's type:
+// text among numbers, or a fraction among integers.
 func (f *Field) strays(v Value) bool {
-	if f.Storage == Integer && v.isNumber() &&
-		slices.ContainsFunc(v, func(c byte) bool { return c == '.' || c == 'e' }) {
+	isPointOrExponent := func(c byte) bool { return c == '.' || c == 'e' }
+	if f.Storage == Integer && v.isNumber() && slices.ContainsFunc(v, isPointOrExponent) {
 		n, _ := strconv.ParseFloat(string(v), 64)
 		return n != math.Trunc(n)
 	}
@@ -131,7 +91,8 @@ func (f *Field) misfit(v Value) error {
 // hexDigits maps each hex digit to its lower case, and any other byte to 0.
 var hexDigits = func() (table [256]byte) {
 	for i, c := range []byte("0123456789abcdef") {
-		table[c], table["0123456789ABCDEF"[i]] = c, c
+		table[c] = c
+		table["0123456789ABCDEF"[i]] = c
 	}
 	return table
 }()

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -19,7 +21,7 @@ var ErrTooDeep = errors.New("nested too deeply")
 // bad UTF-8 becomes U+FFFD, and the last of two equal keys wins. Arrays and
 // objects may nest maxDepth levels.
 func Parse(data []byte, maxDepth int) (any, error) {
-	text, err := unicode.UTF8BOM.NewDecoder().Bytes(data)
+	text, err := decoded(data)
 	if err != nil {
 		return nil, err
 	}
@@ -37,26 +39,29 @@ func ParseValid(text []byte) any {
 	return (&parser{text: text}).value()
 }
 
-// DeeperThan reports whether text opens more than that many arrays and objects at once.
-func DeeperThan(text []byte, levels int) bool {
-	if bytes.Count(text, []byte{'['})+bytes.Count(text, []byte{'{'}) <= levels {
-		return false
+// Pick is ParseValid for some members of an object. It builds no other. It returns nil if text is not an object.
+func Pick(text []byte, keys ...string) *Object {
+	p := &parser{text: text}
+	if p.next() != '{' {
+		return nil
 	}
-	depth, quoted := 0, false
-	for i := 0; i < len(text) && depth <= levels; i++ {
-		switch c := text[i]; {
-		case c == '"':
-			quoted = !quoted
-		case c == '\\':
-			i++
-		case quoted:
-		case c == '[' || c == '{':
-			depth++
-		case c == ']' || c == '}':
-			depth--
+	o := &Object{members: make([]member, 0, len(keys))}
+	for p.at++; p.next() != '}'; {
+		if key := p.string(); slices.Contains(keys, key) {
+			o.Set(key, p.value())
+		} else {
+			p.skip()
 		}
 	}
-	return depth > levels
+	return o
+}
+
+// decoded returns data as text. Nearly all data is that already, and is not copied.
+func decoded(data []byte) ([]byte, error) {
+	if utf8.Valid(data) {
+		return bytes.TrimPrefix(data, []byte("\ufeff")), nil
+	}
+	return unicode.UTF8BOM.NewDecoder().Bytes(data)
 }
 
 func syntaxError(text []byte) error {
@@ -118,17 +123,38 @@ func (p *parser) value() any {
 	return f
 }
 
-func (p *parser) string() string {
-	var out []byte
-	for p.at++; ; {
-		rest := p.text[p.at:]
-		end := bytes.IndexAny(rest, `"\`)
-		p.at += end + 1
-		if rest[end] == '"' {
-			return string(out) + string(rest[:end])
+// skip passes over a value.
+func (p *parser) skip() {
+	switch p.next() {
+	case '"':
+		p.at = closingQuote(p.text, p.at) + 1
+	case '{', '[':
+		for p.at++; p.next() != '}' && p.next() != ']'; {
+			p.skip()
 		}
-		out = p.escape(append(out, rest[:end]...))
+		p.at++
+	default:
+		p.at += bytes.IndexAny(p.text[p.at:], ",]}")
 	}
+}
+
+func (p *parser) string() string {
+	end := closingQuote(p.text, p.at)
+	p.at++
+	var out strings.Builder
+	out.Grow(end - p.at)
+	var unescaped [utf8.UTFMax]byte
+	for p.at < end {
+		plain, _, hasEscape := bytes.Cut(p.text[p.at:end], []byte{'\\'})
+		out.Write(plain)
+		p.at += len(plain)
+		if hasEscape {
+			p.at++
+			out.Write(p.escape(unescaped[:0]))
+		}
+	}
+	p.at++
+	return out.String()
 }
 
 func (p *parser) escape(out []byte) []byte {

@@ -1,0 +1,27 @@
+// Package jsonlimit refuses someone else's JSON before it is parsed, if parsing it would take too much memory or stack.
+package jsonlimit
+
+import (
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/jsjson"
+)
+
+// MostValues returns the number of values that one text may hold. A value of two bytes takes
+// tens of bytes once parsed, so a limit on size is not enough. A real index has one in 50 bytes.
+func MostValues(limits format.Limits) int {
+	const bytesPerValue = 32
+	return int(max(limits.Index, format.Limits{}.OrDefault().Index) / bytesPerValue)
+}
+
+// Check refuses as [format.TooLarge] a text that nests too deeply, or holds too many values. The refusal calls it what.
+func Check(text []byte, what string, limits format.Limits) error {
+	if depth := limits.OrDefault().Depth; jsjson.DeeperThan(text, depth) {
+		return format.Refuse(format.TooLarge, "%s is nested too deeply: more than %d levels", what, depth).
+			Suggest("If that is expected, raise --max-depth.")
+	}
+	if most := MostValues(limits); jsjson.MoreValuesThan(text, most) {
+		return format.Refuse(format.TooLarge, "%s holds more than the limit of %d JSON values", what, most).
+			Suggest("If that is expected, raise --max-index-size, with which this limit grows.")
+	}
+	return nil
+}
