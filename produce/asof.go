@@ -56,6 +56,9 @@ func (p *Plan) WriteAsOf(ctx context.Context, w io.Writer, block int64) error {
 
 // stateOf opens a generation, and does not yet cut it.
 func (db *Database) stateOf(ctx context.Context, at AsOf) (*state, error) {
+	if err := db.checkBriefly(ctx); err != nil {
+		return nil, err
+	}
 	g, err := db.generation(ctx, at.Indexer, at.Generation)
 	if err != nil {
 		return nil, err

@@ -1,47 +1,149 @@
 package produce
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/sqlconn"
 )
 
+// smallFile is the size up to which SQLite's own check holds its lock for less than a tenth of a second.
+// For a larger file it would also take longer than making the snapshot, so that gets the cross-checks alone.
+const smallFile = 16 << 20
+
 // Check refuses a file that is cut short or damaged as [InconsistentDatabase]. A server is not checked.
+// It reads the whole file under one lock, which outside WAL mode fails an indexer's commits meanwhile.
+// Plans and witnesses do not need it: they have cheaper checks of what they read.
 func (db *Database) Check(ctx context.Context) error {
-	if db.at.Path == "" {
+	if !db.isFile() {
 		return nil
 	}
-	if err := db.checkLength(ctx); err != nil {
+	if _, err := db.checkLength(ctx); err != nil {
 		return err
 	}
-	rows, err := db.all(ctx, "PRAGMA quick_check(1)")
+	return db.quickCheck(ctx, "1")
+}
+
+func (db *Database) isFile() bool {
+	return db.at.Path != "" && db.at.Path != sqlconn.Memory
+}
+
+// checkBriefly is Check for a small file. Of a large one it checks the length and the registry.
+func (db *Database) checkBriefly(ctx context.Context) error {
+	if !db.isFile() {
+		return nil
+	}
+	size, err := db.checkLength(ctx)
 	if err != nil {
 		return err
 	}
-	if verdict := string(rows[0][0].Bytes); verdict != "ok" {
-		return db.damaged("%s", strings.Join(strings.Fields(verdict), " "))
+	if size <= db.checkedUpTo {
+		return db.quickCheck(ctx, "1")
+	}
+	return db.checkTables(ctx, "sqlite_schema", "_generations", "_generation_slots", "_stream_coverage")
+}
+
+// checkTables checks small tables with their indexes. One that is missing is for its reader to report.
+func (db *Database) checkTables(ctx context.Context, tables ...string) error {
+	for _, table := range tables {
+		if err := db.quickCheck(ctx, table); err != nil && !sqlconn.Missing(err) {
+			return err
+		}
 	}
 	return nil
+}
+
+// quickCheck takes the pragma's argument: a table, or how many faults of the whole file to list.
+func (db *Database) quickCheck(ctx context.Context, argument string) error {
+	rows, err := db.all(ctx, "PRAGMA quick_check("+argument+")")
+	if err != nil {
+		return err
+	}
+	verdict := strings.TrimPrefix(string(rows[0][0].Bytes), "*** in database main ***\n")
+	if verdict == "ok" {
+		return nil
+	}
+	firstFault, _, _ := strings.Cut(verdict, "\n")
+	return db.damaged("SQLite's check says %.200q", firstFault)
 }
 
 // checkLength refuses a file that ends inside a page, the rest of which SQLite would read as zeros.
-func (db *Database) checkLength(ctx context.Context) error {
-	rows, err := db.all(ctx, "PRAGMA page_size")
+// SQLite itself notices whole pages that are missing.
+func (db *Database) checkLength(ctx context.Context) (size int64, err error) {
+	pageSize, err := db.pragma(ctx, "page_size")
 	if err != nil {
-		return err
+		return 0, err
 	}
 	info, err := os.Stat(db.at.Path)
-	if err == nil && info.Size()%rows[0][0].Int != 0 {
-		return db.damaged("it is cut short, at %d bytes", info.Size())
+	if err != nil {
+		return 0, db.failed(err)
 	}
-	return nil
+	if info.Size()%pageSize != 0 {
+		err = db.unlessWrittenSince(ctx, db.openedAt, db.damaged("it is cut short, at %d bytes", info.Size()))
+	}
+	return info.Size(), err
+}
+
+// unlessWrittenSince drops a fault that was found by reads which must all see the same
+// file, if an indexer has committed meanwhile. A file that is in use is no bad copy.
+func (db *Database) unlessWrittenSince(ctx context.Context, dataVersion int64, fault error) error {
+	if format.Reason(fault) != InconsistentDatabase {
+		return fault
+	}
+	now, err := db.pragma(ctx, "data_version")
+	if err == nil && now != dataVersion {
+		return nil
+	}
+	return fault
+}
+
+// blameDamage returns the file's damage in place of a refusal that the damage may have caused.
+// The operator must not be sent to correct a handler, or to publish with --correct, by a bad page.
+// It spares an indexer that the whole check could hinder.
+func (db *Database) blameDamage(ctx context.Context, err error) error {
+	reason := format.Reason(err)
+	if !db.isFile() || reason == "" || reason == InconsistentDatabase {
+		return err
+	}
+	now, pragmaErr := db.pragma(ctx, "data_version")
+	if pragmaErr != nil || now != db.openedAt && !db.wal {
+		return err
+	}
+	if damage := db.Check(ctx); format.Reason(damage) == InconsistentDatabase {
+		return damage
+	}
+	return err
+}
+
+// isDamage knows SQLite's messages about a damaged file, which a server passes on as text.
+func isDamage(err error) bool {
+	return slices.ContainsFunc(
+		[]string{"disk image is malformed", "malformed database schema", "unsupported file format"},
+		func(message string) bool { return strings.Contains(err.Error(), message) },
+	)
+}
+
+// beginsAsSQLite tells a database with a damaged header from a file of another kind.
+func (db *Database) beginsAsSQLite() bool {
+	const magic = "SQLite format 3\x00"
+	file, err := os.Open(db.at.Path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, int64(len(magic))))
+	return len(start) > 0 && bytes.HasPrefix([]byte(magic), start)
 }
 
 func (db *Database) damaged(problem string, args ...any) error {
-	return format.Refuse(InconsistentDatabase, "the database %s is damaged: %s", db.at, fmt.Sprintf(problem, args...)).
-		Suggest("If it is a copy of a live database, copy it again with `sqlite3 LIVE.db \".backup COPY.db\"`. " +
-			"Otherwise restore it, or fold it again.")
+	const fix = "If it is a copy of a live database, copy it again with `sqlite3 LIVE.db \"VACUUM INTO 'COPY.db'\"`. " +
+		"Otherwise restore it, or fold it again."
+	problem = fmt.Sprintf(problem, args...)
+	return format.Refuse(InconsistentDatabase, "the database %s is damaged: %s", db.at, problem).Suggest(fix)
 }

@@ -53,7 +53,7 @@ type Plan struct {
 	warnings []format.Warning
 }
 
-// Plan cuts the canonical generation at its tip minus finality. It reads no rows.
+// Plan cuts the canonical generation at its tip minus finality. It scans no rows.
 // What cannot be published gives a [format.Refusal].
 func (db *Database) Plan(ctx context.Context, options Options) (*Plan, error) {
 	if options.FloorEvery != 0 && options.FloorEvery < time.Second {
@@ -65,6 +65,9 @@ func (db *Database) Plan(ctx context.Context, options Options) (*Plan, error) {
 	}
 	given, err := givenProcessor(ctx, options.Bundle)
 	if err != nil {
+		return nil, err
+	}
+	if err := db.checkBriefly(ctx); err != nil {
 		return nil, err
 	}
 	p := &Plan{options: options}
@@ -145,7 +148,7 @@ func (p *Plan) WriteSnapshot(ctx context.Context, w io.Writer, savedAt time.Time
 func (p *Plan) writeSnapshot(ctx context.Context, doc *document, savedAt time.Time) error {
 	warnings, err := p.state.writeSnapshot(ctx, doc, savedAt)
 	p.warn(warnings...)
-	return err
+	return p.state.db.blameDamage(ctx, err)
 }
 
 // Close removes the plan's temporary files.

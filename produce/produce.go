@@ -50,6 +50,9 @@ type Database struct {
 	conn    *sqlconn.Conn
 	wal     bool
 	reading sync.Mutex
+
+	openedAt    int64 // a file's data_version, which changes when an indexer commits
+	checkedUpTo int64 // the size of the largest file that is checked whole before it is read
 }
 
 // Open opens a path, or a URL whose scheme is file, libsql, https, http, wss or ws.
@@ -59,25 +62,35 @@ func Open(ctx context.Context, url string) (*Database, error) {
 	if err != nil {
 		return nil, format.Refuse(format.Usage, "--db cannot be used: %v", err)
 	}
-	if at.Path != "" && at.Path != sqlconn.Memory {
-		if info, err := os.Stat(at.Path); errors.Is(err, fs.ErrNotExist) {
-			return nil, format.Refuse(format.Usage, "the database %s does not exist", at).
-				Suggest("Give --db the file that etherfold writes.")
-		} else if err == nil && !info.Mode().IsRegular() {
-			return nil, format.Refuse(format.Usage, "the database %s is not a regular file", at)
+	db := &Database{at: at, checkedUpTo: smallFile}
+	if db.isFile() {
+		if err := db.checkExists(); err != nil {
+			return nil, err
 		}
 	}
-	db := &Database{at: at}
-	if db.conn, err = sqlconn.Open(at); err != nil {
+	db.conn, err = sqlconn.Open(at)
+	if err != nil {
 		return nil, db.failed(err)
 	}
-	if at.Path != "" {
+	if db.isFile() {
 		if err := db.prepareFile(ctx); err != nil {
 			_ = db.Close()
 			return nil, err
 		}
 	}
 	return db, nil
+}
+
+func (db *Database) checkExists() error {
+	info, err := os.Stat(db.at.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return format.Refuse(format.Usage, "the database %s does not exist", db.at).
+			Suggest("Give --db the file that etherfold writes.")
+	}
+	if err == nil && !info.Mode().IsRegular() {
+		return format.Refuse(format.Usage, "the database %s is not a regular file", db.at)
+	}
+	return nil
 }
 
 func (db *Database) prepareFile(ctx context.Context) error {
@@ -87,8 +100,20 @@ func (db *Database) prepareFile(ctx context.Context) error {
 	}
 	db.wal = string(mode[0][0].Bytes) == "wal"
 	// A scan reads each page once, and is faster if the pages stay in the processor's cache.
-	_, err = db.all(ctx, "PRAGMA cache_size = 64")
+	if _, err := db.all(ctx, "PRAGMA cache_size = 64"); err != nil {
+		return err
+	}
+	db.openedAt, err = db.pragma(ctx, "data_version")
 	return err
+}
+
+// pragma reads a pragma whose value is a number.
+func (db *Database) pragma(ctx context.Context, name string) (int64, error) {
+	rows, err := db.all(ctx, "PRAGMA "+name)
+	if err != nil {
+		return 0, err
+	}
+	return rows[0][0].Int, nil
 }
 
 // Close closes the database.
@@ -109,6 +134,10 @@ func (db *Database) failed(err error) error {
 	switch {
 	case err == nil:
 		return nil
+	case errors.Is(err, sqlconn.ErrNotDatabase) && db.beginsAsSQLite():
+		return db.damaged("its header is not valid")
+	case isDamage(err):
+		return db.damaged("%v", err)
 	case errors.Is(err, sqlconn.ErrNotDatabase):
 		return db.notEtherfolds(err)
 	}
@@ -132,9 +161,7 @@ func (db *Database) together(ctx context.Context, read func() error) error {
 	if _, err := db.all(ctx, "BEGIN"); err != nil {
 		return err
 	}
-	defer db.all(
-		context.WithoutCancel(ctx),
-		"ROLLBACK",
-	) //nolint:errcheck // it fails if SQLite has already ended the transaction
+	//nolint:errcheck // it fails if SQLite has already ended the transaction
+	defer db.all(context.WithoutCancel(ctx), "ROLLBACK")
 	return read()
 }

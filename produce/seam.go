@@ -96,5 +96,6 @@ func (s *state) unmoved(ctx context.Context) error {
 
 // failure reports whether err says that the database could not be read, rather than what it holds.
 func failure(err error) bool {
-	return err != nil && format.Reason(err) == ""
+	reason := format.Reason(err)
+	return err != nil && (reason == "" || reason == InconsistentDatabase)
 }

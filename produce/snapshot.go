@@ -19,6 +19,7 @@ type snapshotter struct {
 	encoder  rowEncoder
 	checks   rowChecks
 	endings  []endings // by entity
+	tallies  []tally   // by entity, of the versions that were read
 	sum      digest.Sum
 	sizes    sizes
 }
@@ -40,10 +41,13 @@ func (s *state) writeSnapshot(ctx context.Context, doc *document, savedAt time.T
 		document: doc,
 		out:      snapshot.NewWriter(doc, head, s.entities),
 		checks:   rowChecks{state: s, lineLimit: s.limits.OrDefault().Line},
+		tallies:  make([]tally, len(s.entities)),
 		endings:  make([]endings, len(s.entities)),
 	}
 	defer w.checks.close()
-	if err := s.undisturbed(ctx, func() error { return w.write(ctx) }); err != nil {
+	write := func() error { return w.write(ctx) }
+	check := func() error { return s.checkVersions(ctx, s.floor.Number, w.tallies) }
+	if err := s.undisturbed(ctx, func() error { return s.db.crossChecked(ctx, write, check) }); err != nil {
 		return nil, err
 	}
 	s.scanned.Store(new(w.sum))
@@ -96,7 +100,10 @@ func (w *snapshotter) writeFloor(ctx context.Context) error {
 		return err
 	}
 	for i := range w.entities {
-		upsert := func(v version) error { return w.upsert(i, v) }
+		upsert := func(v version) error {
+			w.tallies[i].add(v.rowid())
+			return w.upsert(i, v)
+		}
 		if err := w.eachLive(ctx, &w.entities[i], w.floor.Number, w.floor.Number, upsert); err != nil {
 			return err
 		}
@@ -162,6 +169,7 @@ func (w *snapshotter) writeChanges(entity int, block int64, written *scan) error
 		if v.lower() < block {
 			return w.unrecorded(entity, v.lower())
 		}
+		w.tallies[entity].add(v.rowid())
 		if v.upper() <= block {
 			continue // superseded within its own block
 		}

@@ -35,6 +35,10 @@ type stray struct {
 
 func (c *rowChecks) add(entity int, v version, line []byte) error {
 	declaration := &c.entities[entity]
+	if upper := v[upperColumn].Class; v[lowerColumn].Class != sqlconn.Integer ||
+		upper != sqlconn.Integer && upper != sqlconn.Null {
+		return c.inconsistent("%s has a _lower or an _upper that is not an integer", v.name(declaration))
+	}
 	if int64(len(line)) > c.lineLimit {
 		const problem = "%s makes a line of %d bytes, and readers take at most %d"
 		return format.Refuse(format.TooLarge, problem, v.name(declaration), len(line), c.lineLimit).

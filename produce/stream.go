@@ -79,21 +79,22 @@ const (
 
 // eachEvent visits the events that a seed of these blocks would hold. An event lasts until the next.
 func (s storedStream) eachEvent(ctx context.Context, blocks index.Coverage, visit func(*seed.Event) error) error {
-	dropped, lastSeq, err := s.retractedPairs(ctx, blocks)
-	if err != nil {
+	var pairs retractedPairs
+	scan := func() error { return pairs.find(ctx, s, blocks) }
+	if err := s.db.crossChecked(ctx, scan, func() error { return s.checkEmissions(ctx, pairs.scanned) }); err != nil {
 		return err
 	}
 	forwards := func(ctx context.Context, page *sqlconn.Page, last []sqlconn.Value) error {
 		const query = selectEvents + ofStream + ` AND seq > ? AND seq <= ? ORDER BY seq` + pageLimit
-		return s.db.some(ctx, page, query, s.indexer, s.digest, keyAfter(last, math.MinInt64), lastSeq)
+		return s.db.some(ctx, page, query, s.indexer, s.digest, keyAfter(last, math.MinInt64), pairs.lastSeq)
 	}
-	meter := meter{report: s.progress, step: "reading the logs", to: lastSeq}
+	meter := meter{report: s.progress, step: "reading the logs", to: pairs.lastSeq}
 	defer meter.finish()
 	var event seed.Event
 	return scanAll(ctx, s.db.ascending(forwards, "the stored stream", seqColumn), func(row []sqlconn.Value) error {
 		seq := row[seqColumn].Int
 		meter.at(seq)
-		if !covers(blocks, row) || dropped[seq] {
+		if !covers(blocks, row) || pairs.dropped[seq] {
 			return nil
 		}
 		if !readEvent(&event, row) {
@@ -109,9 +110,15 @@ func covers(blocks index.Coverage, row []sqlconn.Value) bool {
 	return block.Class != sqlconn.Integer || blocks.FromBlock <= block.Int && block.Int <= blocks.ToBlock
 }
 
-// retractedPairs returns the seq of each retraction and of the application that it takes back,
-// and the last seq. Going backwards meets the retraction first, so only retractions are remembered.
-func (s storedStream) retractedPairs(ctx context.Context, blocks index.Coverage) (map[int64]bool, int64, error) {
+// retractedPairs are what a first pass over a stream finds.
+type retractedPairs struct {
+	dropped map[int64]bool // the seq of each retraction, and of the application that it takes back
+	lastSeq int64
+	scanned tally
+}
+
+// find goes backwards, which meets the retraction first, so that only retractions are remembered.
+func (p *retractedPairs) find(ctx context.Context, s storedStream, blocks index.Coverage) error {
 	type log struct {
 		blockHash string
 		index     int64
@@ -120,14 +127,15 @@ func (s storedStream) retractedPairs(ctx context.Context, blocks index.Coverage)
 		const query = selectLogs + ofStream + ` AND seq < ? ORDER BY seq DESC` + pageLimit
 		return s.db.some(ctx, page, query, s.indexer, s.digest, keyAfter(last, math.MaxInt64))
 	}
-	dropped, retractions := map[int64]bool{}, map[log]int64{}
+	p.dropped = map[int64]bool{}
+	retractions := map[log]int64{}
 	meter := meter{report: s.progress, step: "pairing retractions"}
 	defer meter.finish()
-	var lastSeq int64
-	err := scanAll(ctx, s.db.descending(backwards, "the stored stream", seqColumn), func(row []sqlconn.Value) error {
+	return scanAll(ctx, s.db.descending(backwards, "the stored stream", seqColumn), func(row []sqlconn.Value) error {
 		seq, removed := row[seqColumn].Int, row[removedColumn].Int == 1
-		lastSeq = max(lastSeq, seq)
-		meter.from = lastSeq
+		p.scanned.add(seq)
+		p.lastSeq = max(p.lastSeq, seq)
+		meter.from = p.lastSeq
 		meter.at(seq)
 		if !covers(blocks, row) || !removed && len(retractions) == 0 {
 			return nil
@@ -136,12 +144,11 @@ func (s storedStream) retractedPairs(ctx context.Context, blocks index.Coverage)
 		if removed {
 			retractions[key] = seq
 		} else if retraction, ok := retractions[key]; ok {
-			dropped[seq], dropped[retraction] = true, true
+			p.dropped[seq], p.dropped[retraction] = true, true
 			delete(retractions, key)
 		}
 		return nil
 	})
-	return dropped, lastSeq, err
 }
 
 // readEvent reports whether each column holds what it should.

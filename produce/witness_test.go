@@ -61,7 +61,7 @@ func seedClaim(t *testing.T, plan *Plan) (index.Claim[index.Seed], *oneBody) {
 // wantRefusal checks an error's reason, and that its problem or its fix has each of the words.
 func wantRefusal(t *testing.T, err error, reason string, words ...string) {
 	t.Helper()
-	if format.Reason(err) != reason || failure(err) {
+	if format.Reason(err) != reason || (err == nil) != (reason == "") {
 		t.Fatalf("got %v, want the reason %q", err, reason)
 	}
 	for _, word := range words {

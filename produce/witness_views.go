@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/snapshot"
 	"github.com/efgit/efgit/internal/digest"
 	"github.com/efgit/efgit/internal/sqlconn"
 )
@@ -100,27 +101,23 @@ func (s *state) digestsAt(ctx context.Context, heights []int64) (*series, error)
 	if len(heights) == 0 {
 		return newSeries(nil), nil
 	}
-	lowest, highest := slices.Min(heights), slices.Max(heights)
+	lowest := slices.Min(heights)
 	sums := newSeries(append(heights, s.takenAt.Number))
 	walkBack, err := s.canWalkBack(ctx, lowest)
 	if err != nil {
 		return nil, err
 	}
 	var encoder rowEncoder
-	for i := range s.entities {
-		entity := &s.entities[i]
-		add := func(v version) error {
-			sums.add(v.lower(), v.upper(), func() digest.Sum { return encoder.hash(entity, v) })
-			return nil
-		}
-		if walkBack {
-			err = s.eachChangedAbove(ctx, i, lowest, add)
-		} else {
-			err = s.eachLive(ctx, entity, lowest, highest, add)
-		}
-		if err != nil {
-			return nil, err
-		}
+	add := func(entity *snapshot.Declaration, v version) {
+		sums.add(v.lower(), v.upper(), func() digest.Sum { return encoder.hash(entity, v) })
+	}
+	if walkBack {
+		err = s.eachChangedAbove(ctx, lowest, add)
+	} else {
+		err = s.eachLiveSince(ctx, lowest, add)
+	}
+	if err != nil {
+		return nil, err
 	}
 	sums.total()
 	if walkBack {
@@ -130,19 +127,43 @@ func (s *state) digestsAt(ctx context.Context, heights []int64) (*series, error)
 	return sums, nil
 }
 
-// eachChangedAbove visits, once each, the versions that were written or closed above a height.
-func (s *state) eachChangedAbove(ctx context.Context, entity int, height int64, visit func(version) error) error {
-	written := s.changedAbove(&s.entities[entity], lowerColumn, height)
-	if err := scanAll(ctx, written, func(row []sqlconn.Value) error { return visit(row) }); err != nil {
-		return err
-	}
-	closed := s.changedAbove(&s.entities[entity], upperColumn, height)
-	return scanAll(ctx, closed, func(row []sqlconn.Value) error {
-		if version(row).lower() > height {
-			return nil
+// eachLiveSince visits the versions that are live at any height from this one to takenAt.
+func (s *state) eachLiveSince(ctx context.Context, height int64, visit func(*snapshot.Declaration, version)) error {
+	tallies := make([]tally, len(s.entities))
+	scan := func() error {
+		for i := range s.entities {
+			err := s.eachLive(ctx, &s.entities[i], height, s.takenAt.Number, func(v version) error {
+				tallies[i].add(v.rowid())
+				visit(&s.entities[i], v)
+				return nil
+			})
+			if err != nil {
+				return err
+			}
 		}
-		return visit(row)
-	})
+		return nil
+	}
+	return s.db.crossChecked(ctx, scan, func() error { return s.checkVersions(ctx, height, tallies) })
+}
+
+// eachChangedAbove visits, once each, the versions that were written or closed above a height.
+func (s *state) eachChangedAbove(ctx context.Context, height int64, visit func(*snapshot.Declaration, version)) error {
+	for i := range s.entities {
+		entity := &s.entities[i]
+		for _, column := range []int{lowerColumn, upperColumn} {
+			err := scanAll(ctx, s.changedAbove(entity, column, height), func(row []sqlconn.Value) error {
+				alreadyVisited := column == upperColumn && version(row).lower() > height
+				if !alreadyVisited {
+					visit(entity, row)
+				}
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // canWalkBack estimates the changes above a height from _rowids, which are in the order of writing.
