@@ -130,6 +130,7 @@ func isDamage(err error) bool {
 }
 
 // beginsAsSQLite tells a database with a damaged header from a file of another kind.
+// Closing the file drops this process's locks on it, so it is only for a file that SQLite has rejected.
 func (db *Database) beginsAsSQLite() bool {
 	const magic = "SQLite format 3\x00"
 	file, err := os.Open(db.at.Path)

@@ -46,8 +46,9 @@ func (w stateWitness) contradiction(ctx context.Context, entry index.Snapshot, b
 			lines = slices.Concat(lines, difference.Declarations, entityDifferences(entities))
 		}
 	}
-	const problem = "the database does not give the snapshot of generation %s that is published at cut %d:\n  %s"
-	return format.Refuse(index.Contradicts, problem, w.generation.Digest, entry.Cut, strings.Join(lines, "\n  ")).
+	const problem = "the database does not give the snapshot of generation %s that is published at cut %d%s:\n  %s"
+	details := strings.Join(lines, "\n  ")
+	return format.Refuse(index.Contradicts, problem, w.generation.Digest, entry.Cut, namesOf(entities), details).
 		Suggest("%s %s", likelyCause(entry.TakenAt, ours.takenAt, entities), waysOut).
 		With("generation", w.generation.Digest).
 		With("publishedCut", entry.Cut).
@@ -107,6 +108,18 @@ func blockDifference(published, ours format.Block) string {
 		)
 	}
 	return fmt.Sprintf("its last block is %s, and the database's is %s", describe(published), describe(ours))
+}
+
+// namesOf lets the first line, which is all that some logs show, say where the difference is.
+func namesOf(entities []verify.EntityDiff) string {
+	if len(entities) == 0 {
+		return ""
+	}
+	var names []string
+	for _, e := range entities {
+		names = append(names, e.Entity)
+	}
+	return fmt.Sprintf(", in %.200s", strings.Join(names, ", "))
 }
 
 func entityDifferences(entities []verify.EntityDiff) (lines []string) {
