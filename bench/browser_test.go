@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -20,72 +21,133 @@ import (
 	"github.com/efgit/efgit/testrepos/mkdb"
 )
 
-// BenchmarkBrowser reads the snapshot of 500,000 rows in Chromium, over loopback.
+const browserRows = 500_000
+
+// BenchmarkBrowser reads a snapshot of 500,000 rows in Chromium, over loopback. The rows come in
+// the order of their last change, so their ids are in random order.
 func BenchmarkBrowser(b *testing.B) {
-	const rows = 500_000
+	b.Run("OneBlock", func(b *testing.B) { installInBrowser(b, "none") })
+	// As after a steady floor, 5,000 later blocks change 50 rows each.
+	b.Run("LaterBlocks", func(b *testing.B) { installInBrowser(b, "10000") })
+	b.Run("Page", readInPage)
+}
+
+// openSnapshot publishes the snapshot beside the reader and the page, and returns a tab and their address.
+func openSnapshot(b *testing.B, history string) (chromium.Tab, string) {
 	dir := b.TempDir()
-	measure(b, efgit(b, "publish", "--db", mkdb.Synthetic(b, rows, 0), "--out", dir, "--page"))
+	database := mkdb.Synthetic(b, browserRows, 0)
+	measure(b, efgit(b, "publish", "--db", database, "--out", dir, "--page", "--history", history))
 	if err := os.CopyFS(filepath.Join(dir, "reader"), os.DirFS("../web/reader")); err != nil {
 		b.Fatal(err)
 	}
 	server := httptest.NewServer(statichost.Dir(dir).Host())
-	defer server.Close()
-
-	b.Run("CountingStore", func(b *testing.B) {
-		tab := chromium.Launch(b)
-		tab.Visit(server.URL + "/publication.json")
-		count := func() {
-			if counted := chromium.Call[int](tab, countRows); counted != rows {
-				b.Fatalf("counted %d rows", counted)
-			}
-		}
-		free := peakMemory(tab, false, func() {
-			for b.Loop() {
-				count()
-			}
-		})
-		collected := peakMemory(tab, true, count)
-		b.ReportMetric(free.heap/1e6, "heap-MB")
-		b.ReportMetric(free.withBuffers/1e6, "with-buffers-MB")
-		b.ReportMetric(collected.withBuffers/1e6, "held-MB")
-		if min(free.heap, collected.heap) == 0 || max(free.heap, collected.withBuffers) >= 64e6 {
-			b.Errorf(
-				"the heap peaked at %.0f bytes, and %.0f were held; both should be under 64 MB",
-				free.heap,
-				collected.withBuffers,
-			)
-		}
-	})
-
-	b.Run("Page", func(b *testing.B) {
-		tab := chromium.Launch(b)
-		var read, search, pause float64
-		for b.Loop() {
-			tab.Visit(server.URL)
-			tab.Await("#rows", "Read the snapshot")
-			chromium.Call[any](tab, watchPauses)
-			start := time.Now()
-			tab.Do(chromedp.Click("#rows button"))
-			tab.Await("#rows", "1–10 of 500,000")
-			read = time.Since(start).Seconds()
-			tab.Do(chromedp.SendKeys("#rows [type=search]", "/499999."))
-			tab.Await("#rows", "1–1 of 1")
-			search = time.Since(start).Seconds() - read
-			pause = max(pause, chromium.Call[float64](tab, `() => longestPause`))
-		}
-		b.ReportMetric(read, "read-s")
-		b.ReportMetric(search, "search-s")
-		b.ReportMetric(pause, "longest-pause-ms")
-	})
+	b.Cleanup(server.Close)
+	return chromium.Launch(b), server.URL
 }
 
-const countRows = `async () => {
-	const {installSnapshot, readIndex} = await import('/reader/index.js');
+// installInBrowser installs the snapshot in turn into a store that only counts, and into an IndexedDBStore.
+// Each install but the first replaces a state of the same size.
+func installInBrowser(b *testing.B, history string) {
+	tab, url := openSnapshot(b, history)
+	tab.Visit(url + "/publication.json")
+	install := func(store string) float64 { return chromium.Call[float64](tab, timeInstall, store) }
+
+	var counting, storing []float64
+	for b.Loop() {
+		counting = append(counting, install("counting"))
+		storing = append(storing, install("IndexedDB"))
+	}
+	ratio := middleOf(storing) / middleOf(counting)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(middleOf(counting), "counting-s")
+	b.ReportMetric(middleOf(storing), "indexeddb-s")
+	b.ReportMetric(ratio, "x-counting")
+	atMost(b, "IndexedDBStore's time over the counting store's", ratio, 4)
+
+	for _, store := range []string{"counting", "IndexedDB"} {
+		_, _ = chromedp.Call(tab, heapprofiler.CollectGarbage, cdp.Empty{}) // a failure only raises the figure
+		free := peakMemory(tab, false, func() { install(store) })
+		collected := peakMemory(tab, true, func() { install(store) })
+		if free.heap == 0 || collected.heap == 0 {
+			b.Fatal("the heap was never sampled")
+		}
+		b.ReportMetric(free.heap/1e6, store+"-heap-MB")
+		b.ReportMetric(collected.withBuffers/1e6, store+"-held-MB")
+		atMost(b, "the peak of the heap with "+store, free.heap, 64e6)
+		atMost(b, "the memory held with "+store, collected.withBuffers, 64e6)
+	}
+
+	reads := chromium.Call[struct {
+		GetMs   []float64
+		ScanS   float64
+		Scanned int
+	}](tab, timeReads, browserRows)
+	if reads.Scanned != browserRows {
+		b.Fatalf("scanned %d rows", reads.Scanned)
+	}
+	b.ReportMetric(middleOf(reads.GetMs), "get-ms")
+	b.ReportMetric(reads.ScanS, "scan-s")
+	atMost(b, "the median get, in milliseconds,", middleOf(reads.GetMs), 10)
+}
+
+func middleOf(figures []float64) float64 {
+	return slices.Sorted(slices.Values(figures))[len(figures)/2]
+}
+
+func readInPage(b *testing.B) {
+	tab, url := openSnapshot(b, "none")
+	var read, search, pause float64
+	for b.Loop() {
+		tab.Visit(url)
+		tab.Await("#rows", "Read the snapshot")
+		chromium.Call[any](tab, watchPauses)
+		start := time.Now()
+		tab.Do(chromedp.Click("#rows button"))
+		tab.Await("#rows", "1–10 of 500,000")
+		read = time.Since(start).Seconds()
+		tab.Do(chromedp.SendKeys("#rows [type=search]", "/499999."))
+		tab.Await("#rows", "1–1 of 1")
+		search = time.Since(start).Seconds() - read
+		pause = max(pause, chromium.Call[float64](tab, `() => longestPause`))
+	}
+	b.ReportMetric(read, "read-s")
+	b.ReportMetric(search, "search-s")
+	b.ReportMetric(pause, "longest-pause-ms")
+}
+
+// timeInstall returns seconds.
+const timeInstall = `async (kind) => {
+	const {IndexedDBStore, installSnapshot, readIndex} = await import('/reader/index.js');
 	const [entry] = Object.values((await readIndex('/publication.json')).snapshots);
 	let rows = 0;
-	const store = {begin() {}, applyBlock: (_, mutations) => (rows += mutations.length), commit() {}, abort() {}};
+	const counting = {begin() {}, applyBlock: (_, mutations) => (rows += mutations.length), commit() {}, abort() {}};
+	const store = kind === 'counting' ? counting : await IndexedDBStore.open('bench');
+	const start = performance.now();
 	await installSnapshot({location: entry.body, entry, store});
-	return rows;
+	if (store === counting && rows < 500_000) throw new Error('counted ' + rows + ' rows');
+	return (performance.now() - start) / 1000;
+}`
+
+const timeReads = `async (rows) => {
+	const {IndexedDBStore} = await import('/reader/index.js');
+	const store = await IndexedDBStore.open('bench');
+	const getMs = [];
+	for (let i = 0; i < 200; i++) {
+		const id = String((i * 104_729) % rows);
+		const start = performance.now();
+		const row = await store.get('token', id);
+		getMs.push(performance.now() - start);
+		if (row?.id !== id) throw new Error('there is no row ' + id);
+	}
+	const start = performance.now();
+	let scanned = 0;
+	let last = '';
+	for await (const {id} of store.scan('token')) {
+		if (id <= last) throw new Error(id + ' follows ' + last);
+		last = id;
+		scanned++;
+	}
+	return {getMs, scanS: (performance.now() - start) / 1000, scanned};
 }`
 
 // watchPauses notes the longest time for which the page's own thread could not have answered a key.

@@ -37,8 +37,9 @@ export function admit(bytes, stream, reachBackTo) {
 		throw new Refusal('does-not-reach-back', `it starts at block ${fromBlock}, and the app at block ${reachBackTo}`);
 	}
 	checkEvents(seed);
-	if (seed.chainHeadAtCapture - toBlock < stream.config.finality) {
-		const message = `it ends at block ${toBlock}, less than ${stream.config.finality} below the tip ${seed.chainHeadAtCapture}`;
+	const {finality} = stream.config;
+	if (seed.chainHeadAtCapture - toBlock < finality) {
+		const message = `it ends at block ${toBlock}, less than ${finality} below the tip ${seed.chainHeadAtCapture}`;
 		throw new Refusal('inside-reorg-window', message);
 	}
 	return seed;
@@ -125,8 +126,9 @@ function checkEvents({eventStream, coverage}) {
 		}
 		if (blockNumber < coverage.fromBlock || blockNumber > coverage.toBlock) return 'is outside the coverage';
 		if (removed) return 'is a retraction';
-		if ((blockNumber - last.blockNumber || logIndex - last.logIndex) <= 0) return 'is out of order';
-		if (blockNumber === last.blockNumber && blockHash !== (last.blockHash ?? blockHash)) {
+		const sameBlock = blockNumber === last.blockNumber;
+		if (blockNumber < last.blockNumber || (sameBlock && logIndex <= last.logIndex)) return 'is out of order';
+		if (sameBlock && last.blockHash !== undefined && blockHash !== last.blockHash) {
 			return `gives block ${blockNumber} a second hash`;
 		}
 		const key = `${logIndex} ${blockHash}`;

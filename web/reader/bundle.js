@@ -10,7 +10,7 @@ import {contentHash} from './sha256.js';
  * @typedef {{identity: string, processor: Processor, declarations: Declaration[]}} Bundle
  */
 
-// As in etherfold the scan is textual. The names before `from` are bounded, to keep it linear.
+// As etherfold does, this searches the text for imports. The lengths are bounded so that the search takes linear time.
 const IMPORT =
 	/(?<![\w$."'`])(?:import\s*(?:\(\s*)?|(?:import|export)\b[\w$*{},\s]{0,2048}?\bfrom\s*)["']([^"'\n]{1,256})["']/;
 
@@ -38,8 +38,9 @@ export async function loadBundle(location, transfer = {}) {
 /** @param {Bytes} bytes */
 async function instantiate(bytes) {
 	for (const load of [importData, importBlob]) {
-		// An empty module tells a policy's refusal from a bundle's own fault, without running the bundle twice.
-		if (!(await load(new Uint8Array()).catch(() => undefined))) continue;
+		// If even an empty module fails, the policy forbids this kind of URL, and the bundle is not at fault.
+		const allowed = await load(new Uint8Array()).catch(() => false);
+		if (!allowed) continue;
 		return load(bytes).catch((error) => {
 			throw new Refusal('unreadable-module', messageOf(error));
 		});

@@ -8,7 +8,7 @@ import {Sha256} from './sha256.js';
  */
 export function canonical(value) {
 	if (typeof value === 'string') return value;
-	// Spaces go from inside strings too. Tabs and line breaks are escapes by now, and stay.
+	// This removes the spaces inside strings too. Tabs and line breaks stay, because stringify has escaped them.
 	return JSON.stringify(sortedPairs(value)).replace(/\s+/g, '');
 }
 
@@ -51,5 +51,6 @@ export function digest(value) {
  * @param {string} b
  */
 export function byCodeUnit(a, b) {
-	return Number(a > b) - Number(a < b);
+	if (a < b) return -1;
+	return a === b ? 0 : 1;
 }

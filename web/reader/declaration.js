@@ -4,7 +4,8 @@ import {isObject} from './json.js';
 import {Refusal} from './refusal.js';
 
 /**
- * @typedef {'text' | 'integer' | 'real' | 'blob' | {storage: 'text', enum: string[]} | {storage: 'blob', type: 'u256'}} FieldType
+ * @typedef {{storage: 'text', enum: string[]} | {storage: 'blob', type: 'u256'}} SemanticType
+ * @typedef {'text' | 'integer' | 'real' | 'blob' | SemanticType} FieldType
  * @typedef {{entity: string, as: string}} Parent
  * @typedef {{name: string, id: string | string[], fields?: Record<string, FieldType>, parent?: Parent}} AuthoredEntity
  * @typedef {{name: string, id: string[], fields: [string, FieldType][], parent?: Parent}} Declaration

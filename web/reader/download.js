@@ -1,4 +1,7 @@
+import {join} from './pieces.js';
 import {messageOf, Refusal} from './refusal.js';
+
+export {inflate} from './pieces.js';
 
 /**
  * Caps on what is taken from a publication, which is someone else's data. Past one, the reason is `too-large`.
@@ -18,10 +21,13 @@ import {messageOf, Refusal} from './refusal.js';
  * @property {typeof fetch} [fetch]
  */
 
+/** @typedef {{answerWithin?: number}} Patience milliseconds until a host must begin to answer, if fewer than timeout */
 /** @typedef {{received: number, total?: number}} Received bytes as the host sends them; total if it says */
 /** @typedef {Uint8Array<ArrayBuffer>} Bytes */
 
 const MiB = 2 ** 20;
+const TIMEOUT = 30_000;
+const HEAD_START = 2000;
 
 /** @type {Limits} */
 const LIMITS = {index: 16 * MiB, bundle: 64 * MiB, line: 64 * MiB, snapshot: 8192 * MiB, seed: 500 * MiB};
@@ -38,26 +44,74 @@ export function limitOf(kind, transfer) {
 }
 
 /**
+ * Returns the milliseconds for which a location is waited for alone, before the next one is tried.
+ * @param {Transfer} transfer
+ */
+export function headStart({timeout = TIMEOUT}) {
+	return Math.min(HEAD_START, timeout / 4);
+}
+
+/**
+ * Returns a transfer that asks the host whether a file has changed, however fresh the browser's copy is.
+ * A header of our own would say the same, but needs a preflight, which GitHub Pages refuses.
+ * @param {Transfer} transfer
+ * @returns {Transfer}
+ */
+export function revalidating(transfer) {
+	const {fetch: get = fetch} = transfer;
+	return {...transfer, fetch: (location, init) => get(location, {...init, cache: 'no-cache'})};
+}
+
+/**
+ * Returns a controller that also aborts when a signal does. AbortSignal.any would need Safari 17.4.
+ * @param {AbortSignal} [signal]
+ */
+export function abortedWith(signal) {
+	const controller = new AbortController();
+	if (signal?.aborted) controller.abort(signal.reason);
+	signal?.addEventListener('abort', () => controller.abort(signal.reason), {signal: controller.signal});
+	return controller;
+}
+
+/** The refusal of a file that did not arrive. */
+export class Unreachable extends Refusal {
+	/**
+	 * @param {string} message
+	 * @param {{httpStatus?: number, timedOut?: boolean, slow?: boolean}} [how] slow if it ran out of Patience
+	 */
+	constructor(message, {httpStatus, timedOut, slow} = {}) {
+		super('unreachable', message);
+		this.httpStatus = httpStatus;
+		this.timedOut = timedOut;
+		this.slow = slow;
+	}
+}
+
+/**
  * Yields the bytes at a location in small pieces, as they come.
  * @param {string} location
- * @param {Transfer} transfer
+ * @param {Transfer & Patience} transfer
  * @param {(progress: Received) => void} [onReceived]
  * @returns {AsyncGenerator<Bytes>}
  */
-export async function* download(location, {signal, timeout = 30_000, fetch: get = fetch}, onReceived) {
-	const request = new AbortController();
-	/** @type {<T>(answer: Promise<T>) => Promise<T>} */
-	const inTime = (answer) => {
-		const timer = setTimeout(() => request.abort(new Error(`no answer for ${timeout} ms`)), timeout);
+export async function* download(location, transfer, onReceived) {
+	const {signal, timeout = TIMEOUT, answerWithin = timeout, fetch: get = fetch} = transfer;
+	const request = abortedWith(signal);
+	/** @type {<T>(limit: number, answer: Promise<T>) => Promise<T>} */
+	const within = (limit, answer) => {
+		const giveUp = () =>
+			request.abort(new Unreachable(`no answer for ${limit} ms`, {timedOut: true, slow: limit < timeout}));
+		const timer = setTimeout(giveUp, limit);
 		return answer.finally(() => clearTimeout(timer));
 	};
 	try {
-		const response = await inTime(get(location, {signal: AbortSignal.any([request.signal, signal ?? request.signal])}));
-		if (!response.ok) throw new Error(`HTTP ${response.status}`);
+		const response = await within(answerWithin, get(location, {signal: request.signal}));
+		if (!response.ok) throw new Unreachable(`HTTP ${response.status}`, {httpStatus: response.status});
 		const total = declaredSize(response);
 		const reader = (response.body ?? new Blob().stream()).getReader();
-		for (let received = 0; ; ) {
-			const {done, value} = await inTime(reader.read());
+		let received = 0;
+		for (;;) {
+			const {done, value} = await within(timeout, reader.read());
 			if (done) return;
 			for (let at = 0; at < value.length; at += PIECE) {
 				signal?.throwIfAborted();
@@ -68,8 +122,9 @@ export async function* download(location, {signal, timeout = 30_000, fetch: get 
 			}
 		}
 	} catch (error) {
-		signal?.throwIfAborted();
-		throw new Refusal('unreachable', messageOf(error));
+		// Not every browser rejects an aborted request with the reason that it was given.
+		request.signal.throwIfAborted();
+		throw error instanceof Unreachable ? error : new Unreachable(messageOf(error));
 	} finally {
 		request.abort();
 	}
@@ -81,61 +136,6 @@ export async function* download(location, {signal, timeout = 30_000, fetch: get 
  */
 function declaredSize({headers}) {
 	return headers.has('Content-Encoding') ? undefined : Number(headers.get('Content-Length')) || undefined;
-}
-
-/**
- * Removes one layer of gzip, if the bytes have one. Headers play no part, because
- * the browser has already inflated a body that came with Content-Encoding: gzip.
- * @param {AsyncGenerator<Bytes>} pieces
- * @returns {AsyncGenerator<Bytes>}
- */
-export async function* inflate(pieces) {
-	/** @type {{error: unknown} | undefined} */
-	let failed;
-	try {
-		const first = await atLeast(2, pieces);
-		if (first[0] !== 0x1f || first[1] !== 0x8b) {
-			yield first;
-			return yield* pieces;
-		}
-		const source = new ReadableStream({
-			start: (stream) => stream.enqueue(first),
-			pull: (stream) =>
-				pieces.next().then(
-					({done, value}) => (done ? stream.close() : stream.enqueue(value)),
-					(error) => {
-						failed = {error};
-						throw error;
-					},
-				),
-		});
-		const reader = source.pipeThrough(new DecompressionStream('gzip')).getReader();
-		for (;;) {
-			const {done, value} = await reader.read().catch((error) => {
-				throw failed ? failed.error : new Refusal('unreadable-format', `its gzip is broken: ${messageOf(error)}`);
-			});
-			if (done) return;
-			yield value;
-		}
-	} finally {
-		// Not awaited: it queues behind a read that a silent host may leave open.
-		pieces.return(undefined);
-	}
-}
-
-/**
- * Joins the first pieces until they make count bytes, or there are no more.
- * @param {number} count
- * @param {AsyncGenerator<Bytes>} pieces
- */
-async function atLeast(count, pieces) {
-	let bytes = new Uint8Array();
-	while (bytes.length < count) {
-		const {done, value} = await pieces.next();
-		if (done) break;
-		bytes = join([bytes, value]);
-	}
-	return bytes;
 }
 
 /**
@@ -164,15 +164,4 @@ export async function gather(pieces, kind, transfer) {
 	const held = [];
 	for await (const piece of capped(pieces, kind, transfer)) held.push(piece);
 	return join(held);
-}
-
-/** @param {Bytes[]} pieces */
-function join(pieces) {
-	const bytes = new Uint8Array(pieces.reduce((size, piece) => size + piece.length, 0));
-	let at = 0;
-	for (const piece of pieces) {
-		bytes.set(piece, at);
-		at += piece.length;
-	}
-	return bytes;
 }

@@ -10,6 +10,7 @@ export {findGeneration, readIndex, resolveBody} from './publication.js';
 export {Refusal} from './refusal.js';
 export {installSeed} from './seed.js';
 export {start} from './start.js';
+export {isWithdrawn} from './withdrawals.js';
 
 /**
  * @typedef {import('./config.js').StreamConfig} StreamConfig
@@ -18,6 +19,7 @@ export {start} from './start.js';
  * @typedef {import('./install.js').Installed} Installed
  * @typedef {import('./install.js').Store} Store
  * @typedef {import('./publication.js').Index} Index
+ * @typedef {import('./seed.js').InstalledSeed} InstalledSeed
  * @typedef {import('./seed.js').Segment} Segment
  * @typedef {import('./seed.js').StreamStore} StreamStore
  * @typedef {import('./snapshot.js').Block} Block

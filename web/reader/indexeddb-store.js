@@ -1,39 +1,42 @@
-/** @import {Row} from './declaration.js' */
-/** @import {Installed} from './install.js' */
-/** @import {Segment} from './seed.js' */
-/** @import {Block, Mutation} from './snapshot.js' */
-
-// Rows are in two object stores that take turns: a snapshot fills the idle one, and its commit swaps them.
+// A snapshot is sorted into new runs of pages, beside the live one, and its commit only changes which run is live.
 // So neither a bad body nor a closed tab costs the state that was there.
 
-/**
- * @typedef {object} State
- * @property {0 | 1} live which of SIDES is read
- * @property {number} writer counts the installs begun; only the latest may write
- * @property {Installed} [installed]
- */
+/** @import {Row} from './declaration.js' */
+/** @import {RunId, State} from './indexeddb-schema.js' */
+/** @import {Installed} from './install.js' */
+/** @import {Page} from './pages.js' */
+/** @import {InstalledSeed, Segment} from './seed.js' */
+/** @import {Block, Mutation} from './snapshot.js' */
+import {
+	EMPTY,
+	OBJECT_STORES,
+	PAGES,
+	pagesBetween,
+	past,
+	putPages,
+	resultOf,
+	SEEDS,
+	SEGMENTS,
+	STATE,
+	under,
+} from './indexeddb-schema.js';
+import {openDatabase} from './indexeddb-upgrade.js';
+import {keysOfEntity, lastKey, rowKey} from './pages.js';
+import {Sorter} from './sorter.js';
 
-const SIDES = ['rows0', 'rows1'];
-const STATE = 'state';
-const SEGMENTS = 'segments';
+/** @typedef {(objectStore: string) => IDBObjectStore} Open */
 
-// Mutations to a transaction. A history has many small blocks, and each transaction has a cost of its own.
-const BATCH = 1000;
+const PAGES_TO_A_SCAN = 8;
 
 /** A Store and a StreamStore in IndexedDB. What it holds is replaced only by a whole, checked snapshot. */
 export class IndexedDBStore {
 	#database;
-	#writer = 0;
-	/** @type {Mutation[]} */
-	#pending = [];
+	/** @type {{writer: number, sorter: Sorter} | undefined} */
+	#install;
 
 	/** @param {string} name of the database, which is this store's alone */
 	static async open(name) {
-		const request = indexedDB.open(name, 1);
-		request.onupgradeneeded = () => {
-			for (const store of [...SIDES, STATE, SEGMENTS]) request.result.createObjectStore(store);
-		};
-		return new IndexedDBStore(await resultOf(request));
+		return new IndexedDBStore(await openDatabase(name));
 	}
 
 	/**
@@ -42,6 +45,7 @@ export class IndexedDBStore {
 	 */
 	constructor(database) {
 		this.#database = database;
+		this.lockName = `efgit database ${database.name}`;
 		database.onversionchange = () => this.close();
 	}
 
@@ -57,8 +61,30 @@ export class IndexedDBStore {
 	 * @param {string} entity
 	 * @returns {Promise<Row[]>} in the order of their ids
 	 */
-	rows(entity) {
-		return this.#transact('readonly', ({live}, open) => resultOf(open(SIDES[live]).getAll(under(entity))));
+	async rows(entity) {
+		const pages = await this.#transact('readonly', ({live}, open) => readPages(open, live, keysOfEntity(entity)));
+		return pages.flatMap(rowsOf);
+	}
+
+	/**
+	 * Yields the rows in the order of their ids, and holds few at a time. It throws if the state is replaced meanwhile.
+	 * @param {string} entity
+	 * @returns {AsyncGenerator<Row>}
+	 */
+	async *scan(entity) {
+		const unread = keysOfEntity(entity);
+		/** @type {RunId | undefined} */
+		let run;
+		for (;;) {
+			const pages = await this.#transact('readonly', ({live}, open) => {
+				run ??= live;
+				if (indexedDB.cmp(run, live) !== 0) throw new Error(`the state was replaced during a scan of ${entity}`);
+				return readPages(open, run, unread, PAGES_TO_A_SCAN);
+			});
+			yield* pages.flatMap(rowsOf);
+			if (pages.length < PAGES_TO_A_SCAN) return;
+			unread.after = lastKey(pages[pages.length - 1]);
+		}
 	}
 
 	/**
@@ -66,17 +92,29 @@ export class IndexedDBStore {
 	 * @param {string[]} id
 	 * @returns {Promise<Row | undefined>}
 	 */
-	get(entity, ...id) {
-		return this.#transact('readonly', ({live}, open) => resultOf(open(SIDES[live]).get([entity, ...id])));
+	async get(entity, ...id) {
+		const key = rowKey(entity, id);
+		/** @type {Page | undefined} */
+		const page = await this.#transact('readonly', ({live}, open) => {
+			const fromKey = IDBKeyRange.bound([...live, key], under(...live).upper);
+			return resultOf(open(PAGES).get(fromKey));
+		});
+		return page && rowsOf(page)[page.keys.indexOf(key)];
 	}
 
-	begin() {
-		this.#pending = [];
-		return this.#transact('readwrite', (state, open) => {
-			this.#writer = state.writer + 1;
-			open(STATE).put({...state, writer: this.#writer}, STATE);
-			open(SIDES[1 - state.live]).clear();
+	async begin() {
+		const writer = await this.#transact('readwrite', (state, open) => {
+			open(STATE).put({...state, writer: state.writer + 1}, STATE);
+			keepOnly(state.live, open);
+			return state.writer + 1;
 		});
+		const sorter = new Sorter({
+			append: (run, pages) => this.#write(writer, (_, open) => putPages(open(PAGES), [writer, run], pages)),
+			remove: (run) => this.#write(writer, (_, open) => open(PAGES).delete(under(writer, run))),
+			read: (run, after, count) =>
+				this.#transact('readonly', (_, open) => readPages(open, [writer, run], {after}, count)),
+		});
+		this.#install = {writer, sorter};
 	}
 
 	/**
@@ -84,23 +122,34 @@ export class IndexedDBStore {
 	 * @param {Mutation[]} mutations
 	 */
 	async applyBlock(_block, mutations) {
-		this.#pending = this.#pending.concat(mutations);
-		if (this.#pending.length >= BATCH) await this.#transact('readwrite', (state, open) => this.#flush(state, open));
+		await this.#begun().sorter.add(mutations);
 	}
 
 	/** @param {Installed} installed */
-	commit(installed) {
-		return this.#transact('readwrite', (state, open) => {
-			this.#flush(state, open);
-			open(STATE).put({...state, live: 1 - state.live, installed}, STATE);
-			open(SIDES[state.live]).clear();
+	async commit(installed) {
+		const {writer, sorter} = this.#begun();
+		/** @type {RunId} */
+		const live = [writer, await sorter.finish()];
+		await this.#write(writer, (state, open) => {
+			open(STATE).put({...state, live, installed}, STATE);
+			keepOnly(live, open);
+		});
+		this.#install = undefined;
+	}
+
+	async abort() {
+		const writer = this.#install?.writer;
+		this.#install = undefined;
+		await this.#transact('readwrite', (state, open) => {
+			if (state.writer === writer) keepOnly(state.live, open);
 		});
 	}
 
-	abort() {
-		this.#pending = [];
-		return this.#transact('readwrite', (state, open) => {
-			if (state.writer === this.#writer) open(SIDES[1 - state.live]).clear();
+	/** @param {string} contentHash */
+	async markWithdrawn(contentHash) {
+		await this.#transact('readwrite', (state, open) => {
+			if (!state.installed || state.installed.contentHash !== contentHash) return;
+			open(STATE).put({...state, installed: {...state.installed, withdrawn: true}}, STATE);
 		});
 	}
 
@@ -122,37 +171,63 @@ export class IndexedDBStore {
 	 * @param {Segment} segment
 	 */
 	async saveSegment(stream, segment) {
-		await this.#transact('readwrite', (_, open) => open(SEGMENTS).put(segment, [stream, segment.lastFromBlock]));
+		await this.#transact('readwrite', (_, open) => putSegment(open, stream, segment));
 	}
 
 	/**
-	 * @param {State} state
-	 * @param {(store: string) => IDBObjectStore} open
+	 * @param {string} stream
+	 * @returns {Promise<InstalledSeed | undefined>}
 	 */
-	#flush(state, open) {
-		if (state.writer !== this.#writer) throw new Error('another tab has begun to install into this store');
-		const staged = open(SIDES[1 - state.live]);
-		for (const {entity, id, row} of this.#pending.splice(0)) {
-			if (row) staged.put(row, [entity, ...id]);
-			else staged.delete([entity, ...id]);
-		}
+	installedSeed(stream) {
+		return this.#transact('readonly', (_, open) => resultOf(open(SEEDS).get(stream)));
+	}
+
+	/**
+	 * @param {string} stream
+	 * @param {Segment[]} segments
+	 * @param {InstalledSeed} [seed]
+	 */
+	async replaceStream(stream, segments, seed) {
+		await this.#transact('readwrite', (_, open) => {
+			open(SEGMENTS).delete(under(stream));
+			for (const segment of segments) putSegment(open, stream, segment);
+			if (seed) open(SEEDS).put(seed, stream);
+			else open(SEEDS).delete(stream);
+		});
+	}
+
+	#begun() {
+		if (!this.#install) throw new Error('no install has begun in this store');
+		return this.#install;
+	}
+
+	/**
+	 * Runs one step of an install. Tabs take turns where there are Web Locks; elsewhere this keeps them apart.
+	 * @param {number} writer
+	 * @param {(state: State, open: Open) => unknown} work
+	 */
+	#write(writer, work) {
+		return this.#transact('readwrite', (state, open) => {
+			if (state.writer !== writer) throw new Error('another tab has begun to install into this store');
+			work(state, open);
+		});
 	}
 
 	/**
 	 * Runs work in one transaction, all or nothing, and gives its result once that has committed.
 	 * @template T
 	 * @param {IDBTransactionMode} mode
-	 * @param {(state: State, open: (store: string) => IDBObjectStore) => T | Promise<T>} work
+	 * @param {(state: State, open: Open) => T | Promise<T>} work
 	 * @returns {Promise<T>}
 	 */
 	#transact(mode, work) {
 		return new Promise((resolve, reject) => {
-			const transaction = this.#database.transaction([...SIDES, STATE, SEGMENTS], mode);
+			const transaction = this.#database.transaction(OBJECT_STORES, mode);
 			transaction.onabort = () => reject(transaction.error);
 			const read = transaction.objectStore(STATE).get(STATE);
 			read.onsuccess = () => {
 				try {
-					const result = work(read.result ?? {live: 0, writer: 0}, (store) => transaction.objectStore(store));
+					const result = work(read.result ?? EMPTY, (name) => transaction.objectStore(name));
 					transaction.oncomplete = () => resolve(result);
 				} catch (error) {
 					reject(error);
@@ -164,19 +239,39 @@ export class IndexedDBStore {
 }
 
 /**
- * Returns the keys that start with first. In IndexedDB an array sorts after every string and number.
- * @param {string} first
+ * The live run has no deletes.
+ * @param {Page} page
  */
-const under = (first) => IDBKeyRange.bound([first], [first, []]);
+function rowsOf(page) {
+	return /** @type {Row[]} */ (page.rows);
+}
 
 /**
- * @template T
- * @param {IDBRequest<T>} request
- * @returns {Promise<T>}
+ * @param {Open} open
+ * @param {RunId} run
+ * @param {{after: string, before?: string}} keys
+ * @param {number} [count]
+ * @returns {Promise<Page[]>}
  */
-function resultOf(request) {
-	return new Promise((resolve, reject) => {
-		request.onsuccess = () => resolve(request.result);
-		request.onerror = () => reject(request.error);
-	});
+function readPages(open, run, keys, count) {
+	return resultOf(open(PAGES).getAll(pagesBetween(run, keys), count));
+}
+
+/**
+ * Deletes every other run.
+ * @param {RunId} run
+ * @param {Open} open
+ */
+function keepOnly(run, open) {
+	open(PAGES).delete(IDBKeyRange.upperBound(run));
+	open(PAGES).delete(past(...run));
+}
+
+/**
+ * @param {Open} open
+ * @param {string} stream
+ * @param {Segment} segment
+ */
+function putSegment(open, stream, segment) {
+	open(SEGMENTS).put(segment, [stream, segment.lastFromBlock]);
 }

@@ -1,5 +1,5 @@
 /** @import {Declaration} from './declaration.js' */
-/** @import {Bytes, Received, Transfer} from './download.js' */
+/** @import {Bytes, Patience, Received, Transfer} from './download.js' */
 /** @import {Block, Cursor, Head, Mutation} from './snapshot.js' */
 import {requireDeclared} from './declaration.js';
 import {capped, download, inflate, limitOf} from './download.js';
@@ -16,6 +16,8 @@ import {readSnapshot} from './snapshot.js';
  * @property {number} floor
  * @property {Block} takenAt
  * @property {Cursor} [cursor]
+ * @property {string} [index] the location of the index that named it
+ * @property {boolean} [withdrawn] set by markWithdrawn
  */
 
 /**
@@ -27,6 +29,8 @@ import {readSnapshot} from './snapshot.js';
  * @property {(block: Block, mutations: Mutation[]) => unknown} applyBlock ascending; a large block takes several calls
  * @property {(installed: Installed) => unknown} commit the only call that carries the cursor
  * @property {() => unknown} abort what was applied since begin is not to be trusted
+ * @property {(contentHash: string) => unknown} [markWithdrawn] marks what is installed, if it still has that hash
+ * @property {string | null} [lockName] of the Web Lock for its writes: by default the stream's, and none if null
  */
 
 /** @typedef {Received & {rows: number, block?: number}} Progress */
@@ -35,19 +39,20 @@ import {readSnapshot} from './snapshot.js';
  * @typedef {object} Install
  * @property {string} location of the body
  * @property {{stream: string, processor: string, contentHash: string}} entry what the body must be
+ * @property {string} [index] the location of the entry's index, for the store to remember
  * @property {Store} store
  * @property {Declaration[]} [declarations] the app's own; without them any are taken
  * @property {number} [finality] refuses a snapshot that a reorg could still undo
  * @property {(progress: Progress) => void} [onProgress]
  */
 
-// Milliseconds of work after which the thread is left to input and painting.
-const TURN = 20;
+// After this many milliseconds of work, the page gets a chance to handle input and to paint.
+const STRETCH = 20;
 
 /**
  * Streams one body into a store, and commits it only if it is whole and has the
  * entry's content hash. What is wrong with the body is thrown as a Refusal.
- * @param {Install & Transfer} options
+ * @param {Install & Transfer & Patience} options
  * @returns {Promise<Installed>}
  */
 export async function installSnapshot(options) {
@@ -59,7 +64,7 @@ export async function installSnapshot(options) {
 	const parts = readSnapshot(hashed(capped(body, 'snapshot', options), hash), limitOf('line', options));
 	let head = /** @type {Head} */ ({});
 	let begun = false;
-	let turnEnds = 0;
+	let pauseAt = 0;
 	try {
 		for await (const part of parts) {
 			if ('head' in part) {
@@ -73,10 +78,10 @@ export async function installSnapshot(options) {
 				progress.rows += part.mutations.length;
 				progress.block = part.block.number;
 			}
-			if (performance.now() >= turnEnds) {
+			if (performance.now() >= pauseAt) {
 				onProgress?.({...progress});
 				await nextTask();
-				turnEnds = performance.now() + TURN;
+				pauseAt = performance.now() + STRETCH;
 			}
 			signal?.throwIfAborted();
 		}
@@ -84,7 +89,9 @@ export async function installSnapshot(options) {
 		onProgress?.({...progress});
 		signal?.throwIfAborted();
 		const {processor, floor, takenAt, cursor} = head;
+		/** @type {Installed} */
 		const installed = {stream: entry.stream, processor, contentHash, floor, takenAt, cursor};
+		if (options.index) installed.index = options.index;
 		await store.commit(installed);
 		return installed;
 	} catch (error) {
@@ -147,7 +154,10 @@ function latestBlock(cursor) {
 function nextTask() {
 	const {port1, port2} = new MessageChannel();
 	return new Promise((resolve) => {
-		port1.onmessage = () => resolve(port1.close());
+		port1.onmessage = () => {
+			port1.close();
+			resolve(undefined);
+		};
 		port2.postMessage(null);
 	});
 }

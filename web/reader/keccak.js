@@ -1,6 +1,6 @@
 import {toHex} from './hex.js';
 
-// Only event signatures and addresses are hashed, so lanes are plain BigInts.
+// Browsers have no Keccak. Only event signatures and addresses are hashed, so plain BigInts are fast enough.
 
 const RATE = 136;
 

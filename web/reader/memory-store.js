@@ -1,6 +1,6 @@
 /** @import {Declaration, Row} from './declaration.js' */
 /** @import {Installed} from './install.js' */
-/** @import {Segment} from './seed.js' */
+/** @import {InstalledSeed, Segment} from './seed.js' */
 /** @import {Block, Mutation} from './snapshot.js' */
 
 /** @typedef {Map<string, Map<string, Row>>} Tables by entity, then by id */
@@ -19,6 +19,10 @@ export class MemoryStore {
 	#staged = new Map();
 	/** @type {Map<string, Segment[]>} */
 	#streams = new Map();
+	/** @type {Map<string, InstalledSeed | undefined>} */
+	#seeds = new Map();
+	/** No other tab can reach this store. */
+	lockName = null;
 
 	async installed() {
 		return this.#live.installed;
@@ -27,6 +31,14 @@ export class MemoryStore {
 	/** @param {string} entity */
 	async rows(entity) {
 		return [...(this.#live.tables.get(entity)?.values() ?? [])];
+	}
+
+	/**
+	 * Yields what rows would return, from the state that was there when it began.
+	 * @param {string} entity
+	 */
+	async *scan(entity) {
+		yield* this.#live.tables.get(entity)?.values() ?? [];
 	}
 
 	/**
@@ -64,6 +76,12 @@ export class MemoryStore {
 		this.#staged = new Map();
 	}
 
+	/** @param {string} contentHash */
+	markWithdrawn(contentHash) {
+		const {installed} = this.#live;
+		if (installed && installed.contentHash === contentHash) this.#live.installed = {...installed, withdrawn: true};
+	}
+
 	/** @param {string} stream */
 	async hasStream(stream) {
 		return this.#streams.has(stream);
@@ -82,5 +100,21 @@ export class MemoryStore {
 		const segments = this.#streams.get(stream) ?? [];
 		segments.push(segment);
 		this.#streams.set(stream, segments);
+	}
+
+	/** @param {string} stream */
+	async installedSeed(stream) {
+		return this.#seeds.get(stream);
+	}
+
+	/**
+	 * @param {string} stream
+	 * @param {Segment[]} segments
+	 * @param {InstalledSeed} [seed]
+	 */
+	replaceStream(stream, segments, seed) {
+		this.#streams.delete(stream);
+		for (const segment of segments) this.saveSegment(stream, segment);
+		this.#seeds.set(stream, seed);
 	}
 }

@@ -1,73 +1,51 @@
 /** @import {Transfer} from './download.js' */
-/** @import {Attempt, Refused} from './refusal.js' */
+/** @import {Refused} from './refusal.js' */
 /** @import {Block} from './snapshot.js' */
-import {download, gather} from './download.js';
+import {download, gather, revalidating} from './download.js';
 import {generationDigest} from './identity.js';
 import {isObject, parseDocument} from './json.js';
-import {Refusal, refused} from './refusal.js';
+import {Refusal} from './refusal.js';
 
 /**
- * @typedef {{stream: string, processor: string, body: string, contentHash: string, takenAt: Block, floor: number, cut: number, savedAt: string}} SnapshotEntry
- * @typedef {{stream: string, body: string, contentHash: string, coverage: {fromBlock: number, toBlock: number}, events: number, savedAt: string}} SeedEntry
+ * @typedef {object} SnapshotEntry
+ * @property {string} stream
+ * @property {string} processor
+ * @property {string} body
+ * @property {string} contentHash
+ * @property {Block} takenAt
+ * @property {number} floor
+ * @property {number} cut
+ * @property {string} savedAt
+ */
+
+/**
+ * @typedef {object} SeedEntry
+ * @property {string} stream
+ * @property {string} body
+ * @property {string} contentHash
+ * @property {{fromBlock: number, toBlock: number}} coverage
+ * @property {number} events
+ * @property {string} savedAt
+ */
+
+/**
  * @typedef {{format: 1, snapshots: Record<string, SnapshotEntry>, seeds?: Record<string, SeedEntry>}} Index
- * @typedef {{location: string, index: Index}} Mirror
  * @typedef {{status: 'found', generation: string, entry: SnapshotEntry}} Found
  * @typedef {{status: 'refused', streams?: string[]} & Refused} NotFound
  */
 
 /**
- * Reads one publication.json, or throws a Refusal. Like a tab, it does not examine the entries.
+ * Reads one publication.json as its host has it now, or throws a Refusal. It does not examine the entries.
  * @param {string} location
  * @param {Transfer} [transfer]
  * @returns {Promise<Index>}
  */
 export async function readIndex(location, transfer = {}) {
-	const root = parseDocument(await gather(download(location, transfer), 'index', transfer));
+	const root = parseDocument(await gather(download(location, revalidating(transfer)), 'index', transfer));
 	if (!isObject(root) || root.format !== 1 || !isObject(root.snapshots) || ('seeds' in root && !isObject(root.seeds))) {
 		throw new Refusal('unreadable-format', 'it is not an index of format 1');
 	}
 	return /** @type {Index} */ (root);
-}
-
-/** The indexes at a list of locations. Each is read at most once, and only when those before it did not do. */
-export class Mirrors {
-	/** @type {Attempt[]} the locations so far that had no valid index */
-	attempts = [];
-	/** @type {Map<string, Index | undefined>} */
-	#read = new Map();
-	#locations;
-	#transfer;
-
-	/**
-	 * @param {string[]} locations
-	 * @param {Transfer} transfer
-	 */
-	constructor(locations, transfer) {
-		this.#locations = new Set(locations);
-		this.#transfer = transfer;
-	}
-
-	/** @returns {AsyncGenerator<Mirror, undefined>} */
-	async *[Symbol.asyncIterator]() {
-		for (const location of this.#locations) {
-			if (!this.#read.has(location)) this.#read.set(location, await this.#tryReading(location));
-			const index = this.#read.get(location);
-			if (index) yield {location, index};
-		}
-	}
-
-	async first() {
-		return (await this[Symbol.asyncIterator]().next()).value;
-	}
-
-	/** @param {string} location */
-	async #tryReading(location) {
-		try {
-			return await readIndex(location, this.#transfer);
-		} catch (error) {
-			this.attempts.push({location, ...refused(error)});
-		}
-	}
 }
 
 /**
@@ -87,7 +65,8 @@ export function findGeneration(index, stream, processor) {
 		return {status: 'refused', reason: 'no-entry', message: `processor ${processor} has no entry`};
 	}
 	const streams = [...new Set(others.map((other) => other.stream))];
-	const message = `this processor is published on stream ${streams.join(', ')}, and the app's stream is ${stream}: contracts or finality differ`;
+	const published = `this processor is published on stream ${streams.join(', ')}`;
+	const message = `${published}, and the app's stream is ${stream}: contracts or finality differ`;
 	return {status: 'refused', reason: 'stream-mismatch', message, streams};
 }
 
@@ -97,7 +76,20 @@ export function findGeneration(index, stream, processor) {
  * @param {string} body
  */
 export function resolveBody(location, body) {
-	if (URL.canParse(location)) return URL.canParse(body, location) ? new URL(body, location).href : body;
+	if (absolute(location)) return absolute(body, location) ?? body;
 	const [path] = location.split(/[?#]/);
 	return path.slice(0, path.lastIndexOf('/') + 1) + body;
+}
+
+/**
+ * Returns an absolute URL, if the text makes one. URL.canParse would need Safari 17.
+ * @param {string} text
+ * @param {string} [base]
+ */
+function absolute(text, base) {
+	try {
+		return new URL(text, base).href;
+	} catch {
+		return undefined;
+	}
 }

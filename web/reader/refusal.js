@@ -18,6 +18,11 @@ export class Refusal extends Error {
 		this.name = 'Refusal';
 		this.reason = reason;
 	}
+
+	/** @param {Refused} refused */
+	static of({reason, message}) {
+		return new Refusal(reason, message);
+	}
 }
 
 /**
@@ -30,15 +35,17 @@ export function refused(error) {
 	return {reason: error.reason, message: error.message};
 }
 
+const RANKING = ['too-large', 'unreadable-format', 'unreachable'];
+
 /**
  * Picks the attempt that tells the most. A reason that is not ranked beats those that are.
  * @param {Attempt[]} attempts
- * @param {string[]} ranking reasons, the most telling first
+ * @param {string[]} [ranking] reasons, the most telling first
  * @returns {Refused}
  */
-export function mostTelling(attempts, ranking) {
+export function mostTelling(attempts, ranking = RANKING) {
 	if (attempts.length === 0) return {reason: 'no-locations', message: 'there is no location to try'};
-	const [{reason, message}] = attempts.toSorted((a, b) => ranking.indexOf(a.reason) - ranking.indexOf(b.reason));
+	const [{reason, message}] = [...attempts].sort((a, b) => ranking.indexOf(a.reason) - ranking.indexOf(b.reason));
 	return {reason, message};
 }
 

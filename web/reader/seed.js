@@ -1,20 +1,30 @@
 /** @import {LogEvent, Seed} from './admission.js' */
-/** @import {Transfer} from './download.js' */
+/** @import {Patience, Transfer} from './download.js' */
 /** @import {Stream} from './identity.js' */
+/** @import {SeedEntry} from './publication.js' */
 /** @import {Attempt, Refused} from './refusal.js' */
+/** @import {Body} from './withdrawals.js' */
 import {admit} from './admission.js';
 import {download, gather, inflate} from './download.js';
 import {requireHash} from './install.js';
-import {messageOf, mostTelling, refused} from './refusal.js';
+import {messageOf, mostTelling} from './refusal.js';
 import {contentHash} from './sha256.js';
+import {Tries} from './tries.js';
 
 /** @typedef {{lastFromBlock: number, lastToBlock: number, latestBlock: number, events: LogEvent[]}} Segment */
 
 /**
- * Where a seed goes. Either method may return a promise.
+ * What a store remembers of its seed. Of one that version 1 of IndexedDBStore saved, only the tip is known.
+ * @typedef {{contentHash?: string, cut?: number, tip?: number, index?: string}} InstalledSeed
+ */
+
+/**
+ * Where a seed goes. Any method may return a promise. Without the last two, a withdrawn seed cannot be replaced.
  * @typedef {object} StreamStore
  * @property {(stream: string) => Promise<boolean> | boolean} hasStream
  * @property {(stream: string, segment: Segment) => unknown} saveSegment in ascending order, with no gap
+ * @property {(stream: string) => Promise<InstalledSeed | undefined> | InstalledSeed | undefined} [installedSeed]
+ * @property {(stream: string, segments: Segment[], seed?: InstalledSeed) => unknown} [replaceStream] all or nothing
  */
 
 /**
@@ -27,6 +37,16 @@ import {contentHash} from './sha256.js';
 /**
  * @typedef {{status: 'installed', from: string, at: number, reachesBackTo: number, events: number, segments: number}} Seeded
  * @typedef {(Seeded | {status: 'not-installed'} & Refused) & {attempts: Attempt[]}} SeedOutcome
+ */
+
+/**
+ * @typedef {{location: string, index?: string, entry?: SeedEntry}} SeedOffer with the index that names it, if any
+ * @typedef {{stream: Stream, store: StreamStore} & SeedRules & Transfer} SeedInstall
+ *
+ * @typedef {object} OfferRules
+ * @property {boolean} [severalHosts]
+ * @property {boolean} [replace] installs even though the store has this stream
+ * @property {(seed: Body, offer: SeedOffer) => Promise<void>} [vet] throws a Refusal for a seed that must not be taken
  */
 
 const RANKING = [
@@ -55,36 +75,48 @@ export function checkPin({expectedContentHash: pin}) {
 
 /**
  * Saves the first seed that passes every check. Nothing is written before that, and a refusal is returned.
- * @param {{locations: string[] | AsyncIterable<string>, stream: Stream, store: StreamStore} & SeedRules & Transfer} options
+ * @param {{locations: string[] | AsyncIterable<string>} & SeedInstall} options
  * @returns {Promise<SeedOutcome>}
  */
 export async function installSeed(options) {
-	const {locations, stream, store} = options;
 	checkPin(options);
-	/** @type {Attempt[]} */
-	const attempts = [];
-	for await (const location of locations) {
-		const obstacle = attempts.length === 0 && (await obstacleIn(store, stream.digest));
-		if (obstacle) return {status: 'not-installed', ...obstacle, attempts};
-		const seed = await fetchSeed(location, options).catch((error) => {
-			attempts.push({location, ...refused(error)});
-		});
-		if (!seed) continue;
+	return installOffered(offersAt(options.locations), options);
+}
 
-		let segments = 0;
-		for (const segment of segmentsOf(seed, options.maxEventsPerBatch ?? 1000)) {
-			options.signal?.throwIfAborted();
-			await store.saveSegment(stream.digest, segment);
-			segments++;
+/**
+ * @param {Iterable<string> | AsyncIterable<string>} locations
+ * @returns {AsyncGenerator<SeedOffer>}
+ */
+export async function* offersAt(locations) {
+	for await (const location of locations) yield {location};
+}
+
+/**
+ * @param {AsyncIterable<SeedOffer>} offers
+ * @param {SeedInstall & OfferRules} options
+ * @returns {Promise<SeedOutcome>}
+ */
+export async function installOffered(offers, options) {
+	const tries = new Tries(offers, options);
+	const {attempts} = tries;
+	for await (const {offer, patience} of tries) {
+		if (attempts.length === 0 && !options.replace) {
+			const obstacle = await obstacleIn(options.store, options.stream.digest);
+			if (obstacle) return {status: 'not-installed', ...obstacle, attempts};
 		}
-		const {fromBlock: reachesBackTo, toBlock: at} = seed.coverage;
+		const fetched = await fetchSeed(offer, {...options, ...patience}).catch((error) => tries.giveUp(offer, error));
+		if (!fetched) continue;
+
+		const {seed, installed} = fetched;
+		const segments = [...segmentsOf(seed, options.maxEventsPerBatch ?? 1000)];
+		await save(segments, installed, options);
 		return {
 			status: 'installed',
-			from: location,
-			at,
-			reachesBackTo,
+			from: offer.location,
+			at: seed.coverage.toBlock,
+			reachesBackTo: seed.coverage.fromBlock,
 			events: seed.eventStream.length,
-			segments,
+			segments: segments.length,
 			attempts,
 		};
 	}
@@ -98,22 +130,45 @@ export async function installSeed(options) {
  */
 async function obstacleIn(store, stream) {
 	try {
-		if (await store.hasStream(stream))
-			return {reason: 'subtree-not-empty', message: 'the store has this stream already'};
+		const taken = await store.hasStream(stream);
+		return taken ? {reason: 'subtree-not-empty', message: 'the store has this stream already'} : undefined;
 	} catch (error) {
 		return {reason: 'subtree-unreadable', message: messageOf(error)};
 	}
 }
 
 /**
- * @param {string} location
- * @param {{stream: Stream} & SeedRules & Transfer} options
+ * Vets the entry first, to save a download, and then the bytes, which nothing else holds to the entry.
+ * @param {SeedOffer} offer
+ * @param {SeedInstall & OfferRules & Patience} options
  */
-async function fetchSeed(location, options) {
-	const {stream, expectedContentHash, reachBackTo = stream.defaultFromBlock} = options;
-	const bytes = await gather(inflate(download(location, options)), 'seed', options);
-	if (expectedContentHash) requireHash(contentHash(bytes), expectedContentHash);
-	return admit(bytes, stream, reachBackTo);
+async function fetchSeed(offer, options) {
+	const {stream, vet, expectedContentHash, reachBackTo = stream.defaultFromBlock} = options;
+	if (offer.entry?.contentHash) await vet?.(offer.entry, offer);
+	const bytes = await gather(inflate(download(offer.location, options)), 'seed', options);
+	const hash = contentHash(bytes);
+	if (expectedContentHash) requireHash(hash, expectedContentHash);
+	const seed = admit(bytes, stream, reachBackTo);
+	const installed = {contentHash: hash, cut: seed.coverage.toBlock, tip: seed.chainHeadAtCapture, index: offer.index};
+	await vet?.({stream: stream.digest, ...installed}, offer);
+	return {seed, installed};
+}
+
+/**
+ * @param {Segment[]} segments
+ * @param {InstalledSeed} installed
+ * @param {SeedInstall} options
+ */
+async function save(segments, installed, {store, stream, signal}) {
+	signal?.throwIfAborted();
+	if (store.replaceStream) {
+		await store.replaceStream(stream.digest, segments, installed);
+		return;
+	}
+	for (const segment of segments) {
+		signal?.throwIfAborted();
+		await store.saveSegment(stream.digest, segment);
+	}
 }
 
 /**

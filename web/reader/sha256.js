@@ -1,4 +1,5 @@
 // Web Crypto hashes only what is whole in memory, and is absent from pages served over plain HTTP.
+// A library would have to be copied onto every pages branch, since these modules are served with no build step.
 
 const BLOCK = 64;
 

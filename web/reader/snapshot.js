@@ -13,8 +13,8 @@ import {messageOf, Refusal} from './refusal.js';
  */
 
 /**
- * Yields a snapshot's head, then its declarations, then its blocks. A block comes
- * in as many parts as the pieces cut it into, so no more than a piece is held.
+ * Yields a snapshot's head, then its declarations, then its blocks. A block that spans
+ * several pieces comes in as many parts, so that only one piece is in memory at a time.
  * @param {AsyncIterable<Bytes>} pieces of the inflated document
  * @param {number} longestLine
  * @returns {AsyncGenerator<Part>}

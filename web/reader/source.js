@@ -4,7 +4,7 @@ import {Refusal} from './refusal.js';
 
 /**
  * @typedef {{name?: string, type: string, indexed?: boolean, components?: readonly Parameter[]}} Parameter
- * @typedef {{type: string, name?: string, inputs?: readonly Parameter[], anonymous?: boolean, firstBlock?: number, lastBlock?: number}} AbiItem
+ * @typedef {{type: string, name?: string, inputs?: readonly Parameter[], anonymous?: boolean} & Partial<Range>} AbiItem
  * @typedef {{address?: string, abi: readonly AbiItem[], startBlock?: number}} Contract
  * @typedef {{chainId: string, genesisHash?: string, contracts: Contract | readonly Contract[]}} Source
  * @typedef {{startBlock: number, hash: string, streamHash?: string, legacyHash?: string}} SourceHash
@@ -57,16 +57,17 @@ export function eventsOf(source) {
 			const signature = `${item.name}${typeList(item.inputs)}`;
 			groups.set(signature, [...(groups.get(signature) ?? []), item]);
 		}
-		return Array.from(groups, ([signature, items]) => ({
-			address,
-			signature,
-			shape: {anonymous: items[0].anonymous ?? false, inputs: (items[0].inputs ?? []).map(shapeOf)},
-			topic0: items[0].anonymous ? undefined : `0x${keccak256(signature)}`,
-			...merge(
-				items.map((item) => rangeOf(item, startBlock ?? 0, signature)),
+		return Array.from(groups, ([signature, items]) => {
+			const {anonymous, inputs} = items[0];
+			const ranges = items.map((item) => rangeOf(item, startBlock ?? 0, signature));
+			return {
+				address,
 				signature,
-			),
-		}));
+				shape: {anonymous: anonymous ?? false, inputs: (inputs ?? []).map(shapeOf)},
+				topic0: anonymous ? undefined : `0x${keccak256(signature)}`,
+				...merge(ranges, signature),
+			};
+		});
 	});
 }
 

@@ -1,18 +1,24 @@
 /** @import {Bundle, Processor} from './bundle.js' */
 /** @import {StreamConfig} from './config.js' */
 /** @import {Transfer} from './download.js' */
+/** @import {Stream} from './identity.js' */
 /** @import {Store} from './install.js' */
-/** @import {Attempt} from './refusal.js' */
+/** @import {Index} from './publication.js' */
 /** @import {SeedRules, StreamStore} from './seed.js' */
 /** @import {Source} from './source.js' */
-/** @import {PublicationStatus, SnapshotStatus, Status} from './status.js' */
+/** @import {PublicationStatus, Status} from './status.js' */
 import {loadBundle} from './bundle.js';
+import {abortedWith} from './download.js';
 import {identifyStream} from './identity.js';
-import {installSnapshot} from './install.js';
-import {findGeneration, Mirrors, resolveBody} from './publication.js';
+import {describeLocal} from './local.js';
+import {Mirrors} from './mirrors.js';
+import {findGeneration} from './publication.js';
 import {messageOf, mostTelling, refused} from './refusal.js';
-import {checkPin, installSeed} from './seed.js';
+import {checkPin} from './seed.js';
+import {settleSeed} from './start-seed.js';
+import {settleSnapshot} from './start-snapshot.js';
 import {StatusFeed} from './status.js';
+import {Withdrawals} from './withdrawals.js';
 
 /**
  * @typedef {object} App
@@ -23,6 +29,7 @@ import {StatusFeed} from './status.js';
  * @property {Store & Partial<StreamStore>} store it must be a StreamStore too for a seed
  * @property {boolean | (SeedRules & {locations?: string | string[]})} [seed] without locations, the index's seed
  * @property {boolean} [replaceLocal] installs even though the store holds this generation
+ * @property {boolean} [follow] installs a newer snapshot in place of the local one, for an app that has no node
  */
 
 /**
@@ -31,142 +38,110 @@ import {StatusFeed} from './status.js';
  * @property {Promise<{status: Status, processor?: Processor}>} done rejects only when cancelled, or if the store fails
  */
 
-const RANKING = ['too-large', 'unreadable-format', 'unreachable'];
+/**
+ * What the steps of one start share.
+ * @typedef {object} Visit
+ * @property {App & Transfer & {signal: AbortSignal}} options
+ * @property {Stream} stream
+ * @property {StatusFeed} status
+ * @property {Mirrors} mirrors
+ * @property {Withdrawals} withdrawals
+ */
 
 /**
- * Starts an app from a publication: reads the index, admits a seed if asked, loads the bundle, and installs
- * that generation's snapshot. Each refusal is on the status. Only a mistake in the options is thrown.
+ * Starts an app from a publication: loads the bundle, reads the index, admits a seed if asked, and keeps or
+ * installs that generation's snapshot. Each refusal is on the status. Only a mistake in the options is thrown.
  * @param {App & Transfer} options
  * @returns {Starting}
  */
 export function start(options) {
-	const run = new Run(options);
-	return {subscribe: (listener) => run.status.subscribe(listener), done: run.finish()};
+	const seed = seedRulesOf(options);
+	if (seed) {
+		checkPin(seed);
+		if (!options.store.saveSegment) throw new TypeError('a seed needs a store with hasStream and saveSegment');
+	}
+	const stream = identifyStream(options.source, options.streamConfig);
+	const status = new StatusFeed({phase: 'starting', stream: stream.digest, publication: {status: 'reading'}});
+	return {subscribe: (listener) => status.subscribe(listener), done: finish(options, stream, status)};
 }
 
-class Run {
-	#options;
-	#seed;
-	#stream;
-	#mirrors;
+/** @param {App} app */
+function seedRulesOf({seed}) {
+	return seed === true ? {} : seed;
+}
 
-	/** @param {App & Transfer} options */
-	constructor(options) {
-		this.#options = options;
-		this.#seed = options.seed === true ? {} : options.seed;
-		if (this.#seed) {
-			checkPin(this.#seed);
-			if (!options.store.saveSegment) throw new TypeError('a seed needs a store with hasStream and saveSegment');
-		}
-		this.#stream = identifyStream(options.source, options.streamConfig);
-		this.#mirrors = new Mirrors([options.locations].flat(), options);
-		this.status = new StatusFeed({phase: 'starting', stream: this.#stream.digest, publication: {status: 'reading'}});
+/**
+ * @param {App & Transfer} options
+ * @param {Stream} stream
+ * @param {StatusFeed} status
+ */
+async function finish(options, stream, status) {
+	const requests = abortedWith(options.signal);
+	try {
+		const processor = await runSteps({...options, signal: requests.signal}, stream, status);
+		status.update({phase: 'done'});
+		return {status: status.current, processor};
+	} catch (error) {
+		status.update(options.signal?.aborted ? {phase: 'cancelled'} : {phase: 'failed', failure: messageOf(error)});
+		throw error;
+	} finally {
+		// A location that was overtaken may still be waited for.
+		requests.abort();
 	}
+}
 
-	async finish() {
-		try {
-			const processor = await this.#steps();
-			this.status.update({phase: 'done'});
-			return {status: this.status.current, processor};
-		} catch (error) {
-			const cancelled = this.#options.signal?.aborted;
-			this.status.update(cancelled ? {phase: 'cancelled'} : {phase: 'failed', failure: messageOf(error)});
-			throw error;
-		}
-	}
+/**
+ * @param {Visit['options']} options
+ * @param {Stream} stream
+ * @param {StatusFeed} status
+ */
+async function runSteps(options, stream, status) {
+	const mirrors = new Mirrors([options.locations].flat(), options);
 
-	async #steps() {
-		await this.#mirrors.first();
-		await this.#installSeed();
-		const bundle = await this.#loadBundle();
-		this.status.update({publication: await this.#lookUp(bundle)});
-		if (bundle) this.status.update({snapshot: (await this.#keptLocal(bundle)) ?? (await this.#install(bundle))});
-		return bundle?.processor;
-	}
+	// The local state is described first, since that needs no answer from the publication's host.
+	const installed = await options.store.installed();
+	status.update({local: describeLocal(installed, stream.digest), bundle: {status: 'loading'}});
+	const bundle = await tryLoading(options, status);
+	status.update({local: describeLocal(installed, stream.digest, bundle?.identity)});
 
-	async #installSeed() {
-		if (!this.#seed) return;
-		this.status.update({seed: {status: 'installing'}});
-		const locations = this.#seed.locations ? [this.#seed.locations].flat() : this.#listedSeeds();
-		const store = /** @type {StreamStore} */ (this.#options.store);
-		this.status.update({
-			seed: await installSeed({...this.#options, ...this.#seed, locations, store, stream: this.#stream}),
-		});
-	}
+	status.update({publication: await lookUp(mirrors, stream, bundle)});
+	const visit = {options, stream, status, mirrors, withdrawals: new Withdrawals(mirrors.first?.location, options)};
 
-	/** Like the snapshot's entry, the seed's must be in the first valid index. Later ones only stand in for its body. */
-	async *#listedSeeds() {
-		const {digest} = this.#stream;
-		const first = await this.#mirrors.first();
-		if (first?.index.seeds?.[digest]?.stream !== digest) return;
-		for await (const {location, index} of this.#mirrors) {
-			const entry = index.seeds?.[digest];
-			if (entry?.stream === digest) yield resolveBody(location, entry.body);
-		}
+	const seed = seedRulesOf(options);
+	if (seed) {
+		status.update({seed: {status: 'installing'}});
+		status.update({seed: await settleSeed(visit, seed)});
 	}
+	if (bundle) status.update({snapshot: await settleSnapshot(visit, bundle)});
+	return bundle?.processor;
+}
 
-	async #loadBundle() {
-		this.status.update({bundle: {status: 'loading'}});
-		try {
-			const bundle = await loadBundle(this.#options.bundle, this.#options);
-			this.status.update({bundle: {status: 'loaded', processor: bundle.identity}});
-			return bundle;
-		} catch (error) {
-			this.status.update({bundle: {status: 'refused', ...refused(error)}});
-		}
+/**
+ * @param {App & Transfer} options
+ * @param {StatusFeed} status
+ */
+async function tryLoading(options, status) {
+	try {
+		const bundle = await loadBundle(options.bundle, options);
+		status.update({bundle: {status: 'loaded', processor: bundle.identity}});
+		return bundle;
+	} catch (error) {
+		status.update({bundle: {status: 'refused', ...refused(error)}});
 	}
+}
 
-	/**
-	 * @param {Bundle | undefined} bundle
-	 * @returns {Promise<PublicationStatus>}
-	 */
-	async #lookUp(bundle) {
-		const first = await this.#mirrors.first();
-		const attempts = [...this.#mirrors.attempts];
-		if (!first) return {status: 'refused', ...mostTelling(attempts, RANKING), attempts};
-		const from = first.location;
-		if (bundle) return {...findGeneration(first.index, this.#stream.digest, bundle.identity), from, attempts};
-		return {status: 'refused', reason: 'no-processor-identity', message: 'the bundle did not load', from, attempts};
-	}
-
-	/**
-	 * @param {Bundle} bundle
-	 * @returns {Promise<SnapshotStatus | undefined>}
-	 */
-	async #keptLocal({identity}) {
-		const local = this.#options.replaceLocal ? undefined : await this.#options.store.installed();
-		if (local?.stream === this.#stream.digest && local.processor === identity) {
-			return {status: 'kept-local', at: local.takenAt.number};
-		}
-	}
-
-	/**
-	 * A mirror may be behind the others, so each is held to its own index's entry.
-	 * @param {Bundle} bundle
-	 * @returns {Promise<SnapshotStatus>}
-	 */
-	async #install({identity, declarations}) {
-		const {digest, config} = this.#stream;
-		/** @type {Attempt[]} */
-		const attempts = [];
-		for await (const {location, index} of this.status.current.publication.status === 'found' ? this.#mirrors : []) {
-			const found = findGeneration(index, digest, identity);
-			if (found.status !== 'found') continue;
-			const from = resolveBody(location, found.entry.body);
-			try {
-				const {takenAt} = await installSnapshot({
-					...this.#options,
-					location: from,
-					entry: found.entry,
-					declarations,
-					finality: config.finality,
-					onProgress: (progress) => this.status.update({snapshot: {status: 'installing', from, ...progress}}),
-				});
-				return {status: 'bootstrapped', at: takenAt.number, from, attempts};
-			} catch (error) {
-				attempts.push({location: from, ...refused(error)});
-			}
-		}
-		return {status: 'not-bootstrapped', ...mostTelling(attempts, RANKING), attempts};
-	}
+/**
+ * @param {Mirrors} mirrors
+ * @param {Stream} stream
+ * @param {Bundle | undefined} bundle
+ * @returns {Promise<PublicationStatus>}
+ */
+async function lookUp(mirrors, {digest}, bundle) {
+	/** @param {Index} index */
+	const hasEntry = (index) => !bundle || findGeneration(index, digest, bundle.identity).status === 'found';
+	const attempts = await mirrors.chooseFirst(hasEntry);
+	if (!mirrors.first) return {status: 'refused', ...mostTelling(attempts), attempts};
+	const {location: from, index} = mirrors.first;
+	if (bundle) return {...findGeneration(index, digest, bundle.identity), from, attempts};
+	return {status: 'refused', reason: 'no-processor-identity', message: 'the bundle did not load', from, attempts};
 }

@@ -2,12 +2,29 @@
 /** @import {Found, NotFound} from './publication.js' */
 /** @import {Attempt, Refused} from './refusal.js' */
 /** @import {SeedOutcome} from './seed.js' */
+/** @import {HeldSeed} from './start-seed.js' */
 
 /**
  * @typedef {{status: 'reading'} | ((Found | NotFound) & {from?: string, attempts: Attempt[]})} PublicationStatus
  * @typedef {{status: 'loading'} | {status: 'loaded', processor: string} | ({status: 'refused'} & Refused)} BundleStatus
- * @typedef {{status: 'bootstrapped', at: number, from: string} | ({status: 'not-bootstrapped'} & Refused)} SnapshotOutcome
- * @typedef {({status: 'installing', from: string} & Progress) | {status: 'kept-local', at: number} | (SnapshotOutcome & {attempts: Attempt[]})} SnapshotStatus
+ */
+
+/**
+ * @typedef {{status: 'installing', from: string} & Progress} Installing
+ * @typedef {{status: 'bootstrapped', at: number, from: string, attempts: Attempt[], replaced?: Refused}} Bootstrapped
+ * @typedef {{status: 'kept-local', at: number, behind: number, attempts?: Attempt[]}} KeptLocal
+ * @typedef {{status: 'not-bootstrapped', attempts: Attempt[]} & Refused} NotBootstrapped
+ * @typedef {Installing | Bootstrapped | KeptLocal | NotBootstrapped} SnapshotStatus
+ */
+
+/**
+ * What the store's rows are to this app. They are unconfirmed until the bundle has loaded.
+ * Usable rows are checked once it is known that they are not withdrawn; a reason says why the ledger could not tell.
+ * @typedef {{status: 'empty'}
+ *   | {status: 'unconfirmed'}
+ *   | {status: 'other-generation', stream: string, processor: string}
+ *   | ({status: 'usable', at: number, checked: boolean} & Partial<Refused>)
+ *   | ({status: 'withdrawn'} & Refused)} LocalStatus
  */
 
 /**
@@ -16,7 +33,9 @@
  * @property {'starting' | 'done' | 'cancelled' | 'failed'} phase
  * @property {string} stream the app's own digest
  * @property {PublicationStatus} publication
- * @property {{status: 'installing'} | SeedOutcome} [seed]
+ * @property {LocalStatus} [local]
+ * @property {boolean} [waiting] true while another tab is writing to the store
+ * @property {{status: 'installing'} | (SeedOutcome & HeldSeed)} [seed]
  * @property {BundleStatus} [bundle]
  * @property {SnapshotStatus} [snapshot]
  * @property {string} [failure] when failed, the message of the store's error

@@ -1,30 +1,76 @@
 // A small app for the tests in a browser. It runs in a page, or as a worker.
 
-import {IndexedDBStore, start} from '../reader/index.js';
+let store;
+let latest;
+let running;
 
-/** Starts from a publication, and returns the last status with all that the store then holds. */
-export async function run(options) {
-	const store = await IndexedDBStore.open('app');
-	const {status, processor} = await start({...options, store}).done;
+/**
+ * Starts from a publication, and returns the last status with all that the store then holds.
+ * With `v1` it uses the reader that wrote version 1 of the database.
+ */
+export async function run({v1, ...options}) {
+	if (!v1) actOld();
+	const {IndexedDBStore, start} = await import(v1 ? '/v1/web/reader/index.js' : '../reader/index.js');
+	store = await IndexedDBStore.open('app');
+	const starting = start({...options, store});
+	starting.subscribe((status) => {
+		latest = status;
+	});
+	const {status} = await starting.done;
+	const held = await holdings(status);
+	store.close();
+	return held;
+}
+
+/** Removes what the oldest browsers that the manual names do not have. */
+function actOld() {
+	delete AbortSignal.any;
+	delete URL.canParse;
+	delete Array.prototype.toSorted;
+}
+
+async function holdings(status) {
 	const rows = {};
-	for (const {name} of processor?.entities ?? []) {
+	for (const name of ['player', 'plot', 'crop']) {
 		rows[name] = (await store.rows(name)).map((row) => Object.values(row).map(String).join(' '));
 	}
 	const events = (await store.segments(status.stream)).flatMap((segment) => segment.events).length;
-	const installed = await store.installed();
-	store.close();
-	return {...status, rows, events, installed};
+	return {...status, rows, events, installed: await store.installed()};
+}
+
+/** Begins a run, and returns as soon as it has reached the point that `until` names. */
+export async function begin({until, ...options}) {
+	const asked = [];
+	const noting = (location, init) => {
+		asked.push(location);
+		return fetch(location, init);
+	};
+	const reached = {
+		usable: () => latest?.local?.status === 'usable',
+		downloading: () => asked.some((location) => location.includes('/state-')),
+		waiting: () => latest?.waiting,
+	}[until];
+	running = run({...options, fetch: noting});
+	while (!reached()) {
+		if (latest && latest.phase !== 'starting') throw new Error(`it was never ${until}: ${JSON.stringify(latest)}`);
+		await new Promise((resolve) => setTimeout(resolve, 10));
+	}
+	return holdings(latest);
+}
+
+export function finish() {
+	return running;
 }
 
 export function runInWorker(options) {
 	const worker = new Worker(import.meta.url, {type: 'module'});
 	worker.postMessage(options);
 	return new Promise((resolve, reject) => {
-		worker.onmessage = ({data}) => resolve(data);
+		worker.onmessage = ({data}) => (data.failure ? reject(new Error(data.failure)) : resolve(data));
 		worker.onerror = ({message}) => reject(new Error(message));
 	});
 }
 
 if (!globalThis.document) {
-	globalThis.onmessage = ({data}) => run(data).then(postMessage, reportError);
+	globalThis.onmessage = async ({data}) => postMessage(await run(data).catch((error) => ({failure: String(error)})));
 }

@@ -1,28 +1,11 @@
 import assert from 'node:assert/strict';
 import {test} from 'node:test';
 import {gzipSync} from 'node:zlib';
-import {MemoryStore, resolveBody, start} from '../reader/index.js';
-import {BUNDLE, pets, publication, SOURCE, STREAM, serving, sha256, vector} from './support.js';
+import {resolveBody, start} from '../reader/index.js';
+import {app, BUNDLE, pets, publication, reasons, SEED, SEEDS, STREAM, sha256, silent, statusOf} from './support.js';
 
 const REX = pets([['rex', 3]]);
 const MANY = pets(Array.from({length: 20_000}, (_, i) => [`pet ${i}`, i]));
-const SEED = vector('seed/admission.json').cases[0].locations[0].text;
-const SEEDS = {[STREAM]: {stream: STREAM, body: 'seed.gz'}};
-
-function app(files, options) {
-	return {
-		locations: ['/a/publication.json', '/b/publication.json'],
-		source: SOURCE,
-		streamConfig: {finality: 12},
-		bundle: '/app.js',
-		store: new MemoryStore(),
-		fetch: serving({'/app.js': BUNDLE, ...files}),
-		...options,
-	};
-}
-
-const statusOf = async (options) => (await start(options).done).status;
-const reasons = ({attempts}) => attempts.map(({reason}) => reason);
 
 test('an app starts from its entry, asks for each file once, and for no seed', async () => {
 	const options = app(publication('/a', REX, SEEDS));
@@ -38,7 +21,7 @@ test('a returning app keeps its state, unless told to replace it', async () => {
 	const {store} = app();
 	await statusOf(app(publication('/a', REX), {store}));
 	const newer = publication('/a', pets([['tom', 1]]));
-	assert.deepEqual((await statusOf(app(newer, {store}))).snapshot, {status: 'kept-local', at: 100});
+	assert.deepEqual((await statusOf(app(newer, {store}))).snapshot, {status: 'kept-local', at: 100, behind: 0});
 	await statusOf(app(newer, {store, replaceLocal: true}));
 	assert.deepEqual(await store.rows('pet'), [{id: 'tom', age: 1}]);
 });
@@ -62,7 +45,7 @@ for (const [reason, files, options] of [
 		const {publication, snapshot} = await statusOf(app(files, options));
 		assert.deepEqual([publication.status, publication.reason], ['refused', reason]);
 		assert.deepEqual(publication.streams, reason === 'stream-mismatch' ? [STREAM] : undefined);
-		assert.equal(snapshot?.reason, reason === 'no-processor-identity' ? undefined : 'no-locations');
+		assert.equal(snapshot?.reason, reason === 'no-processor-identity' ? undefined : reason);
 	});
 }
 
@@ -82,8 +65,6 @@ for (const [reason, bundle] of [
 		assert.equal((await statusOf(app({'/app.js': bundle}))).bundle.reason, reason);
 	});
 }
-
-const silent = ({signal}) => new Promise((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
 
 const stalling = (init) =>
 	new Response(

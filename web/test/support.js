@@ -1,7 +1,7 @@
 import {createHash} from 'node:crypto';
 import {readFileSync} from 'node:fs';
 import {gzipSync} from 'node:zlib';
-import {generationDigest, identifyStream} from '../reader/index.js';
+import {generationDigest, identifyStream, MemoryStore, start} from '../reader/index.js';
 
 export const VECTORS = new URL('../../testdata/vectors/', import.meta.url);
 
@@ -39,6 +39,7 @@ export const block = (number) => ({block: {number, hash: `0x${number}`, timestam
 export const BUNDLE = 'export const createProcessor=()=>({entities:[{name:"pet",id:"id",fields:{age:"integer"}}]});';
 export const SOURCE = vector('seed/admission.json').sources.base;
 export const STREAM = identifyStream(SOURCE, {finality: 12}).digest;
+export const GENERATION = generationDigest(STREAM, sha256(BUNDLE));
 
 /** Returns a snapshot of BUNDLE's entity, at block 100. */
 export function pets(rows, head = {}) {
@@ -52,12 +53,51 @@ export function pets(rows, head = {}) {
 	]);
 }
 
+/** Returns a snapshot of one pet, with a cut of its own. */
+export function petAt(cut, name) {
+	return pets([[name, 1]], {
+		cursor: {key: 'lastSync', value: JSON.stringify({latestBlock: cut + 12, lastToBlock: cut})},
+	});
+}
+
+/** Returns the ledger and the list of a folder, in which the cuts of some documents are withdrawn. */
+export function withdrawing(folder, key, [fromCut, toCut], documents) {
+	const withdrawals = {[key]: {fromCut, toCut, count: documents.length}};
+	return {
+		[`${folder}/efgit.json`]: JSON.stringify({layout: 2, withdrawals}),
+		[`${folder}/efgit-withdrawn.json`]: JSON.stringify({contentHashes: documents.map(sha256)}),
+	};
+}
+
 /** Returns the files of a publication of one snapshot, in a folder. */
 export function publication(folder, document, seeds) {
 	const entry = {stream: STREAM, processor: sha256(BUNDLE), body: 'state.gz', contentHash: sha256(document)};
-	const snapshots = {[generationDigest(STREAM, entry.processor)]: entry};
+	const {cursor} = JSON.parse(document.split('\n', 1)[0]);
+	const snapshots = {[GENERATION]: {...entry, cut: cursor && JSON.parse(cursor.value).lastToBlock}};
 	return {
 		[`${folder}/publication.json`]: JSON.stringify({format: 1, snapshots, seeds}),
 		[`${folder}/state.gz`]: gzipSync(document),
 	};
 }
+
+export const SEED = vector('seed/admission.json').cases[0].locations[0].text;
+export const SEEDS = {[STREAM]: {stream: STREAM, body: 'seed.gz'}};
+
+/** Returns the options of an app that has two mirrors, /a and /b. */
+export function app(files, options) {
+	return {
+		locations: ['/a/publication.json', '/b/publication.json'],
+		source: SOURCE,
+		streamConfig: {finality: 12},
+		bundle: '/app.js',
+		store: new MemoryStore(),
+		fetch: serving({'/app.js': BUNDLE, ...files}),
+		...options,
+	};
+}
+
+export const statusOf = async (options) => (await start(options).done).status;
+export const reasons = ({attempts}) => attempts.map(({reason}) => reason);
+
+export const silent = ({signal}) =>
+	new Promise((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));

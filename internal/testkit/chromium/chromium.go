@@ -16,8 +16,8 @@ import (
 	"github.com/efgit/efgit/internal/testkit/needs"
 )
 
-// patience is long because it only ends a test that has already gone wrong, perhaps on a loaded machine.
-const patience = 2 * time.Minute
+// Patience is long because it only ends a test that has already gone wrong, perhaps on a loaded machine.
+const Patience = 2 * time.Minute
 
 // A Tab fails its test at the first thing that goes wrong. Its context is chromedp's.
 type Tab struct {
@@ -56,7 +56,7 @@ func (t Tab) In(tb testing.TB) Tab { return Tab{t.Context, tb} }
 // Do runs actions.
 func (t Tab) Do(actions ...chromedp.Action[chromedp.Void]) {
 	t.tb.Helper()
-	ctx, cancel := context.WithTimeout(t, patience)
+	ctx, cancel := context.WithTimeout(t, Patience)
 	defer cancel()
 	if err := chromedp.Do(ctx, actions...); err != nil {
 		t.tb.Fatal(err)
@@ -72,13 +72,9 @@ func (t Tab) Visit(url string) {
 // Call calls a JavaScript function in the page, and awaits it. Its arguments and its result pass as JSON.
 func Call[Result any](t Tab, function string, args ...any) Result {
 	t.tb.Helper()
-	arguments, err := json.Marshal(append([]any{}, args...))
-	if err != nil {
-		t.tb.Fatal(err)
-	}
-	ctx, cancel := context.WithTimeout(t, patience)
+	ctx, cancel := context.WithTimeout(t, Patience)
 	defer cancel()
-	script := fmt.Sprintf("(async () => JSON.stringify((await (%s)(...%s)) ?? null))()", function, arguments)
+	script := Expression(t.tb, function, args...)
 	text, err := chromedp.Run(ctx, chromedp.Evaluate[string](script, chromedp.EvalAwaitPromise))
 	var result Result
 	if err == nil {
@@ -88,6 +84,16 @@ func Call[Result any](t Tab, function string, args ...any) Result {
 		t.tb.Fatal(err)
 	}
 	return result
+}
+
+// Expression returns JavaScript that calls a function, and gives a promise of its result as JSON text.
+func Expression(tb testing.TB, function string, args ...any) string {
+	tb.Helper()
+	arguments, err := json.Marshal(append([]any{}, args...))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return fmt.Sprintf("(async () => JSON.stringify((await (%s)(...%s)) ?? null))()", function, arguments)
 }
 
 // Text returns what the elements that match a selector show, with each run of white space as one space.
@@ -100,7 +106,7 @@ func (t Tab) Text(selector string) string {
 // Await waits until [Tab.Text] contains each of some texts.
 func (t Tab) Await(selector string, texts ...string) {
 	t.tb.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(25 * time.Millisecond) {
+	for deadline := time.Now().Add(Patience); ; time.Sleep(25 * time.Millisecond) {
 		shown := t.Text(selector)
 		if !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(shown, text) }) {
 			return

@@ -1,0 +1,160 @@
+// A snapshot lists its rows in no order, and its later blocks change them. This is an external merge sort:
+// each few megabytes of mutations are sorted and stored as a run, and at the end the runs are merged into one.
+
+/** @import {KeyedRow, Page} from './pages.js' */
+/** @import {Mutation} from './snapshot.js' */
+import {byCodeUnit} from './canonical.js';
+import {fromPages, rowKey, sizeOf, toPages} from './pages.js';
+
+/**
+ * Where runs are stored.
+ * @typedef {object} Runs
+ * @property {(run: number, pages: Page[]) => Promise<unknown>} append
+ * @property {(run: number, after: string, count: number) => Promise<Page[]>} read the pages that follow a key
+ * @property {(run: number) => Promise<unknown>} remove
+ */
+
+/** These bound the memory, whatever the number of rows. */
+const BOUNDS = {runBytes: 4_000_000, writeBytes: 1_000_000, runsAtOnce: 32, pagesAtOnce: 3};
+
+export class Sorter {
+	#runs;
+	#bounds;
+	#runsMade = 0;
+	/** @type {number[]} oldest first */
+	#stored = [];
+	/** @type {KeyedRow[]} */
+	#held = [];
+	#heldBytes = 0;
+
+	/** @param {Runs} runs */
+	constructor(runs, bounds = BOUNDS) {
+		this.#runs = runs;
+		this.#bounds = bounds;
+	}
+
+	/** @param {Mutation[]} mutations */
+	async add(mutations) {
+		for (const {entity, id, row} of mutations) {
+			const keyed = {key: rowKey(entity, id), row};
+			this.#held.push(keyed);
+			this.#heldBytes += sizeOf(keyed);
+		}
+		if (this.#heldBytes < this.#bounds.runBytes) return;
+		const run = this.#runsMade++;
+		this.#stored.push(run);
+		await this.#runs.append(run, toPages(this.#takeHeld()));
+	}
+
+	/** Returns the run that holds every live row, and no delete. */
+	async finish() {
+		const {runsAtOnce} = this.#bounds;
+		while (this.#stored.length > runsAtOnce) {
+			const merged = [];
+			while (this.#stored.length > 0) merged.push(await this.#combine(this.#stored.splice(0, runsAtOnce)));
+			this.#stored = merged;
+		}
+		const readers = this.#stored.map((run) => this.#readerOf(run));
+		const newest = new Reader(this.#takeHeld(), async () => []);
+		return this.#write(merge([...readers, newest]), {keepDeletes: false});
+	}
+
+	#takeHeld() {
+		this.#heldBytes = 0;
+		return latestInOrder(this.#held.splice(0));
+	}
+
+	/**
+	 * Replaces some runs with one. It keeps their deletes, since an older run may have those rows.
+	 * @param {number[]} runs
+	 */
+	async #combine(runs) {
+		const combined = await this.#write(merge(runs.map((run) => this.#readerOf(run))), {keepDeletes: true});
+		for (const run of runs) await this.#runs.remove(run);
+		return combined;
+	}
+
+	/** @param {number} run */
+	#readerOf(run) {
+		return new Reader([], async (after) => fromPages(await this.#runs.read(run, after, this.#bounds.pagesAtOnce)));
+	}
+
+	/**
+	 * Stores a new run.
+	 * @param {AsyncIterable<KeyedRow[]>} batches
+	 * @param {{keepDeletes: boolean}} options
+	 */
+	async #write(batches, {keepDeletes}) {
+		const run = this.#runsMade++;
+		/** @type {KeyedRow[]} */
+		const unwritten = [];
+		let bytes = 0;
+		for await (const batch of batches) {
+			for (const keyed of batch) {
+				if (!keyed.row && !keepDeletes) continue;
+				unwritten.push(keyed);
+				bytes += sizeOf(keyed);
+			}
+			if (bytes < this.#bounds.writeBytes) continue;
+			await this.#runs.append(run, toPages(unwritten.splice(0)));
+			bytes = 0;
+		}
+		await this.#runs.append(run, toPages(unwritten));
+		return run;
+	}
+}
+
+/** Holds the next few rows of a run. */
+class Reader {
+	#rows;
+	#readAfter;
+	/** The key of the last row that was read. */
+	reach;
+
+	/**
+	 * @param {KeyedRow[]} rows
+	 * @param {(key: string) => Promise<KeyedRow[]>} readAfter
+	 */
+	constructor(rows, readAfter) {
+		this.#rows = rows;
+		this.#readAfter = readAfter;
+		this.reach = rows.at(-1)?.key ?? '';
+	}
+
+	/** Reads more if no row is held, and reports whether one is held then. */
+	async fill() {
+		if (this.#rows.length === 0) this.#rows = await this.#readAfter(this.reach);
+		this.reach = this.#rows.at(-1)?.key ?? this.reach;
+		return this.#rows.length > 0;
+	}
+
+	/** @param {string} last */
+	takeThrough(last) {
+		const end = this.#rows.findIndex(({key}) => key > last);
+		return this.#rows.splice(0, end < 0 ? this.#rows.length : end);
+	}
+}
+
+/**
+ * Yields the latest row of each key, in order and in batches.
+ * @param {Reader[]} readers oldest first
+ */
+async function* merge(readers) {
+	for (;;) {
+		const filled = await Promise.all(readers.map((reader) => reader.fill()));
+		readers = readers.filter((_, i) => filled[i]);
+		if (readers.length === 0) return;
+		// Every run has been read at least this far, so no row up to here is still to come.
+		const [last] = readers.map(({reach}) => reach).sort();
+		yield latestInOrder(readers.flatMap((reader) => reader.takeThrough(last)));
+	}
+}
+
+/**
+ * Sorts rows by key, and keeps the last of each key. Array's sort leaves equal keys in their order.
+ * @param {KeyedRow[]} rows oldest first
+ */
+function latestInOrder(rows) {
+	rows.sort((a, b) => byCodeUnit(a.key, b.key));
+	return rows.filter(({key}, i) => key !== rows[i + 1]?.key);
+}

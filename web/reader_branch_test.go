@@ -1,0 +1,104 @@
+package web_test
+
+import (
+	"context"
+	"net/http"
+	"path"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/statichost"
+	"github.com/efgit/efgit/internal/testkit/browser"
+	"github.com/efgit/efgit/testrepos"
+)
+
+// A pagesBranch is the sample game's branch, which a host serves as GitHub Pages would: with max-age=600.
+type pagesBranch struct {
+	t      *testing.T
+	site   *site
+	folded testrepos.Folded // at the last publication
+	host   http.Handler
+	index  string // its URL
+
+	snapshotRequests atomic.Int64
+}
+
+func newPagesBranch(t *testing.T, b *browser.Browser) *pagesBranch {
+	p := &pagesBranch{t: t, site: newSite(t)}
+	p.site.page = nil
+	check(testrepos.NewBare(p.site.dir))
+	served := p.open()
+	var oneAtATime sync.Mutex
+	host := statichost.Host{Site: func(ctx context.Context) (statichost.Site, error) { return served.Tip(ctx) }}
+	p.host = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		oneAtATime.Lock()
+		defer oneAtATime.Unlock()
+		if r.Method != http.MethodGet {
+			t.Errorf("the host was sent %s %s", r.Method, r.URL)
+		}
+		if isSnapshotRequest(r) {
+			p.snapshotRequests.Add(1)
+		}
+		host.ServeHTTP(w, r)
+	})
+	p.index = b.Serve(p.host) + "/" + index.FileName
+	return p
+}
+
+func isSnapshotRequest(r *http.Request) bool {
+	return strings.HasPrefix(path.Base(r.URL.Path), string(index.StateBody))
+}
+
+func (p *pagesBranch) open() *gitlayout.Branch {
+	branch := must(gitlayout.Open(p.t.Context(), gitlayout.Options{Repo: p.site.dir}))
+	p.t.Cleanup(func() { branch.Close() })
+	return branch
+}
+
+// publish publishes the game when that many hours have been played.
+func (p *pagesBranch) publish(hours int) *gitlayout.Publication {
+	return p.publishWith(hours, gitlayout.PublishOptions{})
+}
+
+func (p *pagesBranch) publishWith(hours int, options gitlayout.PublishOptions) (published *gitlayout.Publication) {
+	p.folded = must(p.site.game.FoldTo(hours))
+	p.site.withOffer(func(ctx context.Context, offer index.Offer) {
+		published = must(p.open().Publish(ctx, offer, options))
+	})
+	return published
+}
+
+func (p *pagesBranch) rollBack(to *gitlayout.Publication) {
+	must(p.open().Rollback(p.t.Context(), p.folded.Generation, to.Commit, ""))
+}
+
+// heldUp returns the index of a mirror that holds up some requests until it is released.
+func (p *pagesBranch) heldUp(b *browser.Browser, holds func(*http.Request) bool) (location string, release func()) {
+	released, release := context.WithCancel(context.Background())
+	p.t.Cleanup(release)
+	handler := func(w http.ResponseWriter, r *http.Request) {
+		if holds(r) {
+			select {
+			case <-released.Done():
+			case <-r.Context().Done():
+			}
+		}
+		if r.Context().Err() == nil && p.t.Context().Err() == nil {
+			p.host.ServeHTTP(w, r)
+		}
+	}
+	return b.Serve(http.HandlerFunc(handler)) + "/" + index.FileName, release
+}
+
+// expectEntry checks that a store holds a publication's snapshot.
+func (a app) expectEntry(got outcome, published *gitlayout.Publication) {
+	a.t.Helper()
+	want := published.Snapshots[0].Entry.ContentHash
+	if got.Installed == nil || got.Installed.ContentHash != want || len(got.Rows["player"]) == 0 {
+		a.t.Errorf("the store holds %v with %d players, want %s", got.Installed, len(got.Rows["player"]), want)
+	}
+}

@@ -1,0 +1,52 @@
+package web_test
+
+import (
+	"testing"
+)
+
+func (f firstVisits) testStore(t *testing.T) {
+	f.run(t, "a state is replaced only by a commit", func(a app) { a.checkStore("replacesAState", nil) })
+	f.run(t, "two writers that take no lock", func(a app) { a.checkStore("keepsTwoWritersApart", nil) })
+
+	for _, stop := range []string{"stopWhileStaging", "stopWhileCommitting"} {
+		f.run(t, "a closed tab/"+stop, func(a app) {
+			a.checkStore("fill", options{})
+			a.checkStore(stop, nil)
+			a.tab.Close()
+			a = a.inNewTab()
+			a.checkStore("holds", options{"name": "small"})
+			a.checkStore("installsAgain", nil)
+		})
+	}
+	f.run(t, "a closed tab/stopWhileUpgrading", func(a app) {
+		a.checkStore("fill", options{"v1": true})
+		a.checkStore("stopWhileUpgrading", nil)
+		a.tab.Close()
+		a = a.inNewTab()
+		a.checkStore("holds", options{"name": "small", "v1": true})
+		a.checkStore("holds", options{"name": "small"})
+	})
+
+	f.run(t, "version 1, installed twice and still open in another tab", func(a app) {
+		a.checkStore("fill", options{"v1": true, "times": 2})
+		a = a.inNewTab()
+		a.checkStore("holds", options{"name": "small"})
+		a.checkStore("installsAgain", nil)
+	})
+	f.run(t, "version 1 with nothing installed", func(a app) {
+		a.expect(a.start(options{"v1": true, "locations": []string{}}).Publication, "refused no-locations")
+		f.started(a, a.revisit(nil), "bootstrapped")
+	})
+	f.run(t, "version 1 with a state and a seed", func(a app) {
+		old := a.start(options{"v1": true, "seed": options{"maxEventsPerBatch": 20}})
+		a.expect(old.Seed, "installed")
+		offline := a.revisit(options{"locations": a.deadHost()})
+		f.started(a, offline, "kept-local")
+		if want := f.published.Seeds[0].Entry.Events; offline.Events != want {
+			a.t.Errorf("the seed has %d events, want %d", offline.Events, want)
+		}
+		online := a.revisit(options{"seed": true})
+		f.started(a, online, "kept-local")
+		a.expect(online.Seed, "not-installed subtree-not-empty")
+	})
+}

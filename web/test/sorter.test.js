@@ -1,0 +1,70 @@
+import assert from 'node:assert/strict';
+import {test} from 'node:test';
+import {MemoryStore} from '../reader/index.js';
+import {lastKey} from '../reader/pages.js';
+import {Sorter} from '../reader/sorter.js';
+import {ENTITIES, history, liveRows} from './mutations.js';
+
+class RunsInMemory {
+	pages = new Map();
+	reading = 0;
+	mostReading = 0;
+
+	async append(run, pages) {
+		this.pages.set(run, [...(this.pages.get(run) ?? []), ...pages]);
+	}
+
+	async read(run, after, count) {
+		this.mostReading = Math.max(this.mostReading, ++this.reading);
+		await null;
+		this.reading--;
+		const later = this.pages.get(run).filter((page) => lastKey(page) > after);
+		return later.slice(0, count);
+	}
+
+	async remove(run) {
+		this.pages.delete(run);
+	}
+}
+
+for (const [count, ids, runBytes] of [
+	[0, 10, 1000],
+	[300, 10, 1],
+	[3000, 300, 30_000],
+	[3000, 100_000, 300_000],
+	[3000, 1000, 1e9],
+]) {
+	test(`${count} mutations of ${ids} ids, in runs of ${runBytes} bytes, sort to the live rows`, async () => {
+		for (let seed = 1; seed <= 5; seed++) {
+			const mutations = history({seed, count, ids, padding: 1000});
+			const runs = new RunsInMemory();
+			const sorter = new Sorter(runs, {runBytes, writeBytes: 100_000, runsAtOnce: 3, pagesAtOnce: 2});
+			for (let at = 0; at < count; at += seed) await sorter.add(mutations.slice(at, at + seed));
+			const pages = runs.pages.get(await sorter.finish());
+
+			const want = [...ENTITIES].sort().flatMap((entity) => liveRows(mutations, entity));
+			assert.deepEqual(
+				pages.flatMap(({rows}) => rows.map(({n}) => n)),
+				want.map(({n}) => n),
+			);
+			assert.ok(runs.mostReading <= 3, `${runs.mostReading} runs were read at once`);
+			assert.ok(runs.pages.size <= 4, `${runs.pages.size} runs are left`);
+		}
+	});
+}
+
+test('a scan of a MemoryStore gives its rows, from the state that it began in', async () => {
+	const store = new MemoryStore();
+	store.begin(ENTITIES.map((name) => ({name})));
+	store.applyBlock({}, history({seed: 1, count: 100, ids: 100}));
+	store.commit({});
+	const want = await store.rows('pet');
+	const scanned = [];
+	for await (const row of store.scan('pet')) {
+		scanned.push(row);
+		store.commit({});
+	}
+	assert.ok(want.length > 1);
+	assert.deepEqual(scanned, want);
+	assert.equal((await store.scan('absent').next()).done, true);
+});
