@@ -4,7 +4,10 @@
 // its files, its [Tip.Log] and its [Tip.Status]. Every write plans commits on the
 // tip, pushes them with one compare-and-swap, and plans again after a lost race,
 // so any number of writers may share a branch. An error that is a
-// *format.Refusal means that nothing was written.
+// *format.Refusal means that nothing was written, and [format.Explain] gives the
+// reason and the advice of any error.
+//
+// [Branch.Rollback] is the way back from a wrong publication.
 //
 // A branch written by one release opens in every later one. docs/design.md
 // describes its files and its commit trailers.
@@ -83,8 +86,14 @@ func Open(ctx context.Context, o Options) (*Branch, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Branch{options: o, repo: repo, ref: ref.String(), layout: paths,
-		trees: new(cache[[]object.TreeEntry]), indexes: new(cache[entries])}, nil
+	return &Branch{
+		options: o,
+		repo:    repo,
+		ref:     ref.String(),
+		layout:  paths,
+		trees:   new(cache[[]object.TreeEntry]),
+		indexes: new(cache[entries]),
+	}, nil
 }
 
 // Beside opens the same folder in another repository: a mirror or an archive.
@@ -131,44 +140,6 @@ func (b *Branch) Tip(ctx context.Context) (*Tip, error) {
 		return nil, err
 	}
 	return b.tipAt(ctx, id)
-}
-
-// UnknownCommit is the reason of a refusal of a commit that is not in the branch's history.
-const UnknownCommit = "unknown-commit"
-
-// At reads the branch as it was at one of its commits, whose id may be abbreviated.
-func (b *Branch) At(ctx context.Context, commit string) (*Tip, error) {
-	tip, err := b.Tip(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return tip.ancestor(ctx, commit)
-}
-
-func (t *Tip) ancestor(ctx context.Context, commit string) (*Tip, error) {
-	id := strings.ToLower(commit)
-	if !isHex(id) {
-		return nil, notACommit(commit)
-	}
-	var found *Tip
-	for c, err := range t.commits(ctx, wholeHistory) {
-		if err != nil {
-			return nil, err
-		}
-		if !strings.HasPrefix(c.Hash.String(), id) {
-			continue
-		}
-		if found != nil {
-			return nil, format.Refuse(format.Usage, "%s is the start of both %s and %s", commit, found.id, c.Hash).
-				Suggest("Give more digits.")
-		}
-		found = t.b.tipOf(c)
-	}
-	if found == nil {
-		return nil, format.Refuse(UnknownCommit, "commit %s is not in the history of %s", commit, t.b).
-			Suggest("`efgit log` lists its commits. Those from before an `efgit compact` are in the archive.")
-	}
-	return found, nil
 }
 
 func (b *Branch) tipAt(ctx context.Context, id plumbing.Hash) (*Tip, error) {

@@ -30,11 +30,13 @@ func (p *pack) commit(ctx context.Context, c commit) error {
 	if err != nil {
 		return err
 	}
-	if p.tree = tree; p.b.options.DryRun {
+	p.tree = tree
+	if p.b.options.DryRun {
 		return nil
 	}
 	if p.committer == nil {
-		if p.committer, err = gitwire.LoadCommitter(ctx); err != nil {
+		p.committer, err = gitwire.LoadCommitter(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -129,7 +131,8 @@ func (p *pack) edit(ctx context.Context, dir string, tree plumbing.Hash, edits [
 		if err != nil {
 			return tree, err
 		}
-		if delete(children, name); !folder.IsZero() {
+		delete(children, name)
+		if !folder.IsZero() {
 			children[name] = object.TreeEntry{Name: name, Mode: filemode.Dir, Hash: folder}
 		}
 	}

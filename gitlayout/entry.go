@@ -3,7 +3,6 @@ package gitlayout
 import (
 	"context"
 	"iter"
-	"slices"
 	"time"
 
 	"github.com/efgit/efgit/format"
@@ -112,22 +111,23 @@ func (t *Tip) entries(ctx context.Context, preview string) (entries, error) {
 			return entries{}, 0, err
 		}
 		found := entriesOf(ix)
-		return found, 10 * len(found.list), nil
+		const entryWeight = 10 // the cache counts in tree entries, which are smaller
+		return found, entryWeight * len(found.list), nil
 	})
 }
 
-// changesSince yields a fact for each entry that none of the earlier indexes has
-// as it is now, or that is now lower than in one of them, and then for each that
-// one of them has and this one lacks.
+// changesSince yields what a commit did to its parents' indexes: first each entry
+// that is new or lowered, and then each that was dropped.
+// A merge commit that takes an entry unchanged from one parent has not set it.
 func (now entries) changesSince(earlier ...entries) iter.Seq[entryFact] {
 	return func(yield func(entryFact) bool) {
 		for _, e := range now.list {
 			fact := e.fact()
-			fact.Lowered = slices.ContainsFunc(
-				earlier,
-				func(old entries) bool { return old.bySlot[e.slot].cut() > fact.Cut },
-			)
-			inherited := slices.ContainsFunc(earlier, func(old entries) bool { return old.bySlot[e.slot] == e })
+			inherited := false
+			for _, old := range earlier {
+				fact.Lowered = fact.Lowered || old.bySlot[e.slot].cut() > fact.Cut
+				inherited = inherited || old.bySlot[e.slot] == e
+			}
 			if (fact.Lowered || !inherited) && !yield(fact) {
 				return
 			}

@@ -72,7 +72,7 @@ func (d *draft) rollBack(ctx context.Context, good *GoodState, done *RolledBack)
 	}
 
 	restored := []entry{good.snapshot}
-	if _, hasSeed := d.entry(good.seedSlot()); hasSeed && good.seed != nil {
+	if d.mayRestoreSeed(good) {
 		restored = append(restored, *good.seed)
 	}
 	for _, e := range restored {
@@ -82,6 +82,15 @@ func (d *draft) rollBack(ctx context.Context, good *GoodState, done *RolledBack)
 		}
 	}
 	return d.replaceWithdrawnSeed(ctx, good.seedSlot(), past[good.seedSlot()])
+}
+
+// mayRestoreSeed is false for a seed that another generation's rollback has withdrawn.
+// That one comes back only with a snapshot that was withdrawn too, which undoes a rollback.
+func (d *draft) mayRestoreSeed(good *GoodState) bool {
+	if _, hasSeed := d.entry(good.seedSlot()); !hasSeed || good.seed == nil {
+		return false
+	}
+	return !d.list[good.seed.contentHash()] || d.list[good.snapshot.contentHash()]
 }
 
 func (d *draft) withdrawAfter(ctx context.Context, good *GoodState, past []pastEntry) (count int, err error) {

@@ -71,7 +71,8 @@ func newWorld(t tb) *world {
 }
 
 func (w *world) open(o gitlayout.Options) *gitlayout.Branch {
-	if o.Repo = w.repo; o.Now == nil {
+	o.Repo = w.repo
+	if o.Now == nil {
 		o.Now = func() time.Time { return w.now }
 	}
 	b := must(gitlayout.Open(ctx, o))
@@ -281,7 +282,8 @@ func (w *world) foreign(meddle func(checkout)) string {
 func (c checkout) git(args ...string) string { c.Helper(); return c.gitIn(c.dir, args...) }
 
 func (c checkout) commit() {
-	if c.git("add", "-A"); c.git("status", "--porcelain") != "" {
+	c.git("add", "-A")
+	if c.git("status", "--porcelain") != "" {
 		c.now = c.now.Add(time.Minute)
 		c.git("commit", "-qm", "Updates")
 	}

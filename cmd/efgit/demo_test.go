@@ -18,7 +18,8 @@ func TestTheDemosSuggestionsRun(t *testing.T) {
 	out, err := cmd.Output()
 	noError(t, err)
 	var report struct{ Next []string }
-	if noError(t, json.Unmarshal(out, &report)); len(report.Next) < 2 {
+	noError(t, json.Unmarshal(out, &report))
+	if len(report.Next) < 2 {
 		t.Fatalf("it suggests %q", report.Next)
 	}
 	for _, line := range report.Next[1:] { // the first serves until it is interrupted
