@@ -12,17 +12,10 @@ import (
 func BenchmarkAudit(b *testing.B) {
 	url, server := serveCopy(b, hourlyBranch(b, hoursInYear))
 	b.Run("log", func(b *testing.B) {
+		const cloneAndLog = `git clone -q --bare --filter=tree:0 "$0" "$1" && git -C "$1" log gh-pages`
 		u, ratio := race(b,
 			func() *exec.Cmd { return efgit(b, "log", "--repo", url, "--json") },
-			func() *exec.Cmd {
-				return exec.Command(
-					"sh",
-					"-c",
-					`git clone -q --bare --filter=tree:0 "$0" "$1" && git -C "$1" log gh-pages`,
-					url,
-					b.TempDir(),
-				)
-			})
+			func() *exec.Cmd { return exec.Command("sh", "-c", cloneAndLog, url, b.TempDir()) })
 		if records := bytes.Count(u.stdout, []byte("\n")); records != hoursInYear {
 			b.Errorf("the log has %d records", records)
 		}

@@ -3,30 +3,29 @@ package gitlayout
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
-	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/ledger"
 )
 
-// The reasons of an audit's findings.
+// The reasons of the faults that an audit finds.
 const (
-	FaultRewritten    = "history-rewritten"
-	FaultBodyMissing  = "body-missing"  // an index names a body that the commit lacks
-	FaultBodyRemoved  = "body-removed"  // other than by a prune
-	FaultBodyChanged  = "body-changed"  // other than by a restore
-	FaultBodyCorrupt  = "body-corrupt"  // it does not hash to its name
-	FaultEntryLost    = "entry-lost"    // an index dropped an entry
-	FaultEntryLowered = "entry-lowered" // other than by a rollback or --allow-older
-	FaultEntryAltered = "entry-altered" // it was edited, or replaced by one with no body
-	FaultFileChanged  = "file-changed"  // another tool changed the ledger or the summary
-	FaultFalseTrailer = "false-trailer" // a commit's trailers do not say what it did
+	FaultRewritten      = "history-rewritten"
+	FaultBodyMissing    = "body-missing"    // an index names a body that the commit lacks
+	FaultBodyRemoved    = "body-removed"    // other than by a prune
+	FaultBodyChanged    = "body-changed"    // other than by a restore
+	FaultBodyCorrupt    = "body-corrupt"    // it does not hash to its name
+	FaultEntryLost      = "entry-lost"      // an index dropped an entry
+	FaultEntryLowered   = "entry-lowered"   // other than by a rollback or --allow-older
+	FaultEntryAltered   = "entry-altered"   // it was edited, or replaced by one with no body
+	FaultEntryWithdrawn = "entry-withdrawn" // another tool made production name a withdrawn body
+	FaultFileChanged    = "file-changed"    // another tool changed the ledger, the list of withdrawn bodies or the summary
+	FaultFalseTrailer   = "false-trailer"   // a commit's trailers do not say what it did
 )
 
-// A Finding is a promise that a commit broke.
+// A Finding is a fault in history: a promise that a commit broke.
 type Finding struct {
 	Reason     string
 	Path       string
@@ -38,7 +37,7 @@ type Finding struct {
 // AuditOptions limit or deepen an audit.
 type AuditOptions struct {
 	Since      string // check only what follows this commit, which must still be an ancestor
-	ReadBodies bool   // download each body, to check its hash and its size
+	ReadBodies bool   // download each body, to check its hash, its size and its digest
 }
 
 // An Audit is the result of checking a history.
@@ -57,24 +56,34 @@ func (t *Tip) Audit(ctx context.Context, o AuditOptions) (*Audit, error) {
 	return &Audit{a.commits, mapped(a.findings, func(f *Finding) Finding { return *f })}, nil
 }
 
+// An auditor follows a history from its start.
+type auditor struct {
+	b          *Branch
+	readBodies bool
+	commits    int
+	findings   []*Finding
+	open       unrepaired
+
+	retired      map[string]bool // bodies that efgit removed on purpose, which a merge may drop too
+	ledgerWriter map[string]*Tip // by preview, the last commit in which efgit wrote the ledger
+	ledgers      cache[*ledger.Ledger]
+}
+
 func (t *Tip) audit(ctx context.Context, o AuditOptions) (*auditor, error) {
-	a := newAuditor(t.b, o.ReadBodies)
 	commits, connected, err := t.commitsSince(ctx, o.Since)
 	if err != nil {
 		return nil, err
 	}
-	if !connected {
-		a.findings = append(a.findings, &Finding{
-			Reason: FaultRewritten,
-			Path:   t.b.layout.Index(""),
-			Commit: t.Commit(),
-			Problem: fmt.Sprintf(
-				"commit %s is no longer an ancestor of the tip: the history was rewritten, by a forced push or `efgit compact`",
-				o.Since,
-			),
-		})
+	a := &auditor{
+		b: t.b, readBodies: o.ReadBodies, commits: len(commits), open: newUnrepaired(),
+		retired: map[string]bool{}, ledgerWriter: map[string]*Tip{},
 	}
-	if a.commits = len(commits); a.commits == 0 {
+	if !connected {
+		problem := fmt.Sprintf("commit %s is no longer an ancestor of the tip: "+
+			"the history was rewritten, by a forced push or `efgit compact`", o.Since)
+		a.report(t, t.b.layout.Index(""), fault{FaultRewritten, problem})
+	}
+	if len(commits) == 0 {
 		return a, nil
 	}
 	depth := wholeHistory
@@ -84,101 +93,59 @@ func (t *Tip) audit(ctx context.Context, o AuditOptions) (*auditor, error) {
 	if err := t.b.repo.FetchTrees(ctx, t.id, depth); err != nil {
 		return nil, err
 	}
-	for batch := range slices.Chunk(parentsFirst(commits), 1024) {
-		if err := a.prefetch(ctx, batch); err != nil {
-			return nil, err
-		}
-		for _, c := range batch {
-			if err := a.check(ctx, c); err != nil {
-				return nil, err
+	if err := a.checkAll(ctx, parentsFirst(commits)); err != nil {
+		return nil, err
+	}
+	return a, a.excuseWithdrawn(ctx, t)
+}
+
+func (a *auditor) checkAll(ctx context.Context, commits []*object.Commit) error {
+	const batch = 1024
+	for i, c := range commits {
+		if i%batch == 0 {
+			if err := a.prefetch(ctx, commits[i:min(i+batch, len(commits))]); err != nil {
+				return err
 			}
 		}
-	}
-	return a, nil
-}
-
-// commitsSince returns the commits that since does not have, newest first, and
-// whether since is in the history. If it is "" or is not there, that is all of them.
-func (t *Tip) commitsSince(ctx context.Context, since string) (commits []*object.Commit, connected bool, err error) {
-	expected := wholeHistory
-	if since = strings.ToLower(since); since != "" {
-		if expected = 64; !isHex(since) {
-			return nil, false, notACommit(since)
+		e, _ := eventOf(c)
+		purpose := e
+		if e.Action == actionBodies && i+1 < len(commits) {
+			purpose, _ = eventOf(commits[i+1])
+		}
+		if err := a.check(ctx, c, e, purpose); err != nil {
+			return err
 		}
 	}
-	old := map[plumbing.Hash]bool{}
-	awaited := map[plumbing.Hash]bool{} // parents of new commits, not yet seen
-	for c, err := range t.commits(ctx, expected) {
-		if err != nil {
-			return nil, false, err
-		}
-		delete(awaited, c.Hash)
-		if since != "" && strings.HasPrefix(c.Hash.String(), since) {
-			old[c.Hash], connected = true, true
-		}
-		if !old[c.Hash] {
-			commits = append(commits, c)
-		}
-		for _, parent := range c.ParentHashes {
-			if old[parent] = old[parent] || old[c.Hash]; old[parent] {
-				delete(awaited, parent)
-			} else {
-				awaited[parent] = true
-			}
-		}
-		if connected && len(awaited) == 0 {
-			break
-		}
-	}
-	return commits, connected || since == "", nil
-}
-
-func notACommit(given string) error {
-	return format.Refuse(format.Usage, "%q is not a commit's id, or at least four digits of one", given)
-}
-
-// parentsFirst orders commits, given with the tip first, so that each follows its parents whatever their clocks said.
-func parentsFirst(commits []*object.Commit) []*object.Commit {
-	unvisited := make(map[plumbing.Hash]*object.Commit, len(commits))
-	for _, c := range commits {
-		unvisited[c.Hash] = c
-	}
-	ordered := make([]*object.Commit, 0, len(commits))
-	for stack := commits[:1:1]; len(stack) > 0; {
-		top := stack[len(stack)-1]
-		delete(unvisited, top.Hash)
-		if at := slices.IndexFunc(
-			top.ParentHashes,
-			func(id plumbing.Hash) bool { return unvisited[id] != nil },
-		); at >= 0 {
-			stack = append(stack, unvisited[top.ParentHashes[at]])
-		} else {
-			ordered, stack = append(ordered, top), stack[:len(stack)-1]
-		}
-	}
-	return ordered
+	return nil
 }
 
 // prefetch brings in a few requests what a batch of commits will need. The
 // trailers are only a hint here: whatever they leave out is fetched on demand.
 func (a *auditor) prefetch(ctx context.Context, batch []*object.Commit) error {
 	var ids []plumbing.Hash
+	listed := map[plumbing.Hash]bool{}
 	for _, c := range batch {
 		e, _ := eventOf(c)
-		files := []string{a.b.layout.Index(e.Preview)}
-		if e.Foreign || e.Action == ActionPrune {
-			files = append(files, a.b.layout.Ledger(""))
-		}
+		files := []string{a.b.layout.Index(e.Preview), a.b.layout.Ledger("")}
 		if a.readBodies {
 			files = append(files, mapped(e.Added, func(body Body) string { return body.Path })...)
 		}
 		for _, file := range files {
-			if blob, err := a.b.tipOf(c).blob(ctx, file); err != nil {
+			blob, err := a.b.tipOf(c).blob(ctx, file)
+			if err != nil {
 				return err
-			} else if !blob.IsZero() {
+			}
+			if !blob.IsZero() && !listed[blob] {
+				listed[blob] = true
 				ids = append(ids, blob)
 			}
 		}
 	}
-	return a.b.repo.FetchObjects(ctx, slices.Compact(ids))
+	return a.b.repo.FetchObjects(ctx, ids)
+}
+
+func (a *auditor) report(at *Tip, file string, f fault) *Finding {
+	finding := &Finding{Reason: f.reason, Path: file, Commit: at.Commit(), Problem: f.problem}
+	a.findings = append(a.findings, finding)
+	return finding
 }

@@ -2,36 +2,33 @@ package gitlayout
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
-	"reflect"
+	"path"
 	"slices"
 
-	"github.com/go-git/go-git/v5/plumbing"
-
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/layout"
 	"github.com/efgit/efgit/internal/ledger"
 )
 
 // Damaged is the reason of a refusal to build on a branch where another tool has removed or changed our files.
 const Damaged = "damaged"
 
-// CheckUndamaged compares production with what efgit's last production commit
-// left, and refuses as [Damaged] if something in use has gone. Every write but restore passes it first, so that commit is itself sound.
+// CheckUndamaged compares production with what efgit's last production commit left, and refuses as
+// [Damaged] if something in use has gone. Every write but restore passes it first, so that commit is itself sound.
 // On a branch that only efgit writes, it fetches nothing.
 func (t *Tip) CheckUndamaged(ctx context.Context) error {
 	last, err := t.lastOwn(ctx)
 	if err != nil || last == nil || last.id == t.id {
 		return err
 	}
-	problem, err := t.damageSince(ctx, last)
-	if err != nil || problem == "" {
+	f, err := t.damageSince(ctx, last)
+	if err != nil || f.reason == "" {
 		return err
 	}
-	return format.Refuse(Damaged, "another tool has changed the publication since efgit's commit %s: %s", format.Short(last.Commit()), problem).
-		Suggest("Run `%s`, which leaves the other tool's files alone.", t.b.command("restore")).
+	return format.Refuse(Damaged,
+		"another tool has changed the publication since efgit's commit %s: %s", format.Short(last.Commit()), f.problem).
+		Suggest("Run `%s`, which leaves the other tool's files alone.", t.b.Command("restore")).
 		With("lastGoodCommit", last.Commit()).
 		With("tip", t.Commit())
 }
@@ -39,18 +36,19 @@ func (t *Tip) CheckUndamaged(ctx context.Context) error {
 // lastOwn returns efgit's last production commit, or nil. If only commits of
 // efgit's follow it, they have left production alone, and it returns the tip itself.
 func (t *Tip) lastOwn(ctx context.Context) (*Tip, error) {
-	foreign := false
-	for c, err := range t.commits(ctx, 16) {
+	const expected = 16 // it is usually the tip, or just behind a few previews
+	foreignFollows := false
+	for c, err := range t.commits(ctx, expected) {
 		if err != nil {
 			return nil, err
 		}
 		e, ours := eventOf(c)
-		if ours && e.Action != ActionCompact && (e.Prefix != t.b.layout.Home || e.Preview != "") {
-			continue
-		}
 		at := t.b.tipOf(c)
 		if ours && e.Action != ActionCompact {
-			// An amended commit keeps efgit's message.
+			if e.Prefix != t.b.layout.Home || e.Preview != "" {
+				continue
+			}
+			// An amended commit keeps efgit's message, which then gives another index than the commit has.
 			blob, err := at.blob(ctx, t.b.layout.Index(""))
 			if err != nil {
 				return nil, err
@@ -58,159 +56,100 @@ func (t *Tip) lastOwn(ctx context.Context) (*Tip, error) {
 			ours = idText(blob) == e.Index
 		}
 		switch {
-		case ours && foreign:
+		case ours && foreignFollows:
 			return at, nil
 		case ours:
 			return t, nil
 		}
-		foreign = true
+		foreignFollows = true
 	}
 	return nil, nil
 }
 
-// damageSince describes the first thing that last had and the tip has lost; "" if there is none.
-func (t *Tip) damageSince(ctx context.Context, last *Tip) (string, error) {
+// damageSince returns the first thing in use that last had and the tip has lost.
+func (t *Tip) damageSince(ctx context.Context, last *Tip) (fault, error) {
 	before, err := last.entries(ctx, "")
 	if err != nil {
-		return "", err
+		return fault{}, err
 	}
 	now, err := t.entries(ctx, "")
 	if err != nil {
-		return "", err
+		return fault{}, err
 	}
-	var kept []string
+	withdrawn := last.withdrawnSet()
+	var needed []string
 	for _, old := range before.list {
-		if h, err := t.harmTo(ctx, "", old, now); err != nil || h.reason != "" {
-			return h.problem, err
+		if f, err := t.entryFault(ctx, "", old, withdrawn); err != nil || f.reason != "" {
+			return f, err
 		}
 		file, _ := t.b.layout.Resolve("", now.bySlot[old.slot].body())
-		kept = append(kept, file)
+		needed = append(needed, file)
 	}
 	oldLedger, err := last.ledger(ctx, "")
 	if err != nil {
-		return "", err
+		return fault{}, err
 	}
 	for generation, hold := range oldLedger.Holds {
 		if now.bySlot[slot{digest: generation}].snapshot != hold.Entry {
-			return fmt.Sprintf("generation %s was moved although it is held", generation), nil
+			return faultf(FaultEntryAltered, "generation %s was moved although it is held", generation), nil
 		}
 	}
-	if problem, err := t.ledgerHarm(ctx, last, ""); err != nil || problem != "" {
-		return problem, err
+	if f, err := t.ledgerFault(ctx, last, ""); err != nil || f.reason != "" {
+		return f, err
 	}
-	for _, name := range keptNames(before, oldLedger) {
-		kept = append(kept, t.b.layout.BodyPaths(name)...)
+	kept, err := t.keptInChangedFolders(ctx, last, keptHashes(before, oldLedger))
+	if err != nil {
+		return fault{}, err
 	}
-	for _, file := range kept {
-		if problem, err := t.bodyHarm(ctx, last, file); err != nil || problem != "" {
-			return problem, err
+	for _, file := range append(needed, kept...) {
+		if f, err := t.bodyFault(ctx, last, file); err != nil || f.reason != "" {
+			return f, err
 		}
 	}
-	return "", nil
+	return fault{}, nil
 }
 
-// keptNames returns every name that a pinned body, or the bundle of a processor in the index, may have.
-func keptNames(in entries, l *ledger.Ledger) []string {
-	var names []string
+// keptHashes returns the content hashes of the pins, and of the processors in an index.
+func keptHashes(in entries, l *ledger.Ledger) map[string]bool {
+	kept := map[string]bool{}
 	for _, e := range in.list {
-		if _, ok := format.HashDigits(e.snapshot.Processor); ok {
-			names = append(names, index.BundleBody.Name(e.snapshot.Processor))
+		kept[e.snapshot.Processor] = true
+	}
+	for contentHash := range l.Pins {
+		kept[contentHash] = true
+	}
+	maps.DeleteFunc(kept, func(contentHash string, _ bool) bool {
+		_, valid := format.HashDigits(contentHash)
+		return !valid
+	})
+	return kept
+}
+
+// keptInChangedFolders returns the files of last that have one of the content hashes, and whose folder has changed
+// since. A hash gives a body's folder and not its name, so the folders are listed.
+func (t *Tip) keptInChangedFolders(ctx context.Context, last *Tip, kept map[string]bool) ([]string, error) {
+	dirs := map[string]bool{t.b.layout.Home: true}
+	for contentHash := range kept {
+		dirs[path.Join(t.b.layout.Home, layout.Shard(contentHash))] = true
+	}
+	var found []string
+	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
+		same, err := haveSame(ctx, last, t, dir)
+		if err != nil {
+			return nil, err
 		}
-	}
-	for _, contentHash := range slices.Sorted(maps.Keys(l.Pins)) {
-		if _, ok := format.HashDigits(contentHash); ok {
-			names = append(names, bodyNames(contentHash)...)
-		}
-	}
-	return names
-}
-
-// A harm is a broken promise: one of the fault reasons, and a description.
-type harm struct {
-	reason, problem string
-}
-
-// harmTo says how the tip's index, now, falls short of an entry that an earlier commit had.
-func (t *Tip) harmTo(ctx context.Context, preview string, old entry, now entries) (harm, error) {
-	e, kept := now.bySlot[old.slot]
-	switch {
-	case !kept:
-		return harm{FaultEntryLost, fmt.Sprintf("%s, at cut %d, has no entry any more", old.slot, old.cut())}, nil
-	case e.undated() == old.undated():
-		return harm{}, nil
-	case e.cut() < old.cut():
-		return harm{FaultEntryLowered, fmt.Sprintf("%s went from cut %d down to %d", old.slot, old.cut(), e.cut())}, nil
-	case e.body() == old.body():
-		return harm{
-			FaultEntryAltered,
-			fmt.Sprintf("the entry of %s says something else of the same body", old.slot),
-		}, nil
-	}
-	body, err := t.bodyOf(ctx, preview, e)
-	if err != nil || body.path == "" || !body.blob.IsZero() {
-		return harm{}, err
-	}
-	return harm{
-		FaultEntryAltered,
-		fmt.Sprintf("the entry of %s now names %s, which is not there", old.slot, body.path),
-	}, nil
-}
-
-// ledgerHarm describes how the tip's ledger falls short of an earlier commit's; "" if it does not.
-func (t *Tip) ledgerHarm(ctx context.Context, earlier *Tip, preview string) (string, error) {
-	file := t.b.layout.Ledger(preview)
-	oldBlob, newBlob, err := blobsAt(ctx, earlier, t, file)
-	if err != nil || oldBlob.IsZero() || oldBlob == newBlob {
-		return "", err
-	}
-	old, err := earlier.ledger(ctx, preview)
-	if format.Reason(err) == UnreadableLedger {
-		return "", nil
-	} else if err != nil {
-		return "", err
-	}
-	switch now, err := t.ledger(ctx, preview); {
-	case newBlob.IsZero():
-		return file + " is gone", nil
-	case format.Reason(err) == UnreadableLedger:
-		return file + " is no longer readable", nil
-	case err != nil:
-		return "", err
-	case !reflect.DeepEqual(now.Pins, old.Pins) || !reflect.DeepEqual(now.Holds, old.Holds):
-		return file + " has other pins or holds", nil
-	}
-	return "", nil
-}
-
-// bodyHarm describes what befell a body since an earlier commit; "" if nothing did.
-func (t *Tip) bodyHarm(ctx context.Context, earlier *Tip, file string) (string, error) {
-	oldBlob, newBlob, err := blobsAt(ctx, earlier, t, file)
-	switch {
-	case err != nil || oldBlob.IsZero() || oldBlob == newBlob:
-		return "", err
-	case newBlob.IsZero():
-		return file + " is gone", nil
-	}
-	if sound, err := t.b.hashesToName(ctx, stored{file, newBlob}); err != nil || sound {
-		return "", err
-	}
-	return file + " no longer hashes to its name", nil
-}
-
-// blobsAt returns a file's blob in two commits. Where they share a folder on
-// the way to it, it fetches no further and returns two zeros.
-func blobsAt(ctx context.Context, a, b *Tip, file string) (inA, inB plumbing.Hash, err error) {
-	for i, c := range file {
-		if c != '/' {
+		if same {
 			continue
 		}
-		dirA, errA := a.lookup(ctx, file[:i])
-		dirB, errB := b.lookup(ctx, file[:i])
-		if err = errors.Join(errA, errB); err != nil || dirA == dirB {
-			return inA, inB, err
+		files, err := last.filesIn(ctx, dir)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range files {
+			if kept[hashOf(f.path)] {
+				found = append(found, f.path)
+			}
 		}
 	}
-	inA, errA := a.blob(ctx, file)
-	inB, errB := b.blob(ctx, file)
-	return inA, inB, errors.Join(errA, errB)
+	return found, nil
 }

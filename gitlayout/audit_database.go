@@ -56,7 +56,8 @@ type Mark struct {
 // CompareHistory compares every publication of a generation, and every seed of its stream, with a
 // database. It reads the database once for each kind, and the digests from the commits' trailers.
 func (t *Tip) CompareHistory(ctx context.Context, o CompareOptions) (*Comparison, error) {
-	events, err := t.past(ctx)
+	snapshots, seeds := slot{digest: o.Generation}, slot{seed: true, digest: o.Stream}
+	published, err := t.pastEntries(ctx, snapshots, seeds)
 	if err != nil {
 		return nil, err
 	}
@@ -64,17 +65,17 @@ func (t *Tip) CompareHistory(ctx context.Context, o CompareOptions) (*Comparison
 	if err != nil {
 		return nil, err
 	}
-	c := &comparer{tip: t, options: o, events: events, commits: commits, withdrawn: t.withdrawnSet()}
-	c.done.Snapshots, err = compareCourse(ctx, c, slot{digest: o.Generation}, o.Snapshots, entryFact.snapshotClaim)
+	c := &comparer{tip: t, options: o, commits: commits, withdrawn: t.withdrawnSet()}
+	c.done.Snapshots, err = c.compare(ctx, published[snapshots], judgeOf(o.Snapshots, entryFact.snapshotClaim))
 	if err == nil && o.Seeds != nil {
-		c.done.Seeds, err = compareCourse(ctx, c, slot{seed: true, digest: o.Stream}, o.Seeds, entryFact.seedClaim)
+		c.done.Seeds, err = c.compare(ctx, published[seeds], judgeOf(o.Seeds, entryFact.seedClaim))
 	}
 	if err != nil {
 		return nil, err
 	}
 	good := c.done.Snapshots.LastGood
 	if c.done.Snapshots.FirstWrong != nil && good != nil && commits.byID[good.Commit] != nil {
-		c.done.Rollback = t.b.command(fmt.Sprintf("rollback %s --to %s", o.Generation, format.Short(good.Commit)))
+		c.done.Rollback = t.b.Command(fmt.Sprintf("rollback %s --to %s", o.Generation, format.Short(good.Commit)))
 	}
 	return &c.done, nil
 }
@@ -82,19 +83,17 @@ func (t *Tip) CompareHistory(ctx context.Context, o CompareOptions) (*Comparison
 type comparer struct {
 	tip       *Tip
 	options   CompareOptions
-	events    past
 	commits   commitSet
 	withdrawn *withdrawnSet
 	done      Comparison
 }
 
-func compareCourse[E any](
-	ctx context.Context, c *comparer, of slot, witness index.Witness[E], claimOf func(entryFact) index.Claim[E],
-) (Course, error) {
+// compare judges each body that one entry has named, once.
+func (c *comparer) compare(ctx context.Context, published []pastEntry, judge judge) (Course, error) {
 	var course Course
-	var judged []publication
-	for _, p := range c.events.publicationsOf(of) {
-		withdrawn, err := c.withdrawn.has(ctx, p.fact)
+	var judged []pastEntry
+	for _, p := range firstOfEach(published) {
+		withdrawn, err := c.withdrawn.has(ctx, p.entryFact)
 		if err != nil {
 			return course, err
 		}
@@ -108,7 +107,7 @@ func compareCourse[E any](
 	if err != nil || len(judged) == 0 {
 		return course, err
 	}
-	verdicts, err := witness.Judge(ctx, mapped(judged, func(p publication) index.Claim[E] { return claimOf(p.fact) }))
+	verdicts, err := judge(ctx, judged)
 	if err != nil {
 		return course, err
 	}
@@ -118,44 +117,22 @@ func compareCourse[E any](
 	return course, nil
 }
 
-// publicationsOf returns each body that one of production's entries has named, once, oldest first.
-func (p past) publicationsOf(of slot) []publication {
-	var found []publication
-	position := map[string]int{} // in found, by body
-	for _, e := range slices.Backward(p) {
-		for _, f := range e.Entries {
-			if e.Preview != "" || f.slot() != of || f.Lost {
-				continue
-			}
-			at, seen := position[f.Body]
-			if !seen {
-				position[f.Body] = len(found)
-				found = append(found, publication{e, f})
-			} else if found[at].fact.Digest == "" {
-				found[at].fact = f // a rollback to an older release's entry may know more of it
-			}
-		}
-	}
-	return found
-}
-
 // withDigests fills in the digests that the trailers lack, and leaves out what Since excuses.
-func (c *comparer) withDigests(ctx context.Context, all []publication) ([]publication, error) {
+func (c *comparer) withDigests(ctx context.Context, all []pastEntry) ([]pastEntry, error) {
 	isNew, err := c.tip.newSince(ctx, c.options.Since)
 	if err != nil {
 		return nil, err
 	}
-	all = slices.DeleteFunc(all, func(p publication) bool { return p.fact.Digest == "" && !isNew(p.event.Commit) })
+	all = slices.DeleteFunc(all, func(p pastEntry) bool { return p.Digest == "" && !isNew(p.commit) })
 	for i, p := range all {
-		if p.fact.Digest != "" || !c.options.ReadBodies {
+		if p.Digest != "" || !c.options.ReadBodies {
 			continue
 		}
-		holder, err := c.commits.withBody(ctx, p.event, p.fact)
+		holder, err := c.commits.withBody(ctx, "", p)
 		if err == nil && holder != nil {
-			all[i].fact, err = holder.factFromBody(ctx, "", p.fact)
+			all[i].entryFact, err = holder.factFromBody(ctx, "", p.entryFact)
 		}
-		// The audit reports a body that is not sound.
-		if err != nil && format.Reason(err) == "" {
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -175,12 +152,12 @@ func (t *Tip) newSince(ctx context.Context, since string) (func(commit string) b
 	return func(commit string) bool { return isNew[commit] || !connected }, err
 }
 
-func (c *comparer) note(course *Course, p publication, verdict index.Verdict) {
-	mark := &Mark{Commit: p.event.Commit, Time: p.event.Time, Cut: p.fact.Cut}
-	file, _ := c.tip.b.layout.Resolve("", p.fact.Body)
+func (c *comparer) note(course *Course, p pastEntry, verdict index.Verdict) {
+	mark := &Mark{Commit: p.commit, Time: p.time, Cut: p.Cut}
+	file, _ := c.tip.b.layout.Resolve("", p.Body)
 	finding := func(reason, problem string) Finding {
-		problem = fmt.Sprintf("%s at cut %d %s", p.fact.slot(), p.fact.Cut, problem)
-		return Finding{Reason: reason, Path: file, Commit: p.event.Commit, Problem: problem}
+		problem = fmt.Sprintf("%s at cut %d %s", p.slot(), p.Cut, problem)
+		return Finding{Reason: reason, Path: file, Commit: p.commit, Problem: problem}
 	}
 	switch verdict {
 	case index.Agrees:
@@ -196,7 +173,7 @@ func (c *comparer) note(course *Course, p publication, verdict index.Verdict) {
 		c.done.Mismatches = append(c.done.Mismatches, finding(FaultDatabaseMismatch, "differs from the database"))
 	default:
 		course.NotCompared++
-		c.done.NotCompared = append(c.done.NotCompared, finding(index.NotCompared, c.whyNotCompared(p.fact)))
+		c.done.NotCompared = append(c.done.NotCompared, finding(index.NotCompared, c.whyNotCompared(p.entryFact)))
 	}
 }
 
@@ -208,16 +185,4 @@ func (c *comparer) whyNotCompared(f entryFact) string {
 		return "has no digest, and the branch has no sound copy of its body"
 	}
 	return "has no digest; --read-bodies compares its body"
-}
-
-// factFromBody returns a fact with the digest of its body, and with what the index says of it if that names it.
-func (t *Tip) factFromBody(ctx context.Context, preview string, f entryFact) (entryFact, error) {
-	in, err := t.entries(ctx, preview)
-	if err != nil {
-		return f, err
-	}
-	if whole := in.bySlot[f.slot()]; whole.body() == f.Body {
-		f = whole.fact()
-	}
-	return f, nil
 }

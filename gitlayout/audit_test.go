@@ -32,6 +32,12 @@ func TestTheAuditTrustsNoTrailer(t *testing.T) {
 		"a file beside an index": {amend(func(c checkout) { c.write("efgit-page/x", nil) }), "[false-trailer]"},
 		"another tool's file":    {onBodies(amend(func(c checkout) { c.write("app.js", nil) })), "[false-trailer]"},
 		"a hidden removal":       {onBodies(amend(func(c checkout) { c.remove(pathOf(1, 100)) })), "[body-removed false-trailer]"},
+		"a block's hash":         {reword("Efgit-Block-Hash: 0x", "Efgit-Block-Hash: 0x1"), "[false-trailer]"},
+		"a publication that drops a pin": {func(c checkout) {
+			final := c.git("rev-parse", "HEAD")
+			onBodies(amend(func(c checkout) { c.write("efgit.json", []byte(`{"layout":1}`)) }))(c)
+			c.git("cherry-pick", final)
+		}, "[false-trailer file-changed]"},
 		"a prune of a pin": {func(c checkout) {
 			c.remove(pathOf(1, 100))
 			_, body, _ := snapshotOf(1, 100)

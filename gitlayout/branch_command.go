@@ -21,7 +21,5 @@ func (b *Branch) Command(name string) string {
 	return line
 }
 
-func (b *Branch) command(name string) string { return b.Command(name) }
-
 // PruneCommand returns a command line that makes room on this branch.
 func (b *Branch) PruneCommand() string { return b.Command("prune") + " --older-than 7d" }

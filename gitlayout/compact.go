@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/gitwire"
 	"github.com/efgit/efgit/internal/layout"
 )
 
@@ -21,23 +23,21 @@ type Compacted struct {
 // a lease, after saving the whole history as a new branch of the archive's repository.
 // A summary keeps the log as it was. A damaged branch is refused, since a restore needs its history.
 func (b *Branch) Compact(ctx context.Context, archive *Branch) (*Compacted, error) {
-	if archive.repo.String() == b.repo.String() {
-		return nil, format.Refuse(format.Usage, "--archive-to is the repository itself, which would then not shrink")
+	if b.repo.String() == archive.repo.String() {
+		return nil, archiveIsSelf()
 	}
 	var done Compacted
 	written, err := b.apply(ctx, func(ctx context.Context, tip *Tip) ([]commit, error) {
+		done = Compacted{}
 		homes, commits, err := tip.homes(ctx)
-		if done = (Compacted{}); err != nil || commits < 2 {
+		if err != nil || commits < 2 {
 			return nil, err
 		}
+		name := fmt.Sprintf("%s-archive/%s-%s", b.name(), b.now().Format(time.DateOnly), format.Short(tip.Commit()))
+		done.Archive = Archive{Tip: tip.Commit(), Repo: archive.repo.String(), Branch: name}
 		done.Commits = commits
-		done.Archive = Archive{
-			tip.Commit(),
-			archive.repo.String(),
-			fmt.Sprintf("%s-archive/%s-%s", b.name(), b.now().Format("2006-01-02"), format.Short(tip.Commit())),
-		}
 		c := commit{
-			subject: fmt.Sprintf("Compact %d commits, archived as %s", commits, done.Archive.Branch),
+			subject: fmt.Sprintf("Compact %d commits, archived as %s", commits, name),
 			event:   event{Action: ActionCompact, Target: tip.Commit()},
 		}
 		for _, home := range homes {
@@ -50,19 +50,53 @@ func (b *Branch) Compact(ctx context.Context, archive *Branch) (*Compacted, erro
 		if b.options.DryRun {
 			return []commit{c}, nil
 		}
-		return []commit{c}, b.repo.CopyTo(ctx, archive.repo, tip.id, "refs/heads/"+done.Archive.Branch)
+		return []commit{c}, tip.archiveTo(ctx, archive, "refs/heads/"+name)
 	})
 	done.Written = written
 	return &done, err
+}
+
+func archiveIsSelf() error {
+	return format.Refuse(format.Usage, "--archive-to is the repository itself, which would then not shrink")
+}
+
+// archiveTo copies the history to a new branch of the archive. No comparison of addresses can see
+// through a redirect or a second name of a host, so it then looks for that branch in its own repository.
+func (t *Tip) archiveTo(ctx context.Context, archive *Branch, ref string) error {
+	before, err := t.b.repo.Ref(ctx, ref)
+	if err != nil {
+		return err
+	}
+	if !before.IsZero() {
+		return format.Refuse(format.Usage, "the repository itself has the branch %s, so it would not shrink", ref).
+			Suggest("Delete that branch, and give --archive-to another repository.")
+	}
+	if err := t.b.repo.CopyTo(ctx, archive.repo, t.id, ref); err != nil {
+		return err
+	}
+	after, err := t.b.repo.Ref(ctx, ref)
+	if err != nil || after.IsZero() {
+		return err
+	}
+	if err := archive.repo.Push(ctx, gitwire.Update{Ref: ref, Old: t.id}, nil); err != nil {
+		return fmt.Errorf(
+			"--archive-to is the repository itself, and its new branch %s could not be deleted: %w",
+			ref,
+			err,
+		)
+	}
+	return archiveIsSelf()
 }
 
 // homes returns the folder of every publication on the branch, since they share
 // the one history, and the number of commits.
 func (t *Tip) homes(ctx context.Context) (homes []string, commits int, err error) {
 	found := map[string]bool{}
-	if blob, err := t.blob(ctx, t.b.layout.Index("")); err != nil {
+	blob, err := t.blob(ctx, t.b.layout.Index(""))
+	if err != nil {
 		return nil, 0, err
-	} else if !blob.IsZero() {
+	}
+	if !blob.IsZero() {
 		found[t.b.layout.Home] = true
 	}
 	for c, err := range t.commits(ctx, wholeHistory) {
@@ -70,12 +104,13 @@ func (t *Tip) homes(ctx context.Context) (homes []string, commits int, err error
 			return nil, 0, err
 		}
 		commits++
-		if e, ours := eventOf(c); ours && e.Action != ActionCompact {
-			found[e.Prefix] = true
-		} else if ours {
+		e, ours := eventOf(c)
+		if e.Action == ActionCompact {
 			if err := t.b.tipOf(c).summarized(ctx, found); err != nil {
 				return nil, 0, err
 			}
+		} else if ours {
+			found[e.Prefix] = true
 		}
 	}
 	if len(found) == 0 {
@@ -98,8 +133,9 @@ func (t *Tip) summarized(ctx context.Context, homes map[string]bool) error {
 // movedTo returns the same commit as the publication in another folder sees it.
 func (t *Tip) movedTo(home string) *Tip {
 	b := *t.b
-	if b.layout.Home = home; home != t.b.layout.Home {
-		b.layout.Root = ""
+	if home != t.b.layout.Home {
+		// Which folder is served is unknown there, so the whole branch is taken to be.
+		b.layout = layout.Layout{Home: home}
 	}
 	return &Tip{&b, t.id, t.tree}
 }
@@ -109,11 +145,14 @@ func (t *Tip) compaction(ctx context.Context, archive Archive) (edit, error) {
 	if err := t.CheckUndamaged(ctx); err != nil {
 		return edit{}, err
 	}
-	if repairs, err := t.planRestore(ctx, nil); err != nil {
+	repairs, err := t.planRestore(ctx, nil)
+	if err != nil {
 		return edit{}, err
-	} else if len(repairs) > 0 {
-		return edit{}, format.Refuse(Damaged, "another tool has removed or changed files of the publication, and only the history still has them").
-			Suggest("`efgit verify --history` lists them. Run `%s` first.", t.b.command("restore"))
+	}
+	if len(repairs) > 0 {
+		return edit{}, format.Refuse(Damaged,
+			"another tool has removed or changed files of the publication, and only the history still has them").
+			Suggest("`efgit verify --history` lists them. Run `%s` first.", t.b.Command("restore"))
 	}
 	summary, err := t.summarize(ctx, archive)
 	return write(t.b.layout.Summary(), summary), err

@@ -47,6 +47,8 @@ type event struct {
 	Entries []entryFact `json:"entries,omitempty"`
 	Added   []Body      `json:"added,omitempty"`
 	Removed []Body      `json:"removed,omitempty"`
+	// Superseded dates those of Added that a restore took from a mirror.
+	Superseded []supersession `json:"superseded,omitempty"`
 	// Target is what the action was aimed at: a pinned hash, a promoted preview,
 	// or the generation that is held, released, labelled or corrected.
 	Target string `json:"target,omitempty"`
@@ -161,6 +163,9 @@ func (e event) message(subject string) string {
 	for _, f := range e.Removed {
 		put("Removed", fmt.Sprint(f.Size, " ", f.Path))
 	}
+	for _, s := range e.Superseded {
+		put("Superseded", s.String())
+	}
 	put("Target", e.Target)
 	for _, label := range e.Labels {
 		put("Label", label)
@@ -247,6 +252,8 @@ func (e *event) set(key, value string) {
 		e.Added = append(e.Added, parseBody(value))
 	case "Removed":
 		e.Removed = append(e.Removed, parseBody(value))
+	case "Superseded":
+		e.Superseded = append(e.Superseded, parseSupersession(value))
 	case "Generation":
 		e.Entries = append(e.Entries, entryFact{Generation: value})
 	case "Seed":

@@ -96,10 +96,10 @@ func (t *Tip) commitSet(ctx context.Context) (commitSet, error) {
 	return set, nil
 }
 
-// withBody returns a commit that has the body of one of an event's entries; nil if it finds none.
-func (set commitSet) withBody(ctx context.Context, e event, f entryFact) (*Tip, error) {
-	file, onBranch := set.tip.b.layout.Resolve(e.Preview, f.Body)
-	for _, at := range []*Tip{set.byID[e.Commit], set.tip, set.first} {
+// withBody returns a commit that has the body of a past entry of a preview or of production; nil if it finds none.
+func (set commitSet) withBody(ctx context.Context, preview string, p pastEntry) (*Tip, error) {
+	file, onBranch := set.tip.b.layout.Resolve(preview, p.Body)
+	for _, at := range []*Tip{set.byID[p.commit], set.tip, set.first} {
 		if at == nil || !onBranch {
 			continue
 		}

@@ -93,7 +93,7 @@ func (e event) record(f entryFact) Record {
 	if e.targetGeneration() == "" {
 		r.Target = e.Target
 	}
-	if f.Generation == e.labelledGeneration() || len(e.Entries) == 1 {
+	if f.Generation == e.generation() || len(e.Entries) == 1 {
 		r.Labels = e.Labels
 	}
 	if e.Foreign {
@@ -121,8 +121,8 @@ func (e event) targetGeneration() string {
 	return ""
 }
 
-// labelledGeneration returns the generation that the event's labels point at.
-func (e event) labelledGeneration() string {
+// generation returns the generation that the event labels, corrects or holds.
+func (e event) generation() string {
 	if e.targetGeneration() == "" && len(e.Entries) > 0 {
 		return e.Entries[0].Generation
 	}

@@ -40,26 +40,20 @@ func (t *Tip) SnapshotAt(ctx context.Context, preview, generation string, at tim
 			With("generation", generation)
 	}
 	if start != "" {
-		if _, err := only(start, mapped(live, func(p publication) string { return p.fact.Generation })); err != nil {
+		if _, err := only(start, mapped(live, func(p pastEntry) string { return p.Generation })); err != nil {
 			return nil, err
 		}
 	}
-	return t.pastSnapshot(ctx, live[0])
-}
-
-// A publication is one entry that an event set.
-type publication struct {
-	event event
-	fact  entryFact
+	return t.pastSnapshot(ctx, preview, live[0])
 }
 
 // snapshotsOf returns what the events set for the generations whose digests begin with start.
-func (p past) snapshotsOf(preview, start string) []publication {
-	var found []publication
+func (p past) snapshotsOf(preview, start string) []pastEntry {
+	var found []pastEntry
 	for _, e := range p {
 		for _, f := range e.Entries {
 			if e.Preview == preview && !f.slot().seed && strings.HasPrefix(f.Generation, start) {
-				found = append(found, publication{e, f})
+				found = append(found, pastEntry{f, e.Commit, e.Time})
 			}
 		}
 	}
@@ -71,7 +65,7 @@ func (p past) snapshotsOf(preview, start string) []publication {
 func (t *Tip) labelledThen(ctx context.Context, events past, name string) (string, error) {
 	for _, e := range events {
 		if e.Preview == "" && slices.Contains(e.Labels, name) {
-			return e.labelledGeneration(), nil
+			return e.generation(), nil
 		}
 	}
 	l, err := t.ledger(ctx, "")
@@ -84,34 +78,34 @@ func (t *Tip) labelledThen(ctx context.Context, events past, name string) (strin
 	return strings.ToLower(name), nil
 }
 
-func (t *Tip) pastSnapshot(ctx context.Context, p publication) (*PastSnapshot, error) {
+func (t *Tip) pastSnapshot(ctx context.Context, preview string, p pastEntry) (*PastSnapshot, error) {
 	commits, err := t.commitSet(ctx)
 	if err != nil {
 		return nil, err
 	}
-	holder, err := commits.withBody(ctx, p.event, p.fact)
+	holder, err := commits.withBody(ctx, preview, p)
 	if err != nil {
 		return nil, err
 	}
 	if holder == nil {
 		return nil, format.Refuse(UnknownBody,
-			"no commit of %s has %s, the snapshot of %s at cut %d", t.b, p.fact.Body, p.fact.slot(), p.fact.Cut).
+			"no commit of %s has %s, the snapshot of %s at cut %d", t.b, p.Body, p.slot(), p.Cut).
 			Suggest("If it was pruned before an `efgit compact`, read the archive with --repo and --branch.").
-			With("contentHash", p.fact.contentHash())
+			With("contentHash", p.contentHash())
 	}
 	found := &PastSnapshot{
-		Generation: p.fact.Generation,
-		Entry:      p.fact.snapshotClaim().Entry,
-		Commit:     p.event.Commit,
-		Site:       holder.Site(p.event.Preview),
+		Generation: p.Generation,
+		Entry:      p.snapshotClaim().Entry,
+		Commit:     p.commit,
+		Site:       holder.Site(preview),
 	}
-	in, err := holder.entries(ctx, p.event.Preview)
+	in, err := holder.entries(ctx, preview)
 	if err != nil {
 		return nil, err
 	}
-	if whole := in.bySlot[p.fact.slot()]; whole.body() == p.fact.Body {
+	if whole := in.bySlot[p.slot()]; whole.body() == p.Body {
 		found.Entry = whole.snapshot
 	}
-	found.Withdrawn, err = t.withdrawnSet().has(ctx, p.fact)
+	found.Withdrawn, err = t.withdrawnSet().has(ctx, p.entryFact)
 	return found, err
 }

@@ -141,13 +141,8 @@ func (m *machine) unpinOne(t *rapid.T) {
 	if len(m.pins) == 0 {
 		t.Skip("no pin")
 	}
-	if contentHash, _, err := m.Unpin(
-		ctx,
-		rapid.SampledFrom(slices.Sorted(maps.Keys(m.pins))).Draw(t, "pin"),
-		"",
-	); m.done(
-		err,
-	) {
+	pin := rapid.SampledFrom(slices.Sorted(maps.Keys(m.pins))).Draw(t, "pin")
+	if contentHash, _, err := m.Unpin(ctx, pin, ""); m.done(err) {
 		delete(m.pins, contentHash)
 		m.check()
 	}

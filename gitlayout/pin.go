@@ -24,11 +24,13 @@ func (b *Branch) Pin(ctx context.Context, body, note string) (contentHash string
 		if err != nil {
 			return nil, err
 		}
-		if contentHash, err = only(start, mapped(bodies, func(f stored) string { return hashOf(f.path) })); err != nil {
+		contentHash, err = only(start, mapped(bodies, func(f stored) string { return hashOf(f.path) }))
+		if err != nil {
 			return nil, err
-		} else if contentHash == "" {
+		}
+		if contentHash == "" {
 			return nil, format.Refuse(UnknownBody, "production has no body %s", start).
-				Suggest("If it was pruned, `%s --body %s` brings it back.", b.command("restore"), start).
+				Suggest("If it was pruned, `%s --body %s` brings it back.", b.Command("restore"), start).
 				With("contentHash", start)
 		}
 		if old, pinned := l.Pins[contentHash]; pinned && (note == "" || note == old.Note) {
@@ -51,7 +53,8 @@ func (b *Branch) Unpin(ctx context.Context, body, note string) (contentHash stri
 	}
 	w, err = b.amendLedger(ctx, func(_ *Tip, l *ledger.Ledger) (*commit, error) {
 		var err error
-		if contentHash, err = only(start, slices.Sorted(maps.Keys(l.Pins))); contentHash == "" {
+		contentHash, err = only(start, slices.Sorted(maps.Keys(l.Pins)))
+		if err != nil || contentHash == "" {
 			return nil, err
 		}
 		delete(l.Pins, contentHash)
@@ -71,7 +74,7 @@ func (b *Branch) amendLedger(ctx context.Context, amend func(*Tip, *ledger.Ledge
 			return nil, err
 		}
 		c, err := amend(tip, l)
-		if c == nil {
+		if err != nil || c == nil {
 			return nil, err
 		}
 		c.edits = []edit{b.writeLedger("", l)}

@@ -5,9 +5,12 @@ import (
 	"context"
 	"slices"
 	"sort"
+	"strings"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"github.com/efgit/efgit/format/index"
 )
 
 // A lastUse is when an index last named a body, or when the body arrived if none ever did.
@@ -22,6 +25,33 @@ type supersededBody struct {
 	Body
 	lastUse
 	preview string // that holds it
+}
+
+// A supersession is a body's last use in a mirror, which a restore records so that the body keeps its age.
+type supersession struct {
+	Path string    `json:"path"`
+	At   time.Time `json:"at"`
+	Of   string    `json:"of,omitempty"` // the generation or the stream whose entry named it
+}
+
+// String returns the value of a trailer.
+func (s supersession) String() string {
+	return s.At.UTC().Format(time.RFC3339) + " " + cmp.Or(s.Of, "-") + " " + s.Path
+}
+
+// parseSupersession returns one with no path if the trailer is not valid.
+func parseSupersession(value string) supersession {
+	fields := strings.SplitN(value, " ", 3)
+	at, err := time.Parse(time.RFC3339, fields[0])
+	if err != nil || len(fields) < 3 {
+		return supersession{}
+	}
+	return supersession{Path: fields[2], At: at, Of: strings.TrimPrefix(fields[1], "-")}
+}
+
+func (s supersession) lastUse() lastUse {
+	kind, _, _ := index.ParseName(s.Path)
+	return lastUse{at: s.At, slot: slot{seed: kind == index.SeedBody, digest: s.Of}}
 }
 
 // dated returns the bodies with their last use, newest first.
@@ -79,6 +109,11 @@ func (b *Branch) lastUses(events past) map[string]lastUse {
 			last.order = len(events) - i
 			last.slot = cmp.Or(by, last.slot)
 			uses[file] = last
+		}
+		for _, s := range e.Superseded {
+			if _, known := uses[s.Path]; !known {
+				uses[s.Path] = s.lastUse()
+			}
 		}
 		for _, body := range e.Added {
 			// A body that a restore puts back is as old as it was, unless the operator asked for that very body.

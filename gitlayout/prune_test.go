@@ -47,6 +47,51 @@ func TestAgeCountsFromWhenABodyWasSuperseded(t *testing.T) {
 	w.sound()
 }
 
+func TestARestoredBodyKeepsItsAge(t *testing.T) {
+	w := newWorld(t)
+	w.publish(1, 100)
+	w.publish(1, 200)
+	w.now = w.now.Add(30 * day)
+	w.publish(1, 300)
+	mirror := w.copied(t)
+	w.foreign(checkout.deploy)
+	must(w.Restore(ctx, nil))
+	w.equal("restored from history", w.prune(7*day, 0), []string{pathOf(1, 100)})
+
+	fresh := newWorld(t)
+	fresh.now = w.now
+	must(fresh.Restore(ctx, mirror.Branch))
+	must(fresh.Compact(ctx, newWorld(t).Branch))
+	fresh.equal("restored from a mirror, keeping two", fresh.prune(7*day, 2), "[]")
+	fresh.equal("restored from a mirror", fresh.prune(7*day, 0), []string{pathOf(1, 100)})
+	fresh.sound()
+}
+
+func TestFitRemovesTheOldestAndNoMore(t *testing.T) {
+	w := newWorld(t)
+	w.publish(1, 100)
+	w.preview("pr-1", 2, 110)
+	w.preview("pr-1", 2, 120)
+	for _, cut := range []int64{200, 300, 400, 500} {
+		w.publish(1, cut)
+	}
+	w.pin(1, 200)
+	fit := func(less int64) []any {
+		stored := must(w.tip().Status(ctx)).Stored
+		pruned := must(w.PruneTo(ctx, gitlayout.Retention{Fit: stored - less}))
+		w.equal("bytes left", pruned.Stored, must(w.tip().Status(ctx)).Stored)
+		var removed []string
+		for _, body := range pruned.Removed {
+			removed = append(removed, body.Path)
+		}
+		return []any{removed, pruned.Stored <= stored-less}
+	}
+	w.equal("fitting exactly", fit(0), "[[] true]")
+	w.equal("a byte too large", fit(1), []any{[]string{"previews/pr-1/" + pathOf(2, 110)}, true})
+	w.equal("sparing the pin and the last hour", fit(1200), []any{[]string{pathOf(1, 300), pathOf(1, 100)}, false})
+	w.sound()
+}
+
 func TestPruneKeepsWhatIsNamedPinnedOrNotABody(t *testing.T) {
 	w := newWorld(t)
 	w.foreign(func(c checkout) { c.write("bodies/state-notes.txt", nil) })

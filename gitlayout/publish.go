@@ -30,6 +30,8 @@ type Publication struct {
 	Index      string      // the index's path on the branch
 	Stored     int64       // bytes of bodies on the branch, previews included; 0 unless bodies were added
 	Correction *Correction // nil unless the rules said to correct production
+
+	room *room // nil unless bodies were added
 }
 
 // Publish merges an offer into the index: one commit adds the bodies, a final one

@@ -5,11 +5,14 @@ import (
 	"path"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/ledger"
 )
 
 // RestoreBody brings one pruned body back to production, from the branch's history, or from
 // that of from unless it is nil. The body is given by its content hash, its first digits, or its name.
+// A body that either has withdrawn is refused.
 func (b *Branch) RestoreBody(ctx context.Context, body string, from *Branch) (*Restored, error) {
 	start, err := hashStart(body)
 	if err != nil {
@@ -20,38 +23,64 @@ func (b *Branch) RestoreBody(ctx context.Context, body string, from *Branch) (*R
 		if err != nil {
 			return nil, err
 		}
-		history := tip
+		source := tip
 		if from != nil {
-			if history, err = from.Tip(ctx); err != nil {
+			source, err = from.Tip(ctx)
+			if err != nil {
 				return nil, err
 			}
 		}
-		found, err := history.findBody(ctx, start)
+		found, err := source.findBody(ctx, start, path.Base(body))
 		if err != nil {
 			return nil, err
 		}
-		if _, present, err := tip.Site("").Locate(ctx, path.Base(found.path)); err != nil || present {
-			return nil, err
+		for _, t := range []*Tip{tip, source} {
+			if err := t.checkNotWithdrawn(ctx, hashOf(found.path)); err != nil {
+				return nil, err
+			}
 		}
-		// An app may have the body's URL compiled in, so a flat one returns to its old place.
-		place := layout.Sharded(path.Base(found.path))
-		if dir, name := splitPath(found.path); dir == history.b.layout.Home {
-			place = name
-		}
-		e, size, err := b.bring(ctx, path.Join(b.layout.Home, place), source{history.b, found}, nil)
-		if err != nil {
-			return nil, err
-		}
-		c := commit{subject: "Restore " + path.Base(place), event: event{Action: ActionRestore, Target: hashOf(place)}}
-		c.addBody(e, size)
-		l.Bytes += size
-		c.edits = append(c.edits, b.writeLedger("", l))
-		return []commit{c}, nil
+		return tip.planBody(ctx, sourceFile{source.b, found}, l)
 	})
 }
 
+func (t *Tip) checkNotWithdrawn(ctx context.Context, contentHash string) error {
+	withdrawn, err := t.withdrawnSet().all(ctx)
+	if err != nil || !withdrawn[contentHash] {
+		return err
+	}
+	return format.Refuse(index.Withdrawn, "%s has withdrawn the body %s", t.b, contentHash).
+		Suggest("`efgit show GENERATION@TIME` reads it from history. If it was right after all, roll back to it.").
+		With("contentHash", contentHash)
+}
+
+func (t *Tip) planBody(ctx context.Context, found sourceFile, l *ledger.Ledger) ([]commit, error) {
+	b := t.b
+	dir, name := splitPath(found.path)
+	if _, present, err := t.Site("").Locate(ctx, name); err != nil || present {
+		return nil, err
+	}
+	file := path.Join(b.layout.Home, layout.Sharded(name))
+	if dir == found.from.layout.Home {
+		// An app may have the body's URL compiled in, so a flat one returns to its old place.
+		file = path.Join(b.layout.Home, name)
+	}
+	e, size, err := b.bring(ctx, file, found, nil)
+	if err != nil {
+		return nil, err
+	}
+	c := commit{subject: "Restore " + name, event: event{Action: ActionRestore, Target: hashOf(name)}}
+	c.addBody(e, size)
+	l.Bytes += size
+	if index.IsSteady(name) {
+		l.Layout = ledger.NewestLayout
+	}
+	c.edits = append(c.edits, b.writeLedger("", l))
+	return []commit{c}, nil
+}
+
 // findBody finds a sound copy of a body in the commits that the branch still has.
-func (t *Tip) findBody(ctx context.Context, start string) (stored, error) {
+// One content may have had a plain name and a steady one, so it prefers the name that was asked for.
+func (t *Tip) findBody(ctx context.Context, start, name string) (stored, error) {
 	sightings, err := t.sightings(ctx)
 	if err != nil {
 		return stored{}, err
@@ -60,16 +89,25 @@ func (t *Tip) findBody(ctx context.Context, start string) (stored, error) {
 	if err != nil {
 		return stored{}, err
 	}
+	var named, others []sighting
 	for _, s := range sightings {
-		if contentHash == "" || hashOf(s.file) != contentHash {
-			continue
+		switch {
+		case contentHash == "" || hashOf(s.file) != contentHash:
+		case path.Base(s.file) == name:
+			named = append(named, s)
+		default:
+			others = append(others, s)
 		}
-		found := stored{path: s.file}
-		if found.blob, err = s.in.blob(ctx, s.file); err != nil {
+	}
+	for _, s := range append(named, others...) {
+		blob, err := s.in.blob(ctx, s.file)
+		if err != nil {
 			return stored{}, err
-		} else if found.blob.IsZero() {
+		}
+		if blob.IsZero() {
 			continue
 		}
+		found := stored{s.file, blob}
 		if sound, err := t.b.hashesToName(ctx, found); sound || err != nil {
 			return found, err
 		}
@@ -85,6 +123,7 @@ type sighting struct {
 	in   *Tip
 }
 
+// sightings lists the bodies that the tip has, and those that any commit added, named or pruned.
 func (t *Tip) sightings(ctx context.Context) ([]sighting, error) {
 	present, err := t.bodies(ctx, "")
 	if err != nil {
@@ -114,11 +153,12 @@ func (t *Tip) sightings(ctx context.Context) ([]sighting, error) {
 		if len(e.Removed) == 0 || len(c.ParentHashes) == 0 {
 			continue
 		}
-		if at, err = t.b.tipAt(ctx, c.ParentHashes[0]); err != nil {
+		before, err := t.b.tipAt(ctx, c.ParentHashes[0])
+		if err != nil {
 			return nil, err
 		}
 		for _, body := range e.Removed {
-			sightings = append(sightings, sighting{body.Path, at})
+			sightings = append(sightings, sighting{body.Path, before})
 		}
 	}
 	return sightings, nil

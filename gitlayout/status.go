@@ -68,7 +68,7 @@ func (t *Tip) Status(ctx context.Context) (*Status, error) {
 	}
 	s := &Status{Commit: t.Commit(), Previews: previews}
 	if err := t.CheckUndamaged(ctx); format.Reason(err) == Damaged {
-		s.Damage = problemOf(err)
+		s.Damage = format.Explain(err).Problem
 	} else if err != nil {
 		return nil, err
 	}

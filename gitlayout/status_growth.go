@@ -37,7 +37,9 @@ func (b *Branch) repositoryGrowth(events past, sizes map[string]int64) int64 {
 				added += body.Size
 			}
 		}
-		//SHARED
+		for _, f := range e.Entries {
+			added -= f.Shared
+		}
 		return added
 	})
 }

@@ -127,7 +127,7 @@ func (t *Tip) inUse(ctx context.Context) (map[string]bool, error) {
 		if in.unreadable != nil {
 			return nil, format.Refuse(index.Unreadable,
 				"%s is not a valid index, so the bodies that it needs are unknown", t.b.layout.Index(preview)).
-				Suggest("Run `%s`.", t.b.command("restore"))
+				Suggest("Run `%s`.", t.b.Command("restore"))
 		}
 		for _, e := range in.list {
 			// Another tool's entry may give a hash that its body's name does not have.

@@ -46,12 +46,3 @@ func only(start string, digests []string) (string, error) {
 	}
 	return found, nil
 }
-
-// bodyNames returns the plain names that a body with this content hash may have.
-func bodyNames(contentHash string) []string {
-	return []string{
-		index.StateBody.Name(contentHash),
-		index.SeedBody.Name(contentHash),
-		index.BundleBody.Name(contentHash),
-	}
-}

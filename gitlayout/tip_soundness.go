@@ -2,7 +2,6 @@ package gitlayout
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 
@@ -19,13 +18,6 @@ func (t *Tip) checkBody(ctx context.Context, preview string, e entry) (err error
 		err = verify.CheckSnapshot(ctx, t.Site(preview), e.slot.digest, e.snapshot, t.b.options.Limits)
 	}
 	return unsound.Refusal(fmt.Sprintf("at commit %s the body of %s", format.Short(t.Commit()), e.slot), err)
-}
-
-func problemOf(err error) string {
-	if r, ok := errors.AsType[*format.Refusal](err); ok {
-		return r.Problem
-	}
-	return err.Error()
 }
 
 // hashesToName reads a body. Its error is for a failure to fetch it; bad content is merely false.

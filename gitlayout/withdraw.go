@@ -2,8 +2,6 @@ package gitlayout
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"slices"
 	"time"
 
@@ -12,7 +10,6 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/ledger"
-	"github.com/efgit/efgit/verify"
 )
 
 // withdrawnList reads the list of withdrawn bodies, once. A preview's is empty.
@@ -140,25 +137,14 @@ func (t *Tip) learnDigest(ctx context.Context, p *pastEntry) error {
 	if p.Digest != "" {
 		return nil
 	}
-	holder, e, err := t.entryAt(ctx, *p)
+	holder, _, err := t.entryAt(ctx, *p)
 	if err != nil {
 		return err
 	}
 	if holder == nil {
 		holder = t // a compact keeps the bodies that were not pruned
-	} else {
-		fact := e.fact()
-		p.BlockHash, p.FromBlock = fact.BlockHash, fact.FromBlock
 	}
-	digestOf := verify.SnapshotDigest
-	if p.slot().seed {
-		digestOf = verify.SeedDigest
-	}
-	digest, err := digestOf(ctx, verify.BodyOf(holder.Site(""), p.Body, p.contentHash()), t.b.options.Limits)
-	if format.Reason(err) != "" || errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	p.Digest = digest
+	p.entryFact, err = holder.factFromBody(ctx, "", p.entryFact)
 	return err
 }
 

@@ -30,8 +30,8 @@ func (t *Target) warn(reason, message string, args ...any) {
 func (t *Target) warnOfRoom(b *gitlayout.Branch, limit int64) {
 	stored := t.Value.Stored
 	if stored > 0 && stored >= limit/5*4 {
-		t.warn(SiteNearlyFull, "%s holds %s of bodies, %d%% of the limit of %s. Make room with `%s`.",
-			b, humanize.Bytes(uint64(stored)), 100*stored/limit, humanize.Bytes(uint64(limit)), b.PruneCommand())
+		t.warn(SiteNearlyFull, "%s holds %s of bodies, %d%% of the limit of %s. %s",
+			b, humanize.Bytes(uint64(stored)), 100*stored/limit, humanize.Bytes(uint64(limit)), t.Value.RoomAdvice(limit))
 	}
 }
 
