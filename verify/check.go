@@ -59,22 +59,57 @@ func CheckSeed(ctx context.Context, site Site, stream string, e index.Seed, limi
 
 // checkSeed also returns the head, unless it could not be read.
 func checkSeed(ctx context.Context, site Site, stream string, e index.Seed, limits format.Limits) (*seed.Head, error) {
+	s, head, faults := openSeed(ctx, site, stream, e, limits)
+	if s == nil {
+		return nil, faults
+	}
+	defer s.close()
+	return head, errors.Join(faults, s.again(ctx, limits, head.Check))
+}
+
+// ReadSeed makes the checks of [CheckSeed], all but those of the events. If they pass it gives use the head, and the
+// document for [seed.Head.Check] or [seed.Head.Each]. Those are the very bytes that were hashed.
+func ReadSeed(
+	ctx context.Context,
+	site Site,
+	stream string,
+	e index.Seed,
+	limits format.Limits,
+	use func(*seed.Head, io.Reader) error,
+) error {
+	s, head, faults := openSeed(ctx, site, stream, e, limits)
+	if s != nil {
+		defer s.close()
+	}
+	if faults != nil {
+		return faults
+	}
+	return s.again(ctx, limits, func(document io.Reader, _ format.Limits) error { return use(head, document) })
+}
+
+// openSeed checks a seed's hash, head and entry. If the head could be read it returns a spool, which the caller closes.
+func openSeed(
+	ctx context.Context,
+	site Site,
+	stream string,
+	e index.Seed,
+	limits format.Limits,
+) (*spool, *seed.Head, error) {
 	ofEntry := errors.Join(checkName(e.Body, e.ContentHash), agree("its key", stream, "stream is", e.Stream))
 	s, err := spoolOf(ctx, BodyOf(site, e.Body, e.ContentHash), limits, true)
 	if err != nil {
-		return nil, errors.Join(err, ofEntry)
+		return nil, nil, errors.Join(err, ofEntry)
 	}
-	defer s.close()
 	head, err := s.head(ctx, limits)
 	if head == nil {
-		return nil, errors.Join(ofEntry, err)
+		s.close()
+		return nil, nil, errors.Join(ofEntry, err)
 	}
 	stated := fmt.Sprintf("[%d %d]", e.Coverage.FromBlock, e.Coverage.ToBlock)
 	covered := fmt.Sprintf("[%.f %.f]", head.FromBlock, head.ToBlock)
-	return head, errors.Join(
+	return s, head, errors.Join(
 		ofEntry,
 		err,
-		s.again(ctx, limits, head.Check),
 		checkDepth(head.ChainHead, head.ToBlock, head.Finality),
 		agree("stream", e.Stream, "body has", head.Stream),
 		agree("events", e.Events, "body has", head.Events),

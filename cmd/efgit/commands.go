@@ -29,6 +29,7 @@ type cli struct {
 	Unpin    unpinCmd    `cmd:"" group:"Operate" help:"Let a pinned body be pruned again."`
 	Rollback rollbackCmd `cmd:"" group:"Operate" help:"Withdraw a wrong snapshot."`
 	Restore  restoreCmd  `cmd:"" group:"Operate" help:"Put back what another tool removed or corrupted."`
+	Rebuild  rebuildCmd  `cmd:"" group:"Operate" help:"Make a fresh database for etherfold, from an old one or a published seed."`
 	Compact  compactCmd  `cmd:"" group:"Operate" help:"Archive the history, and shrink the branch to one commit."`
 
 	Demo       demoCmd       `cmd:"" group:"Set up" help:"Play the whole story on sample data, offline."`

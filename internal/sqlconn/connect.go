@@ -2,6 +2,7 @@ package sqlconn
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"runtime"
 	"slices"
@@ -11,8 +12,10 @@ import (
 	lib "modernc.org/sqlite/lib"
 )
 
-// clockTick is more than the step of the clock that stamps files.
-const clockTick = 20 * time.Millisecond
+const (
+	clockTick     = 20 * time.Millisecond // more than the step of the clock that stamps files
+	walHeaderSize = 32
+)
 
 var errHiddenWriter = errors.New("it is being written to, and its -wal and -shm files are not beside it: " +
 	"mount or link its whole folder, and not the file alone")
@@ -73,7 +76,8 @@ func (l *local) connect() error {
 			return errors.Join(err, conn.close())
 		}
 	}
-	l.conn, l.state, l.connected = conn, now, true
+	l.conn, l.state = conn, now
+	l.connections++
 	return nil
 }
 
@@ -99,11 +103,29 @@ func (l *local) settingsFor(s state) (parameters string, statements []string) {
 			vfs = "win32-none"
 		}
 		return "vfs=" + vfs, []string{"PRAGMA locking_mode = EXCLUSIVE"}
-	case s == walInUse && !l.connected:
+	case s == walInUse && l.connections == 0:
 		// The files may be those of a writer that died, and stay as it left them.
 		return "readonly_shm=1", nil
 	}
 	return "", nil
+}
+
+// ofTheFile replaces the two pragmas whose answers would describe the connection, and not the file.
+func (l *local) ofTheFile(sql string) string {
+	switch {
+	case sql == "PRAGMA journal_mode" && l.state == walIdle:
+		return "SELECT 'wal'" // an immutable connection says "delete" of every file
+	case sql != "PRAGMA data_version" || l.guard == nil:
+		return sql
+	}
+	// With an empty log and an index that it may not write, SQLite reports a change at each statement.
+	log, logErr := os.Stat(l.guard.path + "-wal")
+	file, fileErr := os.Stat(l.guard.path)
+	if l.state == walInUse && logErr == nil && fileErr == nil && log.Size() <= walHeaderSize {
+		return fmt.Sprintf("SELECT %d", file.ModTime().UnixNano())
+	}
+	// Each connection counts from the same number.
+	return fmt.Sprintf("SELECT data_version + (%d << 32) FROM pragma_data_version", l.connections)
 }
 
 // keepLogOnClose stops a connection that takes itself for the last from deleting the log.

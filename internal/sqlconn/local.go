@@ -29,9 +29,9 @@ type local struct {
 	state state       // that conn was opened for
 	file  os.FileInfo // when conn was opened
 
-	restore   []string // the statements that give a new connection the settings of the last
-	connected bool     // there has been a connection
-	closed    bool
+	restore     []string // the statements that give a new connection the settings of the last
+	connections int64    // how many there have been
+	closed      bool
 }
 
 func openLocal(path string) (*local, error) {
@@ -106,9 +106,7 @@ func valuesOf(args []any) ([]Value, error) {
 }
 
 func (l *local) read(ctx context.Context, page *Page, whole bool, sql string, args []Value) error {
-	if sql == "PRAGMA journal_mode" && l.state == walIdle {
-		sql = "SELECT 'wal'" // an immutable connection says "delete" of every file
-	}
+	sql = l.ofTheFile(sql)
 	page.reset(0)
 	start, rows := time.Now(), 0
 	next := func(statement uintptr) bool {

@@ -214,7 +214,28 @@ func TestReadingLeavesNoTrace(t *testing.T) {
 			expect("as another user", asStranger(t, path))
 			succeed(t, os.Chmod(dir, 0o555))
 			expect("in a read-only folder", asStranger(t, path))
+			succeed(t, os.Chmod(dir, 0o777))
+			if c.want == "2" {
+				expectVersionToFollowCommits(t, path)
+			}
 		})
+	}
+}
+
+func expectVersionToFollowCommits(t *testing.T, path string) {
+	conn := open(t, path)
+	version := func() int64 {
+		rows, err := conn.All(t.Context(), "PRAGMA data_version")
+		succeed(t, err)
+		return rows[0][0].Int
+	}
+	before := version()
+	if count(conn) != "2" || version() != before {
+		t.Error("data_version changed, and nothing was written")
+	}
+	startIndexer(t, path).exec(oneMore).stop()
+	if version() == before || count(conn) != "3" {
+		t.Error("a commit was not noticed")
 	}
 }
 

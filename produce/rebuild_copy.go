@@ -1,0 +1,142 @@
+package produce
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"regexp"
+	"strings"
+
+	"github.com/efgit/efgit/internal/sqlconn"
+)
+
+// A schema's text is run on the new file, so it may only create. A virtual table would need its module.
+var definition = regexp.MustCompile(`^CREATE (TABLE|INDEX|UNIQUE INDEX|VIEW|TRIGGER) `)
+
+// copyTables begins a transaction, and copies the kept tables with the old database's own definitions, which may be newer
+// than efgit knows. It returns the statements that create their indexes, views and triggers.
+func (db *Database) copyTables(
+	ctx context.Context,
+	w *sqlconn.Writer,
+	kept *choice,
+	progress Progress,
+) ([]string, error) {
+	const schemaQuery = `SELECT type, name, tbl_name, sql FROM sqlite_master
+		WHERE sql NOT NULL AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY rowid`
+	objects, err := db.all(ctx, schemaQuery)
+	if err != nil {
+		return nil, err
+	}
+	if err := execAll(ctx, w, "BEGIN"); err != nil {
+		return nil, err
+	}
+	var afterRows []string
+	for _, object := range objects {
+		kind, name, table, sql := string(
+			object[0].Bytes,
+		), string(
+			object[1].Bytes,
+		), string(
+			object[2].Bytes,
+		), string(
+			object[3].Bytes,
+		)
+		switch {
+		case !kept.keepsTable(table):
+		case !definition.MatchString(sql):
+			return nil, fmt.Errorf("cannot copy %q, which is not an ordinary table, index, view or trigger", name)
+		case kind != "table":
+			afterRows = append(afterRows, sql)
+		default:
+			if err := db.copyTable(ctx, w, name, sql, kept, progress); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return afterRows, db.copySequences(ctx, w, kept)
+}
+
+func quoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// copyTable reads through no index, and drops rows here, so that no statement passes over many.
+func (db *Database) copyTable(
+	ctx context.Context, w *sqlconn.Writer, table, create string, kept *choice, progress Progress,
+) error {
+	if err := execAll(ctx, w, create); err != nil {
+		return err
+	}
+	described, err := db.all(ctx, `SELECT name FROM pragma_table_info(?) ORDER BY cid`, table)
+	if err != nil {
+		return err
+	}
+	var columns, quoted []string
+	for _, row := range described {
+		columns, quoted = append(columns, string(row[0].Bytes)), append(quoted, quoteName(string(row[0].Bytes)))
+	}
+	list := strings.Join(quoted, ", ")
+	meter := meter{report: progress, step: "copying " + namespaced.ReplaceAllString(table, "")}
+	defer meter.finish()
+	pages, err := db.wholeTable(ctx, quoteName(table), list, &meter)
+	if err != nil {
+		return err
+	}
+	insert := fmt.Sprintf(
+		`INSERT INTO %s (%s) VALUES (?%s)`,
+		quoteName(table),
+		list,
+		strings.Repeat(", ?", max(0, len(columns)-1)),
+	)
+	keeps := kept.rowFilter(table, columns)
+	return scanAll(ctx, pages, func(row []sqlconn.Value) error {
+		meter.at(row[0].Int)
+		if !keeps(row[1:]) {
+			return nil
+		}
+		return unwritten(w.Insert(insert, row[1:]...))
+	})
+}
+
+// wholeTable returns the pages of a table, whose first column is a key, and gives the meter that key's range.
+func (db *Database) wholeTable(ctx context.Context, table, columns string, meter *meter) (pager, error) {
+	ends, err := db.all(
+		ctx,
+		fmt.Sprintf(`SELECT (SELECT min(_rowid_) FROM %s), (SELECT max(_rowid_) FROM %[1]s)`, table),
+	)
+	if sqlconn.Missing(err) { // it is WITHOUT ROWID, which none of etherfold's is
+		var read int64
+		return func(ctx context.Context, page *sqlconn.Page, _ []sqlconn.Value) error {
+			err := db.some(ctx, page, `SELECT 0, `+columns+` FROM `+table+pageLimit+` OFFSET ?`, read)
+			read += int64(page.Len())
+			return err
+		}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	meter.from, meter.to = ends[0][0].Int, ends[0][1].Int
+	query := `SELECT _rowid_, ` + columns + ` FROM ` + table + ` WHERE _rowid_ > ? ORDER BY _rowid_` + pageLimit
+	next := func(ctx context.Context, page *sqlconn.Page, last []sqlconn.Value) error {
+		return db.some(ctx, page, query, keyAfter(last, math.MinInt64))
+	}
+	return db.ascending(next, "the table "+table, 0), nil
+}
+
+// copySequences keeps each AUTOINCREMENT from giving out the number of a deleted row again.
+func (db *Database) copySequences(ctx context.Context, w *sqlconn.Writer, kept *choice) error {
+	rows, err := db.all(ctx, `SELECT name, seq FROM sqlite_sequence`)
+	if err != nil && !sqlconn.Missing(err) {
+		return err
+	}
+	for _, row := range rows {
+		if !kept.keepsTable(string(row[0].Bytes)) {
+			continue
+		}
+		if err := w.Insert(`DELETE FROM sqlite_sequence WHERE name = ?`, row[0]); err != nil {
+			return unwritten(err)
+		}
+		if err := w.Insert(`INSERT INTO sqlite_sequence VALUES (?, ?)`, row...); err != nil {
+			return unwritten(err)
+		}
+	}
+	return nil
+}

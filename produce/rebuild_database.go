@@ -1,0 +1,128 @@
+package produce
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/efgit/efgit/internal/sqlconn"
+)
+
+// RebuildOptions say what [Database.Rebuild] keeps.
+type RebuildOptions struct {
+	StreamOnly bool   // keep the logs, and no generation
+	Indexer    string // keep this indexer alone; all of them if empty
+	Progress   Progress
+}
+
+// Rebuild writes a fresh database for `etherfold build` at path, which must not exist. It keeps the canonical
+// generation, any pending successor, and their streams, so that etherfold has room for another generation.
+// A damaged file is refused, as by [Database.Check]. A failure leaves no file. It may give [ErrMoved].
+func (db *Database) Rebuild(ctx context.Context, path string, o RebuildOptions) (*Rebuilt, error) {
+	if err := checkUnused(path); err != nil {
+		return nil, err
+	}
+	var kept *choice
+	size, err := createDatabase(path, func(w *sqlconn.Writer) error {
+		return db.together(ctx, func() (err error) {
+			kept, err = db.rebuildInto(ctx, w, path, o)
+			return err
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	kept.Bytes = size
+	return kept.Rebuilt, nil
+}
+
+func (db *Database) rebuildInto(
+	ctx context.Context,
+	w *sqlconn.Writer,
+	path string,
+	o RebuildOptions,
+) (*choice, error) {
+	const checking = "checking for damage"
+	o.Progress.tell(checking, 0)
+	err := db.Check(ctx)
+	o.Progress.tell(checking, 1)
+	if err != nil {
+		return nil, err
+	}
+	before, err := db.position(ctx)
+	if err != nil {
+		return nil, err
+	}
+	kept, err := db.choose(ctx, path, o)
+	if err != nil {
+		return nil, err
+	}
+	afterRows, copyErr := db.copyTables(ctx, w, kept, o.Progress)
+	// A table that an indexer has dropped fails the copy, and the indexer is the cause to name.
+	after, err := db.position(ctx)
+	switch {
+	case err == nil && after != before:
+		return nil, fmt.Errorf("%w: stop the indexer, and rebuild again", ErrMoved)
+	case copyErr != nil:
+		return nil, copyErr
+	case err != nil:
+		return nil, err
+	}
+	if err := kept.register(ctx, w); err != nil {
+		return nil, err
+	}
+	if err := makeIndexes(ctx, w, afterRows, o.Progress); err != nil {
+		return nil, err
+	}
+	if db.wal {
+		return kept, execAll(ctx, w, "COMMIT", "PRAGMA journal_mode = WAL")
+	}
+	return kept, execAll(ctx, w, "COMMIT")
+}
+
+// position returns a hash of the small tables, one of which changes with each thing that an indexer does.
+func (db *Database) position(ctx context.Context) (sum [sha256.Size]byte, err error) {
+	const tablesQuery = `SELECT name FROM sqlite_master WHERE type = 'table' AND (name IN ('_generation_slots', '_stream_coverage')
+		OR length(name) > 33 AND substr(name, 34) IN ('_cursor', '_seam')) ORDER BY name`
+	tables, err := db.all(ctx, tablesQuery)
+	if err != nil {
+		return sum, err
+	}
+	hash := sha256.New()
+	for _, table := range tables {
+		rows, err := db.all(ctx, `SELECT * FROM `+quoteName(string(table[0].Bytes)))
+		if err != nil {
+			return sum, err
+		}
+		for _, row := range append(rows, table) {
+			for _, v := range row {
+				fmt.Fprintf(hash, "%d %d %q,", v.Class, v.Int, v.Bytes)
+			}
+		}
+	}
+	return [sha256.Size]byte(hash.Sum(nil)), nil
+}
+
+// register makes the copied registry true of what was kept.
+func (c *choice) register(ctx context.Context, w *sqlconn.Writer) error {
+	const forgetPredecessors = `UPDATE _generation_slots
+		SET predecessorStream = NULL, predecessorProcessor = NULL, revision = lower(hex(randomblob(16)))`
+	if err := execAll(ctx, w, forgetPredecessors, createStreamList); err != nil {
+		return err
+	}
+	for _, s := range c.Streams {
+		if err := listStream(w, s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const createStreamList = `CREATE TABLE IF NOT EXISTS _generation_streams
+	(indexer TEXT NOT NULL, stream TEXT NOT NULL, PRIMARY KEY (indexer, stream))`
+
+// listStream keeps etherfold from deleting a stream that no generation uses yet.
+func listStream(w *sqlconn.Writer, s RebuiltStream) error {
+	const insert = `INSERT OR IGNORE INTO _generation_streams (indexer, stream) VALUES (?, ?)`
+	return unwritten(w.Insert(insert, sqlconn.TextValue(s.Indexer), sqlconn.TextValue(s.Stream)))
+}

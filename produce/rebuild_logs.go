@@ -1,0 +1,204 @@
+package produce
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"slices"
+	"unicode/utf8"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/format/seed"
+	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/sqlconn"
+)
+
+// The registry stays empty, so that the next fold's own bundle becomes canonical. That fold also fills _meta.
+var serverTables = []string{
+	`CREATE TABLE _meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)`,
+	`CREATE TABLE _generations (indexer TEXT NOT NULL, stream TEXT NOT NULL, processor TEXT NOT NULL,
+	createdAt INTEGER NOT NULL, bundle BLOB, PRIMARY KEY (indexer, stream, processor))`,
+	`CREATE TABLE _generation_slots (indexer TEXT PRIMARY KEY, canonicalStream TEXT, canonicalProcessor TEXT,
+	successorStream TEXT, successorProcessor TEXT, predecessorStream TEXT, predecessorProcessor TEXT, revision TEXT NOT NULL)`,
+	createStreamList,
+	`CREATE TABLE _stream_coverage (indexer TEXT NOT NULL, stream TEXT NOT NULL, source TEXT NOT NULL, config TEXT NOT NULL,
+	startBlock INTEGER NOT NULL, latestBlock INTEGER NOT NULL, lastFromBlock INTEGER NOT NULL, lastToBlock INTEGER NOT NULL,
+	PRIMARY KEY (indexer, stream))`,
+	`CREATE TABLE _emissions (indexer TEXT NOT NULL, stream TEXT NOT NULL, seq INTEGER NOT NULL, removed INTEGER NOT NULL,
+	alive INTEGER NOT NULL, blockNumber INTEGER NOT NULL, blockHash TEXT NOT NULL, logIndex INTEGER NOT NULL,
+	transactionHash TEXT NOT NULL, transactionIndex INTEGER NOT NULL, blockTimestamp INTEGER, address TEXT NOT NULL,
+	topic0 TEXT, topic1 TEXT, topic2 TEXT, topic3 TEXT, data TEXT NOT NULL, PRIMARY KEY (indexer, stream, seq))`,
+}
+
+var serverIndexes = []string{
+	`CREATE INDEX _emissions_canonical ON _emissions (indexer, stream, blockNumber, logIndex) WHERE alive = 1`,
+	`CREATE INDEX _emissions_by_address_topic ON _emissions (indexer, stream, address, topic0, blockNumber)`,
+}
+
+// A seedStore writes a seed's events as the stored stream that they came from.
+type seedStore struct {
+	head     *seed.Head
+	origin   seed.Origin
+	limits   format.Limits
+	progress Progress
+}
+
+func (s seedStore) summary() RebuiltStream {
+	return RebuiltStream{
+		Indexer:  s.origin.Indexer,
+		Stream:   s.origin.Stream,
+		Coverage: index.Coverage{FromBlock: s.origin.FromBlock, ToBlock: s.origin.ToBlock},
+		Events:   s.head.Events,
+		Finality: new(s.origin.Config.Finality()),
+	}
+}
+
+func (s seedStore) write(ctx context.Context, w *sqlconn.Writer, document io.Reader) error {
+	if err := execAll(ctx, w, slices.Concat([]string{"BEGIN"}, serverTables)...); err != nil {
+		return err
+	}
+	if err := listStream(w, s.summary()); err != nil {
+		return err
+	}
+	// The next fetch starts a finality below latestBlock. The blocks claimed are exactly those that the seed covers.
+	o, text, integer := s.origin, sqlconn.TextValue, sqlconn.IntegerValue
+	err := w.Insert(`INSERT INTO _stream_coverage VALUES (?, ?, ?, ?, ?5, ?6, ?5, ?7)`,
+		text(o.Indexer), text(o.Stream), text(string(o.Source)), text(o.Config.Hash()),
+		integer(o.FromBlock), integer(o.Tip), integer(o.ToBlock))
+	if err != nil {
+		return unwritten(err)
+	}
+	batches := make(chan []json.RawMessage, 2)
+	group, reading := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		defer close(batches)
+		return s.readEvents(reading, document, batches)
+	})
+	group.Go(func() error { return s.insertEvents(w, batches) })
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if err := makeIndexes(ctx, w, serverIndexes, s.progress); err != nil {
+		return err
+	}
+	return execAll(ctx, w, "COMMIT")
+}
+
+func (s seedStore) readEvents(ctx context.Context, document io.Reader, batches chan<- []json.RawMessage) error {
+	const batchBytes = 256 << 10
+	var batch []json.RawMessage
+	size := 0
+	send := func() error {
+		select {
+		case batches <- batch:
+			batch, size = nil, 0
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	err := s.head.Each(document, s.limits, func(event json.RawMessage, _ float64) error {
+		batch, size = append(batch, slices.Clone(event)), size+len(event)
+		if size < batchBytes {
+			return nil
+		}
+		return send()
+	})
+	if err != nil {
+		return err
+	}
+	return send()
+}
+
+func (s seedStore) insertEvents(w *sqlconn.Writer, batches <-chan []json.RawMessage) error {
+	const insert = `INSERT INTO _emissions VALUES (?, ?, ?, 0, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
+	coherence := seed.NewCoherence(s.origin.FromBlock, s.origin.ToBlock)
+	defer coherence.Close()
+	meter := meter{report: s.progress, step: "storing the logs", to: s.head.Events}
+	defer meter.finish()
+	text, integer := sqlconn.TextValue, sqlconn.IntegerValue
+	indexer, stream, seq := text(s.origin.Indexer), text(s.origin.Stream), int64(0)
+	for batch := range batches {
+		for _, event := range batch {
+			seq++
+			meter.at(seq)
+			e, lacking := parseLog(event)
+			if lacking != "" {
+				return format.Refuse(UnusableSeed, "event %d has no %s that a fold could use", seq, lacking)
+			}
+			if err := coherence.Add(&e); err != nil {
+				return err
+			}
+			var topics [maxTopics]sqlconn.Value
+			for i, topic := range e.Topics {
+				topics[i] = text(topic)
+			}
+			err := w.Insert(
+				insert,
+				indexer,
+				stream,
+				integer(seq),
+				integer(e.BlockNumber),
+				text(e.BlockHash),
+				integer(e.LogIndex),
+				text(e.TransactionHash),
+				integer(e.TransactionIndex),
+				integer(*e.BlockTimestamp),
+				text(e.Address),
+				topics[0],
+				topics[1],
+				topics[2],
+				topics[3],
+				text(e.Data),
+			)
+			if err != nil {
+				return unwritten(err)
+			}
+		}
+	}
+	return coherence.Finish()
+}
+
+const maxTopics = 4
+
+// parseLog reads an event, or names a member that is missing or of the wrong type. A tab asks for fewer than a fold does.
+func parseLog(event json.RawMessage) (e seed.Event, lacking string) {
+	members, _ := jsjson.ParseValid(event).(*jsjson.Object)
+	need := func(member string, present bool) {
+		if !present && lacking == "" {
+			lacking = member
+		}
+	}
+	textOf := func(member string, v any) string {
+		text, ok := v.(string)
+		need(member, ok && utf8.ValidString(text))
+		return text
+	}
+	text := func(member string) string { return textOf(member, members.Get(member)) }
+	number := func(member string) int64 {
+		n, ok := jsjson.Integer(members.Get(member))
+		need(member, ok && n >= 0)
+		return n
+	}
+	removed := members.Get("removed")
+	e = seed.Event{
+		BlockNumber:      number("blockNumber"),
+		BlockHash:        text("blockHash"),
+		LogIndex:         number("logIndex"),
+		TransactionHash:  text("transactionHash"),
+		TransactionIndex: number("transactionIndex"),
+		Address:          text("address"),
+		Data:             text("data"),
+		BlockTimestamp:   new(number("blockTimestamp")),
+		Removed:          !slices.Contains([]any{nil, false, 0.0, ""}, removed),
+	}
+	topics, isList := members.Get("topics").([]any)
+	need("topics", isList && len(topics) <= maxTopics)
+	for _, topic := range topics {
+		e.Topics = append(e.Topics, textOf("topics", topic))
+	}
+	return e, lacking
+}

@@ -1,0 +1,181 @@
+package produce
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/identity"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/format/seed"
+	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/sqlconn"
+	"github.com/efgit/efgit/verify"
+)
+
+// The reasons for which no database is made from a seed, beside those for which a tab would refuse that seed.
+const (
+	NoSeed         = "no-seed" // the site was read, and has none. A host's failure is never this
+	SeveralStreams = "several-streams"
+	WithdrawnSeed  = "withdrawn-seed"
+	UnusableSeed   = "unusable-seed" // a tab might take it, but `etherfold build` could not fold it
+)
+
+// SeedRebuildOptions say which seed [RebuildFromSeed] takes.
+type SeedRebuildOptions struct {
+	Stream  string // its digest, or the start of it. It may be empty if only one seed is published
+	Indexer string // the name that `etherfold build` will be given. By default the one in the seed, or "default"
+	// Source, if not nil, must be the seed's. It tells where the seed must start, which is otherwise the first event's first block.
+	Source   *identity.Source
+	Limits   format.Limits
+	Progress Progress
+}
+
+// RebuildFromSeed writes a fresh database at path, which must not exist, with the logs of a published seed and
+// no state. The next `etherfold build` folds those logs, and fetches only the blocks that follow them.
+// A seed that is unsound or withdrawn is refused. A failure leaves no file.
+func RebuildFromSeed(ctx context.Context, path string, site verify.Site, o SeedRebuildOptions) (*Rebuilt, error) {
+	if err := checkUnused(path); err != nil {
+		return nil, err
+	}
+	stream, entry, err := findSeed(ctx, site, o)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkNotWithdrawn(ctx, site, entry, o.Limits); err != nil {
+		return nil, err
+	}
+	const checking = "checking the seed"
+	o.Progress.tell(checking, 0)
+	rebuilt, checked := newRebuilt(path), false
+	err = verify.ReadSeed(ctx, site, stream, entry, o.Limits, func(head *seed.Head, document io.Reader) error {
+		o.Progress.tell(checking, 1)
+		checked = true
+		origin, err := usableOrigin(head, o)
+		if err != nil {
+			return err
+		}
+		s := seedStore{head: head, origin: origin, limits: o.Limits, progress: o.Progress}
+		rebuilt.Streams = append(rebuilt.Streams, s.summary())
+		rebuilt.Bytes, err = createDatabase(path, func(w *sqlconn.Writer) error { return s.write(ctx, w, document) })
+		return err
+	})
+	if !checked {
+		o.Progress.tell(checking, 1)
+	}
+	if errors.Is(err, fs.ErrNotExist) && !checked {
+		err = format.Refuse(verify.BodyMissing, "its body is missing (%v)", err)
+	}
+	if err != nil {
+		return nil, aboutSeed(stream, err)
+	}
+	return rebuilt, nil
+}
+
+func findSeed(
+	ctx context.Context,
+	site verify.Site,
+	o SeedRebuildOptions,
+) (stream string, entry index.Seed, err error) {
+	const fix = "A seed is published by `efgit publish --seed`. Without one, `etherfold build` fetches the whole history."
+	ix, err := verify.ReadIndex(ctx, site, o.Limits)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", entry, format.Refuse(NoSeed, "nothing is published there (%v)", err).
+			Suggest("Check where it is. " + fix)
+	}
+	if err != nil {
+		return "", entry, err
+	}
+	streams, matches := []string{}, []string{}
+	for key, e := range ix.Seeds() {
+		streams = append(streams, key)
+		if strings.HasPrefix(key, strings.ToLower(o.Stream)) {
+			matches, stream, entry = append(matches, key), key, e
+		}
+	}
+	switch {
+	case len(streams) == 0:
+		err = format.Refuse(NoSeed, "no seed is published").Suggest(fix).With("streams", streams)
+	case len(matches) == 0:
+		err = format.Refuse(NoSeed, "no seed of stream %s is published", o.Stream).
+			Suggest("There are seeds of: %s.", strings.Join(streams, ", ")).With("streams", streams)
+	case len(matches) > 1:
+		err = format.Refuse(SeveralStreams, "there are seeds of the streams %s", strings.Join(matches, ", ")).
+			Suggest("Choose one with --stream. `efgit identity --source` prints an app's.").With("streams", matches)
+	}
+	return stream, entry, err
+}
+
+func checkNotWithdrawn(ctx context.Context, site verify.Site, entry index.Seed, limits format.Limits) error {
+	l, err := ledger.Load(ctx, site, limits)
+	if err != nil {
+		return err
+	}
+	withdrawn, err := l.IsWithdrawn(ctx, site, entry.Stream, entry.Coverage.ToBlock, entry.ContentHash, limits)
+	if err != nil || !withdrawn {
+		return err
+	}
+	return format.Refuse(WithdrawnSeed, "the seed of stream %s through block %d is withdrawn", entry.Stream, entry.Coverage.ToBlock).
+		Suggest("Its logs were declared wrong. Let `etherfold build` fetch them again, into a new database.").
+		With("stream", entry.Stream).
+		With("contentHash", entry.ContentHash)
+}
+
+// usableOrigin refuses a seed that etherfold would silently ignore, or would fold into a wrong state.
+func usableOrigin(head *seed.Head, o SeedRebuildOptions) (seed.Origin, error) {
+	origin, err := head.Origin()
+	if err != nil {
+		return origin, format.Refuse(UnusableSeed, "%v", err)
+	}
+	origin.Indexer = cmp.Or(o.Indexer, origin.Indexer, "default")
+	config := identity.Config{}.WithFinality(origin.Config.Finality())
+	switch {
+	case len(head.Source) == 0 || slices.ContainsFunc(head.Source, func(h identity.SourceHash) bool { return h.StreamHash == "" }):
+		return origin, format.Refuse(UnusableSeed, "its source lacks a streamHash, so no fold would find its logs")
+	case identity.Stream(head.Source, config) != origin.Stream:
+		return origin, format.Refuse(UnusableSeed,
+			"its stream config is %.200s, and `etherfold build` can be given only a finality", origin.Config)
+	case o.Source != nil && identity.Stream(o.Source.Hashes, config) != origin.Stream:
+		given := identity.Stream(o.Source.Hashes, config)
+		return origin, format.Refuse(UnusableSeed, "--source gives stream %s, whose fold would ignore these logs", given).
+			Suggest("Give the source that the seed was made with.").
+			With("sourceStream", given)
+	}
+	if first := firstBlockOf(head.Source, o.Source); origin.FromBlock > first {
+		return origin, format.Refuse(verify.DoesNotReachBack, "it starts at block %d, and its source at %d", origin.FromBlock, first).
+			Suggest("The logs between would be missing for good. If no contract starts that early, show it with --source.").
+			With("fromBlock", origin.FromBlock).
+			With("sourceFromBlock", first)
+	}
+	return origin, nil
+}
+
+// firstBlockOf returns where a fold starts. A seed has no contracts, only the first block
+// of each event, which is its contract's unless the source gives the event a range.
+func firstBlockOf(hashes []identity.SourceHash, source *identity.Source) int64 {
+	if source != nil {
+		return source.FromBlock
+	}
+	first := int64(math.MaxInt64)
+	for _, event := range hashes[1:] { // the first is of the whole source
+		first = min(first, event.StartBlock)
+	}
+	return first
+}
+
+// aboutSeed names the seed in the first of its faults.
+func aboutSeed(stream string, err error) error {
+	fault, ok := errors.AsType[*format.Refusal](err)
+	if !ok || fault.Reason == FileExists {
+		return err
+	}
+	fault.Problem = "the seed of stream " + stream + " cannot be used: " + fault.Problem
+	fault.Fix = cmp.Or(fault.Fix, "Rebuild from another copy, or let `etherfold build` fetch the whole history.")
+	return fault.With("stream", stream)
+}
