@@ -3,8 +3,6 @@ package gitlayout
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -34,6 +32,13 @@ type PreviewState struct {
 	Generations []PreviewGeneration `json:"generations"` // oldest first
 	Seeds       []index.Seed        `json:"seeds"`
 	Bytes       int64               `json:"bytes"` // of its own bodies
+
+	// Head is the generation of the latest push, and Baseline is production's that it was compared with.
+	// A preview of an older release has neither.
+	Head     string `json:"head,omitempty"`
+	Baseline string `json:"baseline,omitempty"`
+	// Faults says why production would not take an entry, by its generation or by a seed's stream.
+	Faults map[string]format.Warning `json:"faults,omitempty"`
 }
 
 // A PreviewGeneration is one entry of a preview's index.
@@ -52,12 +57,14 @@ type Origin struct {
 // CheckPreviewName refuses a name that no preview can have.
 func CheckPreviewName(name string) error { return layout.CheckPreviewName(name) }
 
-// CheckOwner refuses to take another source repository's preview for p, since two repositories number their pull requests alike.
+// CheckOwner refuses to take another source repository's preview for p,
+// since two repositories number their pull requests alike.
 func (p Preview) CheckOwner(other Preview) error {
 	if p.SourceRepo == "" || other.SourceRepo == "" || strings.EqualFold(p.SourceRepo, other.SourceRepo) {
 		return nil
 	}
-	return format.Refuse(PreviewTaken, "preview %s belongs to %s, not to %s", other.Name, p.SourceRepo, other.SourceRepo).
+	const problem = "preview %s belongs to %s, not to %s"
+	return format.Refuse(PreviewTaken, problem, other.Name, p.SourceRepo, other.SourceRepo).
 		Suggest("Check --source-repo, or give this repository's preview another --name.").
 		With("owner", p.SourceRepo).
 		With("sourceRepo", other.SourceRepo)
@@ -65,9 +72,7 @@ func (p Preview) CheckOwner(other Preview) error {
 
 // claimLedger makes l the ledger of a preview.
 func claimLedger(l *ledger.Ledger, p Preview) error {
-	if l.Preview == nil {
-		l.Preview = new(ledger.Preview)
-	}
+	l.EnsurePreview()
 	if err := previewOf(l).CheckOwner(p); err != nil {
 		return err
 	}
@@ -79,18 +84,6 @@ func claimLedger(l *ledger.Ledger, p Preview) error {
 
 func previewOf(l *ledger.Ledger) Preview {
 	return Preview{Name: l.Preview.Name, SourceRepo: l.Preview.SourceRepo, PR: l.Preview.PR}
-}
-
-// recordOrigins notes in a preview's ledger where the snapshots of a merge came from.
-func recordOrigins(l *ledger.Preview, result *index.Result, sourceCommit string) {
-	if l.Generations == nil {
-		l.Generations = map[string]ledger.Origin{}
-	}
-	for _, merged := range result.Snapshots {
-		if merged.Outcome == index.Published {
-			l.Generations[merged.Key] = ledger.Origin{SourceCommit: sourceCommit, Size: merged.Body.Size}
-		}
-	}
 }
 
 // previewNames lists the folders under previews/. Some may be another tool's, with no index.
@@ -105,132 +98,69 @@ func (t *Tip) previewNames(ctx context.Context) ([]string, error) {
 	return names, err
 }
 
-// scopes returns "" for production, and then each preview that has an index, and fetches their indexes and ledgers.
-func (t *Tip) scopes(ctx context.Context) ([]string, error) {
-	names, err := t.previewNames(ctx)
-	if err != nil {
-		return nil, err
-	}
-	scopes := []string{""}
-	all := slices.Concat(scopes, names)
-	if err := t.b.prefetch(
-		ctx,
-		[]*Tip{t},
-		slices.Concat(mapped(all, t.b.layout.Index), mapped(all, t.b.layout.Ledger)),
-	); err != nil {
-		return nil, err
-	}
-	for _, name := range names {
-		if blob, err := t.blob(ctx, t.b.layout.Index(name)); err != nil {
-			return nil, err
-		} else if !blob.IsZero() {
-			scopes = append(scopes, name)
-		}
-	}
-	return scopes, nil
-}
-
-// Previews lists the previews by name. One whose index or ledger is unreadable is listed with what is left, so that it can be removed.
+// Previews lists the previews by name.
+// One whose index or ledger is unreadable is listed with what is left, so that it can be removed.
 func (t *Tip) Previews(ctx context.Context) ([]PreviewState, error) {
-	scopes, err := t.scopes(ctx)
+	names, err := t.productionAndPreviews(ctx)
 	if err != nil {
 		return nil, err
 	}
-	states := make([]PreviewState, len(scopes)-1)
-	for i, name := range scopes[1:] {
-		if states[i], err = t.Preview(ctx, name); err != nil {
+	states := []PreviewState{}
+	for _, name := range names[1:] {
+		state, err := t.Preview(ctx, name)
+		if err != nil {
 			return nil, err
 		}
+		states = append(states, state)
 	}
 	return states, nil
 }
 
 // Preview reads one preview. One that does not exist has only its name.
 func (t *Tip) Preview(ctx context.Context, name string) (PreviewState, error) {
-	if err := CheckPreviewName(name); err != nil {
+	l, err := t.previewLedger(ctx, name)
+	if err != nil {
 		return PreviewState{}, err
 	}
-	l, err := t.ledger(ctx, name)
-	if format.Reason(err) == UnreadableLedger {
-		l = ledger.New()
-	} else if err != nil {
-		return PreviewState{}, err
-	}
-	if err := claimLedger(l, Preview{Name: name}); err != nil {
+	in, err := t.entries(ctx, name)
+	if err != nil {
 		return PreviewState{}, err
 	}
 	state := PreviewState{
 		Preview:     previewOf(l),
+		Head:        l.HeadGeneration(),
 		Generations: []PreviewGeneration{},
 		Seeds:       []index.Seed{},
 		Bytes:       l.Bytes,
 	}
-	in, err := t.entries(ctx, name)
+	if l.Preview.Baseline != nil {
+		state.Baseline = l.Preview.Baseline.Generation
+	}
 	for _, e := range in.list {
 		if e.slot.seed {
 			state.Seeds = append(state.Seeds, e.seed)
-		} else {
-			state.Generations = append(
-				state.Generations,
-				PreviewGeneration{e.slot.digest, e.snapshot, Origin(l.Preview.Generations[e.slot.digest])},
-			)
+			continue
 		}
+		origin := Origin(l.Preview.Generations[e.slot.digest])
+		state.Generations = append(state.Generations, PreviewGeneration{e.slot.digest, e.snapshot, origin})
 	}
+	state.Faults, err = t.previewFaults(ctx, in, l.Preview)
 	return state, err
 }
 
-// RemovePreviews removes the previews that choose names, with one commit each,
-// and returns their names. After a lost race it asks again. The action, which the
-// log shows, is [ActionPreviewRemove] or [ActionSweep].
-func (b *Branch) RemovePreviews(
-	ctx context.Context,
-	action string,
-	choose func([]PreviewState) ([]string, error),
-) (names []string, w Written, err error) {
-	w, err = b.apply(ctx, func(ctx context.Context, tip *Tip) ([]commit, error) {
-		states, err := tip.Previews(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if names, err = choose(states); err != nil {
-			return nil, err
-		}
-		var commits []commit
-		for _, name := range names {
-			if !slices.ContainsFunc(states, func(s PreviewState) bool { return s.Name == name }) {
-				return nil, b.noPreview(name)
-			}
-			edits, err := tip.removalOf(ctx, name)
-			if err != nil {
-				return nil, err
-			}
-			commits = append(
-				commits,
-				commit{fmt.Sprintf("Remove preview %s", name), event{Action: action, Preview: name}, edits},
-			)
-		}
-		return commits, nil
-	})
-	return names, w, err
-}
-
-// removalOf removes a preview's files, and leaves those that another tool put in its folder.
-func (t *Tip) removalOf(ctx context.Context, name string) ([]edit, error) {
-	files, err := t.files(ctx, t.b.layout.Dir(name))
+// previewLedger reads a preview's ledger. One that is missing or unreadable has only the name.
+func (t *Tip) previewLedger(ctx context.Context, name string) (*ledger.Ledger, error) {
+	if err := CheckPreviewName(name); err != nil {
+		return nil, err
+	}
+	l, err := t.ledger(ctx, name)
+	if format.Reason(err) == UnreadableLedger {
+		l, err = ledger.New(), nil
+	}
 	if err != nil {
 		return nil, err
 	}
-	hasPage := slices.ContainsFunc(
-		files,
-		func(f stored) bool { r, _ := t.b.layout.RoleOf(f.path); return r == layout.RolePageAsset },
-	)
-	var edits []edit
-	for _, f := range files {
-		if r, _ := t.b.layout.RoleOf(f.path); r != layout.RoleNone && (r != layout.RolePage || hasPage) {
-			edits = append(edits, edit{path: f.path})
-		}
-	}
-	return edits, nil
+	return l, claimLedger(l, Preview{Name: name})
 }
 
 func (b *Branch) noPreview(name string) error {

@@ -3,60 +3,37 @@ package gitlayout
 import (
 	"context"
 	"errors"
-	"io"
+	"fmt"
 	"io/fs"
 	"path"
-
-	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/unsound"
+	"github.com/efgit/efgit/verify"
 )
 
 // The reasons for which an entry cannot pass between production and a preview.
 const (
 	NotPreviewed     = "not-previewed"
 	NothingToPreview = "nothing-to-preview"
-	UnsoundBody      = "unsound-body"
+	UnsoundBody      = unsound.Reason
 )
 
-// Borrow makes o.Preview from production alone, with no upload: it gets
-// production's snapshot of the generation, or else production's seed of the stream.
-// The rest of the offer, such as the bundle or the page, is published with it.
-func (b *Branch) Borrow(
-	ctx context.Context,
-	stream, processor string,
-	rest index.Offer,
-	o PublishOptions,
-) (*Publication, error) {
-	generation := identity.Generation(stream, processor)
-	return b.publish(ctx, o, func(ctx context.Context, tip *Tip) (delivery, error) {
-		production, err := tip.entries(ctx, "")
-		if err != nil {
-			return delivery{}, err
-		}
-		d := delivery{offer: rest}
-		for _, s := range []slot{{digest: generation}, {seed: true, digest: stream}} {
-			if e, ok := production.bySlot[s]; ok {
-				if err := d.take(ctx, tip, "", e); err != nil {
-					return d, err
-				}
-			}
-		}
-		if len(d.blobs) == 0 {
-			return d, format.Refuse(NothingToPreview, "production has no snapshot of generation %s, and no seed of its stream %s", generation, stream).
-				Suggest("Fold with this bundle and pass --db, or publish production with --seed.").
-				With("generation", generation).
-				With("stream", stream)
-		}
-		return d, nil
-	})
-}
+// abandonedStream is the reason of a warning that a bundle was also previewed on a stream that is not promoted.
+const abandonedStream = "abandoned-stream"
 
-// Promote makes a bundle's previewed snapshot production's entry, with the seed
+const promotionFix = "Push the preview again from a good database. " +
+	"If it is production that is wrong, run `efgit publish --correct`."
+
+// Promote makes the snapshot of a bundle's latest push production's entry, with the seed
 // of its stream and the bundle if the preview has them. It verifies the bodies, and
 // uploads none. If production has a later cut the outcome is unchanged. The page may be nil.
+//
+// It refuses a preview that contradicts production as [index.Contradicts],
+// and one whose state production has withdrawn as [index.Withdrawn].
 func (b *Branch) Promote(
 	ctx context.Context,
 	preview string,
@@ -67,136 +44,213 @@ func (b *Branch) Promote(
 	if err := CheckPreviewName(preview); err != nil {
 		return nil, err
 	}
-	processor := identity.Processor(bundle)
 	o.Preview = nil
-	return b.publish(ctx, o, func(ctx context.Context, tip *Tip) (delivery, error) {
-		d := delivery{offer: index.Offer{Page: page}, event: event{Action: ActionPromote, Target: preview}}
-		ix, err := tip.Index(ctx, preview)
-		if errors.Is(err, fs.ErrNotExist) {
-			return d, b.noPreview(preview)
-		} else if err != nil {
-			return d, err
-		}
-		previewed := entriesOf(ix)
-		for _, e := range previewed.list {
-			if e.snapshot.Processor == processor {
-				if err := d.promote(ctx, tip, preview, e, previewed); err != nil {
-					return d, err
-				}
-			}
-		}
-		if len(d.offer.Snapshots) == 0 {
-			return d, format.Refuse(NotPreviewed, "preview %s has no snapshot of processor %s", preview, processor).
-				Suggest("The next `efgit publish` from a database folded with this bundle gives it an entry.").
-				With("processor", processor)
-		}
-		return d, nil
+	var p *promoter
+	done, err := b.publish(ctx, o, func(ctx context.Context, tip *Tip) (tipOffer, error) {
+		p = &promoter{tip: tip, preview: preview}
+		p.offer.Page = page
+		p.event = event{Action: ActionPromote, Target: preview}
+		err := p.stage(ctx, identity.Processor(bundle))
+		return p.tipOffer, err
 	})
+	if err != nil {
+		return nil, err
+	}
+	done.Warnings = append(done.Warnings, p.warnings...)
+	return done, nil
 }
 
-func (d *delivery) promote(ctx context.Context, tip *Tip, preview string, e entry, previewed entries) error {
-	l, err := tip.ledger(ctx, "")
+// A promoter stages one attempt to promote.
+type promoter struct {
+	tipOffer
+	tip      *Tip
+	preview  string
+	warnings []format.Warning
+
+	previewed, production entries
+	ledger                *ledger.Ledger // the preview's
+	faults                map[string]format.Warning
+	productionsLedger     *ledger.Ledger
+}
+
+func (p *promoter) read(ctx context.Context) error {
+	ix, err := p.tip.Index(ctx, p.preview)
+	if errors.Is(err, fs.ErrNotExist) {
+		return p.tip.b.noPreview(p.preview)
+	}
 	if err != nil {
 		return err
 	}
-	production, err := tip.entries(ctx, "")
+	p.previewed = entriesOf(ix)
+	// A ledger that cannot be read may have said that the preview contradicts production, so it stops the promotion.
+	p.ledger, err = p.tip.ledger(ctx, p.preview)
 	if err != nil {
 		return err
 	}
-	if _, held := l.Holds[e.slot.digest]; held || production.bySlot[e.slot].cut() > e.cut() {
-		// The merge refuses the first and leaves out the second, and makes neither's body.
-		d.offer.Snapshots = append(
-			d.offer.Snapshots,
-			index.SnapshotOffer{Generation: e.slot.digest, Entry: e.snapshot, Optional: !held},
-		)
-		return nil
-	}
-	taken := []entry{e}
-	if seed, ok := previewed.bySlot[slot{seed: true, digest: e.snapshot.Stream}]; ok &&
-		seed.cut() > production.bySlot[seed.slot].cut() {
-		taken = append(taken, seed)
-	}
-	for _, e := range taken {
-		if err := tip.checkBody(ctx, preview, e); err != nil {
-			return err
-		}
-		if err := d.take(ctx, tip, preview, e); err != nil {
-			return err
-		}
-	}
-	return d.takeBundle(ctx, tip, preview, e.snapshot.Processor)
-}
-
-// take offers an entry of one index to another, with the blob that it names.
-func (d *delivery) take(ctx context.Context, tip *Tip, preview string, e entry) error {
-	body, err := tip.bodyOf(ctx, preview, e)
+	p.faults, err = p.tip.previewFaults(ctx, p.previewed, p.ledger.EnsurePreview())
 	if err != nil {
 		return err
 	}
-	if _, _, named := index.ParseName(body.path); !named || body.blob.IsZero() {
-		return format.Refuse(UnsoundBody, "the body of %s, %s, is not on the branch", e.slot, e.body()).
-			Suggest("`efgit verify` says more.")
-	}
-	if e.slot.seed {
-		d.offer.Seeds = append(
-			d.offer.Seeds,
-			index.SeedOffer{Entry: e.seed, Make: func(ctx context.Context) (index.File, int64, error) {
-				file, err := tip.b.fileOf(ctx, body)
-				return file, e.seed.Events, err
-			}},
-		)
-	} else {
-		d.offer.Snapshots = append(
-			d.offer.Snapshots,
-			index.SnapshotOffer{
-				Generation: e.slot.digest,
-				Entry:      e.snapshot,
-				Make: func(ctx context.Context) (index.File, error) {
-					return tip.b.fileOf(ctx, body)
-				},
-			},
-		)
-	}
-	d.reuse(body)
-	return nil
-}
-
-func (d *delivery) takeBundle(ctx context.Context, tip *Tip, preview, processor string) error {
-	place, present, err := tip.Site(preview).Locate(ctx, index.BundleBody.Name(processor))
-	if err != nil || !present {
+	p.productionsLedger, err = p.tip.ledger(ctx, "")
+	if err != nil {
 		return err
 	}
-	bundle := stored{path: path.Join(tip.b.layout.Dir(preview), place)}
-	if bundle.blob, err = tip.blob(ctx, bundle.path); err != nil {
-		return err
-	}
-	if sound, err := tip.b.hashesToName(ctx, bundle); err != nil {
-		return err
-	} else if !sound {
-		return format.Refuse(UnsoundBody, "%s does not hash to its name", bundle.path).
-			Suggest("`efgit restore` repairs it.")
-	}
-	file, err := tip.b.fileOf(ctx, bundle)
-	d.offer.Bundles = append(d.offer.Bundles, file)
-	d.reuse(bundle)
+	p.production, err = p.tip.entries(ctx, "")
 	return err
 }
 
-func (d *delivery) reuse(body stored) {
-	if d.blobs == nil {
-		d.blobs = map[string]plumbing.Hash{}
+func (p *promoter) stage(ctx context.Context, processor string) error {
+	if err := p.read(ctx); err != nil {
+		return err
 	}
-	d.blobs[path.Base(body.path)] = body.blob
+	e, found := p.choose(processor)
+	if !found {
+		return format.Refuse(NotPreviewed, "preview %s has no snapshot of processor %s", p.preview, processor).
+			Suggest("The next `efgit publish` from a database folded with this bundle gives it an entry.").
+			With("processor", processor)
+	}
+	_, held := p.productionsLedger.Holds[e.slot.digest]
+	if !held {
+		if err := p.refusalOf(e); err != nil {
+			return err
+		}
+	}
+	if held || p.production.bySlot[e.slot].cut() > e.cut() {
+		// The merge refuses the first and leaves out the second, and makes neither's body.
+		p.offer.Snapshots = []index.SnapshotOffer{{Generation: e.slot.digest, Entry: e.snapshot, Optional: !held}}
+		return nil
+	}
+	if err := p.takeEntry(ctx, e); err != nil {
+		return err
+	}
+	seed, hasSeed := p.previewed.bySlot[slot{seed: true, digest: e.snapshot.Stream}]
+	if hasSeed && seed.cut() > p.production.bySlot[seed.slot].cut() {
+		if err := p.refusalOf(seed); err != nil {
+			return err
+		}
+		if err := p.takeEntry(ctx, seed); err != nil {
+			return err
+		}
+	}
+	return p.takeBundle(ctx, processor)
 }
 
-// fileOf returns a stored body as one that can be offered. Learning its size fetches it.
-func (b *Branch) fileOf(ctx context.Context, body stored) (index.File, error) {
-	r, size, err := b.repo.Blob(ctx, body.blob)
-	if err != nil {
-		return index.File{}, err
+// choose returns the snapshot of a processor's latest push, and warns of those on other streams.
+func (p *promoter) choose(processor string) (chosen entry, found bool) {
+	var own []entry
+	for _, e := range p.previewed.list {
+		if e.snapshot.Processor == processor {
+			own = append(own, e)
+		}
 	}
-	return index.File{Path: path.Base(body.path), Size: size, Open: func() (io.ReadCloser, error) {
-		r, _, err := b.repo.Blob(ctx, body.blob)
-		return r, err
-	}}, r.Close()
+	// An older release recorded no stream, and then the snapshot that was saved last is the latest push's.
+	stream, recorded := p.ledger.Preview.Streams[processor]
+	for _, e := range own {
+		isLater := !e.snapshot.Saved().Before(chosen.snapshot.Saved())
+		if recorded && e.snapshot.Stream == stream || !recorded && isLater {
+			chosen, found = e, true
+		}
+	}
+	for _, e := range own {
+		if e.slot != chosen.slot {
+			const message = "%s is not promoted: a later push moved this bundle from its stream %s to another"
+			p.warn(abandonedStream, message, e.slot, e.snapshot.Stream)
+		}
+	}
+	return chosen, found
+}
+
+// refusalOf refuses an entry with a fault, unless production has since taken that very body.
+func (p *promoter) refusalOf(e entry) error {
+	fault, faulty := p.faults[e.slot.digest]
+	if !faulty || p.production.bySlot[e.slot].contentHash() == e.contentHash() {
+		return nil
+	}
+	return format.Refuse(fault.Reason, "preview %s cannot be promoted: %s", p.preview, fault.Message).
+		Suggest(promotionFix).
+		With("preview", p.preview)
+}
+
+func (p *promoter) takeEntry(ctx context.Context, e entry) error {
+	if err := p.tip.checkBody(ctx, p.preview, e); err != nil {
+		return err
+	}
+	key, contentHash := e.slot.digest, e.contentHash()
+	site, limits := p.tip.Site(p.preview), p.tip.b.options.Limits
+	digest, err := p.digestOf(ctx, e)
+	if err != nil {
+		return err
+	}
+	if err := p.take(ctx, p.tip, p.preview, e, digest); err != nil {
+		return err
+	}
+	check := p.ledger.Preview.CheckOf(key, contentHash)
+	if e.slot.seed {
+		p.offer.Seeds[0].Witness = previewedSeed{verify.SeedWitness(site, e.seed, limits), check}
+		return nil
+	}
+	body := verify.SnapshotWitness(e.snapshot, func() (string, error) { return digest, nil }, limits)
+	p.offer.Snapshots[0].Witness = previewedSnapshot{body, e.snapshot, site, check, limits}
+	p.warnOfWithdrawal(e, check)
+	return nil
+}
+
+// digestOf reads an entry's body if the preview's ledger has no digest, as when an older release wrote it.
+func (p *promoter) digestOf(ctx context.Context, e entry) (string, error) {
+	if digest := p.ledger.DigestOf(e.slot.digest, e.contentHash()); digest != "" {
+		return digest, nil
+	}
+	body := verify.BodyOf(p.tip.Site(p.preview), e.body(), e.contentHash())
+	if e.slot.seed {
+		return verify.SeedDigest(ctx, body, p.tip.b.options.Limits)
+	}
+	return verify.SnapshotDigest(ctx, body, p.tip.b.options.Limits)
+}
+
+// warnOfWithdrawal warns of a preview that may come from the database that was rolled back.
+// Such a database agrees with the restored entry, and only the withdrawn snapshot can give it away.
+func (p *promoter) warnOfWithdrawal(e entry, check ledger.Check) {
+	newest := p.productionsLedger.Withdrawals[e.slot.digest].Newest
+	restored := p.production.bySlot[e.slot]
+	if newest == nil || restored.cut() >= newest.Cut || restored.cut() == e.cut() {
+		return
+	}
+	isJudgedByBody := e.snapshot.TakenAt.Number <= newest.Cut && newest.Cut <= e.cut()
+	if !isJudgedByBody && check.Cleared != newest.ContentHash {
+		p.warn(
+			index.NotCompared,
+			"the preview was not compared with the withdrawn snapshot of %s at cut %d",
+			e.slot,
+			newest.Cut,
+		)
+	}
+}
+
+func (p *promoter) warn(reason, message string, args ...any) {
+	p.warnings = append(p.warnings, format.Warning{Reason: reason, Message: fmt.Sprintf(message, args...)})
+}
+
+func (p *promoter) takeBundle(ctx context.Context, processor string) error {
+	b := p.tip.b
+	file, present, err := p.tip.Site(p.preview).Locate(ctx, index.BundleBody.Name(processor))
+	if err != nil || !present {
+		return err
+	}
+	bundle := stored{path: path.Join(b.layout.Dir(p.preview), file)}
+	bundle.blob, err = p.tip.blob(ctx, bundle.path)
+	if err != nil {
+		return err
+	}
+	sound, err := b.hashesToName(ctx, bundle)
+	if err != nil {
+		return err
+	}
+	if !sound {
+		return format.Refuse(UnsoundBody, "%s does not hash to its name", bundle.path).
+			Suggest("`efgit restore` repairs it.")
+	}
+	content, err := b.fileOf(ctx, bundle)
+	p.offer.Bundles = append(p.offer.Bundles, content)
+	p.reuse(bundle)
+	return err
 }

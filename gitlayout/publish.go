@@ -19,6 +19,7 @@ type PublishOptions struct {
 	MaxFileSize int64       // refuse a larger body; 0 for no limit
 	MaxSiteSize int64       // refuse to store more bytes of bodies in all; 0 for no limit
 	Preview     *Preview    // nil for production
+	Review      *Review     // of a preview; may be nil
 	// Labels are pointed at the offer's generation, even if the offer is unchanged or skipped. Only production has labels.
 	Labels []string
 }
@@ -40,21 +41,22 @@ type Publication struct {
 // With [index.Rules.Correct] it also ends the generation's hold, and withdraws its
 // snapshots and its stream's seeds back to the newest that the offer's database agrees with.
 func (b *Branch) Publish(ctx context.Context, offer index.Offer, o PublishOptions) (*Publication, error) {
-	return b.publish(ctx, o, func(context.Context, *Tip) (delivery, error) { return delivery{offer: offer}, nil })
+	return b.publish(ctx, o, func(context.Context, *Tip) (tipOffer, error) { return tipOffer{offer: offer}, nil })
 }
 
-// A delivery is an offer, and how to commit it.
-type delivery struct {
+// A tipOffer is an offer as it is made at one tip, and how to commit it.
+type tipOffer struct {
 	offer index.Offer
 	event event                    // with no action, a plain publication
 	blobs map[string]plumbing.Hash // by name, the offered bodies that the repository has already
+	head  *ledger.Head             // a preview's, if the offer does not tell it
 }
 
 // publish carries every act that merges entries. What is offered may depend on the tip.
 func (b *Branch) publish(
 	ctx context.Context,
 	o PublishOptions,
-	offerAt func(context.Context, *Tip) (delivery, error),
+	offerAt func(context.Context, *Tip) (tipOffer, error),
 ) (*Publication, error) {
 	if err := o.check(); err != nil {
 		return nil, err
@@ -115,33 +117,20 @@ func newPublisher(ctx context.Context, tip *Tip, o PublishOptions) (*publisher, 
 	return &publisher{draft: d, options: o}, claimLedger(d.ledger, *o.Preview)
 }
 
-func (p *publisher) plan(ctx context.Context, offered delivery) ([]commit, error) {
+func (p *publisher) plan(ctx context.Context, offered tipOffer) ([]commit, error) {
 	rules := p.options.Rules
 	rules.Ledger, rules.Held = p.draft, map[string]bool{}
 	for generation := range p.ledger.Holds {
 		rules.Held[generation] = true
 	}
-	result, err := p.index.Merge(ctx, offered.offer, p.tip.Site(p.preview), rules)
-	if err != nil {
-		return nil, err
+	if p.preview != "" {
+		return p.planPreview(ctx, offered, rules)
 	}
-	p.done.Result = result
-	if err := p.checkRoom(ctx); err != nil {
-		return nil, err
-	}
-	if err := p.addMerged(offered.blobs); err != nil {
+	if err := p.merge(ctx, offered, rules); err != nil {
 		return nil, err
 	}
 
 	final := offered.event
-	if p.preview != "" {
-		if result.Outcome != index.Published {
-			return nil, nil
-		}
-		recordOrigins(p.ledger.Preview, result, p.tip.b.options.SourceCommit)
-		final.Action = ActionPreview
-		return p.commits(final), nil
-	}
 	if err := p.label(offered.offer, &final); err != nil {
 		return nil, err
 	}
@@ -152,6 +141,19 @@ func (p *publisher) plan(ctx context.Context, offered delivery) ([]commit, error
 	}
 	final.Action = cmp.Or(final.Action, p.action(final))
 	return p.commits(final), nil
+}
+
+// merge merges an offer into the draft.
+func (p *publisher) merge(ctx context.Context, offered tipOffer, rules index.Rules) error {
+	result, err := p.index.Merge(ctx, offered.offer, p.tip.Site(p.preview), rules)
+	if err != nil {
+		return err
+	}
+	p.done.Result = result
+	if err := p.checkRoom(ctx); err != nil {
+		return err
+	}
+	return p.addMerged(offered.blobs)
 }
 
 // action names a commit for the log, even if it changes only the ledger.

@@ -144,13 +144,15 @@ func (s source) snapshots(ctx context.Context, ix *index.Index) (offers []index.
 	}
 	for generation, entry := range ix.Snapshots() {
 		processors = append(processors, entry.Processor)
-		witness := newCopiedSnapshot(ctx, s.site, entry, s.Limits)
+		stored := verify.BodyOf(s.site, entry.Body, entry.ContentHash)
+		digest := sync.OnceValues(func() (string, error) { return verify.SnapshotDigest(ctx, stored, s.Limits) })
+		witness := verify.SnapshotWitness(entry, digest, s.Limits)
 		makeBody := func(ctx context.Context) (index.File, error) {
 			body, err := s.file(ctx, entry.Body, index.StateBody.Name(entry.ContentHash))
 			if err != nil {
 				return body, err
 			}
-			body.Digest, err = witness.digest()
+			body.Digest, err = digest()
 			return body, err
 		}
 		offers = append(offers, index.SnapshotOffer{
@@ -184,12 +186,9 @@ func (s source) seeds(ctx context.Context, ix *index.Index) (offers []index.Seed
 		if withdrawn {
 			continue
 		}
-		witness := copiedSeed{
-			entry:  entry,
-			body:   verify.BodyOf(s.site, entry.Body, entry.ContentHash),
-			limits: s.Limits,
-		}
-		digest := sync.OnceValues(func() (string, error) { return verify.SeedDigest(ctx, witness.body, s.Limits) })
+		stored := verify.BodyOf(s.site, entry.Body, entry.ContentHash)
+		witness := verify.SeedWitness(s.site, entry, s.Limits)
+		digest := sync.OnceValues(func() (string, error) { return verify.SeedDigest(ctx, stored, s.Limits) })
 		makeBody := func(ctx context.Context) (index.File, int64, error) {
 			body, err := s.file(ctx, entry.Body, index.SeedBody.Name(entry.ContentHash))
 			if err != nil {

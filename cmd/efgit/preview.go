@@ -2,10 +2,8 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/forge"
@@ -15,7 +13,7 @@ import (
 type previewFlags struct {
 	PR         uint32 `group:"Preview" name:"pr" placeholder:"N" help:"The pull request. Its preview is named pr-N."`
 	Name       string `group:"Preview" placeholder:"NAME" help:"The preview's name, if it is not pr-N."`
-	SourceRepo string `group:"Preview" placeholder:"URL" help:"The repository that has the pull request: a URL, or OWNER/NAME on the CI's forge (the CI's own)."`
+	SourceRepo string `group:"Preview" placeholder:"URL" help:"The pull request's repository, as a URL or OWNER/NAME (the CI's own)."`
 }
 
 func (f previewFlags) preview() (gitlayout.Preview, error) {
@@ -23,7 +21,8 @@ func (f previewFlags) preview() (gitlayout.Preview, error) {
 		return gitlayout.Preview{}, usagef("give --pr, the number of a pull request, or --name")
 	}
 	source, err := sourceRepo(cmp.Or(f.SourceRepo, forge.CurrentJob().Repository))
-	return gitlayout.Preview{Name: cmp.Or(f.Name, fmt.Sprint("pr-", f.PR)), SourceRepo: source, PR: int(f.PR)}, err
+	name := cmp.Or(f.Name, fmt.Sprint("pr-", f.PR))
+	return gitlayout.Preview{Name: name, SourceRepo: source, PR: int(f.PR)}, err
 }
 
 // sourceRepo returns a --source-repo in the one form that previews record.
@@ -39,19 +38,4 @@ func sourceRepo(given string) (string, error) {
 		return "", usagef("--source-repo is %v", err)
 	}
 	return r.String(), nil
-}
-
-// openForge connects to a source repository. Its address may come from the
-// branch, where others write, so it gets a token only if the token is its host's.
-func (f branchFlags) openForge(ctx context.Context, c *console, dataRepo, source string) (*forge.Client, error) {
-	r, err := forge.ParseRepository(source)
-	if err != nil {
-		return nil, fmt.Errorf("the source repository is %w", err)
-	}
-	access := forge.CurrentJob().Access(r)
-	if data, err := forge.ParseRepository(dataRepo); err == nil && r.On(data.Server) {
-		access.Token = cmp.Or(access.Token, variable("EFGIT_TOKEN"))
-	}
-	access.RetryFor, access.Warn = time.Duration(f.RetryFor), func(text string) { c.warnf("%s", text) }
-	return forge.Open(ctx, r, access)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/efgit/efgit/format"
@@ -33,7 +34,7 @@ func (cmd *previewListCmd) Run(ctx context.Context, c *console) error {
 		if rows == nil {
 			c.printf("no previews")
 		} else {
-			c.table([]string{"PREVIEW", "GENERATION", "PROCESSOR", "COMMIT", "CUT", "SIZE", "SOURCE"}, rows)
+			c.table([]string{"PREVIEW", "GENERATION", "PROCESSOR", "COMMIT", "CUT", "SIZE", "NOTE", "SOURCE"}, rows)
 		}
 		return c.emit(map[string]any{"previews": previews})
 	})
@@ -46,21 +47,29 @@ func previewRows(p gitlayout.PreviewState) [][]string {
 	}
 	var rows [][]string
 	for _, g := range p.Generations {
-		rows = append(rows, []string{
-			p.Name,
-			format.Short(g.Generation),
-			format.Short(g.Entry.Processor),
-			cmp.Or(format.Short(g.SourceCommit), "-"),
-			fmt.Sprint(g.Entry.Cut),
-			bytesText(g.Size),
-			source,
-		})
+		generation, processor := format.Short(g.Generation), format.Short(g.Entry.Processor)
+		commit := cmp.Or(format.Short(g.SourceCommit), "-")
+		cut, note := fmt.Sprint(g.Entry.Cut), previewNote(p, g.Generation)
+		rows = append(rows, []string{p.Name, generation, processor, commit, cut, bytesText(g.Size), note, source})
 	}
 	for _, seed := range p.Seeds {
-		rows = append(rows, []string{p.Name, "(a seed)", "-", "-", fmt.Sprint(seed.Coverage.ToBlock), "-", source})
+		cut, note := fmt.Sprint(seed.Coverage.ToBlock), previewNote(p, seed.Stream)
+		rows = append(rows, []string{p.Name, "(a seed)", "-", "-", cut, "-", note, source})
 	}
 	if rows == nil {
-		rows = append(rows, []string{p.Name, "(none)", "-", "-", "-", "-", source})
+		rows = append(rows, []string{p.Name, "(none)", "-", "-", "-", "-", "-", source})
 	}
 	return rows
+}
+
+// previewNote says whether a generation is the head, and what is wrong with it or with a stream's seed.
+func previewNote(p gitlayout.PreviewState, key string) string {
+	var notes []string
+	if key == p.Head {
+		notes = append(notes, "head")
+	}
+	if fault, ok := p.Faults[key]; ok {
+		notes = append(notes, fault.Reason)
+	}
+	return cmp.Or(strings.Join(notes, ", "), "-")
 }

@@ -1,24 +1,26 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/job/page"
 	"github.com/efgit/efgit/internal/job/publish"
+	"github.com/efgit/efgit/internal/job/review"
 )
 
 type previewPromoteCmd struct {
 	previewFlags
 	Processor   string `short:"p" required:"" placeholder:"BUNDLE" help:"The merged app's processor."`
 	MaxSiteSize size   `group:"Limits" placeholder:"SIZE" help:"Refuse to store more bytes of bodies on the branch."`
-	repoWriter
+	mirrorWriter
 }
 
 func (previewPromoteCmd) Help() string {
-	return `It verifies the snapshot that the preview has of this bundle, and adds the same blobs under production's bodies/ without uploading them. If production has a later cut, nothing changes. The preview stays until it is removed or swept.
+	return `It verifies the snapshot of this bundle's latest push, and gives production the same blobs without uploading them.
+If production has a later cut, nothing changes. The preview stays until it is removed or swept.
 
 Example:
 
@@ -34,45 +36,30 @@ func (cmd *previewPromoteCmd) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	return cmd.write(ctx, c, func(b *gitlayout.Branch) error {
-		tip, err := b.Tip(ctx)
+	return cmd.writeEach(ctx, c, func(b *gitlayout.Branch) (actReport, error) {
+		target, err := review.Promote(ctx, b, preview, code, int64(cmd.MaxSiteSize))
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if found, err := tip.Preview(ctx, preview.Name); err != nil {
-			return err
-		} else if err := found.CheckOwner(preview); err != nil {
-			return err
-		}
-		limit := int64(cmd.MaxSiteSize)
-		done, err := b.Promote(
-			ctx,
-			preview.Name,
-			code,
-			page.For(false, b),
-			gitlayout.PublishOptions{MaxSiteSize: limit},
-		)
-		if err != nil {
-			return err
-		}
-		target := publish.TargetOf(b, done, limit)
-		for _, warning := range target.Warnings {
-			c.warnf("%s", warning)
-		}
-		r := newPublishReport(publish.Prepared{}, target, cmd.DryRun)
-		r.Preview = preview.Name
-		nothing := "production has this snapshot already"
-		if why := done.Snapshots[0].Why; why != "" {
-			nothing = why
-		}
-		what := fmt.Sprintf("generation %s at cut %d from preview %s", r.Generation, r.Snapshot.Cut, preview.Name)
-		cmd.acted(
-			c,
-			gitlayout.Written{Changed: done.Outcome == index.Published, Commit: done.Commit},
-			"promoted",
-			what,
-			nothing,
-		)
-		return c.emit(r)
+		return cmd.report(c, preview.Name, target), nil
 	})
+}
+
+// A promotion is reported as a publication is.
+type promotion struct{ *publishReport }
+
+func (p promotion) committed() bool { return p.Commit != "" }
+
+func (cmd *previewPromoteCmd) report(c *console, preview string, target publish.Target) promotion {
+	for _, warning := range target.Warnings {
+		c.warnf("%s", warning)
+	}
+	done := target.Value
+	r := newPublishReport(publish.Prepared{}, target, cmd.DryRun)
+	r.Preview = preview
+	what := fmt.Sprintf("generation %s at cut %d from preview %s", r.Generation, r.Snapshot.Cut, preview)
+	nothing := cmp.Or(done.Snapshots[0].Why, "production has this snapshot already")
+	written := gitlayout.Written{Changed: done.Outcome == index.Published, Commit: done.Commit}
+	cmd.acted(c, written, "promoted", what, nothing)
+	return promotion{r}
 }

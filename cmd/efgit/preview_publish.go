@@ -3,31 +3,32 @@ package main
 import (
 	"cmp"
 	"context"
+	"net/url"
 	"strings"
 
-	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/job/page"
 	"github.com/efgit/efgit/internal/forge"
-	"github.com/efgit/efgit/internal/job/publish"
-	"github.com/efgit/efgit/produce"
-	"github.com/efgit/efgit/verify"
+	"github.com/efgit/efgit/internal/job/review"
 )
 
 type previewPublishCmd struct {
 	previewFlags
-	Source  string `group:"Preview" xor:"input" placeholder:"FILE" help:"The app's contracts, to preview -p with no database, from what production has."`
+	Source  string `group:"Preview" xor:"input" placeholder:"FILE" help:"The app's contracts, to preview -p from what production has."`
 	Comment bool   `group:"Preview" help:"Keep one comment on the pull request up to date."`
-	SiteURL webURL `group:"Preview" name:"site-url" placeholder:"URL" help:"Where production's index is served, for links (that of --wait-served, or the github.io address)."`
-	AppURL  appURL `group:"Preview" name:"app-url" placeholder:"TEMPLATE" help:"The comment's link to the app. It may have {index}, {pr}, {name}, {generation}, {processor} and {commit}."`
-	Against string `group:"Preview" placeholder:"GENERATION" help:"Compare with this generation of production, and not the newest."`
+	Against string `group:"Preview" placeholder:"GENERATION" help:"Production's generation or label to compare with."`
+
+	SiteURL review.WebURL `group:"Preview" name:"site-url" placeholder:"URL" help:"Where production's index is served, for links."`
+	AppURL  review.AppURL `group:"Preview" name:"app-url" placeholder:"TEMPLATE" help:"The comment's link to the pull request's own app."`
 	publishFlags
 }
 
 func (previewPublishCmd) Help() string {
-	return `It writes previews/pr-N/publication.json, and never touches production. Each processor adds its generation, and earlier ones stay. On a fork's pull request, whose token cannot push, it writes the difference to the job's summary and exits 0.
+	return `It writes previews/pr-N/publication.json with its difference from production, and never touches production.
+Each processor adds its generation, and earlier ones stay.
+On a fork's pull request, whose token cannot push, it writes the difference to the job's summary and exits 0.
+
+--app-url may have {index}, {pr}, {name}, {generation}, {processor} and {commit}.
+The app there must be the pull request's build, since production's app has the old bundle.
 
 Example:
 
@@ -36,125 +37,125 @@ Example:
 }
 
 func (cmd *previewPublishCmd) Run(ctx context.Context, c *console) error {
+	job, err := cmd.job(c)
+	if err != nil {
+		return err
+	}
+	result, err := job.Run(ctx)
+	if err != nil {
+		return err
+	}
+	reports := newPublishReports(result.Prepared, result.Targets, cmd.DryRun)
+	for _, report := range reports {
+		report.Preview, report.tool = job.Preview.Name, "efgit preview"
+	}
+	if result.Fork {
+		return reportFork(c, reports[0], result.Text)
+	}
+	return cmd.reportPreview(ctx, c, reports, result)
+}
+
+func (cmd *previewPublishCmd) job(c *console) (review.Job, error) {
 	preview, err := cmd.preview()
 	if err != nil {
-		return err
+		return review.Job{}, err
 	}
-	switch {
-	case len(cmd.repos()) == 0:
-		return usagef("there is no default target: give --repo")
-	case cmd.Comment && (preview.PR == 0 || preview.SourceRepo == ""):
-		return usagef("--comment needs --pr, and outside CI --source-repo")
-	}
+	ci := forge.CurrentJob()
 	// The CI's own commit is a trial merge, which the pull request does not show.
-	if pull, ok := forge.CurrentJob().PullRequest(); ok && pull.Number == preview.PR {
+	if pull, ok := ci.PullRequest(); ok && pull.Number == preview.PR {
 		cmd.SourceCommit = cmp.Or(cmd.SourceCommit, pull.Head.SHA)
 	}
-	r := &review{flags: cmd, c: c, preview: preview}
-	var reports []*publishReport
-	err = cmd.withCandidate(ctx, c, func(subject candidate) (err error) {
-		reports, err = cmd.toBranches(ctx, c, subject.supply, r.deliverer(subject))
-		return err
-	})
+	repos, err := cmd.repoOptions(c)
 	if err != nil {
-		return err
+		return review.Job{}, err
 	}
-	for _, report := range reports {
-		report.Preview, report.tool = preview.Name, "efgit preview"
+	if cmd.Comment && (preview.PR == 0 || preview.SourceRepo == "") {
+		return review.Job{}, usagef("--comment needs --pr, and outside CI --source-repo")
 	}
-	if r.fork {
-		return r.reportFork(reports[0])
+	job := review.Job{
+		Preview: preview,
+		Repos:   repos,
+		Options: cmd.publishOptions(cmd.now()),
+		Page:    cmd.Page,
+		Limits:  cmd.limits(),
+		Against: cmd.Against,
+		BaseRef: variable("GITHUB_BASE_REF"),
+		Comment: cmd.Comment,
+		Links:   review.Links{Site: cmd.siteURL(), App: cmd.AppURL},
+		Forges:  review.Forges{Job: ci, Data: repos[0]},
+		Warn:    c.warn,
+		Note:    func(text string) { c.notef("%s", text) },
+		Redact:  c.redact,
 	}
-	return r.report(ctx, reports)
-}
-
-// A candidate is the generation that a run previews.
-type candidate struct {
-	supply
-	generation, stream, processor string
-	deliver                       deliverer
-}
-
-func (cmd *previewPublishCmd) withCandidate(ctx context.Context, c *console, use func(candidate) error) error {
 	if strings.TrimSpace(cmd.DB+cmd.From) == "" {
-		subject, err := cmd.borrow(ctx)
-		if err != nil {
-			return err
-		}
-		return use(subject)
+		job.Borrow, err = cmd.borrow(c)
+	} else {
+		job.Input, err = cmd.input(c, cmd.limits())
 	}
-	return cmd.withSupply(ctx, c, cmd.limits(), func(s supply) error {
-		subject := candidate{supply: s, deliver: (*gitlayout.Branch).Publish}
-		for _, o := range s.offer.Snapshots {
-			subject.generation, subject.stream, subject.processor = o.Generation, o.Entry.Stream, o.Entry.Processor
-		}
-		return use(subject)
-	})
+	return job, err
 }
 
-func (cmd *previewPublishCmd) borrow(ctx context.Context) (candidate, error) {
+func (cmd *previewPublishCmd) siteURL() *url.URL {
+	if cmd.SiteURL.URL != nil || len(cmd.Served) == 0 {
+		return cmd.SiteURL.URL
+	}
+	awaited, _ := url.Parse(cmd.Served[0]) // Validate has checked it
+	return awaited
+}
+
+func (cmd *previewPublishCmd) borrow(c *console) (*review.Borrow, error) {
 	code, err := readBundle(cmd.Processor)
-	if err != nil {
-		return candidate{}, err
-	}
-	if code == nil || cmd.Source == "" || cmd.Finality == nil && cmd.StreamConfig == "" {
-		return candidate{}, usagef(
-			"give --db or --from; or, since a bundle does not name its stream, -p with --source and --finality or --stream-config",
-		)
-	}
-	app, err := configFlags{cmd.Finality, cmd.StreamConfig}.app(cmd.Source)
-	if err != nil {
-		return candidate{}, err
-	}
-	if _, err := verify.Entities(ctx, code); err != nil {
-		return candidate{}, err
-	}
-	stream, processor := app.Stream(), identity.Processor(code)
-	subject := candidate{generation: identity.Generation(stream, processor), stream: stream, processor: processor}
-	if cmd.WithBundle {
-		subject.offer.Bundles = []index.File{index.FileOf(index.BundleBody.Name(processor), code)}
-	}
-	subject.deliver = func(b *gitlayout.Branch, ctx context.Context, rest index.Offer, o gitlayout.PublishOptions) (*gitlayout.Publication, error) {
-		return b.Borrow(ctx, stream, processor, rest, o)
-	}
-	return subject, nil
-}
-
-type supply struct {
-	offer index.Offer
-	plan  *produce.Plan
-}
-
-type deliverer func(*gitlayout.Branch, context.Context, index.Offer, gitlayout.PublishOptions) (*gitlayout.Publication, error)
-
-func pageFor(asked bool, b *gitlayout.Branch) index.Page { return page.For(asked, b) }
-
-func (f *offerFlags) withSupply(ctx context.Context, c *console, limits format.Limits, use func(supply) error) error {
-	input, err := f.input(c, limits)
-	if err != nil {
-		return err
-	}
-	return input.Prepare(ctx, func(p publish.Prepared) error { return use(supply{p.Offer, p.Plan}) })
-}
-
-func (f *publishFlags) toBranches(
-	ctx context.Context,
-	c *console,
-	s supply,
-	deliver deliverer,
-) ([]*publishReport, error) {
-	repos, err := f.repoOptions(c)
 	if err != nil {
 		return nil, err
 	}
-	options := f.publishOptions(f.now())
-	targets, err := publish.ToBranches(
-		ctx,
-		repos,
-		options.MaxSiteSize,
-		func(b *gitlayout.Branch) (*gitlayout.Publication, error) {
-			return deliver(b, ctx, s.offer, options)
-		},
-	)
-	return newPublishReports(publish.Prepared{Offer: s.offer, Plan: s.plan}, targets, f.DryRun), err
+	if code == nil || cmd.Source == "" || cmd.Finality == nil && cmd.StreamConfig == "" {
+		return nil, usagef("give --db or --from; or, since a bundle does not name its stream, " +
+			"-p with --source and --finality or --stream-config")
+	}
+	app, err := configFlags{cmd.Finality, cmd.StreamConfig}.loadApp(c, cmd.Source)
+	if err != nil {
+		return nil, err
+	}
+	return &review.Borrow{Bundle: code, Stream: app.Stream(), WithBundle: cmd.WithBundle}, nil
+}
+
+func reportFork(c *console, report *publishReport, text string) error {
+	c.printf("%s\nthe host said: %s", review.ForkNotice, report.Message)
+	printLines(c, text)
+	report.problem = problem{Outcome: string(index.Skipped), Reason: review.Fork, Message: review.ForkNotice}
+	return c.emit(report)
+}
+
+// reportPreview reports as publish does. A comment that failed leaves the outcome as it is, and adds its reason.
+func (cmd *previewPublishCmd) reportPreview(
+	ctx context.Context, c *console, reports []*publishReport, result *review.Result,
+) error {
+	first := reports[0]
+	if first.result != nil {
+		first.URL, first.Comment = result.URL, result.Comment
+	}
+	var failed problem
+	if result.CommentErr != nil {
+		failed = problemOf(result.CommentErr)
+		first.Reason, first.Message, first.Fix = failed.Reason, failed.Message, failed.Fix
+	}
+	printLines(c, result.Text)
+	err := cmd.report(ctx, c, reports)
+	if first.URL != "" {
+		c.printf("url: %s", first.URL)
+	}
+	if first.Comment != "" {
+		c.printf("comment: %s", first.Comment)
+	}
+	if result.CommentErr != nil {
+		c.explain(failed)
+		return reported(exitFailed)
+	}
+	return err
+}
+
+func printLines(c *console, text string) {
+	for line := range strings.Lines(text) {
+		c.printf("%s", strings.TrimSuffix(line, "\n"))
+	}
 }

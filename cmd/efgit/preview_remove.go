@@ -2,14 +2,14 @@ package main
 
 import (
 	"context"
-	"slices"
 
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/review"
 )
 
 type previewRemoveCmd struct {
 	previewFlags
-	repoWriter
+	mirrorWriter
 }
 
 func (previewRemoveCmd) Help() string {
@@ -25,24 +25,17 @@ func (cmd *previewRemoveCmd) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	return cmd.write(ctx, c, func(b *gitlayout.Branch) error {
-		_, written, err := b.RemovePreviews(
-			ctx,
-			gitlayout.ActionPreviewRemove,
-			func(all []gitlayout.PreviewState) ([]string, error) {
-				at := slices.IndexFunc(all, func(p gitlayout.PreviewState) bool { return p.Name == preview.Name })
-				if at < 0 {
-					return nil, nil
-				}
-				return []string{preview.Name}, all[at].CheckOwner(preview)
-			},
-		)
+	return cmd.writeEach(ctx, c, func(b *gitlayout.Branch) (actReport, error) {
+		written, err := review.Remove(ctx, b, preview)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		return c.emit(struct {
-			act
-			Preview string `json:"preview"`
-		}{cmd.acted(c, written, "removed", "preview "+preview.Name, "there is no preview "+preview.Name), preview.Name})
+		done := cmd.acted(c, written, "removed", "preview "+preview.Name, "there is no preview "+preview.Name)
+		return removal{done, preview.Name}, nil
 	})
+}
+
+type removal struct {
+	act
+	Preview string `json:"preview"`
 }

@@ -14,9 +14,6 @@ import (
 type servedFlags struct {
 	Served      []string `group:"Serving" name:"wait-served" sep:"none" placeholder:"URL" help:"Wait until this site serves it."`
 	WaitTimeout duration `group:"Serving" rare:"" default:"20m" placeholder:"DURATION" help:"Exit 5 after waiting this long (20m)."`
-
-	// WaitServed is the first site's URL, once the flags are checked.
-	WaitServed string `kong:"-"`
 }
 
 // check refuses a bad URL, before anything is written.
@@ -29,9 +26,6 @@ func (f *servedFlags) check() error {
 		if _, err := (verify.Fetcher{}).Site(url, ""); err != nil {
 			return err
 		}
-	}
-	if len(f.Served) > 0 {
-		f.WaitServed = f.Served[0]
 	}
 	return nil
 }

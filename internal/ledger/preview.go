@@ -17,6 +17,8 @@ type Preview struct {
 	Baseline    *Baseline         `json:"baseline,omitempty"`
 	Generations map[string]Origin `json:"generations,omitempty"`
 	Checks      map[string]Check  `json:"checks,omitempty"` // by generation, or by a seed's stream
+	// Streams has the stream of each processor's latest push. Its other generations are abandoned.
+	Streams map[string]string `json:"streams,omitempty"`
 }
 
 // A Head is the generation of a preview's latest push.
@@ -25,6 +27,24 @@ type Head struct {
 	Generation string `json:"generation,omitempty"`
 	Stream     string `json:"stream"`
 	Processor  string `json:"processor,omitempty"`
+}
+
+// HeadOf returns the head that an offer gives a preview: of several snapshots, the one that was asked
+// for, or else the one that was saved last. It returns nil for an offer with no entry.
+func HeadOf(offer index.Offer) *Head {
+	var head *index.SnapshotOffer
+	for i, o := range offer.Snapshots {
+		if head == nil || head.Optional && (!o.Optional || !o.Entry.Saved().Before(head.Entry.Saved())) {
+			head = &offer.Snapshots[i]
+		}
+	}
+	if head != nil {
+		return &Head{Generation: head.Generation, Stream: head.Entry.Stream, Processor: head.Entry.Processor}
+	}
+	if len(offer.Seeds) > 0 {
+		return &Head{Stream: offer.Seeds[0].Entry.Stream}
+	}
+	return nil
 }
 
 // A Baseline is the snapshot of production that a preview's head was compared with.
@@ -47,8 +67,16 @@ type Origin struct {
 type Check struct {
 	ContentHash string `json:"contentHash"` // of the preview's body
 	Production  string `json:"production"`  // the content hash of production's
-	// Contradiction says how the two differ. It is "" if they agree.
+	// Production would refuse the database for this reason, and with this problem. Both are "" if the two agree.
+	Reason        string `json:"reason,omitempty"`
 	Contradiction string `json:"contradiction,omitempty"`
+	// Cleared is the content hash of production's newest withdrawn body, if the database was found to differ from it.
+	Cleared string `json:"cleared,omitempty"`
+}
+
+// AgreesWith reports whether the database agreed with production's body of this content hash.
+func (c Check) AgreesWith(contentHash string) bool {
+	return c.Production == contentHash && c.Reason == ""
 }
 
 // HeadGeneration returns the generation that a preview's name stands for.
@@ -85,4 +113,22 @@ func (l *Ledger) lastPublished(generation string, entry index.Snapshot) time.Tim
 		return withdrawn.SavedAt
 	}
 	return entry.Saved()
+}
+
+// CheckOf returns the check of a generation's or a stream's entry; a zero one if there is none for that content hash.
+func (p *Preview) CheckOf(key, contentHash string) Check {
+	if check := p.Checks[key]; check.ContentHash == contentHash {
+		return check
+	}
+	return Check{}
+}
+
+// EnsurePreview gives a ledger the part of a preview if it has none. That part's maps are then not nil.
+func (l *Ledger) EnsurePreview() *Preview {
+	if l.Preview == nil {
+		l.Preview = new(Preview)
+	}
+	p := l.Preview
+	p.Generations, p.Checks, p.Streams = orEmpty(p.Generations), orEmpty(p.Checks), orEmpty(p.Streams)
+	return p
 }

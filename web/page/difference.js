@@ -6,6 +6,7 @@
 import {Background} from './background.js';
 import {changesIn, differenceView} from './changes.js';
 import {fill, h} from './dom.js';
+import {faultOf} from './faults.js';
 import {LARGEST_UNASKED} from './inside.js';
 import {probe} from './network.js';
 import {pageOf} from './pager.js';
@@ -51,8 +52,8 @@ export class DifferenceSection {
 			return;
 		}
 		const {headBlock, baselineBlock} = difference;
-		const entry = site.generations.find(({contentHash}) => contentHash === head.contentHash);
-		const sides = {head: entry ?? head, headBlock, baseline, baselineBlock};
+		const entry = site.generations.find(({key}) => key === head.key);
+		const sides = {head: {...(entry ?? head), labels: head.labels}, headBlock, baseline, baselineBlock};
 		/** @type {Source} */
 		const examples = async ({examples}, page) => ({rows: pageOf(examples, page), total: examples.length});
 		this.#task.show(differenceView(difference, examples), caption(sides), this.#more(difference, sides));
@@ -129,16 +130,13 @@ function caption({head, headBlock, baseline, baselineBlock}) {
 }
 
 /** @param {Published} published */
-function warningsOf({site, comparison, withdrawn}) {
+function warningsOf(published) {
+	const {site, comparison, withdrawn} = published;
 	const head = latestOf(site);
 	const seed = site.seeds.find(({key}) => key === (head ?? comparison?.head)?.stream);
-	const warnings = Object.entries({snapshot: head, seed}).flatMap(([kind, body]) => {
-		const contentHash = body?.contentHash ?? '';
-		const contradiction = site.ledger.contradictions.get(contentHash);
-		return [
-			contradiction && warning(`This ${kind} contradicts production, and cannot be promoted: ${contradiction}`),
-			withdrawn.has(contentHash) && warning(`This preview names a ${kind} that production has withdrawn as wrong.`),
-		];
+	const warnings = Object.entries({snapshot: head, seed}).map(([kind, body]) => {
+		const fault = body && faultOf(body, published);
+		return fault && warning(h('strong', {}, `This preview's ${kind} cannot be promoted. `), fault.problem);
 	});
 	const baseline = comparison?.baseline?.contentHash ?? '';
 	return [...warnings, withdrawn.has(baseline) && warning('It was compared with a snapshot that is now withdrawn.')];

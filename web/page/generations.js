@@ -2,6 +2,7 @@
 /** @import {Body, Generation, Seed, Site} from './site.js' */
 /** @import {Published} from './watch.js' */
 import {fill, h} from './dom.js';
+import {faultOf} from './faults.js';
 import {probe} from './network.js';
 import {ago, chip, choice, digest, footnote, mark, notice, section, tag, warning} from './parts.js';
 import {latestOf} from './site.js';
@@ -116,7 +117,7 @@ function seedLine(seed, published) {
 	return footnote(
 		['Stream ', digest(seed.key), ` has a seed: ${count(seed.events, 'event')} up to block ${number(seed.toBlock)}, `],
 		[sizeText(seed), ', published ', ago(seed.saved), '. '],
-		faultTags(seed, published),
+		faultTag(seed, published),
 	);
 }
 
@@ -143,7 +144,7 @@ function standing(generation, published) {
 		generation === latestOf(site) && tag('good', PREVIEW ? 'latest push' : 'latest'),
 		site.ledger.holds.has(generation.key) && tag('bad', 'held'),
 		production && tag('plain', besideProduction(generation, production)),
-		...faultTags(generation, published),
+		faultTag(generation, published),
 	];
 }
 
@@ -161,9 +162,7 @@ function besideProduction(generation, production) {
  * @param {Body} body
  * @param {Published} published
  */
-function faultTags({contentHash}, {site, withdrawn}) {
-	return [
-		withdrawn.has(contentHash) && tag('bad', 'withdrawn'),
-		site.ledger.contradictions.get(contentHash) && tag('bad', 'contradicts production'),
-	];
+function faultTag(body, published) {
+	const fault = faultOf(body, published);
+	return fault && tag('bad', fault.tag);
 }

@@ -4,13 +4,20 @@ import {integer, list, pairs, text, time} from './members.js';
 import {readOptional} from './network.js';
 
 /**
+ * @typedef {object} Check what the database behind a preview's body said of production's
+ * @property {string} production the content hash of that
+ * @property {string} reason for which production would refuse the database; empty if they agree
+ * @property {string} contradiction
+ */
+
+/**
  * @typedef {object} Ledger
  * @property {[label: string, generation: string][]} labels
  * @property {Map<string, {since: number, cut: number, note: string}>} holds by generation
  * @property {Map<string, {fromCut: number, toCut: number, saved: number}>} withdrawals by generation or stream
  * @property {Set<string>} withdrawn content hashes
  * @property {string | undefined} head of a preview; empty if its latest push had only seeds
- * @property {Map<string, string>} contradictions how a preview's body differs from production's, by its content hash
+ * @property {Map<string, Check>} checks of a preview's bodies, by their content hashes
  */
 
 /**
@@ -40,6 +47,12 @@ export function ledgerOf(file) {
 		toCut: integer(withdrawal?.toCut),
 		saved: time(withdrawal?.newest?.savedAt),
 	});
+	/** @param {any} check */
+	const checkOf = (check) => ({
+		production: text(check?.production),
+		reason: text(check?.reason),
+		contradiction: text(check?.contradiction),
+	});
 	const checks = pairs(file?.preview?.checks).map(([, check]) => check);
 	return {
 		labels: pairs(file?.labels).map(([label, generation]) => [label, text(generation)]),
@@ -47,7 +60,7 @@ export function ledgerOf(file) {
 		withdrawals: new Map(pairs(file?.withdrawals).map(([key, withdrawal]) => [key, withdrawalOf(withdrawal)])),
 		withdrawn: new Set(),
 		head: file?.preview?.head ? text(file.preview.head.generation) : undefined,
-		contradictions: new Map(checks.map((check) => [text(check?.contentHash), text(check?.contradiction)])),
+		checks: new Map(checks.map((check) => [text(check?.contentHash), checkOf(check)])),
 	};
 }
 

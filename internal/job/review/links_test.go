@@ -1,16 +1,21 @@
-package main
+package review
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/efgit/efgit/gitlayout"
+)
 
 func TestAPreviewsURLOnGitHubPages(t *testing.T) {
-	for want, flags := range map[string]branchFlags{
+	for want, branch := range map[string]gitlayout.Options{
 		"https://acme.github.io/game/previews/pr-1/publication.json":       {SiteRoot: "docs"},
 		"https://acme.github.io/game/a%20b/previews/pr-1/publication.json": {Prefix: "a b/"},
 		"https://acme.github.io/game/data/previews/pr-1/publication.json":  {SiteRoot: "docs", Prefix: "data"},
 		"https://acme.github.io/game/state/previews/pr-1/publication.json": {SiteRoot: "docs", Prefix: "docs/state"},
 	} {
-		if got := previewURL(flags.pagesURL("git@github.com:acme/game.git"), "pr-1"); got != want {
-			t.Errorf("%+v gives %s, want %s", flags, got, want)
+		got, err := Links{}.index("git@github.com:acme/game.git", branch, "pr-1")
+		if err != nil || got != want {
+			t.Errorf("%+v gives %s and %v, want %s", branch, got, err, want)
 		}
 	}
 }

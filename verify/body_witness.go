@@ -1,19 +1,17 @@
-package produce
+package verify
 
 import (
 	"context"
 	"errors"
 	"io/fs"
-	"sync"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/seed"
 	"github.com/efgit/efgit/internal/digest"
-	"github.com/efgit/efgit/verify"
 )
 
-const fromFix = "One of the two is wrong. If it is the published one, publish a good database with --correct."
+const contradictionFix = "One of the two is wrong. If it is the published one, publish a good database with --correct."
 
 // A copiedSnapshot stands in for the database that it was made from. It knows
 // the state only from its takenAt block to its cut, where no row changes.
@@ -23,15 +21,14 @@ type copiedSnapshot struct {
 	limits format.Limits
 }
 
-func newCopiedSnapshot(
-	ctx context.Context,
-	site verify.Site,
+// SnapshotWitness returns a witness that answers from a snapshot's body, for an offer that has no database.
+// It calls digest for the body's [SnapshotDigest], perhaps many times.
+func SnapshotWitness(
 	entry index.Snapshot,
+	digest func() (string, error),
 	limits format.Limits,
-) copiedSnapshot {
-	body := verify.BodyOf(site, entry.Body, entry.ContentHash)
-	digestOnce := sync.OnceValues(func() (string, error) { return verify.SnapshotDigest(ctx, body, limits) })
-	return copiedSnapshot{entry: entry, digest: digestOnce, limits: limits}
+) index.Witness[index.Snapshot] {
+	return copiedSnapshot{entry: entry, digest: digest, limits: limits}
 }
 
 func (s copiedSnapshot) knows(cut int64) bool {
@@ -41,14 +38,17 @@ func (s copiedSnapshot) knows(cut int64) bool {
 func (s copiedSnapshot) Compare(ctx context.Context, site index.Site, claim index.Claim[index.Snapshot]) error {
 	published := claim.Entry
 	if !s.knows(published.Cut) {
-		return format.Refuse(index.NotCompared,
-			"the entry at cut %d was not compared: --from has no database, and rows have changed since", published.Cut)
+		return format.Refuse(
+			index.NotCompared,
+			"the entry at cut %d was not compared: this run has no database, and rows have changed since",
+			published.Cut,
+		)
 	}
 	if claim.Digest == "" {
 		var err error
-		claim.Digest, err = verify.SnapshotDigest(
+		claim.Digest, err = SnapshotDigest(
 			ctx,
-			verify.BodyOf(site, published.Body, published.ContentHash),
+			BodyOf(site, published.Body, published.ContentHash),
 			s.limits,
 		)
 		if err != nil {
@@ -61,7 +61,7 @@ func (s copiedSnapshot) Compare(ctx context.Context, site index.Site, claim inde
 	}
 	return format.Refuse(index.Contradicts, "at cut %d the published snapshot %s and the offered snapshot %s have different states",
 		published.Cut, format.Short(published.ContentHash), format.Short(s.entry.ContentHash)).
-		Suggest(fromFix).
+		Suggest(contradictionFix).
 		With("cut", s.entry.Cut).
 		With("publishedCut", published.Cut)
 }
@@ -81,15 +81,20 @@ func (s copiedSnapshot) Judge(_ context.Context, claims []index.Claim[index.Snap
 // A copiedSeed stands in for the database that it was made from, over its own coverage.
 type copiedSeed struct {
 	entry  index.Seed
-	body   verify.Body
+	body   Body
 	limits format.Limits
+}
+
+// SeedWitness returns a witness that answers from a seed's body, for an offer that has no database.
+func SeedWitness(site Site, entry index.Seed, limits format.Limits) index.Witness[index.Seed] {
+	return copiedSeed{entry: entry, body: BodyOf(site, entry.Body, entry.ContentHash), limits: limits}
 }
 
 func (s copiedSeed) Compare(ctx context.Context, site index.Site, claim index.Claim[index.Seed]) error {
 	published := claim.Entry
 	if claim.Digest == "" {
 		var err error
-		claim.Digest, err = verify.SeedDigest(ctx, verify.BodyOf(site, published.Body, published.ContentHash), s.limits)
+		claim.Digest, err = SeedDigest(ctx, BodyOf(site, published.Body, published.ContentHash), s.limits)
 		if err != nil {
 			return uncomparable(err)
 		}
@@ -106,7 +111,7 @@ func (s copiedSeed) Compare(ctx context.Context, site index.Site, claim index.Cl
 	}
 	return format.Refuse(index.Contradicts, "from block %d to block %d the published seed %s and the offered seed %s have different events",
 		published.Coverage.FromBlock, published.Coverage.ToBlock, format.Short(published.ContentHash), format.Short(s.entry.ContentHash)).
-		Suggest(fromFix).
+		Suggest(contradictionFix).
 		With("cut", s.entry.Coverage.ToBlock).
 		With("publishedCut", published.Coverage.ToBlock)
 }
@@ -114,7 +119,7 @@ func (s copiedSeed) Compare(ctx context.Context, site index.Site, claim index.Cl
 func (s copiedSeed) Judge(ctx context.Context, claims []index.Claim[index.Seed]) ([]index.Verdict, error) {
 	sums := make([]digest.Sum, len(claims))
 	var hasher digest.Hasher
-	err := verify.SeedEvents(ctx, s.body, s.limits, func(event *seed.Event) error {
+	err := SeedEvents(ctx, s.body, s.limits, func(event *seed.Event) error {
 		hash := hasher.Event(event)
 		for i, claim := range claims {
 			if covered := claim.Entry.Coverage; covered.FromBlock <= event.BlockNumber &&

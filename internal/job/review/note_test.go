@@ -1,0 +1,65 @@
+package review
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/forge"
+	"github.com/efgit/efgit/verify"
+)
+
+// largeNote has that many entities and generations, and the text wherever someone else's can be.
+func largeNote(count int, text string) *note {
+	difference := new(verify.Difference)
+	n := &note{
+		preview:    gitlayout.Preview{Name: "pr-1", SourceRepo: "https://forge.example/acme/game"},
+		comparison: &Comparison{Baseline: &Side{Generation: text, Labels: []string{text}}, Difference: difference},
+	}
+	for i := range count {
+		e := verify.EntityDiff{Entity: fmt.Sprint(i, text), Changed: 27}
+		for range exampleRows {
+			for _, change := range []string{"added", "removed", "changed"} {
+				fields := []verify.FieldDiff{{Field: "f", A: "a" + text, B: "b" + text}}
+				e.Examples = append(e.Examples, verify.RowDiff{Change: change, ID: []string{"id"}, Fields: fields})
+			}
+		}
+		difference.Entities = append(difference.Entities, e)
+		generation := gitlayout.PreviewGeneration{Generation: text, Origin: gitlayout.Origin{SourceCommit: text}}
+		n.state.Generations = append(n.state.Generations, generation)
+		if count > 1000 {
+			difference.Declarations = append(difference.Declarations, text)
+		}
+	}
+	return n
+}
+
+func TestANoteDropsDetailToFitInAComment(t *testing.T) {
+	long := strings.Repeat("\u202e|", 5000) // grows sixfold once it is escaped
+	for _, c := range []struct {
+		count int
+		text  string
+		want  string
+	}{
+		{3, "short", "9 of 27:"},
+		{20, long, "1 of 27:"},
+		{60, long, "Example rows are left out"},
+		{5000, long, "4995 more entities are left out"},
+	} {
+		text := largeNote(c.count, c.text).markdown("")
+		endsEachBlock := strings.Count(text, "\n```")%2 == 0
+		if len(text) > forge.LongestComment || !strings.Contains(text, c.want) || !endsEachBlock {
+			const problem = "%d entities give %d bytes, which should have %q and end no block early:\n%.300s"
+			t.Errorf(problem, c.count, len(text), c.want, text[len(text)-300:])
+		}
+	}
+}
+
+func TestAComparisonDropsExamplesToStaySmall(t *testing.T) {
+	c := largeNote(50, strings.Repeat("x", longestValue)).comparison
+	size := len(c.encode())
+	if examples := len(c.Difference.Entities[0].Examples); size > largestComparison || examples != 3 {
+		t.Errorf("it has %d bytes, and %d examples of an entity", size, examples)
+	}
+}

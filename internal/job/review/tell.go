@@ -1,0 +1,90 @@
+package review
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/forge"
+)
+
+// Fork is the reason of a run that was skipped because its job may not push.
+const Fork = "fork"
+
+// ForkNotice says why a fork's job published nothing.
+const ForkNotice = "Nothing was published: the pull request is from a fork, " +
+	"so its job has a read-only token and no secrets."
+
+// tell writes the comment, or the summary of a fork's job. A comment that fails is in the result.
+func (r *run) tell(ctx context.Context) error {
+	first := r.result.Targets[0]
+	n := &note{preview: r.Preview, comparison: r.comparison}
+	if n.comparison == nil {
+		n.comparison = r.uncompared()
+	}
+	if isDeniedPush(first.Err) && r.isFromFork(ctx) {
+		r.result.Fork = true
+		return r.summarize(n.markdown(ForkNotice))
+	}
+	if first.Err != nil || !r.Comment {
+		return nil
+	}
+	n.state, n.warnings = *r.state, first.Value.Warnings
+	n.url = r.result.URL
+	n.app = r.Links.App.fill(r.result.URL, r.Preview, r.head, r.Repos[0].SourceCommit)
+	if r.Repos[0].DryRun {
+		r.result.Text = n.markdown("")
+		return nil
+	}
+	r.result.CommentErr = r.comment(ctx, first.Value.Index, n.markdown(""))
+	return nil
+}
+
+// comment keeps the pull request's comment. Its topic is the index's path, so that each publication of a site has its own.
+func (r *run) comment(ctx context.Context, indexPath, text string) error {
+	client, err := r.Forges.open(ctx, r.Preview.SourceRepo)
+	if err == nil {
+		r.result.Comment, err = client.KeepComment(ctx, r.Preview.PR, indexPath, r.Redact(text))
+	}
+	if forge.Denied(err) && r.isFromFork(ctx) {
+		r.Warn("there is no comment: the pull request is from a fork, so its job has a read-only token")
+		return r.summarize(text)
+	}
+	if err != nil {
+		return fmt.Errorf("the preview is on the branch, but its comment was not written: %w", err)
+	}
+	return nil
+}
+
+// summarize writes a text to the job's summary, or leaves it in the result if there is none.
+func (r *run) summarize(text string) error {
+	written, err := r.Forges.Job.Summarize(r.Redact(text))
+	if !written {
+		r.result.Text = text
+	}
+	return err
+}
+
+// isDeniedPush reports whether a host took the credential for too weak.
+// A host says that a private repository does not exist to one who may not read it.
+func isDeniedPush(err error) bool {
+	denials := []string{"credentials", "forbidden", "no-repository"}
+	return err != nil && slices.Contains(denials, format.Explain(err).Reason)
+}
+
+// isFromFork believes the job's event, and without one asks the forge.
+func (r *run) isFromFork(ctx context.Context) bool {
+	if pull, ok := r.Forges.Job.PullRequest(); ok {
+		return pull.FromFork()
+	}
+	if r.Preview.PR == 0 || r.Preview.SourceRepo == "" {
+		return false
+	}
+	client, err := r.Forges.open(ctx, r.Preview.SourceRepo)
+	if err != nil {
+		return false
+	}
+	pull, err := client.PullRequest(ctx, r.Preview.PR)
+	return err == nil && pull.FromFork()
+}
