@@ -36,6 +36,7 @@ func TestScripts(t *testing.T) {
 		Cmds:          scriptCommands,
 		UpdateScripts: *update,
 		Setup: func(env *testscript.Env) error {
+			env.Values[testOfScript{}] = env.T()
 			env.Setenv("HOME", env.WorkDir)
 			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 			env.Setenv("GIT_CONFIG_GLOBAL", filepath.Join(env.WorkDir, ".gitconfig"))
@@ -96,3 +97,6 @@ func efgit(args ...string) *exec.Cmd {
 func isolated(variables ...string) []string {
 	return slices.Concat(os.Environ(), []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull}, variables)
 }
+
+// testOfScript is the key of a script's own test, for the commands that may skip it.
+type testOfScript struct{}
