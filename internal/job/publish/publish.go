@@ -87,6 +87,7 @@ func ToBranches(
 			done, err := write(b)
 			if err == nil {
 				target = TargetOf(b, done, maxSiteSize)
+				target.warnOfJekyll(ctx, b, repo)
 			}
 			return done, err
 		})
