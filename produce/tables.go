@@ -21,13 +21,17 @@ import (
 // FileExists is the reason of a refusal to replace a file.
 const FileExists = "file-exists"
 
-// WriteTables writes a state to a new SQLite file, with a plain table for each entity.
-// A u256 becomes decimal text. A failure leaves no file.
+// WriteTables writes a state to a new SQLite file, with a plain table for each entity. A failure leaves no file.
+//
+// A u256 becomes decimal text, in which 9 sorts after 10. So a table that has one gets a view, and
+// the view another column, with that text padded to 78 digits. Each has the name with an underscore
+// before it, which no declaration can have: SELECT account, gold FROM _player ORDER BY _gold.
 func WriteTables(ctx context.Context, path string, state *verify.State) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
 		return format.Refuse(FileExists, "%s exists", path).Suggest("Remove it, or name another file.")
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	if err := errors.Join(file.Close(), fillTables(ctx, path, state)); err != nil {
@@ -38,7 +42,7 @@ func WriteTables(ctx context.Context, path string, state *verify.State) error {
 
 func fillTables(ctx context.Context, path string, state *verify.State) (err error) {
 	// The driver would take a question mark in a bare path for the start of its options.
-	db, err := sql.Open("sqlite", "file:"+url.PathEscape(filepath.Clean(path)))
+	db, err := sql.Open("sqlite", "file:"+url.PathEscape(filepath.Clean(path))+"?_pragma=cache_size(-16000)")
 	if err != nil {
 		return err
 	}
@@ -60,26 +64,8 @@ func fillTable(tx *sql.Tx, d snapshot.Declaration, state *verify.State) error {
 	if err := snapshot.Validate([]snapshot.Declaration{{Name: d.Name, ID: d.ID, Fields: d.Fields}}); err != nil {
 		return err // its names go into SQL
 	}
-	var columns []snapshot.Field
-	for _, name := range d.ID {
-		columns = append(columns, snapshot.Field{Name: name, Storage: snapshot.Text})
-	}
-	columns = append(columns, d.Fields...)
-	var definitions []string
-	for _, column := range columns {
-		if column.U256 {
-			column.Storage = snapshot.Text
-		}
-		definitions = append(definitions, fmt.Sprintf("%q %s", column.Name, strings.ToUpper(string(column.Storage))))
-	}
-	if _, err := tx.Exec(
-		fmt.Sprintf(
-			`CREATE TABLE %q (%s, PRIMARY KEY ("%s"))`,
-			d.Name,
-			strings.Join(definitions, ", "),
-			strings.Join(d.ID, `", "`),
-		),
-	); err != nil {
+	columns := columnsOf(d)
+	if _, err := tx.Exec(createTable(d) + createSortableView(d)); err != nil {
 		return err
 	}
 	insert, err := tx.Prepare(fmt.Sprintf("INSERT INTO %q VALUES (?%s)", d.Name, strings.Repeat(", ?", len(columns)-1)))
@@ -96,7 +82,46 @@ func fillTable(tx *sql.Tx, d snapshot.Declaration, state *verify.State) error {
 			return err
 		}
 	}
-	return nil
+	return state.Err()
+}
+
+func columnsOf(d snapshot.Declaration) []snapshot.Field {
+	var columns []snapshot.Field
+	for _, name := range d.ID {
+		columns = append(columns, snapshot.Field{Name: name, Storage: snapshot.Text})
+	}
+	return append(columns, d.Fields...)
+}
+
+func createTable(d snapshot.Declaration) string {
+	var definitions []string
+	for _, column := range columnsOf(d) {
+		if column.U256 {
+			column.Storage = snapshot.Text
+		}
+		definitions = append(definitions, fmt.Sprintf("%q %s", column.Name, strings.ToUpper(string(column.Storage))))
+	}
+	key := strings.Join(d.ID, `", "`)
+	return fmt.Sprintf(`CREATE TABLE %q (%s, PRIMARY KEY ("%s"));`, d.Name, strings.Join(definitions, ", "), key)
+}
+
+// createSortableView returns "" for an entity with no u256.
+func createSortableView(d snapshot.Declaration) string {
+	const digits = 78 // of the largest u256
+	zeros := strings.Repeat("0", digits)
+	var padded []string
+	for _, field := range d.Fields {
+		if field.U256 {
+			padded = append(
+				padded,
+				fmt.Sprintf(`substr('%s' || %q, -%d) AS %q`, zeros, field.Name, digits, "_"+field.Name),
+			)
+		}
+	}
+	if padded == nil {
+		return ""
+	}
+	return fmt.Sprintf("CREATE VIEW %q AS SELECT *, %s FROM %q;", "_"+d.Name, strings.Join(padded, ", "), d.Name)
 }
 
 // plainValue converts a value that a snapshot's reader has checked.

@@ -25,6 +25,8 @@ func TestTablesHoldEachValueInItsOwnType(t *testing.T) {
 {"entity":"order"}
 ["a","1",9007199254740991,0.5,"'); DROP TABLE x; --\u00e9","0x00ff","0x` + strings.Repeat("f", 64) + `"]
 ["a","2",null,2,"","0x",null]
+["b","3",null,null,null,null,"0x` + strings.Repeat("0", 63) + `a"]
+["b","4",null,null,null,null,"0x` + strings.Repeat("0", 63) + `9"]
 `
 	body := verify.Body{
 		Open: func(context.Context) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(document)), nil },
@@ -43,12 +45,16 @@ func TestTablesHoldEachValueInItsOwnType(t *testing.T) {
 	var got string
 	check(
 		t,
-		db.QueryRow(`SELECT group_concat(concat_ws(' ', quote("to"), quote(n), quote(x), quote(note), quote(raw), quote(gold)), char(10)) FROM "order"`).
+		db.QueryRow(`SELECT group_concat(concat_ws(' ', quote("to"), quote(n), quote(x), quote(note), quote(raw), quote(gold)), char(10)) FROM "order" WHERE "from" = 'a'`).
 			Scan(&got),
 	)
 	const want = `'1' 9007199254740991 0.5 '''); DROP TABLE x; --é' X'00FF' '115792089237316195423570985008687907853269984665640564039457584007913129639935'
 '2' NULL 2.0 '' X'' NULL`
 	if got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+	check(t, db.QueryRow(`SELECT group_concat("to" ORDER BY _gold) FROM _order`).Scan(&got))
+	if got != "2,4,3,1" {
+		t.Errorf("sorted by the u256, the rows are %s", got)
 	}
 }

@@ -1,8 +1,12 @@
 package verify_test
 
 import (
+	"errors"
 	"fmt"
+	"maps"
+	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/efgit/efgit/format"
@@ -50,12 +54,98 @@ func TestDiffCountsRowsByTheFieldsThatBothDeclare(t *testing.T) {
 func TestDiffComparesAtABlockThatBothCover(t *testing.T) {
 	earlier, later := publishGame(t, 1), publishGame(t, 3)
 	a, b := verify.BodyOf(earlier.site(), earlier.entry().Body, ""), verify.BodyOf(later.site(), later.entry().Body, "")
-	if d := must(
-		verify.Diff(t.Context(), b, a, 1, format.Limits{}),
-	)(
-		t,
-	); !d.SameBlock || d.BlockA != earlier.Cut || !d.Same() ||
-		d.Entities[0].RowsA == 0 {
+	d := must(verify.Diff(t.Context(), b, a, 1, format.Limits{}))(t)
+	if !d.SameBlock || d.BlockA != earlier.Cut || !d.Same() || d.Entities[0].RowsA == 0 {
 		t.Errorf("got %+v", d)
+	}
+}
+
+func TestDiffShowsAChangedEnumAndTheEndOfALongText(t *testing.T) {
+	const declaration = `{"declare":"pet","id":["name"],"fields":[["kind",{"storage":"text","enum":[%s]}],["story","text"]]}`
+	row := `{"entity":"pet"}` + "\n" + `["rex","dog","` + strings.Repeat("On and on. ", 100) + `%s"]`
+	a := pets(5, fmt.Sprintf(declaration, `"dog"`), fmt.Sprintf(row, "He slept."))
+	b := pets(5, fmt.Sprintf(declaration, `"dog","cat"`), fmt.Sprintf(row, "He ate."))
+	d := must(verify.Diff(t.Context(), a, b, 1, format.Limits{}))(t)
+	if want := []string{
+		"field pet.kind changes from enum(dog) to enum(dog, cat)",
+	}; !slices.Equal(
+		d.Declarations,
+		want,
+	) {
+		t.Errorf("got %q", d.Declarations)
+	}
+	const want = `changed rex: story …On and on. On and on. He slept." → …On and on. On and on. He ate."`
+	if got := d.Entities[0].Examples[0].String(); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+// herd returns a snapshot of many blocks, and the age of each pet in the order of their last changes.
+func herd(random *rand.Rand, pets, changesInABlock int) (body verify.Body, names []string, ages map[string]int) {
+	const blocks = 4
+	var text strings.Builder
+	block := func(n int) string { return fmt.Sprintf(`{"number":%d,"hash":"0x%[1]d","timestamp":1}`, n) }
+	fmt.Fprintf(&text, `{"format":2,"processor":"p","takenAt":%s,"floor":1,"cursor":{"key":"lastSync",`+
+		`"value":"{\"context\":{},\"lastFromBlock\":0,\"latestBlock\":99,\"lastToBlock\":9}"}}`+"\n", block(blocks))
+	text.WriteString(`{"declare":"pet","id":["name"],"fields":[["age","integer"]]}` + "\n")
+	ages, written := map[string]int{}, map[string]int{}
+	for n := 1; n <= blocks; n++ {
+		fmt.Fprintf(&text, "{\"block\":%s}\n{\"entity\":\"pet\"}\n", block(n))
+		for _, pet := range random.Perm(pets)[:changesInABlock] {
+			name := fmt.Sprint("pet number ", pet)
+			if _, lives := ages[name]; lives && random.IntN(3) == 0 {
+				delete(ages, name)
+				fmt.Fprintf(&text, "{\"delete\":[%q]}\n", name)
+				continue
+			}
+			ages[name], written[name] = random.IntN(2), text.Len()
+			fmt.Fprintf(&text, "[%q,%d]\n", name, ages[name])
+		}
+	}
+	names = slices.SortedFunc(maps.Keys(ages), func(a, b string) int { return written[a] - written[b] })
+	return bodyOf(text.String()), names, ages
+}
+
+// The larger size is past what is sorted or kept in memory.
+func TestRowsAndDifferencesAreThoseOfAMap(t *testing.T) {
+	for _, pets := range []int{0, 10, 60_000} {
+		random := rand.New(rand.NewPCG(1, uint64(pets)))
+		a, namesA, agesA := herd(random, pets, pets/3)
+		b, namesB, agesB := herd(random, pets, pets/3)
+
+		state := must(verify.Open(t.Context(), b, verify.AtCut, format.Limits{}))(t)
+		var names []string
+		for row := range state.Rows("pet") {
+			names = append(names, row[0].Text())
+			if want := fmt.Sprint(agesB[row[0].Text()]); row[1].Text() != want {
+				t.Fatalf("got %s, want the age %s", row, want)
+			}
+		}
+		check(t, errors.Join(state.Err(), state.Close()))
+		if !slices.Equal(names, namesB) {
+			t.Errorf("of %d pets, the rows are other ones or in another order", pets)
+		}
+
+		want := map[string][]string{}
+		for _, name := range namesB {
+			if age, had := agesA[name]; !had {
+				want["added"] = append(want["added"], name)
+			} else if age != agesB[name] {
+				want["changed"] = append(want["changed"], name)
+			}
+		}
+		want["removed"] = slices.DeleteFunc(namesA, func(name string) bool { _, kept := agesB[name]; return kept })
+		got := must(verify.Diff(t.Context(), a, b, 2, format.Limits{}))(t).Entities[0]
+		for change, count := range map[string]int{"added": got.Added, "removed": got.Removed, "changed": got.Changed} {
+			var examples []string
+			for _, row := range got.Examples {
+				if row.Change == change {
+					examples = append(examples, row.ID[0])
+				}
+			}
+			if count != len(want[change]) || !slices.Equal(examples, want[change][:min(count, 2)]) {
+				t.Errorf("of %d pets: got %d %s, first %q; want %d", pets, count, change, examples, len(want[change]))
+			}
+		}
 	}
 }

@@ -3,6 +3,7 @@ package verify_test
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -63,15 +64,55 @@ func TestTheHabitsOfHosts(t *testing.T) {
 					t.Error(text)
 				}
 			}}.Site(url, ""))(t)
-			if got := faultsOf(
-				t,
-				site,
-				format.Limits{},
-			); got != c.faults || !strings.Contains(warnings, c.warning) ||
-				c.warning == "" && warnings != "" {
+			got := faultsOf(t, site, format.Limits{})
+			if got != c.faults || !strings.Contains(warnings, c.warning) || c.warning == "" && warnings != "" {
 				t.Errorf("got the faults %q and the warnings %q, want %q and %q", got, warnings, c.faults, c.warning)
 			}
 		})
+	}
+}
+
+// That is how github.io answers for a site with a custom domain.
+func TestARedirectWithNoCORSHeaderStopsATab(t *testing.T) {
+	g := publishGame(t, 1)
+	allowAll := func(w http.ResponseWriter) { w.Header().Set("Access-Control-Allow-Origin", "*") }
+	domain := serveDir(t, g.dir, func(w http.ResponseWriter, _ *http.Request) bool { allowAll(w); return false })
+	redirectTo := func(to string, withHeader bool) string {
+		return serveDir(t, "", func(w http.ResponseWriter, r *http.Request) bool {
+			if withHeader {
+				allowAll(w)
+			}
+			http.Redirect(w, r, to+r.URL.Path[1:], http.StatusMovedPermanently)
+			return true
+		})
+	}
+	siteAt := func(url string) verify.Site { return must(verify.Fetcher{CrossOrigin: true}.Site(url, ""))(t) }
+	if got := faultsOf(t, siteAt(redirectTo(domain, true)), format.Limits{}); got != "" {
+		t.Errorf("with the header on each hop: got %s", got)
+	}
+	blocked := siteAt(redirectTo(redirectTo(domain, false), true))
+	faults := must(verify.Publication(t.Context(), blocked, verify.Options{}))(t).Faults
+	if len(faults) != 1 || faults[0].Reason != verify.CORSRedirect ||
+		!strings.HasSuffix(faults[0].Message, domain+index.FileName) {
+		t.Errorf("got %v", faults)
+	}
+	err := verify.WaitServed(t.Context(), blocked, g.index(), time.Hour, format.Limits{})
+	if late, ok := errors.AsType[*verify.NotServedError](err); !ok || format.Reason(late.Last) != verify.CORSRedirect {
+		t.Errorf("waiting gave %v", err)
+	}
+}
+
+func TestAHostMaySayInThreeWaysThatItHasNoLedger(t *testing.T) {
+	for status, missing := range map[int]bool{404: true, 403: true, 200: true, 503: false} {
+		url := serveDir(t, "", func(w http.ResponseWriter, _ *http.Request) bool {
+			w.WriteHeader(status)
+			_, _ = io.WriteString(w, "<!doctype html><title>The app</title>")
+			return true
+		})
+		_, err := must(verify.Fetcher{}.Site(url, ""))(t).Open(t.Context(), "efgit.json")
+		if err == nil || errors.Is(err, fs.ErrNotExist) != missing {
+			t.Errorf("HTTP %d: got %v", status, err)
+		}
 	}
 }
 
@@ -97,22 +138,10 @@ func TestAFailingHostIsAnErrorWithoutTheURLsSecrets(t *testing.T) {
 			}
 			return isBody
 		})
-		site := must(
-			verify.Fetcher{
-				Timeout: c.timeout,
-			}.Site(
-				strings.Replace(url, "://", "://me:hunter2@", 1)+"?key=hunter2",
-				"",
-			),
-		)(
-			t,
-		)
-		if _, err := verify.Publication(
-			t.Context(),
-			site,
-			verify.Options{},
-		); err == nil || !strings.Contains(err.Error(), c.want) ||
-			strings.Contains(err.Error(), "hunter2") {
+		withSecrets := strings.Replace(url, "://", "://me:hunter2@", 1) + "?key=hunter2"
+		site := must(verify.Fetcher{Timeout: c.timeout}.Site(withSecrets, ""))(t)
+		_, err := verify.Publication(t.Context(), site, verify.Options{})
+		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %s", err, c.want)
 		}
 	}
@@ -127,7 +156,8 @@ func TestWaitServedAsksForNoBodyThatTheIndexDoesNotName(t *testing.T) {
 			url := serveDir(t, next.dir, func(w http.ResponseWriter, r *http.Request) bool {
 				mu.Lock()
 				defer mu.Unlock()
-				switch asked = append(asked, r.URL.Path[1:]); len(asked) {
+				asked = append(asked, r.URL.Path[1:])
+				switch len(asked) {
 				case 1:
 					http.NotFound(w, r)
 				case 2:
@@ -135,26 +165,10 @@ func TestWaitServedAsksForNoBodyThatTheIndexDoesNotName(t *testing.T) {
 				}
 				return len(asked) <= 2
 			})
-			check(
-				t,
-				verify.WaitServed(
-					t.Context(),
-					must(verify.Fetcher{}.Site(url, ""))(t),
-					wanted.index(),
-					time.Minute,
-					format.Limits{},
-				),
-			)
-			if want := []string{
-				index.FileName,
-				index.FileName,
-				index.FileName,
-				next.entry().Body,
-				next.seed().Body,
-			}; !slices.Equal(
-				asked,
-				want,
-			) {
+			site := must(verify.Fetcher{}.Site(url, ""))(t)
+			check(t, verify.WaitServed(t.Context(), site, wanted.index(), time.Minute, format.Limits{}))
+			want := []string{index.FileName, index.FileName, index.FileName, next.entry().Body, next.seed().Body}
+			if !slices.Equal(asked, want) {
 				t.Errorf("it asked for %q, want %q", asked, want)
 			}
 		})

@@ -42,6 +42,8 @@ type Options struct {
 	// StoredBundles looks for each processor's bundle on the site, and checks those that are there. No entry
 	// names a bundle, so over HTTP this asks for files that may not exist, whose 404 a host would cache.
 	StoredBundles bool
+	// Index, unless it is nil, is the site's index, which is then not read again: a host may have another by now.
+	Index *index.Index
 }
 
 // A Report is what [Publication] found.
@@ -56,18 +58,20 @@ type Report struct {
 // Publication checks each entry of a site's index: that its body is there, hashes
 // to its name, agrees with the entry, and replays. It reports all faults.
 func Publication(ctx context.Context, site Site, o Options) (*Report, error) {
-	r := &Report{}
-	ix, err := ReadIndex(ctx, site, o.Limits)
-	if err != nil {
-		return r, r.note(index.FileName, IndexMissing, err)
+	r := &Report{Index: o.Index}
+	if r.Index == nil {
+		ix, err := ReadIndex(ctx, site, o.Limits)
+		if err != nil {
+			return r, r.note(index.FileName, IndexMissing, err)
+		}
+		r.Index = ix
 	}
-	r.Index = ix
 	malformed := map[string]bool{}
-	for _, flaw := range ix.Flaws() {
+	for _, flaw := range r.Index.Flaws() {
 		r.fault(MalformedEntry, index.FileName, flaw.Problem)
 		malformed[flaw.Key] = true
 	}
-	for generation, e := range ix.Snapshots() {
+	for generation, e := range r.Index.Snapshots() {
 		if malformed[generation] && e.Body == "" {
 			continue
 		}
@@ -75,7 +79,7 @@ func Publication(ctx context.Context, site Site, o Options) (*Report, error) {
 			return nil, err
 		}
 	}
-	for stream, e := range ix.Seeds() {
+	for stream, e := range r.Index.Seeds() {
 		if malformed[stream] && e.Body == "" {
 			continue
 		}

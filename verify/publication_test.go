@@ -27,6 +27,8 @@ func TestEveryFaultIsReported(t *testing.T) {
 	rewrite := func(kind index.Kind, old, replacement string) func(*game) {
 		return func(g *game) { g.rewrite(kind, old, replacement) }
 	}
+	tinyValues := "[" + strings.Repeat("0,", 600_000) + "0]"
+	wideDeclaration := `{"declare":"` + strings.Repeat("a", 1<<20) + `","id":["id"],"fields":[]}` + "\n"
 	for name, c := range map[string]struct {
 		damage func(*game)
 		want   string
@@ -42,6 +44,24 @@ func TestEveryFaultIsReported(t *testing.T) {
 		}, "body-missing body-missing"},
 		"truncated gzip": {func(g *game) { g.write(g.entry().Body, gzipped(g.document(g.entry().Body))[:900]) }, "unreadable-format"},
 		"gzipped twice":  {func(g *game) { g.write(g.entry().Body, gzipped(string(gzipped(g.document(g.entry().Body))))) }, "hash-mismatch unreadable-format"},
+		"two gzip members": {func(g *game) {
+			for _, body := range []string{g.entry().Body, g.seed().Body} {
+				text := g.document(body)
+				g.write(body, append(gzipped(text[:100]), gzipped(text[100:])...))
+			}
+		}, "unreadable-format unreadable-format"},
+		"padding after gzip": {func(g *game) {
+			g.write(g.entry().Body, append(gzipped(g.document(g.entry().Body)), 0))
+		}, "unreadable-format"},
+		"an index of tiny values": {func(g *game) {
+			g.write(index.FileName, []byte(`{"format":1,"snapshots":{},"more":`+tinyValues+"}"))
+		}, "too-large"},
+		"a row of tiny values":    {rewrite(index.StateBody, `{"entity":"plot"}`, tinyValues), "too-large"},
+		"a cursor of tiny values": {rewrite(index.StateBody, `\"context\"`, `\"x\":`+tinyValues+`,\"context\"`), "too-large"},
+		"an event of tiny values": {rewrite(index.SeedBody, `"removed":false`, `"x":`+tinyValues), "too-large"},
+		"endless declarations": {
+			rewrite(index.StateBody, `{"declare"`, strings.Repeat(wideDeclaration, 5)+`{"declare"`), "too-large",
+		},
 		"the last line gone": {func(g *game) {
 			text := g.document(g.entry().Body)
 			g.write(g.entry().Body, gzipped(text[:strings.LastIndex(text[:len(text)-1], "\n")+1]))

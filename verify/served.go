@@ -41,12 +41,16 @@ type Waiter struct {
 // A later entry has no lower cut, was not saved earlier, and is not withdrawn.
 // So an entry that was moved back on purpose is not served while the site still has the higher one.
 func (w Waiter) Wait(ctx context.Context, site Site, want *index.Index) error {
-	deadline := time.Now().Add(w.Timeout)
+	start := time.Now()
+	deadline := start.Add(w.Timeout)
 	checked := map[string]bool{}
 	for pause := 250 * time.Millisecond; ; pause = min(2*pause, 10*time.Second) {
 		err := w.poll(ctx, site, want, checked)
 		if err == nil || ctx.Err() != nil {
 			return context.Cause(ctx)
+		}
+		if format.Reason(err) == CORSRedirect { // no wait would mend it
+			return &NotServedError{time.Since(start).Round(time.Second), err}
 		}
 		if !time.Now().Before(deadline) {
 			return &NotServedError{w.Timeout, err}
@@ -72,12 +76,8 @@ func (w Waiter) poll(ctx context.Context, site Site, want *index.Index, checked 
 			return errors.New("its index has no entry for generation " + generation)
 		}
 		served := awaited{e.ContentHash, e.Cut, e.Saved()}
-		if err := w.accept(
-			ctx,
-			generation,
-			served,
-			awaited{wanted.ContentHash, wanted.Cut, wanted.Saved()},
-		); err != nil {
+		pushed := awaited{wanted.ContentHash, wanted.Cut, wanted.Saved()}
+		if err := w.accept(ctx, generation, served, pushed); err != nil {
 			return fmt.Errorf("its index has generation %s %w", generation, err)
 		}
 		bodies = append(bodies, BodyOf(site, e.Body, e.ContentHash))
@@ -88,12 +88,8 @@ func (w Waiter) poll(ctx context.Context, site Site, want *index.Index, checked 
 			return errors.New("its index has no seed of stream " + stream)
 		}
 		served := awaited{e.ContentHash, e.Coverage.ToBlock, e.Saved()}
-		if err := w.accept(
-			ctx,
-			stream,
-			served,
-			awaited{wanted.ContentHash, wanted.Coverage.ToBlock, wanted.Saved()},
-		); err != nil {
+		pushed := awaited{wanted.ContentHash, wanted.Coverage.ToBlock, wanted.Saved()}
+		if err := w.accept(ctx, stream, served, pushed); err != nil {
 			return fmt.Errorf("its index has the seed of stream %s %w", stream, err)
 		}
 		bodies = append(bodies, BodyOf(site, e.Body, e.ContentHash))

@@ -8,7 +8,7 @@ import (
 
 type admitCmd struct {
 	Locations []string `arg:"" optional:"" name:"location" sep:"none" help:"Seeds, as URLs or files, in the order to try them."`
-	Source    string   `required:"" placeholder:"FILE" help:"The app's chain and contracts, as JSON."`
+	Source    string   `required:"" placeholder:"PATH" help:"The app's source file or deployments folder."`
 	configFlags
 	seedFlags
 	fetchFlags
@@ -16,18 +16,19 @@ type admitCmd struct {
 }
 
 func (admitCmd) Help() string {
-	return `It makes every check that a tab makes before it installs a seed, and exits 3 if no location passes. A refusal says how the seed differs, and never which side is out of date.
+	return `It makes every check that a tab makes before it installs a seed, and exits 3 if no location passes.
+A refusal says how the seed differs, and never which side is out of date.
 
 Example:
 
 	efgit admit seed.json.gz --source source.json --finality 12
-	efgit admit https://a.example/seed.json.gz https://b.example/seed.json.gz --source source.json --reach-back-to 1000000`
+	efgit admit https://a.example/seed.json.gz https://b.example/seed.json.gz --source deployments/base`
 }
 
 // seedFlags are what an app may ask of a seed.
 type seedFlags struct {
 	Pin         string      `placeholder:"HASH" help:"The content hash that the seed must have."`
-	ReachBackTo *blockCount `placeholder:"N" help:"The block at which the seed must start, or before (the source's first)."`
+	ReachBackTo *blockCount `rare:"" placeholder:"N" help:"The block at which the seed must start, or before (the source's first)."`
 }
 
 func (f seedFlags) seedOptions() verify.SeedOptions {
@@ -36,7 +37,7 @@ func (f seedFlags) seedOptions() verify.SeedOptions {
 
 func (cmd *admitCmd) Run(ctx context.Context, c *console) error {
 	if cmd.Source == "" {
-		return usagef("--source needs a file")
+		return usagef("--source needs a file or a folder")
 	}
 	app, err := cmd.loadApp(c, cmd.Source)
 	if err != nil {

@@ -6,18 +6,19 @@ import (
 	"os"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/layout"
 	"github.com/efgit/efgit/verify"
 )
 
 type bootCmd struct {
-	URL       []string `name:"url" required:"" sep:"none" placeholder:"INDEX" help:"The index or its folder, as a URL or a path. Repeat it for mirrors."`
+	URL       []string `name:"url" required:"" sep:"none" placeholder:"INDEX" help:"The index or its folder: a URL or a path. Repeat it for mirrors."`
 	Preview   string   `placeholder:"NAME" help:"Start from this preview, such as pr-42."`
 	Processor string   `short:"p" required:"" placeholder:"BUNDLE" help:"The app's bundle, as a file or a URL."`
-	Source    string   `placeholder:"FILE" help:"The app's chain and contracts, as JSON. Without it the bundle's entries are listed."`
+	Source    string   `placeholder:"PATH" help:"The app's source file or deployments folder. Without it the stream is not checked."`
 	configFlags
 	Seed    bool     `help:"Also install the index's seed."`
-	SeedURL []string `name:"seed-url" sep:"none" placeholder:"LOCATION" help:"Install this seed instead of the index's. Repeat it for mirrors."`
+	SeedURL []string `name:"seed-url" sep:"none" placeholder:"LOCATION" help:"Install this seed, not the index's. Repeat it for mirrors."`
 	seedFlags
 	fetchFlags
 	limitFlags
@@ -25,7 +26,8 @@ type bootCmd struct {
 }
 
 func (bootCmd) Help() string {
-	return `It reads the first valid index, hashes the bundle, finds that generation, and replays its snapshot. It exits 3 if the tab would start with no snapshot, so it can gate an app's deploy. A refused seed does not stop it.
+	return `It reads the first valid index, hashes the bundle, finds that generation, and replays its snapshot.
+It exits 3 if the tab would start with no snapshot, so it can gate an app's deploy. A refused seed does not stop it.
 
 Example:
 
@@ -43,6 +45,7 @@ func (cmd *bootCmd) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	app.Fetcher, app.Limits = cmd.fetcher(), cmd.limits()
+	app.Fetcher.CrossOrigin = true
 	b, err := app.Boot(ctx, o)
 	if err != nil {
 		return err
@@ -55,10 +58,11 @@ func (cmd *bootCmd) Run(ctx context.Context, c *console) error {
 	} else if b.Started == nil {
 		end.Outcome = "listed"
 	}
-	if err := c.emit(struct {
+	report := struct {
 		problem
 		*verify.Boot
-	}{end, b}); err != nil || b.Refusal == nil {
+	}{end, b}
+	if err := c.emit(report); err != nil || b.Refusal == nil {
 		return err
 	}
 	return reported(exitRefused)
@@ -73,7 +77,7 @@ func (cmd *bootCmd) options() (o verify.BootOptions, err error) {
 		return o, usagef("--pin and --reach-back-to need --seed or --seed-url")
 	}
 	if cmd.Preview != "" {
-		err = gitlayout.CheckPreviewName(cmd.Preview)
+		err = layout.CheckPreviewName(cmd.Preview)
 	}
 	// A mistyped path says nothing of what a tab would do.
 	if err == nil && !verify.IsURL(cmd.Processor) && !isFile(cmd.Processor) {
@@ -84,59 +88,47 @@ func (cmd *bootCmd) options() (o verify.BootOptions, err error) {
 
 func (cmd *bootCmd) print(c *console, app verify.App, b *verify.Boot) {
 	const label = "%-12s"
+	step := func(name, text string, args ...any) { c.printf(fmt.Sprintf(label, name)+text, args...) }
 	for _, failed := range b.Attempts {
-		c.printf(label+"%s: %s", "index", failed.Reason, failed.Message)
+		step("index", "%s: %s", failed.Reason, failed.Message)
 	}
 	if b.Index != "" {
-		c.printf(label+"read %s", "index", b.Index)
+		step("index", "read %s", b.Index)
 	}
-	if b.Stream != "" {
-		c.printf(label+"%s, with a finality of %d", "stream", b.Stream, app.Config.Finality())
+	if b.Stream == "" {
+		step("stream", "not checked: give --source")
+	} else {
+		step("stream", "%s, with a finality of %d", b.Stream, app.Config.Finality())
 	}
 	if b.Seed != nil {
-		if b.Seed.Reason == verify.NoLocations {
-			c.printf(label+"%s", "seed", b.Seed.Message)
+		if b.Seed.Seeded == nil && len(b.Seed.Refusals) == 0 {
+			step("seed", "%s", b.Seed.Message)
 		}
 		printAdmission(c, fmt.Sprintf(label, "seed"), b.Seed)
 	}
 	if b.Processor != "" {
-		c.printf(label+"%s", "processor", b.Processor)
+		step("processor", "%s", b.Processor)
 	}
 	if b.Entry == nil {
-		section(
-			c,
-			[]string{"GENERATION", "STREAM", "CUT", "PUBLISHED", "AGE"},
-			b.Entries,
-			func(e verify.Entry) []string {
-				return []string{
-					e.Generation,
-					e.Stream,
-					fmt.Sprint(e.Cut),
-					timeText(e.Saved()),
-					spanText(cmd.now().Sub(e.Saved())),
-				}
-			},
-		)
-		return
+		section(c, []string{"GENERATION", "STREAM", "CUT", "PUBLISHED", "AGE"}, b.Entries, cmd.entryRow)
+	} else {
+		step("generation", "%s, published %s ago at cut %d", b.Generation, cmd.ageOf(*b.Entry), b.Entry.Cut)
 	}
-	c.printf(
-		label+"%s, published %s ago at cut %d",
-		"generation",
-		b.Generation,
-		spanText(cmd.now().Sub(b.Entry.Saved())),
-		b.Entry.Cut,
-	)
 	if s := b.Started; s != nil {
-		c.printf(
-			label+"installed %s: %s in %s",
-			"snapshot",
-			format.Short(b.Entry.ContentHash),
-			countText(s.Changes, "row", ""),
-			countText(s.Blocks, "block", ""),
-		)
-		c.printf(label+"the floor is block %d, and the tab resumes from block %d", "ready", s.Floor, s.ResumeFrom)
+		rows, blocks := countText(s.Changes, "row", ""), countText(s.Blocks, "block", "")
+		step("snapshot", "installed %s: %s in %s", format.Short(b.Entry.ContentHash), rows, blocks)
+		step("ready", "the floor is block %d, and the tab resumes from block %d", s.Floor, s.ResumeFrom)
+	}
+	for _, warning := range b.Warnings {
+		c.warnf("%s", warning)
 	}
 }
+
+func (cmd *bootCmd) entryRow(e verify.Entry) []string {
+	return []string{e.Generation, e.Stream, fmt.Sprint(e.Cut), timeText(e.Saved()), cmd.ageOf(e.Snapshot)}
+}
+
+func (cmd *bootCmd) ageOf(e index.Snapshot) string { return spanText(cmd.now().Sub(e.Saved())) }
 
 func isFile(name string) bool {
 	info, err := os.Stat(name)

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/efgit/efgit/verify"
 )
@@ -11,43 +10,38 @@ import (
 type diffCmd struct {
 	A        string `arg:"" help:"The snapshot to compare from."`
 	B        string `arg:"" help:"The snapshot to compare to."`
-	Examples uint   `default:"3" placeholder:"N" help:"Rows to show for each entity and kind of change (3)."`
+	Examples uint32 `default:"3" placeholder:"N" help:"Rows to show for each entity and kind of change (3)."`
 	sourceFlags
 }
 
 func (diffCmd) Help() string {
-	return `A snapshot is a generation, a commit, GENERATION@COMMIT, a preview's name, PREVIEW:GENERATION, the word production, or the file or URL of a body or an index. Digests may be abbreviated. Where no generation is named, it is the one published last.
+	return `A snapshot is the word production, a preview's name, a label, a generation, PREVIEW:GENERATION,
+a commit, or the file or URL of a body or an index. NAME@TIME and NAME@COMMIT are a snapshot as it was then.
+Digests may be abbreviated. "production pr-42" gives the comparison that the preview's comment and page show.
 
 Example:
 
-	efgit diff 9bcf8890 4e081fcd
 	efgit diff production pr-42
+	efgit diff main@2026-03-03 main
 	efgit diff 9bcf@4f1c2a7 state.ndjson.gz`
 }
 
 func (cmd *diffCmd) Run(ctx context.Context, c *console) error {
-	finder := &snapshotFinder{flags: &cmd.sourceFlags, c: c}
-	defer finder.close()
-	a, err := finder.find(ctx, cmd.A)
+	finder := cmd.finder(c)
+	defer finder.Close()
+	d, err := finder.Diff(ctx, cmd.A, cmd.B, int(cmd.Examples))
 	if err != nil {
 		return err
 	}
-	b, err := finder.find(ctx, cmd.B)
-	if err != nil {
-		return err
+	c.printf("from %s\nto   %s", d.A, d.B)
+	if d.Recorded != "" {
+		c.printf(
+			"as of the preview's latest push; `efgit diff production: %s:` compares what the two have now",
+			d.Recorded,
+		)
 	}
-	d, err := verify.Diff(ctx, a.body, b.body, int(cmd.Examples), cmd.limits())
-	if err != nil {
-		return err
-	}
-	c.printf("from %s\nto   %s", a.name, b.name)
-	printDifference(c, d)
-	return c.emit(struct {
-		A    string `json:"a"`
-		B    string `json:"b"`
-		Same bool   `json:"same"`
-		*verify.Difference
-	}{a.name, b.name, d.Same(), d})
+	printDifference(c, d.Difference)
+	return c.emit(d)
 }
 
 func printDifference(c *console, d *verify.Difference) {
@@ -65,24 +59,18 @@ func printDifference(c *console, d *verify.Difference) {
 		return
 	}
 	section(c, []string{"DECLARATIONS"}, d.Declarations, func(change string) []string { return []string{change} })
-	section(
-		c,
-		[]string{"ENTITY", "ROWS", "ADDED", "REMOVED", "CHANGED"},
-		d.Entities,
-		func(e verify.EntityDiff) []string {
-			return []string{
-				e.Entity,
-				fmt.Sprintf("%d → %d", e.RowsA, e.RowsB),
-				fmt.Sprint(e.Added),
-				fmt.Sprint(e.Removed),
-				fmt.Sprint(e.Changed),
-			}
-		},
-	)
-	for _, e := range slices.DeleteFunc(slices.Clone(d.Entities), func(e verify.EntityDiff) bool { return len(e.Examples) == 0 }) {
-		c.printf("\n%s", e.Entity)
+	section(c, []string{"ENTITY", "ROWS", "ADDED", "REMOVED", "CHANGED"}, d.Entities, countsOf)
+	for _, e := range d.Entities {
+		if len(e.Examples) > 0 {
+			c.printf("\n%s", e.Entity)
+		}
 		for _, example := range e.Examples {
-			c.printf("  %.400s", example)
+			c.printf("  %s", example)
 		}
 	}
+}
+
+func countsOf(e verify.EntityDiff) []string {
+	rows := fmt.Sprintf("%d → %d", e.RowsA, e.RowsB)
+	return []string{e.Entity, rows, fmt.Sprint(e.Added), fmt.Sprint(e.Removed), fmt.Sprint(e.Changed)}
 }

@@ -12,14 +12,15 @@ import (
 )
 
 type identityCmd struct {
-	Source    string `xor:"subject" placeholder:"FILE" help:"The app's chain and contracts, as JSON."`
-	DB        string `name:"db" var:"DB" xor:"subject" placeholder:"URL" help:"Instead, list this database's generations."`
+	Source    string `xor:"input" placeholder:"PATH" help:"The app's source file or deployments folder."`
+	DB        string `name:"db" var:"DB" xor:"input" placeholder:"URL" help:"Instead, list this database's generations."`
 	Processor string `short:"p" placeholder:"BUNDLE" help:"The app's bundle, or its sha256: identity."`
 	configFlags
 }
 
 func (identityCmd) Help() string {
-	return `It prints the hashes and digests that an app computes for itself. With --json it adds the texts that were hashed, in which two digests that should be equal show their difference.
+	return `It prints the hashes and digests that an app computes for itself.
+With --json it adds the texts that were hashed, in which two digests that should be equal show their difference.
 
 Example:
 
@@ -43,6 +44,7 @@ type streamReport struct {
 	ConfigHash         string                `json:"configHash"`
 	StreamPreimage     string                `json:"streamPreimage"`
 	StreamDigest       string                `json:"streamDigest"`
+	Warnings           []format.Warning      `json:"warnings,omitempty"`
 }
 
 func (cmd *identityCmd) Run(ctx context.Context, c *console) error {
@@ -62,11 +64,13 @@ func (cmd *identityCmd) Run(ctx context.Context, c *console) error {
 		r.Processor = identity.Processor(code)
 	}
 	if app.Source != nil {
-		if r.streamReport = newStreamReport(app); r.Processor != "" {
+		r.streamReport = newStreamReport(app)
+		if r.Processor != "" {
 			r.GenerationDigest = identity.Generation(r.StreamDigest, r.Processor)
 		}
 	} else if cmd.DB != "" {
-		if r.Generations, err = generationsIn(ctx, c, cmd.DB); err != nil {
+		r.Generations, err = generationsIn(ctx, c, cmd.DB)
+		if err != nil {
 			return err
 		}
 	}
@@ -75,9 +79,17 @@ func (cmd *identityCmd) Run(ctx context.Context, c *console) error {
 }
 
 func newStreamReport(app verify.App) *streamReport {
-	s := app.Source
-	return &streamReport{append([]identity.Event{}, s.Events...), s.Skeleton, s.Hashes, s.FromBlock,
-		app.Config.String(), app.Config.Hash(), identity.StreamPreimage(s.Hashes, app.Config), app.Stream()}
+	return &streamReport{
+		Events:             app.Source.Events,
+		SkeletonCanonical:  app.Source.Skeleton,
+		SourceHashes:       app.Source.Hashes,
+		DefaultFromBlock:   app.Source.FromBlock,
+		ResolvedConfigJSON: app.Config.String(),
+		ConfigHash:         app.Config.Hash(),
+		StreamPreimage:     identity.StreamPreimage(app.Source.Hashes, app.Config),
+		StreamDigest:       app.Stream(),
+		Warnings:           app.Source.Warnings,
+	}
 }
 
 func generationsIn(ctx context.Context, c *console, url string) ([]produce.Generation, error) {
@@ -108,30 +120,28 @@ func (r identityReport) print(c *console) {
 	}
 	c.table(nil, facts)
 	if r.streamReport != nil {
-		section(c, []string{"CONTRACT", "EVENT", "BLOCKS"}, r.Events, func(e identity.Event) []string {
-			blocks := fmt.Sprint("from ", e.FirstBlock)
-			if e.LastBlock != nil {
-				blocks = fmt.Sprint(e.FirstBlock, " to ", *e.LastBlock)
-			}
-			return []string{cmp.Or(e.Address, "any"), e.Signature, blocks}
-		})
-		section(
-			c,
-			[]string{"START", "HASH", "STREAM HASH", "LEGACY HASH"},
-			r.SourceHashes,
-			func(h identity.SourceHash) []string {
-				return []string{fmt.Sprint(h.StartBlock), h.Hash, h.StreamHash, h.LegacyHash}
-			},
-		)
+		section(c, []string{"CONTRACT", "EVENT", "BLOCKS"}, r.Events, eventRow)
+		section(c, []string{"START", "HASH", "STREAM HASH", "LEGACY HASH"}, r.SourceHashes, sourceHashRow)
 	}
-	if r.Generations != nil && len(r.Generations) == 0 {
-		c.printf("the database has no generation")
+	if len(r.Generations) > 0 {
+		c.table([]string{"INDEXER", "SLOT", "GENERATION", "STREAM", "PROCESSOR"}, rowsOf(r.Generations, slotRow))
 	} else if r.Generations != nil {
-		c.table(
-			[]string{"INDEXER", "SLOT", "GENERATION", "STREAM", "PROCESSOR"},
-			rowsOf(r.Generations, func(g produce.Generation) []string {
-				return []string{g.Indexer, cmp.Or(string(g.Slot), "-"), g.Digest, g.Stream, g.Processor}
-			}),
-		)
+		c.printf("the database has no generation")
 	}
+}
+
+func eventRow(e identity.Event) []string {
+	blocks := fmt.Sprint("from ", e.FirstBlock)
+	if e.LastBlock != nil {
+		blocks = fmt.Sprint(e.FirstBlock, " to ", *e.LastBlock)
+	}
+	return []string{cmp.Or(e.Address, "any"), e.Signature, blocks}
+}
+
+func sourceHashRow(h identity.SourceHash) []string {
+	return []string{fmt.Sprint(h.StartBlock), h.Hash, h.StreamHash, h.LegacyHash}
+}
+
+func slotRow(g produce.Generation) []string {
+	return []string{g.Indexer, cmp.Or(string(g.Slot), "-"), g.Digest, g.Stream, g.Processor}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/layout"
 	"github.com/efgit/efgit/internal/statichost"
 )
 
@@ -47,27 +48,29 @@ func (cmd *serveCmd) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	defer b.Close()
-	if tip, err := b.Tip(ctx); err != nil {
+	tip, err := b.Tip(ctx)
+	if err != nil {
 		return err
-	} else if tip.Commit() == "" {
+	}
+	if tip.Commit() == "" {
 		c.warnf("there is no branch %s yet; it is served once it is pushed", b)
 	}
-	return cmd.listen(
-		ctx,
-		c,
-		b.String(),
-		statichost.Host{Site: func(ctx context.Context) (statichost.Site, error) { return b.Tip(ctx) }},
-	)
+	currentTip := func(ctx context.Context) (statichost.Site, error) { return b.Tip(ctx) }
+	return cmd.listen(ctx, c, b.String(), statichost.Host{Site: currentTip})
 }
 
 // listen serves until ctx ends.
 func (cmd *serveCmd) listen(ctx context.Context, c *console, what string, host statichost.Host) error {
+	folders, err := layout.New(cmd.SiteRoot, cmd.Prefix)
+	if err != nil {
+		return err
+	}
 	listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", cmd.Port))
 	if err != nil {
 		return fmt.Errorf("%w (choose another --port, or 0 for a free one)", err)
 	}
 	defer listener.Close()
-	home := &url.URL{Scheme: "http", Host: listener.Addr().String(), Path: "/" + cmd.servedPrefix()}
+	home := &url.URL{Scheme: "http", Host: listener.Addr().String(), Path: "/" + folders.Prefix()}
 	report := struct {
 		URL   string `json:"url"`
 		Index string `json:"index"`

@@ -3,123 +3,94 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
-	"strings"
 
-	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/snapshot"
+	"github.com/efgit/efgit/internal/job/inspect"
 	"github.com/efgit/efgit/internal/jsjson"
-	"github.com/efgit/efgit/produce"
 	"github.com/efgit/efgit/verify"
 )
 
 type showCmd struct {
-	Snapshot string      `arg:"" optional:"" name:"generation" help:"A generation, or any snapshot that diff takes (the one published last)."`
+	Snapshot string      `arg:"" optional:"" name:"generation" help:"Any snapshot that diff takes (the one published last)."`
 	Entity   string      `placeholder:"NAME" help:"Only this entity's rows."`
+	ID       []string    `var:"-" xor:"rows" sep:"none" placeholder:"VALUE" help:"Only the row with this id. Repeat it for each column."`
 	At       *blockCount `var:"-" placeholder:"BLOCK" help:"The rows as they were at this block (the cut)."`
-	SQLite   string      `name:"sqlite" placeholder:"FILE" help:"Write them to a new SQLite file, one table an entity."`
+	SQLite   string      `name:"sqlite" xor:"rows" placeholder:"FILE" help:"Write them to a new SQLite file, one table an entity."`
 	sourceFlags
 }
 
 func (showCmd) Help() string {
-	return `A u256 is shown in decimal. --json prints one row a line. --at reaches as far back as the --history that the snapshot was published with.
+	return `A u256 is shown in decimal. --json prints one row a line. GENERATION@TIME is the snapshot that was
+live at that time, and --at reaches as far back as the --history that a snapshot was published with.
 
 Example:
 
 	efgit show --entity player
-	efgit show 9bcf8890 --at 1003500 --json
+	efgit show main@2026-03-03T12:00Z --id 0xc48d15e04e723f50fcf2ea92ff6c7f92c24fd6c4
 	efgit show --url https://game.example/publication.json --sqlite state.db`
 }
 
 func (cmd *showCmd) Run(ctx context.Context, c *console) error {
-	finder := &snapshotFinder{flags: &cmd.sourceFlags, c: c}
-	defer finder.close()
-	chosen, err := finder.find(ctx, cmp.Or(cmd.Snapshot, cmd.Preview+":"))
+	selection := inspect.Selection{Block: verify.AtCut, Entity: cmd.Entity, ID: cmd.ID}
+	if cmd.At != nil {
+		selection.Block = int64(*cmd.At)
+	}
+	finder := cmd.finder(c)
+	defer finder.Close()
+	view, err := finder.Show(ctx, cmd.Snapshot, selection)
 	if err != nil {
 		return err
 	}
-	state, err := verify.Load(ctx, chosen.body, int64(*cmp.Or(cmd.At, new(blockCount(verify.AtCut)))), cmd.limits())
-	if err != nil {
-		return err
-	}
-	if err := cmd.narrow(state); err != nil {
-		return err
-	}
+	defer view.Close()
 	if cmd.SQLite != "" {
-		return cmd.writeTables(ctx, c, state)
+		return cmd.writeSQLite(ctx, c, view)
 	}
-	c.printf("%s, at block %d", chosen.name, state.Block)
-	for _, d := range state.Entities {
-		if c.json {
-			err = emitRows(c, state, d)
-		} else {
-			printRows(c, state, d)
-		}
-		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
-			return err
-		}
+	c.printf("%s, at block %d", view.Name, view.Block)
+	for _, table := range view.Tables {
+		printRows(ctx, c, table)
+		emitRows(ctx, c, table)
 	}
-	return nil
+	return cmp.Or(view.Err(), context.Cause(ctx))
 }
 
-// narrow leaves the state only the entity that is asked for.
-func (cmd *showCmd) narrow(state *verify.State) error {
-	if cmd.Entity == "" {
-		return nil
-	}
-	names := rowsOf(state.Entities, func(d snapshot.Declaration) string { return d.Name })
-	i := slices.Index(names, cmd.Entity)
-	if i < 0 {
-		return format.Refuse("unknown-entity", "the snapshot has no entity %s", cmd.Entity).
-			Suggest("It has: %s.", cmp.Or(strings.Join(names, ", "), "none")).With("entities", names)
-	}
-	state.Entities = state.Entities[i : i+1]
-	return nil
-}
-
-func (cmd *showCmd) writeTables(ctx context.Context, c *console, state *verify.State) error {
-	if err := produce.WriteTables(ctx, cmd.SQLite, state); err != nil {
+func (cmd *showCmd) writeSQLite(ctx context.Context, c *console, view *inspect.View) error {
+	if err := view.WriteSQLite(ctx, cmd.SQLite); err != nil {
 		return err
 	}
-	rows := 0
-	for _, d := range state.Entities {
-		rows += state.Count(d.Name)
+	rows, tables := 0, len(view.Tables)
+	for _, table := range view.Tables {
+		rows += table.Count
 	}
-	c.printf(
-		"wrote %s of block %d to %s in %s",
-		countText(rows, "row", ""),
-		state.Block,
-		countText(len(state.Entities), "table", ""),
-		cmd.SQLite,
-	)
-	return c.emit(
-		map[string]any{
-			"outcome": "written",
-			"file":    cmd.SQLite,
-			"block":   state.Block,
-			"tables":  len(state.Entities),
-			"rows":    rows,
-		},
-	)
+	c.printf("wrote %s of block %d to %s in %s",
+		countText(rows, "row", ""), view.Block, countText(tables, "table", ""), cmd.SQLite)
+	printSortingHint(c, view.Tables)
+	return c.emit(map[string]any{
+		"outcome": "written", "file": cmd.SQLite, "block": view.Block, "tables": tables, "rows": rows,
+	})
 }
 
-// readable puts each u256 of a row in decimal.
-func readable(d snapshot.Declaration, row []snapshot.Value) []snapshot.Value {
-	for i, field := range d.Fields {
-		row[len(d.ID)+i] = field.Readable(row[len(d.ID)+i])
+func printSortingHint(c *console, tables []inspect.Table) {
+	for _, table := range tables {
+		if i := slices.IndexFunc(table.Fields, func(f snapshot.Field) bool { return f.U256 }); i >= 0 {
+			c.printf(
+				"a u256 is text; to sort it as a number: SELECT * FROM _%s ORDER BY _%s",
+				table.Name,
+				table.Fields[i].Name,
+			)
+			return
+		}
 	}
-	return row
 }
 
-func printRows(c *console, state *verify.State, d snapshot.Declaration) {
-	c.printf("\n%s: %s", d.Name, countText(state.Count(d.Name), "row", ""))
-	if state.Count(d.Name) == 0 {
+func printRows(ctx context.Context, c *console, table inspect.Table) {
+	c.printf("\n%s: %s", table.Name, countText(table.Count, "row", ""))
+	if table.Count == 0 {
 		return
 	}
-	c.longTable(d.Columns(), func(yield func([]string) bool) {
-		for row := range state.Rows(d.Name) {
-			if !yield(rowsOf(readable(d, row), snapshot.Value.Text)) {
+	c.longTable(table.Columns(), func(yield func([]string) bool) {
+		for row := range table.Rows {
+			if ctx.Err() != nil || !yield(rowsOf(row, snapshot.Value.Text)) {
 				return
 			}
 		}
@@ -127,20 +98,23 @@ func printRows(c *console, state *verify.State, d snapshot.Declaration) {
 }
 
 // emitRows nests the columns, since one of them may be called "entity".
-func emitRows(c *console, state *verify.State, d snapshot.Declaration) error {
-	columns := d.Columns()
-	for row := range state.Rows(d.Name) {
-		object := []byte{'{'}
-		for i, v := range readable(d, row) {
-			object = append(append(append(jsjson.Append(object, columns[i]), ':'), v...), ',')
+func emitRows(ctx context.Context, c *console, table inspect.Table) {
+	columns := table.Columns()
+	c.emitLines(func(yield func([]byte) bool) {
+		var line []byte
+		for row := range table.Rows {
+			line = jsjson.AppendString(append(line[:0], `{"entity":`...), table.Name)
+			line = append(line, `,"row":`...)
+			separator := byte('{')
+			for i, v := range row {
+				line = jsjson.AppendString(append(line, separator), columns[i])
+				line = append(append(line, ':'), v...)
+				separator = ','
+			}
+			line = append(line, "}}"...)
+			if ctx.Err() != nil || !yield(line) {
+				return
+			}
 		}
-		object[len(object)-1] = '}'
-		if err := c.emit(struct {
-			Entity string          `json:"entity"`
-			Row    json.RawMessage `json:"row"`
-		}{d.Name, object}); err != nil {
-			return err
-		}
-	}
-	return nil
+	})
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/job/inspect"
 	"github.com/efgit/efgit/internal/job/published"
 	"github.com/efgit/efgit/verify"
 )
@@ -41,4 +43,18 @@ func (f *siteFlags) location(c *console) published.Location {
 	branch := f.options(c, cmp.Or(f.Repo, "origin"))
 	branch.Limits = f.limits()
 	return published.Location{URL: f.URL, Dir: f.Dir, Branch: branch, Fetcher: f.fetcher()}
+}
+
+// finder returns a finder of snapshots, which the caller closes.
+func (f *sourceFlags) finder(c *console) *inspect.Finder {
+	return &inspect.Finder{
+		Location: f.location(c),
+		Preview:  f.Preview,
+		Warn:     func(w format.Warning) { c.warnf("%s", w) },
+		ParseTime: func(text string) (time.Time, error) {
+			var at instant
+			err := at.UnmarshalText([]byte(text))
+			return at.Time, err
+		},
+	}
 }

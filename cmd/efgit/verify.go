@@ -2,219 +2,92 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/format/identity"
-	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/verify"
+	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/check"
+	"github.com/efgit/efgit/internal/job/published"
 )
 
 type verifyCmd struct {
-	MaxAge     duration `placeholder:"DURATION" help:"Fault if the newest entry, or that of -p or --generation, is older."`
+	MaxAge     duration `placeholder:"DURATION" help:"Fault if the newest entry, or any that is named below, is older."`
+	Label      []string `var:"-" sep:"none" placeholder:"NAME" help:"This label must have an entry. Repeat it to check several."`
 	Processor  string   `short:"p" placeholder:"BUNDLE" help:"This processor must have an entry, which declares what it does."`
 	Generation string   `var:"-" placeholder:"DIGEST" help:"This generation must have an entry."`
-	DB         string   `name:"db" var:"-" placeholder:"URL" help:"Also compare the published rows with this database's."`
-	historyFlags
-	sourceFlags
+	DB         string   `name:"db" var:"-" placeholder:"URL" help:"Also check this database, and compare what is published with it."`
+
+	History    bool   `var:"-" group:"History" help:"Also check every commit of the branch. With --db, compare every publication."`
+	Since      string `var:"-" group:"History" placeholder:"COMMIT" help:"Check only what follows this commit, which must still be there."`
+	ReadBodies bool   `var:"-" group:"History" help:"Also download every body of the history, and check its hash."`
+
+	Repo []string `group:"Where" xor:"source" sep:"none" placeholder:"REPO" help:"A URL, path or remote (origin). Repeat it for mirrors."`
+	Dir  []string `group:"Where" xor:"source" sep:"none" placeholder:"DIR" help:"A directory, instead of a branch. It too may be repeated."`
+	URL  []string `group:"Where" xor:"source" sep:"none" name:"url" placeholder:"URL" help:"A served index or its folder, likewise."`
+	previewFlag
+	branchFlags
+	fetchFlags
+	limitFlags
 	clockFlag
 }
 
 func (verifyCmd) Help() string {
-	return `Each body that the index names must be there, hash to its name, agree with its entry, and replay. All faults are reported, with exit 4.
+	return `Each body that the index names must be there, hash to its name, agree with its entry, and replay.
+All faults are reported, with exit 4.
 
 Example:
 
 	efgit verify
-	efgit verify --url https://game.example/publication.json --max-age 15h
-	efgit verify --history --db game.db`
+	efgit verify --url https://game.example/publication.json --label main --label v1 --max-age 16h
+	efgit verify --history --db good.db`
 }
 
-// A verdict is what verify found.
-type verdict struct {
-	OK        bool      `json:"ok"`
-	Faults    []finding `json:"faults"`
-	Warnings  []finding `json:"warnings"`
-	Snapshots int       `json:"snapshots"`
-	Seeds     int       `json:"seeds"`
-	Bundles   int       `json:"bundles"`
-	Commits   int       `json:"commits,omitempty"`  // that --history checked
-	Compared  []string  `json:"compared,omitempty"` // the generations that --db checked
-	Commit    string    `json:"commit,omitempty"`   // the tip, for the next --since
-}
-
-type finding struct {
-	verify.Fault
-	Commit     string `json:"commit,omitempty"`
-	RepairedBy string `json:"repairedBy,omitempty"`
-}
-
-func (v *verdict) fault(reason, path, problem string, args ...any) {
-	v.Faults = append(
-		v.Faults,
-		finding{Fault: verify.Fault{Reason: reason, Path: path, Message: fmt.Sprintf(problem, args...)}},
-	)
-}
-
-func (v *verdict) warn(reason, message string) {
-	if w := (finding{Fault: verify.Fault{Reason: reason, Path: index.FileName, Message: message}}); !slices.Contains(
-		v.Warnings,
-		w,
-	) {
-		v.Warnings = append(v.Warnings, w)
+func (cmd *verifyCmd) Run(ctx context.Context, c *console) (err error) {
+	o := check.Options{
+		Preview:    cmd.Preview,
+		Labels:     withoutBlanks(cmd.Label),
+		Generation: cmd.Generation,
+		MaxAge:     time.Duration(cmd.MaxAge),
+		Now:        cmd.now(),
 	}
-}
-
-func (cmd *verifyCmd) Run(ctx context.Context, c *console) error {
-	bundle, err := readBundle(cmd.Processor)
+	if cmd.History || cmd.Since != "" || cmd.ReadBodies {
+		o.History = &gitlayout.AuditOptions{Since: cmd.Since, ReadBodies: cmd.ReadBodies}
+	}
+	o.Bundle, err = readBundle(cmd.Processor)
 	if err != nil {
 		return err
 	}
-	v := &verdict{Faults: []finding{}, Warnings: []finding{}}
-	location := cmd.location(c)
-	location.Fetcher.Warn = func(text string) { v.warn("host-headers", text) }
-	p, err := location.Open(ctx)
-	if err != nil {
-		return err
-	}
-	defer p.Close()
-	s := &source{p, p.Name, p.Branch, p.Tip}
-	if err := cmd.checkHistory(ctx, s, v); err != nil {
-		return err
-	}
-	if err := cmd.checkTip(ctx, c, s, bundle, v); err != nil {
-		return err
-	}
-	v.OK = len(v.Faults) == 0
-	v.print(c, s.name)
-	if err := c.emit(v); err != nil || v.OK {
-		return err
-	}
-	return reported(exitFaults)
-}
-
-func (cmd *verifyCmd) checkTip(ctx context.Context, c *console, s *source, bundle []byte, v *verdict) error {
-	site, err := s.site(cmd.Preview)
-	if err != nil {
-		return err
-	}
-	report, err := verify.Publication(
-		ctx,
-		site,
-		verify.Options{Limits: cmd.limits(), Bundle: bundle, StoredBundles: cmd.URL == ""},
-	)
-	if err != nil {
-		return err
-	}
-	for _, f := range report.Faults {
-		v.Faults = append(v.Faults, finding{Fault: f})
-	}
-	if s.tip != nil {
-		v.Commit = s.tip.Commit()
-	}
-	if err := cmd.checkDamage(ctx, s, v); err != nil || report.Index == nil {
-		return err
-	}
-	v.Snapshots, v.Bundles = len(generationsOf(report.Index, "")), report.Bundles
-	v.Seeds = len(report.Index.Bodies()) - v.Snapshots
-	chosen := cmd.choose(report.Index, bundle, v)
-	if cmd.DB == "" {
-		return nil
-	}
-	return cmd.compareWithDatabase(ctx, c, site, chosen, bundle, v)
-}
-
-// checkDamage finds what no index can show of itself: that it once had more.
-func (cmd *verifyCmd) checkDamage(ctx context.Context, s *source, v *verdict) error {
-	if s.tip == nil || cmd.Preview != "" || cmd.History || len(v.Faults) > 0 {
-		return nil
-	}
-	err := s.tip.CheckUndamaged(ctx)
-	if p := format.Reason(err); p != "" {
-		v.fault(p, index.FileName, "%s. %s", problemOf(err).Message, problemOf(err).Fix)
-		return nil
-	}
-	return err
-}
-
-// choose returns the entries that -p and --generation select, and checks the age of the newest.
-func (cmd *verifyCmd) choose(ix *index.Index, bundle []byte, v *verdict) *index.Index {
-	chosen, wanted := index.New(), "at all"
-	processor := identity.Processor(bundle)
-	for _, generation := range generationsOf(ix, cmd.Generation) {
-		if e, _ := ix.Snapshot(generation); bundle == nil || e.Processor == processor {
-			chosen.SetSnapshot(generation, e)
+	if cmd.DB != "" {
+		o.Database, err = openDatabase(ctx, c, cmd.DB)
+		if err != nil {
+			return err
 		}
+		defer o.Database.Close()
 	}
-	if cmd.Generation != "" {
-		wanted = "for generation " + cmd.Generation
-	} else if bundle != nil {
-		wanted = "for processor " + processor
+	outcomes, err := check.Run(ctx, cmd.locations(c), o)
+	if err != nil {
+		return err
 	}
-	generation, newest, err := pickGeneration(chosen, "")
-	switch age, limit := cmd.now().Sub(newest.Saved()), time.Duration(cmd.MaxAge); {
-	case err != nil && (limit > 0 || wanted != "at all"):
-		v.fault(verify.NoEntry, index.FileName, "the index has no entry %s", wanted)
-	case err == nil && limit > 0 && age > limit:
-		v.fault(
-			"stale",
-			index.FileName,
-			"generation %s was last published at %s, more than %s ago",
-			generation,
-			newest.SavedAt,
-			spanText(limit),
-		)
-	}
-	return chosen
+	return reportChecks(c, outcomes)
 }
 
-// shown is how many findings people see. A wiped branch has one for each body that it held.
-const shown = 50
-
-func (v *verdict) print(c *console, name string) {
-	for _, w := range v.Warnings[:min(len(v.Warnings), shown)] {
-		c.warnf("%s", w)
+func (cmd *verifyCmd) locations(c *console) []published.Location {
+	c.hideArguments(slices.Concat(cmd.Repo, cmd.URL))
+	origin := published.Location{Branch: cmd.options(c, "origin"), Fetcher: cmd.fetcher()}
+	origin.Branch.Limits = cmd.limits()
+	var all []published.Location
+	for _, url := range withoutBlanks(cmd.URL) {
+		all = append(all, published.Location{URL: url, Branch: origin.Branch, Fetcher: origin.Fetcher})
 	}
-	for _, f := range v.Faults[:min(len(v.Faults), shown)] {
-		c.printf("fault: %s", f)
+	for _, dir := range withoutBlanks(cmd.Dir) {
+		all = append(all, published.Location{Dir: dir, Branch: origin.Branch})
 	}
-	if more := max(len(v.Faults)-shown, 0) + max(len(v.Warnings)-shown, 0); more > 0 {
-		c.printf("and %d more, which --json lists", more)
+	repos, _ := withMirrors(c, origin.Branch, cmd.Repo) // it refuses only an empty list
+	for _, repo := range repos {
+		all = append(all, published.Location{Branch: repo})
 	}
-	if !v.OK {
-		c.printf("%s has %s", name, countText(len(v.Faults), "fault", ""))
-		return
+	if all == nil {
+		return []published.Location{origin}
 	}
-	checked := []string{countText(v.Snapshots, "snapshot", ""), countText(v.Seeds, "seed", "")}
-	if v.Bundles > 0 {
-		checked = append(checked, countText(v.Bundles, "bundle", ""))
-	}
-	if v.Commits > 0 {
-		checked = append(checked, countText(v.Commits, "commit", ""))
-	}
-	c.printf("ok: %s is sound (%s)", name, strings.Join(checked, ", "))
-	for _, generation := range v.Compared {
-		c.printf("ok: generation %s has the database's rows", generation)
-	}
-}
-
-func (f finding) String() string {
-	switch {
-	case f.RepairedBy != "":
-		return fmt.Sprintf(
-			"%s: at commit %s, %s; commit %s repaired it",
-			f.Reason,
-			format.Short(f.Commit),
-			f.Message,
-			format.Short(f.RepairedBy),
-		)
-	case f.Commit != "":
-		return fmt.Sprintf("%s: at commit %s, %s", f.Reason, format.Short(f.Commit), f.Message)
-	case f.Path == index.FileName:
-		return f.Reason + ": " + f.Message
-	}
-	return fmt.Sprintf("%s: %s: %s", f.Reason, f.Path, f.Message)
+	return all
 }

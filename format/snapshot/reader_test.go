@@ -91,6 +91,7 @@ func TestEveryRuleOfADocument(t *testing.T) {
 		{`["b",3,null]`, `["a",3,null]`, Invalid, "twice"},
 		{`["b",2,null]`, `{"delete":["a"]}`, Invalid, "the floor block has a delete"},
 		{`{"delete":["a"]}`, `{"delete":["c"]}`, Invalid, "does not exist"},
+		{`["b",2,null]`, `["` + strings.Repeat("\xff", 400) + `",2,null]`, format.TooLarge, "line 6 is longer"},
 		{`{"delete":["a"]}`, `{"delete":["a","b"]}`, Invalid, "it has 2 values"},
 		{`["b",2,null]`, `["` + strings.Repeat("b", 1000) + `",2,null]`, format.TooLarge, "line 6 is longer"},
 		{`["b",2,null]`, strings.Repeat("[", 200), format.TooLarge, "line 6"},
@@ -105,6 +106,7 @@ func TestEveryRuleOfADocument(t *testing.T) {
 // FuzzReader's seeds are the vectors. A blank after a bracket changes nothing, although it takes a row off the fast path.
 func FuzzReader(f *testing.F) {
 	f.Add([]byte(sound))
+	f.Add([]byte(strings.ReplaceAll(sound, `"b"`, `"\n\"\\é\u00e9\/`+"\xff\xed\xa0\x80\x7f"+`"`)))
 	files, _ := filepath.Glob("../../testdata/vectors/snapshot/*/history-*.ndjson")
 	for _, file := range files {
 		document, err := os.ReadFile(file)

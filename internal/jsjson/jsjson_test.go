@@ -68,3 +68,31 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestPickBuildsOnlyTheMembersAskedFor(t *testing.T) {
+	const text = `{"a":{"b":[1,"]}\"",{}],"c":-1e3 },"b":1,"d":null,"e":"\\","\u0062":[true] , "f":0}`
+	if got := string(Append(nil, Pick([]byte(text), "b", "c", "e"))); got != `{"b":[true],"e":"\\"}` {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestValuesInsideStringsAreNotCounted(t *testing.T) {
+	text := []byte(`{"a,[{\",":[1,2,{"b":",,,,"}]}`)
+	if MoreValuesThan(text, 5) || !MoreValuesThan(text, 4) {
+		t.Errorf("%s has five values", text)
+	}
+}
+
+func TestALargeObjectKeepsItsOrder(t *testing.T) {
+	o, want := NewObject(), ""
+	for _, pass := range []string{"first", "second"} {
+		want = ""
+		for key := 'z'; key >= 'a'; key-- {
+			o.Set(string(key), pass)
+			want += `,"` + string(key) + `":"` + pass + `"`
+		}
+	}
+	if got := string(Append(nil, o)); got != "{"+want[1:]+"}" || o.Get("A") != nil {
+		t.Errorf("got %s", got)
+	}
+}

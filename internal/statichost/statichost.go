@@ -65,27 +65,27 @@ func (host Host) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // serve answers /a with a, else a.html, else a redirect to /a/, which is a/index.html.
 func serve(w http.ResponseWriter, r *http.Request, site Site) error {
 	name := strings.TrimPrefix(r.URL.Path, "/")
-	candidates := []string{name, name + ".html", name + "/index.html"}
+	files := []string{name, name + ".html", name + "/index.html"}
 	if name == "" || strings.HasSuffix(name, "/") {
-		candidates = []string{name + "index.html"}
+		files = []string{name + "index.html"}
 	}
-	for _, candidate := range candidates {
-		if !fs.ValidPath(candidate) || strings.ContainsAny(candidate, "\\\x00") {
+	for _, tried := range files {
+		if !fs.ValidPath(tried) || strings.ContainsAny(tried, "\\\x00") {
 			break
 		}
-		file, err := site.Open(r.Context(), candidate)
+		file, err := site.Open(r.Context(), tried)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
 			return err
 		}
 		defer file.Close()
-		if candidate == name+"/index.html" {
+		if tried == name+"/index.html" {
 			// Not permanent as on Pages, because the next site on this port may be another.
 			http.Redirect(w, r, (&url.URL{Path: r.URL.Path + "/", RawQuery: r.URL.RawQuery}).String(), http.StatusFound)
 			return nil
 		}
-		return serveFile(w, r, candidate, file)
+		return serveFile(w, r, tried, file)
 	}
 	return notFound(w, r, site)
 }
@@ -115,12 +115,12 @@ func seekable(file io.Reader) (content io.ReadSeeker, version string, err error)
 	return bytes.NewReader(data), fmt.Sprintf("%.12x", sha256.Sum256(data)), err
 }
 
+const notFoundPage = "<!doctype html>\n<title>404</title>\n<h1>404</h1>\n<p>The site has no such file.\n"
+
 func notFound(w http.ResponseWriter, r *http.Request, site Site) error {
 	page, err := site.Open(r.Context(), "404.html")
 	if errors.Is(err, fs.ErrNotExist) {
-		page = io.NopCloser(
-			strings.NewReader("<!doctype html>\n<title>404</title>\n<h1>404</h1>\n<p>The site has no such file.\n"),
-		)
+		page = io.NopCloser(strings.NewReader(notFoundPage))
 	} else if err != nil {
 		return err
 	}

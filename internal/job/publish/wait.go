@@ -87,7 +87,8 @@ func (h Host) WaitForResult(ctx context.Context, repo *gitlayout.Options, previe
 
 func (h Host) wait(ctx context.Context, b *gitlayout.Branch, preview string, want *index.Index) error {
 	requestTimeout := min(max(h.Timeout, time.Second), 30*time.Second)
-	site, err := verify.Fetcher{Timeout: requestTimeout, Warn: onceEach(h.Warn)}.Site(h.URL, preview)
+	fetcher := verify.Fetcher{Timeout: requestTimeout, Warn: onceEach(h.Warn), CrossOrigin: true}
+	site, err := fetcher.Site(h.URL, preview)
 	if err != nil {
 		return err
 	}
@@ -133,9 +134,12 @@ func onceEach(warn func(string)) func(string) {
 	}
 }
 
-type notServed struct{ error }
+type notServed struct{ *verify.NotServedError }
 
-func (notServed) Explain() (reason, fix string) {
+func (e notServed) Explain() (reason, fix string) {
+	if last := format.Explain(e.Last); last.Reason == verify.CORSRedirect {
+		return NotServed, "The push itself is safe. " + last.Fix
+	}
 	return NotServed, "The push itself is safe. Likely causes: Pages is not switched on for this branch and folder; " +
 		"the push was made with a token, such as GITHUB_TOKEN, whose pushes start no Pages build; " +
 		"the URL is not this publication's; or the host is slow, and --wait-timeout is too short."

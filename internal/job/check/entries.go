@@ -1,0 +1,161 @@
+package check
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/xhit/go-str2duration/v2"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/identity"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/job/published"
+	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/verify"
+)
+
+// readLedgers reads the labels and the withdrawals. It returns the faults of
+// the files that hold them, and those of entries that name a withdrawn body.
+func (c *checker) readLedgers(ctx context.Context, site verify.Site, ix *index.Index) ([]Fault, error) {
+	c.catalog = &published.Catalog{Site: site, Index: ix, Ledger: ledger.New()}
+	own, err := ledger.Load(ctx, site, c.limits)
+	if err != nil {
+		return asFaults(layout.LedgerName, err)
+	}
+	c.catalog.Ledger = own
+	production, ofProduction := site, own
+	if c.Preview != "" {
+		production, err = c.publication.Site("")
+		if err != nil {
+			return nil, err
+		}
+		ofProduction, err = ledger.Load(ctx, production, c.limits)
+		if err != nil {
+			return asFaults("../../"+layout.LedgerName, err)
+		}
+	}
+	c.withdrawals = ofProduction.Withdrawals
+	c.withdrawn, err = ofProduction.LoadList(ctx, production, c.limits)
+	if err != nil {
+		return asFaults(layout.WithdrawnName, err)
+	}
+	return c.findWithdrawn(), nil
+}
+
+// asFaults makes a fault of a refusal, and leaves a failure as it is.
+func asFaults(path string, err error) ([]Fault, error) {
+	if format.Reason(err) == "" {
+		return nil, err
+	}
+	return []Fault{faultOf(path, err)}, nil
+}
+
+// findWithdrawn only warns of a seed and of a preview, which a rollback leaves in that state.
+func (c *checker) findWithdrawn() (faults []Fault) {
+	for generation, e := range c.catalog.Index.Snapshots() {
+		switch {
+		case !c.withdrawn[e.ContentHash]:
+		case c.Preview != "":
+			c.warn(
+				index.Withdrawn,
+				e.Body,
+				"the preview's snapshot of generation %s is withdrawn. Publish it again.",
+				generation,
+			)
+		default:
+			const named = "the entry of generation %s names a withdrawn snapshot. Run `efgit rollback` or `efgit publish --correct`."
+			faults = append(faults, newFault(index.Withdrawn, e.Body, named, generation))
+		}
+	}
+	for stream, e := range c.catalog.Index.Seeds() {
+		if c.withdrawn[e.ContentHash] {
+			const named = "the seed of stream %s is withdrawn, and the index still names it, so etherfold's own tabs install it. " +
+				"`efgit publish --seed --correct` replaces it."
+			c.warn(index.Withdrawn, e.Body, named, stream)
+		}
+	}
+	return faults
+}
+
+// choose returns the generations that the options select, which is all if they name none.
+// Its faults are of what they name and the index lacks, or has only too old.
+func (c *checker) choose() (chosen []string, faults []Fault) {
+	for _, label := range c.Labels {
+		if _, known := c.catalog.Ledger.Labels[label]; !known {
+			faults = append(faults, c.unknownLabel(label))
+			continue
+		}
+		generations := c.catalog.Generations(label)
+		chosen = append(chosen, generations...)
+		faults = append(faults, c.checkNewest(generations, "label "+label)...)
+	}
+	if len(c.Labels) == 0 || c.Generation != "" || c.Bundle != nil {
+		generations, wanted := c.matching()
+		chosen = append(chosen, generations...)
+		faults = append(faults, c.checkNewest(generations, wanted)...)
+	}
+	slices.Sort(chosen)
+	return slices.Compact(chosen), faults
+}
+
+func (c *checker) unknownLabel(label string) Fault {
+	known := strings.Join(slices.Sorted(maps.Keys(c.catalog.Ledger.Labels)), ", ")
+	if known == "" {
+		return newFault(
+			verify.NoEntry,
+			index.FileName,
+			"there is no label %s, nor any other. `efgit publish --label` sets one.",
+			label,
+		)
+	}
+	return newFault(verify.NoEntry, index.FileName, "there is no label %s, only: %s", label, known)
+}
+
+// matching returns the generations that fit both Generation and Bundle, and what to call them; "" if neither is given.
+func (c *checker) matching() (generations []string, wanted string) {
+	generations = c.catalog.Generations(c.Generation)
+	if c.Bundle != nil {
+		processor := identity.Processor(c.Bundle)
+		wanted = "processor " + processor
+		generations = slices.DeleteFunc(generations, func(generation string) bool {
+			return c.entry(generation).Processor != processor
+		})
+	}
+	if c.Generation != "" {
+		wanted = "generation " + c.Generation
+	}
+	return generations, wanted
+}
+
+func (c *checker) entry(generation string) index.Snapshot {
+	e, _ := c.catalog.Index.Snapshot(generation)
+	return e
+}
+
+func (c *checker) checkNewest(generations []string, wanted string) []Fault {
+	switch {
+	case len(generations) == 0 && wanted != "":
+		return []Fault{newFault(verify.NoEntry, index.FileName, "the index has no entry for %s", wanted)}
+	case c.MaxAge == 0:
+		return nil
+	case len(generations) == 0:
+		return []Fault{newFault(verify.NoEntry, index.FileName, "the index has no entry at all")}
+	}
+	newest := slices.MaxFunc(
+		generations,
+		func(a, b string) int { return c.entry(a).Saved().Compare(c.entry(b).Saved()) },
+	)
+	e := c.entry(newest)
+	if c.Now.Sub(e.Saved()) <= c.MaxAge {
+		return nil
+	}
+	name := "generation " + newest
+	if strings.HasPrefix(wanted, "label ") {
+		name += ", of the " + wanted + ","
+	}
+	const stale = "%s was last published at %s, more than %s ago"
+	return []Fault{newFault(Stale, index.FileName, stale, name, e.SavedAt, str2duration.String(c.MaxAge))}
+}

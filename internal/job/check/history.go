@@ -1,0 +1,116 @@
+package check
+
+import (
+	"context"
+	"slices"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/produce"
+)
+
+// A History is what the database says of all that was published for one generation and its stream.
+type History struct {
+	Generation string           `json:"generation"`
+	Snapshots  gitlayout.Course `json:"snapshots"`
+	Seeds      gitlayout.Course `json:"seeds"`
+	// Rollback is the command that goes back to the last good snapshot, if one is wrong and there is a way back.
+	Rollback string `json:"rollback,omitempty"`
+}
+
+// IsWrong reports whether a snapshot or a seed differs from the database, and is not withdrawn.
+func (h History) IsWrong() bool { return h.Snapshots.Differ+h.Seeds.Differ > 0 }
+
+func (r *Report) hasWrongHistory() bool { return slices.ContainsFunc(r.Histories, History.IsWrong) }
+
+// audit checks the branch's commits. What a later commit repaired is only a warning.
+func (c *checker) audit(ctx context.Context) error {
+	if c.History == nil {
+		return nil
+	}
+	if c.publication.Tip == nil {
+		return format.Refuse(format.Usage, "--history needs --repo: only a branch has commits")
+	}
+	audit, err := c.publication.Tip.Audit(ctx, *c.History)
+	if err != nil {
+		return err
+	}
+	c.Commits = audit.Commits
+	for _, found := range audit.Findings {
+		if found.RepairedBy == "" {
+			c.Faults = append(c.Faults, faultOfCommit(found))
+		} else {
+			c.Warnings = append(c.Warnings, faultOfCommit(found))
+		}
+	}
+	return nil
+}
+
+// compareHistories takes each chosen generation that the database holds, the one published last first.
+func (c *checker) compareHistories(ctx context.Context, chosen []string) error {
+	if c.History == nil || c.Database == nil || c.Preview != "" {
+		return nil
+	}
+	newestFirst := func(a, b string) int { return c.entry(b).Saved().Compare(c.entry(a).Saved()) }
+	streamsDone := map[string]bool{}
+	for _, generation := range slices.SortedFunc(slices.Values(chosen), newestFirst) {
+		witness, err := c.witness(ctx, generation)
+		if cannotAnswer(err) {
+			continue // comparing the entry says so
+		}
+		if err != nil {
+			return err
+		}
+		o := gitlayout.CompareOptions{
+			Generation: generation,
+			Stream:     c.entry(generation).Stream,
+			Snapshots:  witness,
+			ReadBodies: c.History.ReadBodies,
+			Since:      c.History.Since,
+		}
+		if !streamsDone[o.Stream] {
+			streamsDone[o.Stream] = true
+			o.Seeds, err = c.Database.StreamWitness(ctx, "", o.Stream, c.limits)
+			if err != nil {
+				return err
+			}
+		}
+		comparison, err := c.publication.Tip.CompareHistory(ctx, o)
+		if err != nil {
+			return err
+		}
+		c.addHistory(generation, comparison)
+	}
+	return nil
+}
+
+func (c *checker) addHistory(generation string, comparison *gitlayout.Comparison) {
+	h := History{generation, comparison.Snapshots, comparison.Seeds, comparison.Rollback}
+	c.Histories = append(c.Histories, h)
+	if len(c.Histories) == 1 || c.FirstWrong == nil && h.Snapshots.FirstWrong != nil {
+		c.LastGood, c.FirstWrong = h.Snapshots.LastGood, h.Snapshots.FirstWrong
+	}
+	for _, mismatch := range comparison.Mismatches {
+		c.Faults = append(c.Faults, faultOfCommit(mismatch))
+	}
+	for _, skipped := range comparison.NotCompared {
+		c.Warnings = append(c.Warnings, faultOfCommit(skipped))
+	}
+}
+
+// witness takes the published snapshot's declarations if no bundle is at hand.
+func (c *checker) witness(ctx context.Context, generation string) (index.Witness[index.Snapshot], error) {
+	of := c.asOf(generation)
+	witness, err := c.Database.Witness(ctx, of, c.limits)
+	if format.Reason(err) != produce.NoDeclarations {
+		return witness, err
+	}
+	state, err := c.openPublished(ctx, generation)
+	if err != nil {
+		return nil, err
+	}
+	defer state.Close()
+	of.Entities = state.Entities
+	return c.Database.Witness(ctx, of, c.limits)
+}

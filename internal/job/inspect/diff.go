@@ -1,0 +1,129 @@
+package inspect
+
+import (
+	"context"
+	"slices"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/job/review"
+	"github.com/efgit/efgit/verify"
+)
+
+// A Comparison is what changes from one snapshot to another.
+type Comparison struct {
+	A    string `json:"a"` // their names
+	B    string `json:"b"`
+	Same bool   `json:"same"`
+	// Recorded is the preview whose latest push made this comparison; "" if it was made now, from two bodies.
+	Recorded string `json:"recorded,omitempty"`
+	*verify.Difference
+}
+
+// Diff compares two snapshots, and keeps that many examples of each kind of change for each entity.
+//
+// For production and a preview, with no generation named, it gives the comparison that the preview's
+// latest push published. That one stays true when production moves on, and is what the comment and the page show.
+func (f *Finder) Diff(ctx context.Context, nameA, nameB string, examples int) (*Comparison, error) {
+	c, err := f.recorded(ctx, nameA, nameB)
+	if err != nil {
+		return nil, err
+	}
+	if c == nil {
+		return f.compare(ctx, nameA, nameB, examples)
+	}
+	for i, entity := range c.Entities {
+		c.Entities[i].Examples = firstOfEachKind(entity.Examples, examples)
+	}
+	return c, nil
+}
+
+func (f *Finder) compare(ctx context.Context, nameA, nameB string, examples int) (*Comparison, error) {
+	a, err := f.Find(ctx, nameA)
+	if err != nil {
+		return nil, err
+	}
+	b, err := f.Find(ctx, nameB)
+	if err != nil {
+		return nil, err
+	}
+	d, err := verify.Diff(ctx, a.Body, b.Body, examples, f.limits())
+	if err != nil {
+		return nil, err
+	}
+	return &Comparison{A: a.Name, B: b.Name, Same: d.Same(), Difference: d}, nil
+}
+
+// recorded returns nil unless the names are production's and a preview's, and that preview has a comparison.
+func (f *Finder) recorded(ctx context.Context, nameA, nameB string) (*Comparison, error) {
+	preview := nameB
+	if nameB == production {
+		preview = nameA
+	}
+	if (nameA == production) == (nameB == production) || f.isLocation(ctx, nameA) || f.isLocation(ctx, nameB) {
+		return nil, nil
+	}
+	if err := f.open(ctx); err != nil || !hasPreview(ctx, f.publication, preview) {
+		return nil, err
+	}
+	site, err := f.publication.Site(preview)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := review.LoadComparison(ctx, site, f.limits())
+	if err != nil || stored == nil {
+		return nil, err
+	}
+	if stored.Difference == nil || stored.Baseline == nil {
+		return nil, format.Refuse(index.NotCompared, "the latest push of %s was not compared: %s", preview, stored.Why).
+			Suggest("`efgit diff production: %s:` compares the snapshots that the two have now.", preview)
+	}
+	c := &Comparison{
+		A:          nameOf(stored.Baseline.Generation, production),
+		B:          nameOf(stored.Head.Generation, preview),
+		Same:       stored.Difference.Same(),
+		Recorded:   preview,
+		Difference: stored.Difference,
+	}
+	if nameB == production {
+		return c, f.reverse(ctx, c, stored)
+	}
+	return c, nil
+}
+
+func firstOfEachKind(examples []verify.RowDiff, most int) []verify.RowDiff {
+	seen := map[string]int{}
+	return slices.DeleteFunc(examples, func(row verify.RowDiff) bool {
+		seen[row.Change]++
+		return seen[row.Change] > most
+	})
+}
+
+var opposite = map[string]string{"added": "removed", "removed": "added", "changed": "changed"}
+
+// reverse turns a recorded comparison around. Its sentences about declarations cannot be, so they are made again.
+func (f *Finder) reverse(ctx context.Context, c *Comparison, stored *review.Comparison) error {
+	c.A, c.B = c.B, c.A
+	c.BlockA, c.BlockB = c.BlockB, c.BlockA
+	for i := range c.Entities {
+		e := &c.Entities[i]
+		e.RowsA, e.RowsB = e.RowsB, e.RowsA
+		e.Added, e.Removed = e.Removed, e.Added
+		for j, row := range e.Examples {
+			e.Examples[j].Change = opposite[row.Change]
+			for k, field := range row.Fields {
+				row.Fields[k].A, row.Fields[k].B = field.B, field.A
+			}
+		}
+	}
+	if len(c.Declarations) == 0 {
+		return nil
+	}
+	// Every snapshot of a generation declares the same, so the present ones will do.
+	now, err := f.compare(ctx, c.Recorded+":"+stored.Head.Generation, production+":"+stored.Baseline.Generation, 0)
+	if err != nil {
+		return err
+	}
+	c.Declarations = now.Declarations
+	return nil
+}

@@ -1,0 +1,131 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/job/published"
+	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/verify"
+)
+
+func nameOf(generation, where string) string { return "generation " + generation + " in " + where }
+
+// inPublication finds an entry of p, which is the publication now or at a commit. The result's name says where.
+func (f *Finder) inPublication(
+	ctx context.Context, p *published.Publication, preview, name, where string,
+) (Snapshot, error) {
+	catalog, err := p.Catalog(ctx, preview)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	generation, entry, err := catalog.Pick(name)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	found := Snapshot{nameOf(generation, where), catalog.Body(entry)}
+	withdrawn, err := f.isWithdrawn(ctx, generation, entry)
+	if withdrawn {
+		f.warnWithdrawn(found)
+	}
+	if format.Reason(err) != "" { // the rows of a publication with a damaged ledger are still worth reading
+		return found, nil
+	}
+	return found, err
+}
+
+func (f *Finder) isWithdrawn(ctx context.Context, generation string, e index.Snapshot) (bool, error) {
+	site, err := f.publication.Site("")
+	if err != nil {
+		return false, err
+	}
+	l, err := ledger.Load(ctx, site, f.limits())
+	if err != nil {
+		return false, err
+	}
+	return l.IsWithdrawn(ctx, site, generation, e.Cut, e.ContentHash, f.limits())
+}
+
+func (f *Finder) warnWithdrawn(s Snapshot) {
+	f.Warn(
+		format.Warning{Reason: index.Withdrawn, Message: "the snapshot of " + s.Name + " has been withdrawn as wrong"},
+	)
+}
+
+func (f *Finder) inThePast(ctx context.Context, name, when string) (Snapshot, error) {
+	if isHex(when) {
+		return f.atCommit(ctx, name, when)
+	}
+	at, err := f.ParseTime(when)
+	if err != nil {
+		return Snapshot{}, format.Refuse(format.Usage, "after @ give a commit or a time: %v", err)
+	}
+	if f.publication.Tip == nil {
+		return Snapshot{}, format.Refuse(format.Usage, "a time needs --repo: only a branch has a history")
+	}
+	preview, generation := f.split(ctx, f.publication, name)
+	if preview == name && !hasPreview(ctx, f.publication, name) { // perhaps a label that is no longer in use
+		preview, generation = f.Preview, name
+	}
+	past, err := f.publication.Tip.SnapshotAt(ctx, preview, generation, at)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	const then = "%s as of %s (commit %s)"
+	where := fmt.Sprintf(then, cmp.Or(preview, production), at.UTC().Format(time.RFC3339), format.Short(past.Commit))
+	found := Snapshot{nameOf(past.Generation, where), verify.BodyOf(past.Site, past.Entry.Body, past.Entry.ContentHash)}
+	if past.Withdrawn {
+		f.warnWithdrawn(found)
+	}
+	return found, nil
+}
+
+// atCommit takes, for the name "", the snapshot that the commit published.
+func (f *Finder) atCommit(ctx context.Context, name, commit string) (Snapshot, error) {
+	p, err := f.publication.At(ctx, commit)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	preview, generation := f.split(ctx, p, name)
+	if name == "" {
+		for newest, err := range p.Tip.Log(ctx, 1) {
+			if err != nil {
+				return Snapshot{}, err
+			}
+			if newest.Commit == p.Tip.Commit() && newest.Body != "" {
+				preview, generation = newest.Preview, newest.Generation
+			}
+			break //nolint:staticcheck // only the newest record can be this commit's
+		}
+	}
+	return f.inPublication(ctx, p, preview, generation, "commit "+format.Short(p.Tip.Commit()))
+}
+
+// atLocation reads a body, or the latest generation of an index or its folder.
+func (f *Finder) atLocation(ctx context.Context, location string) (Snapshot, error) {
+	name, fetcher := verify.Printable(location), f.Location.Fetcher
+	info, err := os.Stat(location)
+	isFolder := err == nil && info.IsDir() || strings.HasSuffix(name, "/")
+	if !isFolder && !strings.HasSuffix(name, ".json") {
+		_, contentHash, _ := index.ParseName(name)
+		open := func(ctx context.Context) (io.ReadCloser, error) { return fetcher.Open(ctx, location) }
+		return Snapshot{name, verify.Body{Open: open, ContentHash: contentHash}}, nil
+	}
+	site, err := fetcher.Site(location, "")
+	if err != nil {
+		return Snapshot{}, err
+	}
+	catalog, err := published.ReadCatalog(ctx, site, f.limits())
+	if err != nil {
+		return Snapshot{}, err
+	}
+	generation, entry, err := catalog.Pick("")
+	return Snapshot{nameOf(generation, name), catalog.Body(entry)}, err
+}
