@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"github.com/efgit/efgit/internal/gitwire"
 )
 
 const (
@@ -39,15 +41,20 @@ type Client struct {
 	http       *http.Client
 }
 
-// Open returns a client. For a self-hosted forge whose API is not given, it asks which kind that is.
+// Open returns a client that connects as git would to that repository.
+// For a self-hosted forge whose API is not given, it asks which kind that is.
 func Open(ctx context.Context, r Repository, access Access) (*Client, error) {
-	c := &Client{r, access, &http.Client{Timeout: requestTimeout, CheckRedirect: followOnOrigin}}
-	c.access.API = cmp.Or(strings.TrimRight(access.API, "/"), hostedAPI(r.Server))
+	access.API = cmp.Or(strings.TrimRight(access.API, "/"), hostedAPI(r.Server))
+	transport, err := gitwire.APITransport(ctx, cmp.Or(access.API, r.Server), r.String())
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{r, access, &http.Client{Transport: transport, Timeout: requestTimeout, CheckRedirect: followOnOrigin}}
 	if c.access.API != "" {
 		return c, nil
 	}
 	var answer struct{ Version string }
-	_, err := c.call(ctx, http.MethodGet, r.Server+giteaAPI+"/version", nil, &answer)
+	_, err = c.call(ctx, http.MethodGet, r.Server+giteaAPI+"/version", nil, &answer)
 	switch {
 	case answer.Version != "":
 		c.access.API = r.Server + giteaAPI
@@ -95,7 +102,7 @@ func (c *Client) call(ctx context.Context, method, address string, body, answer 
 func (c *Client) retry(ctx context.Context, attempt func() error) error {
 	var last error
 	faults := 0
-	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+	try := func() (struct{}, error) {
 		last = attempt()
 		e, _ := errors.AsType[*Error](last)
 		if e == nil || !e.passing() || e.retried {
@@ -104,15 +111,18 @@ func (c *Client) retry(ctx context.Context, attempt func() error) error {
 		if e.wait > 0 {
 			return struct{}{}, &backoff.RetryAfterError{Duration: e.wait}
 		}
-		if faults++; faults == mostFaults {
+		faults++
+		if faults == mostFaults {
 			return struct{}{}, backoff.Permanent(last)
 		}
 		return struct{}{}, last
-	}, backoff.WithMaxElapsedTime(max(c.access.RetryFor, 1)), backoff.WithNotify(func(_ error, wait time.Duration) {
+	}
+	warn := func(_ error, wait time.Duration) {
 		if c.access.Warn != nil {
 			c.access.Warn(fmt.Sprintf("%v; trying again in %s", last, wait.Round(100*time.Millisecond)))
 		}
-	}))
+	}
+	_, err := backoff.Retry(ctx, try, backoff.WithMaxElapsedTime(max(c.access.RetryFor, 1)), backoff.WithNotify(warn))
 	if err != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -130,13 +140,13 @@ func (c *Client) send(ctx context.Context, method, address string, body, answer 
 	what := method + " " + request.URL.Redacted()
 	response, err := c.http.Do(request)
 	if err != nil {
-		return nil, &Error{request: what, message: errors.Unwrap(err).Error()}
+		return nil, unanswered(what, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
 	data, err := io.ReadAll(io.LimitReader(response.Body, largestAnswer+1))
 	switch {
 	case err != nil:
-		return nil, &Error{request: what, message: err.Error()}
+		return nil, unanswered(what, err)
 	case response.StatusCode/100 != 2:
 		return nil, errorOf(what, response, data)
 	case len(data) > largestAnswer:

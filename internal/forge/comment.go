@@ -64,9 +64,9 @@ func (c *Client) findComment(ctx context.Context, address string, matches func(c
 		if err != nil {
 			return comment{}, err
 		}
-		for _, candidate := range page {
-			if matches(candidate) {
-				return candidate, nil
+		for _, other := range page {
+			if matches(other) {
+				return other, nil
 			}
 		}
 		next := nextLink.FindStringSubmatch(strings.Join(header.Values("Link"), ","))

@@ -2,6 +2,7 @@ package forge
 
 import (
 	"cmp"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,15 +10,36 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/efgit/efgit/internal/gitwire"
+	"github.com/efgit/efgit/internal/retryafter"
+)
+
+// The stable reasons of a forge's failures.
+const (
+	reasonRateLimited = "forge-rate-limited"
+	reasonUnavailable = "forge-unavailable"
+	reasonUntrusted   = "untrusted-host"
+	reasonDenied      = "forge-denied"
+	reasonNotFound    = "forge-not-found"
+	reasonMoved       = "forge-moved"
+	reasonOther       = "forge-error"
 )
 
 // An Error is a request that the forge turned down, or did not answer.
 type Error struct {
-	request string
-	status  int // zero without an answer
-	message string
-	wait    time.Duration // that the forge asks for
-	retried bool          // so that retries around retries do not multiply
+	request   string
+	status    int // zero without an answer
+	message   string
+	wait      time.Duration // that the forge asks for
+	untrusted bool          // its certificate
+	retried   bool          // so that retries around retries do not multiply
+}
+
+// unanswered is the Error of a request that got no answer.
+func unanswered(request string, err error) *Error {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return &Error{request: request, message: err.Error(), untrusted: untrusted}
 }
 
 func errorOf(request string, response *http.Response, body []byte) *Error {
@@ -28,34 +50,22 @@ func errorOf(request string, response *http.Response, body []byte) *Error {
 		status:  response.StatusCode,
 		message: cmp.Or(answer.Message, http.StatusText(response.StatusCode)),
 	}
-	if e.status == http.StatusForbidden || e.status == http.StatusTooManyRequests ||
-		e.status == http.StatusServiceUnavailable {
+	switch e.status {
+	case http.StatusForbidden, http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		e.wait = waitFor(response, e.message)
 	}
 	return e
 }
 
-// waitFor follows GitHub's rules for a rate limit, in their order. Times are
-// compared with the forge's own clock.
+// waitFor follows GitHub's rules for a rate limit, in their order.
 func waitFor(response *http.Response, message string) time.Duration {
 	header := response.Header
-	now, err := http.ParseTime(header.Get("Date"))
-	if err != nil {
-		now = time.Now()
+	if wait, ok := retryafter.Wait(header); ok {
+		return max(wait, time.Second)
 	}
-	if seconds, err := strconv.ParseUint(header.Get("Retry-After"), 10, 31); err == nil {
-		return max(time.Duration(seconds)*time.Second, time.Second)
-	}
-	if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return max(at.Sub(now), time.Second)
-	}
-	if reset, err := strconv.ParseUint(
-		header.Get("X-RateLimit-Reset"),
-		10,
-		32,
-	); err == nil &&
-		header.Get("X-RateLimit-Remaining") == "0" {
-		return max(time.Unix(int64(reset), 0).Sub(now), time.Second)
+	reset, err := strconv.ParseUint(header.Get("X-RateLimit-Reset"), 10, 32)
+	if err == nil && header.Get("X-RateLimit-Remaining") == "0" {
+		return max(retryafter.Until(time.Unix(int64(reset), 0), header), time.Second)
 	}
 	if strings.Contains(strings.ToLower(message), "rate limit") {
 		return time.Minute
@@ -72,24 +82,29 @@ func (e *Error) Error() string {
 
 // Explain returns a stable reason, and what to do next.
 func (e *Error) Explain() (reason, fix string) {
-	const tokens = "The forge gets GITHUB_TOKEN if it is GITHUB_SERVER_URL (or github.com), or else EFGIT_TOKEN if it is the host of --repo."
+	const tokens = "The forge gets GITHUB_TOKEN if it is GITHUB_SERVER_URL (or github.com), " +
+		"or else EFGIT_TOKEN if it is the host of --repo."
 	switch {
+	case e.untrusted:
+		return reasonUntrusted, gitwire.TrustAdvice
 	case e.wait > 0:
-		return "forge-rate-limited", fmt.Sprintf("Try again in %s, or raise --retry-for.", e.wait.Round(time.Second))
+		return reasonRateLimited, fmt.Sprintf("Try again in %s, or raise --retry-for.", e.wait.Round(time.Second))
 	case e.passing():
-		return "forge-unavailable", "Try again later."
+		return reasonUnavailable, "Try again later."
 	case e.denied():
-		return "forge-denied", "A comment needs `pull-requests: write` (on Gitea, write:issue and read:user), and a sweep `pull-requests: read`. " + tokens
+		return reasonDenied, "A comment needs `pull-requests: write` (on Gitea, write:issue and read:user), " +
+			"and a sweep `pull-requests: read`. " + tokens
 	case e.status == http.StatusNotFound:
-		return "forge-not-found", "Check --source-repo and --pr. A private repository is not found without a token. " + tokens
+		return reasonNotFound, "Check --source-repo and --pr. A private repository is not found without a token. " + tokens
 	case e.status/100 == 3:
-		return "forge-moved", "Give the repository's present address as --source-repo."
+		return reasonMoved, "Give the repository's present address as --source-repo."
 	}
-	return "forge-error", ""
+	return reasonOther, ""
 }
 
 func (e *Error) passing() bool {
-	return e.wait > 0 || e.status == 0 || e.status == http.StatusTooManyRequests || e.status >= 500
+	dropped := e.status == 0 && !e.untrusted
+	return dropped || e.wait > 0 || e.status == http.StatusTooManyRequests || e.status >= 500
 }
 
 func (e *Error) denied() bool {
@@ -105,5 +120,5 @@ func Denied(err error) bool {
 // Unavailable reports whether err says that the forge is not answering now, whatever it is asked.
 func Unavailable(err error) bool {
 	e, ok := errors.AsType[*Error](err)
-	return ok && e.passing()
+	return ok && (e.passing() || e.untrusted)
 }

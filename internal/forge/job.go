@@ -23,11 +23,9 @@ type Job struct {
 func CurrentJob() Job {
 	variable := func(name string) string { return strings.TrimSpace(os.Getenv("GITHUB_" + name)) }
 	return Job{
-		Server:     cmp.Or(strings.TrimRight(variable("SERVER_URL"), "/"), gitHub),
-		Repository: variable("REPOSITORY"),
-		api: variable(
-			"API_URL",
-		),
+		Server:      cmp.Or(strings.TrimRight(variable("SERVER_URL"), "/"), gitHub),
+		Repository:  variable("REPOSITORY"),
+		api:         variable("API_URL"),
 		token:       variable("TOKEN"),
 		eventFile:   variable("EVENT_PATH"),
 		summaryFile: variable("STEP_SUMMARY"),

@@ -30,9 +30,8 @@ func ParseRepository(location string) (Repository, error) {
 		u.Scheme, u.Host = "https", strings.TrimSuffix(u.Host, ":"+u.Port())
 	}
 	if err == nil && (u.Scheme == "https" || u.Scheme == "http") && hostName.MatchString(strings.ToLower(u.Host)) {
-		if parts := repositoryPath.FindStringSubmatch(
-			strings.TrimSuffix(strings.TrimRight(u.Path, "/"), ".git"),
-		); parts != nil {
+		path := strings.TrimSuffix(strings.TrimRight(u.Path, "/"), ".git")
+		if parts := repositoryPath.FindStringSubmatch(path); parts != nil {
 			return Repository{origin(u) + parts[1], parts[2]}, nil
 		}
 	}

@@ -39,13 +39,8 @@ func LoadCommitter(ctx context.Context) (*Committer, error) {
 func identity(config gitConfig, role string) string {
 	delimiters := strings.NewReplacer("<", "", ">", "", "\n", "")
 	part := func(name string, fallbacks ...string) string {
-		values := append(
-			[]string{
-				os.Getenv(strings.ToUpper("GIT_" + role + "_" + name)),
-				config.get(role + "." + name),
-				config.get("user." + name),
-			},
-			fallbacks...)
+		variable := os.Getenv(strings.ToUpper("GIT_" + role + "_" + name))
+		values := append([]string{variable, config.get(role + "." + name), config.get("user." + name)}, fallbacks...)
 		for i, value := range values {
 			values[i] = strings.TrimSpace(delimiters.Replace(value))
 		}
@@ -63,11 +58,8 @@ func (c *Committer) Commit(
 	when time.Time,
 ) (Object, error) {
 	if when.Unix() < 0 || strings.ContainsRune(message, 0) {
-		return Object{}, fmt.Errorf(
-			"git cannot hold a commit dated before 1970, or a NUL in its message: %s, %q",
-			when.UTC(),
-			message,
-		)
+		const problem = "git cannot hold a commit dated before 1970, or a NUL in its message: %s, %q"
+		return Object{}, fmt.Errorf(problem, when.UTC(), message)
 	}
 	head := fmt.Sprintf("tree %s\n", tree)
 	for _, parent := range parents {

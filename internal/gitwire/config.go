@@ -1,17 +1,12 @@
 package gitwire
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // A gitConfig is git's configuration as the current directory sees it, in the order that git read it.
@@ -27,11 +22,8 @@ func loadConfig(ctx context.Context) (gitConfig, error) {
 		return nil, nil
 	}
 	if err != nil {
-		return nil, fail(
-			reasonGitConfig,
-			"reading git's configuration: %w",
-			err,
-		).suggest("Mend it until this works: git config --list")
+		return nil, fail(reasonGitConfig, "reading git's configuration: %w", err).
+			suggest("Mend it until this works: git config --list")
 	}
 	var c gitConfig
 	for item := range strings.SplitSeq(strings.TrimSuffix(listing, "\x00"), "\x00") {
@@ -65,6 +57,30 @@ func (c gitConfig) all(key string) []string {
 	return values
 }
 
+// list returns the values of a key whose list an empty value starts again.
+func (c gitConfig) list(key string) []string {
+	var values []string
+	for _, value := range c.all(key) {
+		values = append(values, value)
+		if value == "" {
+			values = nil
+		}
+	}
+	return values
+}
+
+// remotes returns the names of the remotes that have a URL.
+func (c gitConfig) remotes() []string {
+	var names []string
+	for _, s := range c {
+		remote, key, ok := s.subsection("remote")
+		if ok && key == "url" && !slices.Contains(names, remote) {
+			names = append(names, remote)
+		}
+	}
+	return names
+}
+
 // subsection returns the middle of a key such as url.SUBSECTION.insteadof, and the name after it.
 func (s setting) subsection(section string) (subsection, name string, ok bool) {
 	rest, ok := strings.CutPrefix(s.key, section+".")
@@ -75,38 +91,4 @@ func (s setting) subsection(section string) (subsection, name string, ok bool) {
 func isTrue(value string) bool {
 	n, _ := strconv.Atoi(value)
 	return n != 0 || slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(value))
-}
-
-// expandHome reads a path as git reads one in its configuration.
-func expandHome(path string) string {
-	rest, ok := strings.CutPrefix(path, "~/")
-	if home, err := os.UserHomeDir(); ok && err == nil {
-		return filepath.Join(home, rest)
-	}
-	return path
-}
-
-// output runs a program on some input. An error carries what the program said.
-func output(cmd *exec.Cmd, input string) (string, error) {
-	cmd.Stdin = strings.NewReader(input)
-	cmd.WaitDelay = time.Second // an agent that the program started may keep its pipes
-	out, err := cmd.Output()
-	if errors.Is(err, exec.ErrWaitDelay) {
-		err = nil
-	}
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(bytes.TrimSpace(exit.Stderr)) > 0 {
-		err = fmt.Errorf("%s: %s", cmd.Args[0], oneLine(string(exit.Stderr)))
-	}
-	return string(out), err
-}
-
-// oneLine joins the lines that a program or a host wrote, for a message. It
-// shortens by whole words, since half of a secret would not be recognised as one.
-func oneLine(text string) string {
-	const longest = 2000
-	line := strings.Join(strings.Fields(text), " ")
-	if len(line) > longest {
-		line = line[:strings.LastIndexByte(line[:longest], ' ')+1] + "..."
-	}
-	return line
 }

@@ -18,27 +18,32 @@ func (r *Repo) CopyTo(ctx context.Context, other *Repo, tip plumbing.Hash, ref s
 	if err := other.CheckWritable(ctx, ref); err != nil {
 		return err
 	}
-	copied, err := other.writes.ref(ctx, ref)
+	for _, target := range other.writes {
+		if err := copyHistory(ctx, r.source(), target, tip, ref); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func copyHistory(ctx context.Context, source, target store, tip plumbing.Hash, ref string) error {
+	copied, err := target.ref(ctx, ref)
 	if err != nil || copied == tip {
 		return err
 	}
-	if err := r.reads.prefetch(ctx, []plumbing.Hash{tip}, scope{reach: plumbing.BlobObject}); err != nil {
+	if err := source.prefetch(ctx, []plumbing.Hash{tip}, scope{reach: plumbing.BlobObject}); err != nil {
 		return err
 	}
-	line, err := r.firstParents(ctx, tip)
+	line, err := firstParents(ctx, source, tip)
 	if err != nil {
 		return err
 	}
-	w := &walker{repo: r, seen: map[plumbing.Hash]bool{}}
+	w := &walker{source: source, seen: map[plumbing.Hash]bool{}}
 	if !copied.IsZero() {
 		done := slices.Index(line, copied)
 		if done < 0 {
-			return fail(
-				reasonDiverged,
-				"%s of %s holds another history",
-				ref,
-				other,
-			).suggest("Copy to a branch that does not exist yet.")
+			return fail(reasonDiverged, "%s of %s holds another history", ref, target).
+				suggest("Copy to a branch that does not exist yet.")
 		}
 		if err := w.walk(ctx, copied); err != nil {
 			return err
@@ -50,7 +55,7 @@ func (r *Repo) CopyTo(ctx context.Context, other *Repo, tip plumbing.Hash, ref s
 			return err
 		}
 		if w.bytes >= copyBatch || commit == tip {
-			if err := other.Push(ctx, Update{ref, copied, commit}, w.found); err != nil {
+			if err := target.push(ctx, Update{ref, copied, commit}, w.found); err != nil {
 				return err
 			}
 			copied, w.found, w.bytes = commit, nil, 0
@@ -59,24 +64,12 @@ func (r *Repo) CopyTo(ctx context.Context, other *Repo, tip plumbing.Hash, ref s
 	return nil
 }
 
-// firstParents returns tip and its first parents, newest first.
-func (r *Repo) firstParents(ctx context.Context, tip plumbing.Hash) ([]plumbing.Hash, error) {
-	line := []plumbing.Hash{tip}
-	for {
-		commit, err := r.Commit(ctx, line[len(line)-1])
-		if err != nil || len(commit.ParentHashes) == 0 {
-			return line, err
-		}
-		line = append(line, commit.ParentHashes[0])
-	}
-}
-
 // A walker collects the objects that commits reach, each once.
 type walker struct {
-	repo  *Repo
-	seen  map[plumbing.Hash]bool
-	found []Object
-	bytes int64
+	source store
+	seen   map[plumbing.Hash]bool
+	found  []Object
+	bytes  int64
 }
 
 func (w *walker) walk(ctx context.Context, commit plumbing.Hash) error {
@@ -87,7 +80,8 @@ func (w *walker) walk(ctx context.Context, commit plumbing.Hash) error {
 			pending = append(pending, Object{ID: id, Type: kind})
 		}
 	}
-	for visit(commit, plumbing.CommitObject); len(pending) > 0; {
+	visit(commit, plumbing.CommitObject)
+	for len(pending) > 0 {
 		o := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
 		if err := w.add(ctx, o); err != nil {
@@ -105,12 +99,12 @@ func (w *walker) add(ctx context.Context, o Object) error {
 		w.found = append(w.found, NewTree(nil))
 		return nil
 	}
-	content, err := openObject(ctx, w.repo.reads, o.ID, o.Type)
+	content, err := openObject(ctx, w.source, o.ID, o.Type)
 	if err != nil {
 		return err
 	}
 	o.Size = content.Size
-	o.Open = func() (io.ReadCloser, error) { return openObject(ctx, w.repo.reads, o.ID, o.Type) }
+	o.Open = func() (io.ReadCloser, error) { return openObject(ctx, w.source, o.ID, o.Type) }
 	w.found, w.bytes = append(w.found, o), w.bytes+o.Size
 	return content.Close()
 }
@@ -118,7 +112,7 @@ func (w *walker) add(ctx context.Context, o Object) error {
 func (w *walker) links(ctx context.Context, o Object, visit func(plumbing.Hash, plumbing.ObjectType)) error {
 	switch o.Type {
 	case plumbing.CommitObject:
-		commit, err := w.repo.Commit(ctx, o.ID)
+		commit, err := readCommit(ctx, w.source, o.ID)
 		if err != nil {
 			return err
 		}
@@ -127,7 +121,7 @@ func (w *walker) links(ctx context.Context, o Object, visit func(plumbing.Hash, 
 		}
 		visit(commit.TreeHash, plumbing.TreeObject)
 	case plumbing.TreeObject:
-		entries, err := w.repo.Tree(ctx, o.ID)
+		entries, err := readTree(ctx, w.source, o.ID)
 		if err != nil {
 			return err
 		}

@@ -3,46 +3,74 @@ package gitwire
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"net/url"
 	"os"
-	"os/exec"
 	"strings"
 )
 
-// A credential is the one Authorization header that an endpoint is sent.
-type credential struct {
+// A login is one Authorization header. The zero login sends none.
+type login struct {
 	header string
 	source string // for messages
-	user   string // from a URL that has no password
-
-	asked   bool   // the helper has had its turn
-	pending string // the helper's answer, until it has been told whether that worked
+	answer string // of git's helper, until that has been told whether it worked
 }
 
-// tokenLength is the length from which a user name or a header's value is taken for a token.
-const tokenLength = 20
+// A loginSource gives the next login to try, or the zero login. The challenges are the host's WWW-Authenticate headers.
+type loginSource func(ctx context.Context, challenges []string) login
 
-// chooseCredential takes the first credential that belongs to u's host. With none, git's helper is asked when the host wants one.
+// A credential is what an endpoint is sent: one login at a time, and the next after a 401.
+type credential struct {
+	login
+	refused []string // the sources of earlier logins
+	next    []loginSource
+}
+
+// chooseCredential puts in order what belongs to u's host. What was set up for efgit or for the job is
+// sent at once, and alone. Otherwise the host is asked with nothing first, as git does.
 func (env environment) chooseCredential(u *url.URL, user *url.Userinfo, extraHeader string) credential {
 	name := user.Username()
-	password, hasPassword := user.Password()
-	tokenUser := "x-access-token"
-	if name != "" && !hasPassword && len(name) < tokenLength {
-		tokenUser = name
+	tokenUser := cmp.Or(name, "x-access-token")
+	if password, hasPassword := user.Password(); hasPassword {
+		tokenUser = "x-access-token"
+		if !env.hasToken(u) {
+			return credential{login: env.basic(name, password, "the credential in its URL")}
+		}
 	}
-	token, github := strings.TrimSpace(env.Token), strings.TrimSpace(os.Getenv("GITHUB_TOKEN"))
-	switch {
-	case token != "" && sameOwner(env.tokenOrigin, u):
-		return credential{header: env.basic(tokenUser, token), source: "EFGIT_TOKEN"}
-	case hasPassword || len(name) >= tokenLength && !strings.Contains(name, "@"):
-		return credential{header: env.basic(name, password), source: "the credential in its URL"}
-	case github != "" && sameOwner(httpOrigin(cmp.Or(os.Getenv("GITHUB_SERVER_URL"), "https://github.com")), u):
-		return credential{header: env.basic(tokenUser, github), source: "GITHUB_TOKEN"}
-	case extraHeader != "":
-		return credential{header: extraHeader, source: "the header in git's http.extraHeader"}
+	if env.hasToken(u) {
+		return credential{login: env.basic(tokenUser, strings.TrimSpace(env.Token), "EFGIT_TOKEN")}
 	}
-	return credential{user: name}
+	var nameAlone login
+	if name != "" {
+		nameAlone = env.basic(name, "", "the user name in its URL")
+	}
+	job := env.jobLogin(u, tokenUser, extraHeader)
+	netrc := func(context.Context, []string) login { return env.netrcLogin(u.Hostname(), name) }
+	helper := func(ctx context.Context, challenges []string) login { return env.askHelper(ctx, u, name, challenges) }
+	switch isToken := mayBeToken(name, u); {
+	case job.header != "" && isToken:
+		return credential{login: nameAlone, next: []loginSource{job.fixed, netrc, helper}}
+	case job.header != "":
+		return credential{login: job}
+	case isToken: // a helper could show the name in a prompt
+		return credential{next: []loginSource{netrc, nameAlone.fixed, helper}}
+	}
+	return credential{next: []loginSource{netrc, helper, nameAlone.fixed}}
+}
+
+func (l login) fixed(context.Context, []string) login { return l }
+
+func (env environment) hasToken(u *url.URL) bool {
+	return strings.TrimSpace(env.Token) != "" && sameOwner(env.tokenOrigin, u)
+}
+
+// jobLogin returns what a CI job has been given for u's host.
+func (env environment) jobLogin(u *url.URL, user, extraHeader string) login {
+	token := strings.TrimSpace(os.Getenv("GITHUB_TOKEN"))
+	server := cmp.Or(os.Getenv("GITHUB_SERVER_URL"), "https://github.com")
+	if token != "" && sameOwner(httpOrigin(server), u) {
+		return env.basic(user, token, "GITHUB_TOKEN")
+	}
+	return login{header: extraHeader, source: "the header in git's http.extraHeader"}
 }
 
 // sameOwner reports whether u is at an origin, or at its HTTPS twin.
@@ -51,79 +79,25 @@ func sameOwner(owner string, u *url.URL) bool {
 	return origin(u) == owner || origin(u) == "https://"+host+":443" && owner == "http://"+host+":80"
 }
 
-func (c *credential) describe() string { return cmp.Or(c.source, "none") }
-
-// askHelper reports whether git's credential helper gave something to try. Nobody is prompted.
-func (c *credential) askHelper(ctx context.Context, u *url.URL, o Options) bool {
-	if c.header != "" || c.asked {
-		return false
-	}
-	c.asked = true
-	asked := *u
-	if c.user != "" {
-		asked.User = url.User(c.user)
-	}
-	answer, err := gitCredential(ctx, "fill", "url="+asked.String()+"\n")
-	fields := map[string]string{}
-	for line := range strings.Lines(answer) {
-		key, value, _ := strings.Cut(strings.TrimRight(line, "\r\n"), "=")
-		fields[key] = value
-	}
-	if err != nil || fields["username"]+fields["password"] == "" {
-		return false
-	}
-	c.header, c.source, c.pending = o.basic(
-		fields["username"],
-		fields["password"],
-	), "what git's credential helper gave", answer
-	return true
-}
-
-func (c *credential) approve(ctx context.Context) { c.settle(ctx, "approve") }
-func (c *credential) reject(ctx context.Context)  { c.settle(ctx, "reject") }
-
-func (c *credential) settle(ctx context.Context, verdict string) {
-	if c.pending != "" {
-		_, _ = gitCredential(ctx, verdict, c.pending) // a helper that cannot store changes nothing here
-		c.pending = ""
-	}
-}
-
-func gitCredential(ctx context.Context, action, input string) (string, error) {
-	cmd := exec.CommandContext(ctx, "git", "credential", action)
-	cmd.Env = append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never")
-	return output(cmd, input)
-}
-
-// basic returns the header for a user and password, and reports each form of the secret.
-func (o Options) basic(user, password string) string {
-	header := "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))
-	o.hideAuthorization(header)
-	return header
-}
-
-func (o Options) hideAuthorization(header string) {
-	secret := header[strings.LastIndexByte(header, ' ')+1:]
-	o.Secret(secret)
-	if pair, err := base64.StdEncoding.DecodeString(secret); err == nil {
-		if user, password, ok := strings.Cut(string(pair), ":"); ok {
-			o.hideIfToken(user)
-			if password != "" {
-				o.Secret(password)
-			}
+// advance follows a 401, and reports whether there is another login to try.
+func (c *credential) advance(ctx context.Context, challenges []string) bool {
+	c.tellHelper(ctx, "reject")
+	for len(c.next) > 0 {
+		l := c.next[0](ctx, challenges)
+		c.next = c.next[1:]
+		if l.header == "" {
+			continue
 		}
+		if c.header != "" {
+			c.refused = append(c.refused, c.source)
+		}
+		c.login = l
+		return true
 	}
+	return false
 }
 
-func (o Options) hideUserinfo(user *url.Userinfo) {
-	o.hideIfToken(user.Username())
-	if password, _ := user.Password(); password != "" {
-		o.basic(user.Username(), password)
-	}
-}
-
-func (o Options) hideIfToken(text string) {
-	if len(text) >= tokenLength {
-		o.Secret(text)
-	}
+// describe names what has been sent.
+func (c *credential) describe() string {
+	return strings.Join(append(c.refused, cmp.Or(c.source, "none")), ", and then ")
 }

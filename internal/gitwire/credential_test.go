@@ -80,16 +80,8 @@ func inCheckout(t *testing.T, server, header string, included bool) {
 func TestTheHeaderThatACheckoutLeavesIsSentToItsHostAlone(t *testing.T) {
 	for _, included := range []bool{false, true} {
 		t.Run(fmt.Sprint("included=", included), func(t *testing.T) {
-			own, other, header := newWitness(
-				t,
-				wanting("left"),
-			), newWitness(
-				t,
-				wanting(""),
-			), basicHeader(
-				"x-access-token",
-				"left",
-			)
+			own, other := newWitness(t, wanting("left")), newWitness(t, wanting(""))
+			header := basicHeader("x-access-token", "left")
 			inCheckout(t, own.URL, header, included)
 			var secrets []string
 			check(pushOne(t, own.repo, Options{Secret: func(s string) { secrets = append(secrets, s) }}))

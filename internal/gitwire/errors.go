@@ -17,15 +17,21 @@ var (
 const (
 	reasonNoRepository = "no-repository"
 	reasonUnsupported  = "unsupported-repository"
+	reasonUnsafe       = "unsafe-directory"
+	reasonIncomplete   = "incomplete-clone"
+	reasonNeedsGit     = "needs-git"
 	reasonCheckedOut   = "checked-out"
+	reasonOnRemote     = "branch-on-remote"
 	reasonLocked       = "ref-locked"
 	reasonRefConflict  = "ref-conflict"
 	reasonDiverged     = "archive-diverged"
+	reasonPushURL      = "push-url-diverged"
 	reasonSigning      = "signing"
 	reasonGitConfig    = "git-config"
 	reasonCredentials  = "credentials"
 	reasonForbidden    = "forbidden"
 	reasonPolicy       = "host-policy"
+	reasonReadRefused  = "read-refused"
 	reasonUnreachable  = "unreachable"
 	reasonHostFault    = "host-fault"
 	reasonRateLimited  = "rate-limited"
@@ -66,29 +72,26 @@ func (f *failure) Unwrap() error { return f.cause }
 // Explain returns the stable reason and what to do next.
 func (f *failure) Explain() (reason, fix string) { return f.reason, f.fix }
 
-func unsupported(where, what string) error {
-	return fail(reasonUnsupported, "%s uses %s, which efgit does not support", where, what).
-		suggest("Use a repository made with: git init --bare --object-format=sha1 (and, from git 2.45, --ref-format=files)")
+func usesSHA256(where fmt.Stringer) error {
+	return fail(reasonUnsupported, "%s uses SHA-256 object names, which efgit does not support", where).
+		suggest("Use a repository made with: git init --bare --object-format=sha1")
 }
 
 func unreachable(where fmt.Stringer, err error) *failure {
-	return fail(
-		reasonUnreachable,
-		"%s: %w",
-		where,
-		err,
-	).mayPass().
-		suggest("Check the address and the network. Running the command again is safe.")
+	return fail(reasonUnreachable, "%s: %w", where, err).
+		suggest("Check the address and the network. Running the command again is safe.").
+		mayPass()
 }
 
 func hostFault(where fmt.Stringer, words string) *failure {
-	return fail(
-		reasonHostFault,
-		"%s failed: %s",
-		where,
-		words,
-	).mayPass().
-		suggest("Check the host's status. Running the command again is safe.")
+	return fail(reasonHostFault, "%s failed: %s", where, words).
+		suggest("Check the host's status. Running the command again is safe.").
+		mayPass()
+}
+
+func refConflict(where fmt.Stringer, words string) *failure {
+	return fail(reasonRefConflict, "%s: %s", where, words).
+		suggest("Git keeps branches like files and folders. Choose another name.")
 }
 
 // reasonOf returns the reason of the failure that err is or wraps, or "".

@@ -1,6 +1,8 @@
 package gitwire
 
 import (
+	"bytes"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -24,6 +26,7 @@ func TestAPushLandsWhateverPassingFaultStrikesIt(t *testing.T) {
 }
 
 func TestAnswersThatAreNotRetried(t *testing.T) {
+	inAnHour := time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)
 	for name, c := range map[string]struct {
 		status             int
 		retryAfter, reason string
@@ -31,9 +34,8 @@ func TestAnswersThatAreNotRetried(t *testing.T) {
 		"no credential":                {http.StatusUnauthorized, "", reasonCredentials},
 		"a read-only token":            {http.StatusForbidden, "", reasonForbidden},
 		"no repository":                {http.StatusNotFound, "", reasonNoRepository},
-		"too large":                    {http.StatusRequestEntityTooLarge, "", reasonPolicy},
 		"a pause past the deadline":    {http.StatusTooManyRequests, "3600", reasonRateLimited},
-		"a pause until a date":         {http.StatusServiceUnavailable, time.Now().Add(time.Hour).UTC().Format(http.TimeFormat), reasonHostFault},
+		"a pause until a date":         {http.StatusServiceUnavailable, inAnHour, reasonHostFault},
 		"a rate limit worded as a 403": {http.StatusForbidden, "3600", reasonRateLimited},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -68,4 +70,34 @@ func TestAHooksRefusalIsAPolicyWhateverItSays(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARefusalIsNamedForWhatWasRefused(t *testing.T) {
+	host := newWitness(t, func(string) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, "the host's words", http.StatusRequestEntityTooLarge)
+		})
+	})
+	wantFailure(t, pushOne(t, host.repo, Options{}), reasonPolicy, "refused the push", "the host's words")
+	_, err := open(t, host.repo, Options{}).Ref(t.Context(), branch)
+	wantFailure(t, err, reasonReadRefused, "refused to be read", "the host's words")
+}
+
+// Azure DevOps speaks version 0, and answers so to a client that does not ask for multi_ack.
+func TestAHostThatDemandsMultiAckIsRead(t *testing.T) {
+	h := &history{}
+	host := newWitness(t, func(root string) http.Handler {
+		check(h.push(t, open(t, filepath.Join(root, "site.git"), Options{}), similar(8)...))
+		server := &githost.Server{Root: root, Version0: true, NoFilter: true}
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			body := must(io.ReadAll(r.Body))
+			if len(body) > 0 && !bytes.Contains(body, []byte(" multi_ack ")) {
+				http.Error(w, "TF401041: Clients must support multi-ack.", http.StatusBadRequest)
+				return
+			}
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			server.ServeHTTP(w, r)
+		})
+	})
+	h.readBack(t, open(t, host.repo, Options{}))
 }

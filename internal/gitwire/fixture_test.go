@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -28,13 +29,16 @@ const branch = "refs/heads/gh-pages"
 func TestMain(m *testing.M) {
 	for _, pair := range os.Environ() {
 		name, _, _ := strings.Cut(pair, "=")
-		if strings.HasPrefix(name, "GIT") || strings.HasSuffix(strings.ToLower(name), "_proxy") || name == "EMAIL" ||
-			name == "SSH_ASKPASS" {
+		isProxy := strings.HasSuffix(strings.ToLower(name), "_proxy")
+		if strings.HasPrefix(name, "GIT") || isProxy ||
+			slices.Contains([]string{"EMAIL", "SSH_ASKPASS", "NETRC"}, name) {
 			os.Unsetenv(name)
 		}
 	}
 	os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	os.Setenv("GIT_TERMINAL_PROMPT", "0")
+	os.Setenv("HOME", os.DevNull)
 	check(os.Chdir(os.TempDir()))
 	os.Exit(m.Run())
 }
@@ -52,8 +56,8 @@ func must[T any](value T, err error) T {
 
 func git(t *testing.T, dir string, args ...string) string {
 	t.Helper()
-	out, err := exec.Command("git", append([]string{"-C", dir, "-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)...).
-		CombinedOutput()
+	settings := []string{"-C", dir, "-c", "user.name=Test", "-c", "user.email=test@example.com"}
+	out, err := exec.Command("git", append(settings, args...)...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("git %s: %v\n%s", strings.Join(args, " "), err, out)
 	}
@@ -95,10 +99,8 @@ func script(t *testing.T, path, text string) string {
 
 // overPipe makes ssh a script that runs the remote command here, and returns dir's address.
 func overPipe(t *testing.T, dir, prelude string) string {
-	t.Setenv(
-		"GIT_SSH_COMMAND",
-		script(t, filepath.Join(t.TempDir(), "ssh"), prelude+"\nfor last; do :; done; exec sh -c \"$last\""),
-	)
+	text := prelude + "\n" + `for last; do :; done; exec sh -c "$last"`
+	t.Setenv("GIT_SSH_COMMAND", script(t, filepath.Join(t.TempDir(), "ssh"), text))
 	return "git@host.invalid:" + dir
 }
 
@@ -205,5 +207,12 @@ func wantFailure(t *testing.T, err error, reason string, phrases ...string) {
 		if text := err.Error() + "\n" + f.fix; !strings.Contains(text, phrase) {
 			t.Errorf("%q is not in:\n%s", phrase, text)
 		}
+	}
+}
+
+func wantLostRace(t *testing.T, err error) {
+	t.Helper()
+	if !errors.Is(err, ErrLostRace) {
+		t.Errorf("got %v, want a lost race", err)
 	}
 }

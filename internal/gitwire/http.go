@@ -23,32 +23,35 @@ type httpTransport struct {
 type endpoint struct {
 	url        *url.URL // with no userinfo
 	client     *http.Transport
+	settings   gitConfig
 	header     http.Header
 	credential credential
 }
 
-func newHTTP(u *url.URL, env environment) (transport, error) {
+func (env environment) newHTTP(ctx context.Context, u *url.URL) (transport, error) {
+	env.hideUserinfo(u)
 	t := &httpTransport{env: env, given: u}
-	return t, t.moveTo(u)
+	return t, t.moveTo(ctx, u)
 }
 
-func (t *httpTransport) moveTo(u *url.URL) error {
+func (t *httpTransport) moveTo(ctx context.Context, u *url.URL) error {
 	bare := withoutUser(u)
 	var user *url.Userinfo
 	if sameOwner(origin(t.given), bare) {
 		user = t.given.User
 	}
-	settings := t.env.config.forURL(bare, user.Username())
-	client, err := t.env.httpClient(bare, settings)
+	settings := t.env.config.forURLs(user.Username(), bare)
+	client, err := t.env.httpClient(ctx, bare, settings)
 	if err != nil {
 		return err
 	}
-	header := t.env.extraHeaders(settings)
+	header := t.env.headers(bare, settings)
+	credential := t.env.chooseCredential(bare, user, header.Get("Authorization"))
+	header.Del("Authorization")
 	if t.endpoint != nil {
 		t.endpoint.client.CloseIdleConnections()
 	}
-	t.endpoint = &endpoint{bare, client, header, t.env.chooseCredential(bare, user, header.Get("Authorization"))}
-	header.Del("Authorization")
+	t.endpoint = &endpoint{bare, client, settings, header, credential}
 	return nil
 }
 
@@ -59,6 +62,10 @@ func withoutUser(u *url.URL) *url.URL {
 }
 
 func (t *httpTransport) String() string { return withoutUser(t.given).String() }
+
+func (t *httpTransport) key() string {
+	return serverKey(t.given.Hostname(), t.given.Port(), t.given.Path)
+}
 
 func (t *httpTransport) Close() error {
 	t.endpoint.client.CloseIdleConnections()
@@ -71,7 +78,7 @@ func (t *httpTransport) run(ctx context.Context, x exchange) error {
 	a := t.fetches
 	if a == nil || x.service != uploadPack {
 		err := t.call(ctx, x.service, nil, func(p *packets) (err error) {
-			a, err = p.advertisement()
+			a, err = p.advertisement(x.service)
 			return err
 		})
 		if err != nil {
@@ -89,85 +96,77 @@ func (t *httpTransport) run(ctx context.Context, x exchange) error {
 }
 
 // call asks for a service's advertisement or, given a body, posts to it.
-func (t *httpTransport) call(
-	ctx context.Context,
-	service string,
-	body *io.SectionReader,
-	read func(*packets) error,
-) error {
-	const mostHops = 10
-	ctx, dog, stop := watch(ctx, t.env.config.stallTime())
+func (t *httpTransport) call(ctx context.Context, service string, body *io.SectionReader, read replyReader) error {
+	const mostHops = 15
+	ctx, dog, stop := watch(ctx, stallTime(t.endpoint.settings.get("lowspeedtime")))
 	defer stop()
 	for range mostHops {
 		response, err := t.endpoint.send(ctx, service, body, dog)
 		if err != nil {
-			return t.explainNetwork(ctx, err)
+			return explainNetwork(ctx, t, err)
 		}
-		again, err := t.answer(ctx, response, func() error { return read(newPackets(t, dog.reader(response.Body))) })
+		if speaksGit(response) {
+			t.endpoint.credential.tellHelper(ctx, "approve")
+			return readReply(t, response, dog, read)
+		}
+		err = t.prepareAnotherTry(ctx, service, response)
 		response.Body.Close()
-		if !again {
+		if err != nil {
 			return err
 		}
 	}
-	return fail(
-		reasonRedirect,
-		"%s redirects more than %d times",
-		t,
-		mostHops,
-	).suggest("Give the repository's final URL.")
+	return fail(reasonRedirect, "%s redirects more than %d times", t, mostHops).suggest(giveFinalURL)
 }
 
-// answer deals with a response, and reports whether the request should be made again at once.
-func (t *httpTransport) answer(
-	ctx context.Context,
-	response *http.Response,
-	read func() error,
-) (again bool, err error) {
-	e := t.endpoint
-	switch {
-	case response.StatusCode == http.StatusOK && strings.HasPrefix(response.Header.Get("Content-Type"), "application/x-git-"):
-		e.credential.approve(ctx)
-		if err = read(); err == nil {
-			_, _ = io.CopyN(io.Discard, response.Body, 1) // reaching the end keeps the connection
-		}
-		return false, err
-	case response.StatusCode/100 == 3:
-		err = t.follow(response)
-		return err == nil, err
-	case response.StatusCode == http.StatusUnauthorized:
-		if e.credential.askHelper(ctx, e.url, t.env.Options) {
-			return true, nil
-		}
-		e.credential.reject(ctx)
-	}
-	return false, t.explainStatus(response)
+func speaksGit(response *http.Response) bool {
+	isGit := strings.HasPrefix(response.Header.Get("Content-Type"), "application/x-git-")
+	return response.StatusCode == http.StatusOK && isGit
 }
+
+func readReply(from *httpTransport, response *http.Response, dog *watchdog, read replyReader) error {
+	defer response.Body.Close()
+	if err := read(newPackets(from, dog.reader(response.Body))); err != nil {
+		return err
+	}
+	_, _ = io.CopyN(io.Discard, response.Body, 1) // reaching the end keeps the connection
+	return nil
+}
+
+// prepareAnotherTry follows a redirect or finds another login. Any other response is a failure.
+func (t *httpTransport) prepareAnotherTry(ctx context.Context, service string, response *http.Response) error {
+	if response.StatusCode/100 == 3 {
+		return t.follow(ctx, response)
+	}
+	challenges := response.Header.Values("WWW-Authenticate")
+	if response.StatusCode == http.StatusUnauthorized && t.endpoint.credential.advance(ctx, challenges) {
+		return nil
+	}
+	return t.explainStatus(service, response)
+}
+
+const giveFinalURL = "Give the repository's final URL."
 
 // follow moves the repository's URL, as git does when its first request is redirected.
-func (t *httpTransport) follow(response *http.Response) error {
-	const advice = "Give the repository's final URL."
+func (t *httpTransport) follow(ctx context.Context, response *http.Response) error {
 	target, err := response.Location()
 	if err != nil {
-		return fail(reasonRedirect, "%s answered %s with no valid location", t, response.Status).suggest(advice)
+		return fail(reasonRedirect, "%s answered %s with no valid location", t, response.Status).suggest(giveFinalURL)
 	}
-	t.env.hideUserinfo(target.User)
+	t.env.hideUserinfo(target)
 	asked := strings.TrimPrefix(response.Request.URL.Path, strings.TrimSuffix(t.endpoint.url.Path, "/"))
-	base, ok := strings.CutSuffix(target.Path, asked)
+	base, isRepository := strings.CutSuffix(target.Path, asked)
 	moved := &url.URL{Scheme: target.Scheme, Host: target.Host, Path: base}
 	switch {
-	case !ok:
-		return fail(
-			reasonRedirect,
-			"%s redirects to %s, which is no repository and may be a login page",
-			t,
-			moved,
-		).suggest("Check the address, and give a token in EFGIT_TOKEN.")
+	case !isRepository:
+		return fail(reasonRedirect, "%s redirects to %s, which is no repository and may be a login page", t, moved).
+			suggest("Check the address, and give a token in EFGIT_TOKEN.")
 	case moved.Scheme != "https" && moved.Scheme != t.endpoint.url.Scheme:
-		return fail(reasonRedirect, "%s redirects to %s, which is not secure", t, moved).suggest(advice)
-	case t.env.config.forURL(t.endpoint.url, "").get("followredirects") == "false":
-		return fail(reasonRedirect, "%s redirects to %s, and http.followRedirects is false", t, moved).suggest(advice)
+		return fail(reasonRedirect, "%s redirects to %s, which is not secure", t, moved).suggest(giveFinalURL)
+	case t.endpoint.settings.get("followredirects") == "false":
+		return fail(reasonRedirect, "%s redirects to %s, and http.followRedirects is false", t, moved).
+			suggest(giveFinalURL)
 	}
-	return t.moveTo(moved)
+	return t.moveTo(ctx, moved)
 }
 
 func (e *endpoint) send(
@@ -176,22 +175,17 @@ func (e *endpoint) send(
 	body *io.SectionReader,
 	dog *watchdog,
 ) (*http.Response, error) {
-	base := strings.TrimSuffix(e.url.String(), "/")
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, base+"/info/refs?service="+service, nil)
+	method, path := http.MethodGet, "/info/refs?service="+service
+	var content io.Reader
 	if body != nil {
-		request, err = http.NewRequestWithContext(
-			ctx,
-			http.MethodPost,
-			base+"/"+service,
-			dog.reader(io.NewSectionReader(body, 0, body.Size())),
-		)
+		method, path = http.MethodPost, "/"+service
+		content = dog.reader(io.NewSectionReader(body, 0, body.Size()))
 	}
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(e.url.String(), "/")+path, content)
 	if err != nil {
 		return nil, err
 	}
 	request.Header = e.header.Clone()
-	request.Header.Set("User-Agent", "git/efgit") // some hosts serve the protocol only to an agent that starts so
-	request.Header.Set("Pragma", "no-cache")
 	if service == uploadPack {
 		request.Header.Set("Git-Protocol", "version=2")
 	}

@@ -4,85 +4,69 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"strconv"
 	"strings"
-	"time"
+
+	"github.com/efgit/efgit/internal/retryafter"
 )
 
-func (t *httpTransport) explainNetwork(ctx context.Context, err error) error {
+// TrustAdvice says how to make efgit trust a private certificate authority.
+const TrustAdvice = "Name the authority's certificate in git's http.sslCAInfo, or in GIT_SSL_CAINFO."
+
+func explainNetwork(ctx context.Context, where fmt.Stringer, err error) error {
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fail(
-			reasonUntrusted,
-			"%s: %w",
-			t,
-			err,
-		).suggest("Name the authority's certificate in git's http.sslCAInfo, or in GIT_SSL_CAINFO.")
-	}
-	if reasonOf(err) != "" {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case untrusted:
+		return fail(reasonUntrusted, "%s: %w", where, err).suggest(TrustAdvice)
+	case reasonOf(err) != "":
 		return err
+	case strings.Contains(err.Error(), "tls: certificate required"):
+		return fail(reasonCredentials, "%s: %w", where, err).
+			suggest("Name a client certificate in git's http.sslCert and http.sslKey.")
 	}
-	f := unreachable(t, err)
-	if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound {
+	f := unreachable(where, err)
+	dns, isDNS := errors.AsType[*net.DNSError](err)
+	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+	if notTLS || isDNS && dns.IsNotFound {
 		f.passing = false
-	}
-	if _, notTLS := errors.AsType[tls.RecordHeaderError](err); notTLS {
-		f.passing = false
-	}
-	if strings.Contains(err.Error(), "tls: certificate required") {
-		return fail(
-			reasonCredentials,
-			"%s: %w",
-			t,
-			err,
-		).suggest("Name a client certificate in git's http.sslCert and http.sslKey.")
 	}
 	return f
 }
 
-func (t *httpTransport) explainStatus(response *http.Response) error {
-	words := "HTTP " + strconv.Itoa(response.StatusCode) + " " + http.StatusText(response.StatusCode)
-	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") && response.StatusCode != http.StatusOK {
-		if text, _ := io.ReadAll(
-			io.LimitReader(response.Body, maxWords),
-		); len(
-			text,
-		) > 0 { // the status is enough without it
-			words += ": " + oneLine(string(text))
-		}
-	}
-	wait, asksToWait := retryAfter(response.Header)
+func (t *httpTransport) explainStatus(service string, response *http.Response) error {
+	code, words := response.StatusCode, statusWords(response)
+	wait, asksToWait := retryafter.Wait(response.Header)
 	sent := t.endpoint.credential.describe()
 	var f *failure
-	switch code := response.StatusCode; {
+	switch {
 	case code == http.StatusOK:
 		f = noRepository(t, "what answers there is not git's smart HTTP protocol")
 	case code == http.StatusTooManyRequests, code == http.StatusForbidden && asksToWait:
-		f = fail(
-			reasonRateLimited,
-			"%s asks for a pause: %s",
-			t,
-			words,
-		).mayPass().
-			suggest("Publish less often, or raise --retry-for.")
+		f = fail(reasonRateLimited, "%s asks for a pause: %s", t, words).
+			suggest("Publish less often, or raise --retry-for.").
+			mayPass()
 	case code == http.StatusUnauthorized:
 		f = fail(reasonCredentials, "%s wants a valid credential, and was sent %s: %s", t.endpoint.url, sent, words).
-			suggest("Put a token that may write to the repository in EFGIT_TOKEN (for the first --repo), or use SSH or git's credential helper.")
+			suggest("Put a token with %s access in EFGIT_TOKEN (for the first --repo), "+
+				"or use SSH, ~/.netrc or git's credential helper.", accessFor(service))
 	case code == http.StatusForbidden:
 		f = fail(reasonForbidden, "%s refused access, and was sent %s: %s", t.endpoint.url, sent, words).
-			suggest(`Give that credential write access. In GitHub Actions set "permissions: contents: write"; GITHUB_TOKEN reaches only its own repository.`)
+			suggest(`Give that credential %s access. In GitHub Actions set "permissions: contents: %[1]s"; `+
+				"GITHUB_TOKEN reaches only its own repository.", accessFor(service))
 	case code == http.StatusNotFound, code == http.StatusGone:
 		f = noRepository(t, words+" (it was sent "+sent+")")
 	case code == http.StatusProxyAuthRequired:
 		f = proxyRefused(response)
-	case code == http.StatusRequestTimeout,
-		code >= 500 && code != http.StatusNotImplemented && code != http.StatusInsufficientStorage:
+	case isPassingStatus(code):
 		f = hostFault(t, words)
+	case service == uploadPack:
+		f = readRefused(t, words)
 	default:
 		f = refused(t, "declined", words)
 	}
@@ -90,17 +74,25 @@ func (t *httpTransport) explainStatus(response *http.Response) error {
 	return f
 }
 
+func isPassingStatus(code int) bool {
+	lasting := code == http.StatusNotImplemented || code == http.StatusInsufficientStorage
+	return code == http.StatusRequestTimeout || code >= http.StatusInternalServerError && !lasting
+}
+
+// statusWords returns the status, and the host's own words if they are plain text.
+func statusWords(response *http.Response) string {
+	words := fmt.Sprintf("HTTP %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
+		return words
+	}
+	text, _ := io.ReadAll(io.LimitReader(response.Body, maxWords)) // the status is enough without it
+	if len(text) == 0 {
+		return words
+	}
+	return words + ": " + oneLine(string(text))
+}
+
 func proxyRefused(response *http.Response) *failure {
 	return fail(reasonCredentials, "the proxy answered HTTP %d", response.StatusCode).
 		suggest("Check that the proxy allows this host, and give its user and password in its URL.")
-}
-
-// retryAfter reads a number of seconds or a date.
-func retryAfter(header http.Header) (time.Duration, bool) {
-	value := header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second, true
-	}
-	date, err := http.ParseTime(value)
-	return max(time.Until(date), 0), err == nil
 }

@@ -1,70 +1,52 @@
 package gitwire
 
 import (
-	"bytes"
 	"context"
-	"fmt"
+	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-
-	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/format/config"
-
-	"github.com/efgit/efgit/format"
+	"sync"
 )
 
-// A local is a repository on this machine, read and written without git. Its hooks do not run.
+// A local is a repository on this machine. Its files are read directly, which is quicker than
+// starting upload-pack. A push goes through git's receive-pack, or without git is written directly.
 type local struct {
 	*objectFiles
-	path    string // as the user gave it
-	dir     string // the git directory that all work trees share
-	bare    bool
-	options Options
+	path   string    // as the user gave it
+	dir    string    // the git directory that all work trees share
+	config gitConfig // its own file
+	env    environment
+	hasGit bool
+
+	warnPartial sync.Once
 }
 
-func openLocal(path string, o Options) (*local, error) {
-	dir, ok := findGitDir(path)
-	if !ok {
-		return nil, fail(reasonNoRepository, "%s is neither a git repository nor the name of a remote", path).
-			suggest("Give a URL, or make the repository with: git init --bare %s", path)
+func (env environment) openPath(ctx context.Context, path string) (store, error) {
+	clean := filepath.Clean(path)
+	dir, ok := firstGitDir(filepath.Join(clean, ".git"), clean, filepath.Join(clean+".git", ".git"), clean+".git")
+	switch {
+	case ok && path != "":
+		return env.openLocal(path, dir)
+	case isBundle(path):
+		return env.openRelay(ctx, path)
 	}
-	text, err := os.ReadFile(filepath.Join(dir, "config"))
-	if err != nil && !os.IsNotExist(err) {
-		return nil, err
+	f := fail(reasonNoRepository, "%s is neither a git repository nor the name of a remote", path)
+	// A repository that was made under a remote's name would take every later publication, in silence.
+	if filepath.Base(path) == path && !strings.HasSuffix(path, ".git") {
+		return nil, f.suggest("Give a URL or a repository's path, or run efgit in a clone that has this remote.")
 	}
-	settings := config.New()
-	if err := config.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\ufeff")))).
-		Decode(settings); err != nil {
-		return nil, fail(reasonGitConfig, "reading the configuration of %s: %w", path, err)
-	}
-	extensions := settings.Section("extensions")
-	if hash := extensions.Option("objectformat"); hash != "" && hash != "sha1" {
-		return nil, unsupported(path, "SHA-256 object names")
-	}
-	if refs := extensions.Option("refstorage"); refs != "" && refs != "files" {
-		return nil, unsupported(path, "the "+refs+" format for refs")
-	}
-	bare := filepath.Base(dir) != ".git"
-	if core := settings.Section("core"); core.HasOption("bare") {
-		bare = isTrue(core.Option("bare"))
-	}
-	objects, err := openObjectFiles(filepath.Join(dir, "objects"))
-	if err != nil {
-		return nil, err
-	}
-	return &local{objects, path, dir, bare, o}, nil
+	return nil, f.suggest("Give a URL, or make the repository with: git init --bare %s", path)
 }
 
-// findGitDir tries the suffixes that git tries, and follows the pointers of a linked work tree.
-func findGitDir(path string) (string, bool) {
-	for _, dir := range []string{filepath.Join(path, ".git"), path, path + ".git"} {
-		if target, ok := strings.CutPrefix(readLine(dir), "gitdir: "); ok {
-			dir = resolvePath(filepath.Dir(dir), target)
+// firstGitDir returns the first path that is a git directory, following the pointers of a linked work tree.
+func firstGitDir(paths ...string) (string, bool) {
+	for _, dir := range paths {
+		if target, ok := strings.CutPrefix(firstBytes(dir), "gitdir: "); ok {
+			dir = resolvePath(filepath.Dir(dir), strings.TrimSpace(target))
 		}
-		dir = resolvePath(dir, readLine(filepath.Join(dir, "commondir")))
-		if path != "" && exists(filepath.Join(dir, "HEAD")) && exists(filepath.Join(dir, "objects")) {
+		dir = resolvePath(dir, readText(filepath.Join(dir, "commondir")))
+		if exists(filepath.Join(dir, "HEAD")) && exists(filepath.Join(dir, "objects")) {
 			dir, err := filepath.Abs(dir)
 			return dir, err == nil
 		}
@@ -72,64 +54,64 @@ func findGitDir(path string) (string, bool) {
 	return "", false
 }
 
+func isBundle(path string) bool {
+	start := firstBytes(path)
+	return strings.HasPrefix(start, "# v2 git bundle\n") || strings.HasPrefix(start, "# v3 git bundle\n")
+}
+
+// firstBytes returns the start of a file that may be large, or "".
+func firstBytes(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 4096)) // a folder has no bytes
+	return string(start)
+}
+
+func (env environment) openLocal(path, dir string) (store, error) {
+	l := &local{path: path, dir: dir, config: readConfigFile(filepath.Join(dir, "config")), env: env, hasGit: hasGit()}
+	if l.config.get("extensions.objectformat") == "sha256" {
+		return nil, usesSHA256(l)
+	}
+	if !l.refsInFiles() && !l.hasGit {
+		return nil, fail(reasonUnsupported, "%s keeps its refs in a reftable, which only git can use", l).
+			suggest("Install git 2.45 or later.")
+	}
+	objects, err := openObjectFiles(filepath.Join(dir, "objects"))
+	if err != nil {
+		return nil, err
+	}
+	l.objectFiles = objects
+	return l, nil
+}
+
 func (l *local) String() string { return l.path }
+func (l *local) key() string    { return l.dir }
 
-func (l *local) prefetch(context.Context, []plumbing.Hash, scope) error { return nil }
+func (l *local) refsInFiles() bool {
+	storage := l.config.get("extensions.refstorage")
+	return storage == "" || storage == "files"
+}
 
-// checkWritable refuses a branch that a work tree is on, whose next commit would undo the push.
-func (l *local) checkWritable(ref string) error {
-	var trees []string
-	if !l.bare {
-		trees = append(trees, l.dir)
+func (l *local) checkWritable(ctx context.Context, ref string) error {
+	if err := l.refuseCheckedOut(ctx, ref); err != nil {
+		return err
 	}
-	linked, _ := os.ReadDir(filepath.Join(l.dir, "worktrees")) // most repositories have none
-	for _, entry := range linked {
-		trees = append(trees, filepath.Join(l.dir, "worktrees", entry.Name()))
+	if err := l.refuseFork(ctx, ref); err != nil || l.hasGit {
+		return err
 	}
-	for _, dir := range trees {
-		isOnRef := func(file string) bool { return strings.TrimPrefix(readLine(filepath.Join(dir, file)), "ref: ") == ref }
-		if slices.ContainsFunc([]string{"HEAD", "rebase-merge/head-name", "rebase-apply/head-name"}, isOnRef) {
-			tree := filepath.Dir(resolvePath(dir, readLine(filepath.Join(dir, "gitdir"))))
-			branch := plumbing.ReferenceName(ref).Short()
-			return format.Refuse(reasonCheckedOut, "branch %s is checked out in %s", branch, tree).
-				Suggest("Switch that work tree to another branch, or publish to a bare repository or to its remote.").
-				With("branch", branch).With("workTree", tree)
-		}
-	}
-	return nil
+	return l.refuseHooks()
 }
 
 func (l *local) push(ctx context.Context, u Update, objects []Object) error {
-	if err := l.expect(u); err != nil {
+	// Among many writers most races are lost by now, and this costs no process.
+	if err := l.expect(ctx, u); err != nil {
 		return err
 	}
-	stored := false
-	return l.options.retry(ctx, func() error {
-		// Only "git gc --prune=now" takes away objects that were just written.
-		if stored = stored && l.holds(objects); !stored {
-			if err := l.store(objects); err != nil {
-				return fmt.Errorf("writing to %s: %w", l, err)
-			}
-			stored = true
-		}
-		return l.swap(ctx, u)
-	})
-}
-
-// readLine returns the content of a small file without its line end, or "" if it cannot be read.
-func readLine(path string) string {
-	text, _ := os.ReadFile(path)
-	return strings.TrimSpace(string(text))
-}
-
-func resolvePath(base, path string) string {
-	if filepath.IsAbs(path) {
-		return path
+	if l.hasGit {
+		return l.pushWithGit(ctx, u, objects)
 	}
-	return filepath.Join(base, path)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+	return l.pushWithoutGit(ctx, u, objects)
 }

@@ -1,25 +1,25 @@
 package gitwire
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/format/objfile"
+	"github.com/go-git/go-git/v5/utils/ioutil"
 
 	"github.com/efgit/efgit/internal/gitwire/pack"
 )
 
-// objectFiles are the loose and packed objects of a local repository.
+// objectFiles are the loose and packed objects of a local repository. go-git's storage does
+// not read them, because it loads every index whole, and misses the packs of git maintenance.
 type objectFiles struct {
 	dirs []string    // its own, then those it borrows from
 	mode fs.FileMode // of its own, which core.sharedRepository has set
@@ -37,7 +37,7 @@ func openObjectFiles(dir string) (*objectFiles, error) {
 	}
 	dirs := []string{dir}
 	for i := 0; i < len(dirs); i++ {
-		for line := range strings.Lines(readLine(filepath.Join(dirs[i], "info", "alternates"))) {
+		for line := range strings.Lines(readText(filepath.Join(dirs[i], "info", "alternates"))) {
 			if other := resolvePath(dirs[i], strings.TrimSpace(line)); isDir(other) && !slices.Contains(dirs, other) {
 				dirs = append(dirs, other)
 			}
@@ -45,6 +45,8 @@ func openObjectFiles(dir string) (*objectFiles, error) {
 	}
 	return &objectFiles{dirs: dirs, mode: info.Mode(), packs: map[string]*pack.Reader{}}, nil
 }
+
+func (s *objectFiles) prefetch(context.Context, []plumbing.Hash, scope) error { return nil }
 
 func (s *objectFiles) Close() error {
 	s.mu.Lock()
@@ -145,33 +147,13 @@ func openLoose(path string) (pack.Content, error) {
 }
 
 func readLoose(file *os.File) (pack.Content, error) {
-	inflated, err := pack.Inflate(file)
+	reader, err := objfile.NewReader(file)
 	if err != nil {
 		return pack.Content{}, err
 	}
-	const longestPrefix = 32
-	in := bufio.NewReaderSize(inflated, longestPrefix)
-	prefix, err := in.ReadSlice(0)
-	if err != nil {
-		return pack.Content{}, err
+	kind, size, err := reader.Header()
+	if err == nil && size < 0 {
+		err = objfile.ErrNegativeSize
 	}
-	name, digits, _ := strings.Cut(string(prefix[:len(prefix)-1]), " ")
-	kind, kindErr := plumbing.ParseObjectType(name)
-	size, sizeErr := strconv.ParseUint(digits, 10, 63)
-	closeBoth := func() error { return errors.Join(inflated.Close(), file.Close()) }
-	return pack.Content{
-			Type:       kind,
-			Size:       int64(size),
-			ReadCloser: readCloser{in, closeBoth},
-		}, errors.Join(
-			kindErr,
-			sizeErr,
-		)
+	return pack.Content{Type: kind, Size: size, ReadCloser: ioutil.NewReadCloserWithCloser(reader, file.Close)}, err
 }
-
-type readCloser struct {
-	io.Reader
-	close func() error
-}
-
-func (r readCloser) Close() error { return r.close() }

@@ -1,68 +1,76 @@
 package gitwire
 
 import (
-	"bufio"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
+	"github.com/go-git/go-billy/v5"
+	"github.com/go-git/go-billy/v5/osfs"
+	"github.com/go-git/go-git/v5/storage/filesystem"
+	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 	"golang.org/x/sync/errgroup"
-
-	"github.com/efgit/efgit/internal/gitwire/pack"
 )
 
-// store writes and syncs the objects. One that exists is written again, which tells git gc that it is in use.
+// store writes the objects as loose files, and syncs them.
 func (s *objectFiles) store(objects []Object) error {
 	var group errgroup.Group
 	group.SetLimit(8) // syncs that overlap share a flush of the disk
 	for _, o := range objects {
-		group.Go(func() error { return s.storeLoose(o) })
+		group.Go(func() error { return racedGC(s.storeLoose(o)) })
 	}
 	return group.Wait()
 }
 
 func (s *objectFiles) storeLoose(o Object) error {
-	temp, err := s.writeTemp(func(file io.Writer) error {
-		return pack.Deflate(file, func(w io.Writer) error {
-			if _, err := fmt.Fprintf(w, "%s %d\x00", o.Type, o.Size); err != nil {
-				return err
-			}
-			return o.read(func(content io.Reader) error {
-				_, err := io.Copy(w, content)
-				return err
-			})
-		})
-	})
+	// An object that exists gets a new time, which tells git gc that it is in use.
+	if os.Chtimes(loosePath(s.dirs[0], o.ID), time.Now(), time.Now()) == nil {
+		return nil
+	}
+	disk := &syncedDisk{Filesystem: osfs.New(filepath.Dir(s.dirs[0])), objects: s}
+	w, writeHeader, err := filesystem.NewObjectStorage(dotgit.New(disk), nil).LazyWriter()
 	if err != nil {
 		return err
 	}
-	return s.install(temp, loosePath(s.dirs[0], o.ID))
+	disk.writeErr = o.read(func(content io.Reader) error {
+		if err := writeHeader(o.Type, o.Size); err != nil {
+			return err
+		}
+		_, err := io.Copy(w, content)
+		return err
+	})
+	if err := w.Close(); err != nil {
+		return err
+	}
+	return disk.writeErr
 }
 
-// writeTemp writes a file under a name that git gc removes if a killed process leaves it.
-func (s *objectFiles) writeTemp(write func(io.Writer) error) (string, error) {
-	file, err := os.CreateTemp(s.dirs[0], "tmp_obj_")
-	if err != nil {
-		return "", err
-	}
-	if err = errors.Join(file.Chmod(s.mode&0o644), fill(file, write)); err != nil {
-		os.Remove(file.Name())
-	}
-	return file.Name(), err
+// A syncedDisk takes the last step of writing one object for go-git, which
+// syncs nothing, ignores core.sharedRepository, and keeps an object that was cut short.
+type syncedDisk struct {
+	billy.Filesystem
+	objects  *objectFiles
+	writeErr error
 }
 
-func (s *objectFiles) install(temp, path string) error {
-	err := s.makeDir(filepath.Dir(path))
-	if err == nil {
-		err = renameSynced(temp, path)
+func (d *syncedDisk) Rename(from, to string) error {
+	from, to = filepath.Join(d.Root(), from), filepath.Join(d.Root(), to)
+	defer os.Remove(from)
+	if d.writeErr != nil {
+		return d.writeErr
 	}
+	file, err := os.OpenFile(from, os.O_WRONLY, 0)
 	if err != nil {
-		os.Remove(temp)
+		return err
 	}
-	return racedGC(err)
+	err = errors.Join(file.Chmod(d.objects.mode&0o644), file.Sync(), file.Close(), d.objects.makeDir(filepath.Dir(to)))
+	if err != nil {
+		return err
+	}
+	return renameSynced(from, to)
 }
 
 // makeDir gives a new folder the mode of the objects folder, so that a shared repository stays shared.
@@ -86,28 +94,10 @@ func (s *objectFiles) makeDir(dir string) error {
 
 // racedGC makes a passing fault of a path that vanished: git gc removes empty folders at any time.
 func racedGC(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return fail(
-			reasonNoRepository,
-			"%w",
-			err,
-		).mayPass().
-			suggest("Check that the repository is whole, with: git fsck")
+	if !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
-	return err
-}
-
-// fill writes, syncs and closes a file.
-func fill(file *os.File, write func(io.Writer) error) error {
-	buffered := bufio.NewWriter(file)
-	err := write(buffered)
-	if err == nil {
-		err = buffered.Flush()
-	}
-	if err == nil {
-		err = file.Sync()
-	}
-	return errors.Join(err, file.Close())
+	return fail(reasonNoRepository, "%w", err).suggest("Check that the repository is whole, with: git fsck").mayPass()
 }
 
 func renameSynced(from, to string) error {

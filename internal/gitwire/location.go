@@ -3,12 +3,10 @@ package gitwire
 import (
 	"cmp"
 	"context"
-	"net/url"
-	"os/exec"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-
-	"github.com/efgit/efgit/format"
 )
 
 // An environment is what a store is opened with.
@@ -19,92 +17,126 @@ type environment struct {
 	tokenOrigin string // the only one that may see Options.Token
 }
 
-// locate returns where git would fetch from and push to, given a remote's name, a URL or a path.
-func (c gitConfig) locate(ctx context.Context, location string) (reads, writes string) {
-	remote := func(key string) string {
-		address := cmp.Or(c.all("remote." + location + "." + key)...)
-		if address != "" && isPath(address) && !filepath.IsAbs(address) && c.rewrite(address, "insteadof") == "" {
-			top, _ := output(
-				exec.CommandContext(ctx, "git", "rev-parse", "--show-cdup"),
-				"",
-			) // empty outside a work tree
-			return filepath.Join(strings.TrimSpace(top), address)
+// remoteSetting returns remote.NAME.KEY, if the location is a remote's name.
+func (env environment) remoteSetting(key string) string {
+	return env.config.get("remote." + env.location + "." + key)
+}
+
+// serviceCommand returns the command that remote.NAME.uploadPack or receivePack puts in a service's place, or "".
+func (env environment) serviceCommand(service string) string {
+	return env.remoteSetting(strings.ReplaceAll(strings.TrimPrefix(service, "git-"), "-", ""))
+}
+
+// locate returns where git would fetch from, and every place that it would push to, given a remote's
+// name, a URL or a path.
+func (c gitConfig) locate(ctx context.Context, location string) (reads string, writes []string, err error) {
+	urls := c.list("remote." + location + ".url")
+	pushURLs := c.list("remote." + location + ".pushurl")
+	isRemote := len(urls)+len(pushURLs) > 0
+	if !isRemote {
+		address, err := unconfiguredRemote(ctx, location)
+		if err != nil {
+			return "", nil, err
 		}
-		return address
+		urls, isRemote = []string{address}, address != location
 	}
-	address := cmp.Or(remote("url"), location)
-	reads = cmp.Or(c.rewrite(address, "insteadof"), address)
-	if push := remote("pushurl"); push != "" {
-		return reads, cmp.Or(c.rewrite(push, "insteadof"), push)
+	finish := func(address string) string {
+		if !isRemote {
+			return address
+		}
+		if helper := c.get("remote." + location + ".vcs"); helper != "" {
+			return helper + "::" + address
+		}
+		return fromWorkTreeTop(ctx, address)
 	}
-	return reads, cmp.Or(c.rewrite(address, "pushinsteadof"), reads)
+	for _, address := range c.pushAddresses(urls, pushURLs) {
+		writes = append(writes, finish(address))
+	}
+	if len(urls) == 0 {
+		return writes[0], writes, nil
+	}
+	return finish(c.insteadOf(urls[0])), writes, nil
+}
+
+// pushAddresses follows git: the push URLs, or else the URLs that pushInsteadOf rewrites, or else all URLs.
+func (c gitConfig) pushAddresses(urls, pushURLs []string) []string {
+	var addresses []string
+	if len(pushURLs) == 0 {
+		for _, address := range urls {
+			if rewritten := c.rewrite(address, "pushinsteadof"); rewritten != "" {
+				addresses = append(addresses, rewritten)
+			}
+		}
+		if len(addresses) > 0 {
+			return addresses
+		}
+		pushURLs = urls
+	}
+	for _, address := range pushURLs {
+		addresses = append(addresses, c.insteadOf(address))
+	}
+	return addresses
+}
+
+func (c gitConfig) insteadOf(address string) string {
+	return cmp.Or(c.rewrite(address, "insteadof"), address)
 }
 
 // rewrite applies the url.BASE.RULE with the longest match, or returns "".
 func (c gitConfig) rewrite(address, rule string) (rewritten string) {
 	longest := -1
 	for _, s := range c {
-		base, name, ok := s.subsection("url")
-		if rest, matches := strings.CutPrefix(
-			address,
-			s.value,
-		); ok && name == rule && matches &&
-			len(s.value) > longest {
+		base, name, isURL := s.subsection("url")
+		rest, matches := strings.CutPrefix(address, s.value)
+		if isURL && name == rule && matches && len(s.value) > longest {
 			rewritten, longest = base+rest, len(s.value)
 		}
 	}
 	return rewritten
 }
 
-// isPath follows git: an address is a path unless a colon comes before its first slash.
-func isPath(address string) bool {
-	before, _, hasColon := strings.Cut(address, ":")
-	return !hasColon || strings.Contains(before, "/") || filepath.VolumeName(address) != ""
+// fromWorkTreeTop resolves a remote's relative path, which git takes from the top of the work tree.
+func fromWorkTreeTop(ctx context.Context, address string) string {
+	if !isPath(address) || filepath.IsAbs(address) || strings.HasPrefix(address, "~") {
+		return address
+	}
+	top, _ := askGit(ctx, "rev-parse", "--show-cdup") // empty outside a work tree
+	return filepath.Join(top, address)
 }
 
-func (env environment) open(address string) (store, error) {
-	if isPath(address) {
-		return openLocal(expandHome(address), env.Options)
+// unconfiguredRemote looks at a location that git's configuration does not list as a remote. It may
+// still be one, and must then not be taken for the folder of the same name.
+func unconfiguredRemote(ctx context.Context, location string) (address string, err error) {
+	dir, inRepository := enclosingGitDir()
+	if !inRepository {
+		return location, nil
 	}
-	if !strings.Contains(address, "://") {
-		return env.remote(newSCP(address, env))
+	hidden := slices.Contains(readConfigFile(filepath.Join(dir, "config")).remotes(), location)
+	inFile := filepath.Base(location) == location && !strings.HasPrefix(location, ".") &&
+		readText(filepath.Join(dir, "remotes", location))+readText(filepath.Join(dir, "branches", location)) != ""
+	if !hidden && !inFile {
+		return location, nil
 	}
-	// An address may hold a password, so no message quotes one that is not understood.
-	u, err := url.Parse(address)
-	if err != nil || u.RawQuery != "" || u.Fragment != "" || u.Scheme != "file" && u.Hostname() == "" {
-		return nil, format.Refuse(format.Usage, "the repository's URL is not valid").
-			Suggest("Write it as https://HOST/PATH or ssh://USER@HOST/PATH, with no query. Percent-encode a password, or give it in EFGIT_TOKEN.")
+	if !hasGit() {
+		return "", fail(reasonNeedsGit, "%s is a remote of this clone, and reading its settings needs git", location).
+			suggest("Install git, or give the remote's URL.")
 	}
-	env.hideUserinfo(u.User)
-	switch u.Scheme {
-	case "file":
-		if drive := strings.TrimPrefix(u.Path, "/"); filepath.VolumeName(drive) != "" {
-			u.Path = drive
+	if _, err := askGit(ctx, "rev-parse", "--git-dir"); err != nil && distrusts(err.Error()) {
+		return "", unsafeDirectory("git hides the remote "+location+" of this clone", err.Error())
+	}
+	return askGit(ctx, "ls-remote", "--get-url", "--", location)
+}
+
+// enclosingGitDir finds the repository that the current directory is in, whoever owns it.
+func enclosingGitDir() (string, bool) {
+	dir, err := os.Getwd()
+	for ; err == nil; dir = filepath.Dir(dir) {
+		if gitDir, ok := firstGitDir(filepath.Join(dir, ".git"), dir); ok {
+			return gitDir, true
 		}
-		return openLocal(u.Path, env.Options)
-	case "http", "https":
-		return env.remote(newHTTP(u, env))
-	case "ssh", "git+ssh", "ssh+git":
-		path := u.Path
-		if strings.HasPrefix(path, "/~") {
-			path = path[1:]
+		if dir == filepath.Dir(dir) {
+			break
 		}
-		return env.remote(newSSH(u.User.Username(), u.Hostname(), u.Port(), path, env))
 	}
-	return nil, format.Refuse(format.Usage, "efgit cannot reach a repository over %s://", u.Scheme).
-		Suggest("Use https://, ssh:// or a path.")
-}
-
-// origin returns a URL's scheme, host and port in one spelling.
-func origin(u *url.URL) string {
-	port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
-	return u.Scheme + "://" + strings.ToLower(u.Hostname()) + ":" + port
-}
-
-// httpOrigin returns the origin of an HTTP(S) address, or "".
-func httpOrigin(address string) string {
-	if u, err := url.Parse(address); err == nil && (u.Scheme == "http" || u.Scheme == "https") {
-		return origin(u)
-	}
-	return ""
+	return "", false
 }

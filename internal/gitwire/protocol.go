@@ -141,7 +141,7 @@ func (a *advertisement) offers(capability string) bool {
 	return slices.Contains(a.capabilities, capability)
 }
 
-func (p *packets) advertisement() (*advertisement, error) {
+func (p *packets) advertisement(service string) (*advertisement, error) {
 	a := &advertisement{refs: map[string]plumbing.Hash{}}
 	preamble := false
 	read := func(line string) {
@@ -163,10 +163,10 @@ func (p *packets) advertisement() (*advertisement, error) {
 		err = p.lines(read)
 	}
 	if words, ok := errors.AsType[hostError](err); ok {
-		return nil, denied(p.from, string(words))
+		return nil, denied(p.from, service, string(words))
 	}
 	if a.offers("object-format=sha256") {
-		return nil, unsupported(p.from.String(), "SHA-256 object names")
+		return nil, usesSHA256(p.from)
 	}
 	return a, err
 }

@@ -13,19 +13,27 @@ import (
 	"github.com/efgit/efgit/internal/scratch"
 )
 
+// A runner makes exchanges with git's two services.
+type runner interface {
+	fmt.Stringer
+	run(ctx context.Context, x exchange) error
+}
+
 // A transport reaches a server.
 type transport interface {
-	fmt.Stringer
+	runner
 	io.Closer
-	run(ctx context.Context, x exchange) error
+	key() string
 }
 
 // An exchange is one request to a service, made in the light of its advertisement.
 type exchange struct {
 	service string
 	request func(*advertisement) (*io.SectionReader, error) // nil if the advertisement is answer enough
-	reply   func(*packets) error
+	reply   replyReader
 }
+
+type replyReader func(*packets) error
 
 // A remote is a repository on a server. What it fetches waits in one temporary file.
 type remote struct {
@@ -66,12 +74,22 @@ func (r *remote) Close() error {
 	return errors.Join(r.transport.Close(), r.packs.Close())
 }
 
-func (r *remote) checkWritable(string) error { return nil }
+func (r *remote) checkWritable(context.Context, string) error { return nil }
 
-func (r *remote) ref(ctx context.Context, name string) (id plumbing.Hash, err error) {
+func (r *remote) push(ctx context.Context, u Update, objects []Object) error {
+	p := &pusher{transport: r, store: r, options: r.options}
+	return p.push(ctx, u, objects)
+}
+
+func (r *remote) ref(ctx context.Context, name string) (plumbing.Hash, error) {
 	r.mu.Lock()
 	r.lastRef = name
 	r.mu.Unlock()
+	return listRef(ctx, r, r.options, name)
+}
+
+// listRef asks upload-pack for one ref.
+func listRef(ctx context.Context, t runner, o Options, name string) (id plumbing.Hash, err error) {
 	request := func(a *advertisement) (*io.SectionReader, error) { //nolint:unparam // an exchange's request may fail
 		id = a.refs[name]
 		if !a.v2 {
@@ -88,16 +106,16 @@ func (r *remote) ref(ctx context.Context, name string) (id plumbing.Hash, err er
 		listed := advertisement{refs: map[string]plumbing.Hash{}}
 		err := p.lines(listed.addRef)
 		if words, ok := errors.AsType[hostError](err); ok {
-			return hostFault(r, string(words))
+			return hostFault(t, string(words))
 		}
 		id = listed.refs[name]
 		return err
 	}
-	err = r.options.retry(ctx, func() error { return r.run(ctx, exchange{uploadPack, request, reply}) })
+	err = o.retry(ctx, func() error { return t.run(ctx, exchange{uploadPack, request, reply}) })
 	return id, err
 }
 
-// ancestorsOnDemand is the depth of a fetch of one commit. Its reader often goes on to the parents, and each is small.
+// ancestorsOnDemand is the depth of a fetch of one commit, whose reader often goes on to its parents.
 const ancestorsOnDemand = 6
 
 func (r *remote) open(ctx context.Context, id plumbing.Hash, kind plumbing.ObjectType) (pack.Content, error) {

@@ -19,7 +19,10 @@ import (
 
 // A pusher makes the tries of one push.
 type pusher struct {
-	remote  *remote
+	transport runner
+	store     store // the same repository, for reading
+	options   Options
+
 	update  Update
 	objects []Object
 
@@ -28,18 +31,19 @@ type pusher struct {
 	thin       bool              // the request has deltas
 	thinFaults int               // passing faults that requests with deltas have met
 	sent       bool              // by the latest try
+	hostWords  string            // beside its report
 	unanswered bool              // some try was sent, and may have landed
 }
 
-func (r *remote) push(ctx context.Context, u Update, objects []Object) error {
+func (p *pusher) push(ctx context.Context, u Update, objects []Object) error {
 	file, err := scratch.New()
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	p := &pusher{remote: r, update: u, objects: objects, file: file}
+	p.update, p.objects, p.file = u, objects, file
 	p.thin = slices.ContainsFunc(objects, Object.hasDelta)
-	err = r.options.retry(ctx, func() error { return p.try(ctx) })
+	err = p.options.retry(ctx, func() error { return p.try(ctx) })
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
@@ -59,7 +63,7 @@ func (p *pusher) try(ctx context.Context) error {
 	p.thin, p.staged = false, nil
 	err := p.send(ctx)
 	if err == nil {
-		p.remote.options.Warn(fmt.Sprintf("a delta was not taken, so the whole body was sent: %v", thinErr))
+		p.options.Warn(fmt.Sprintf("a delta was not taken, so the whole body was sent: %v", thinErr))
 	}
 	return err
 }
@@ -80,7 +84,7 @@ func (p *pusher) blamesDeltas(err error) bool {
 
 func (p *pusher) send(ctx context.Context) error {
 	p.sent = false
-	err := p.remote.run(ctx, exchange{receivePack, p.request, p.readReport})
+	err := p.transport.run(ctx, exchange{receivePack, p.request, p.readReport})
 	if p.sent && slices.Contains([]string{reasonUnreachable, reasonHostFault, reasonProtocol}, reasonOf(err)) {
 		p.unanswered = true
 	}
@@ -94,7 +98,7 @@ func (p *pusher) request(a *advertisement) (*io.SectionReader, error) {
 		return nil, ErrLostRace
 	}
 	if !a.offers("report-status") || !a.offers("side-band-64k") {
-		return nil, fail(reasonProtocol, "%s cannot report the outcome of a push", p.remote).
+		return nil, fail(reasonProtocol, "%s cannot report the outcome of a push", p.store).
 			suggest("Use a server with git 1.7 or later.")
 	}
 	if p.thin && !a.takesDeltas() {
@@ -134,8 +138,10 @@ func (p *pusher) stage() error {
 	if err != nil {
 		return err
 	}
-	if err := writePack(out, p.objects, p.thin); err != nil {
-		return err
+	if !u.New.IsZero() {
+		if err := writePack(out, p.objects, p.thin); err != nil {
+			return err
+		}
 	}
 	size, err := out.Seek(0, io.SeekCurrent)
 	p.staged = io.NewSectionReader(p.file, 0, size)
@@ -146,7 +152,7 @@ func (p *pusher) readReport(reply *packets) error {
 	var data bytes.Buffer
 	words, err := reply.bands(&data)
 	if fatal, ok := errors.AsType[hostError](err); ok {
-		return refused(p.remote, "", string(fatal))
+		return refused(p.store, "", string(fatal))
 	}
 	report := packp.NewReportStatus()
 	_ = report.Decode(&data) // what came before a cut or a strange line still counts
@@ -159,19 +165,20 @@ func (p *pusher) readReport(reply *packets) error {
 			continue
 		}
 		if command.Error() == nil {
+			p.hostWords = words
 			return nil
 		}
 		problems = append(problems, command.Status)
 	}
 	if len(problems) > 0 {
-		return refused(p.remote, oneLine(strings.Join(problems, "; ")), words)
+		return refused(p.store, oneLine(strings.Join(problems, "; ")), words)
 	}
-	return cmp.Or(err, error(hostFault(p.remote, "its report leaves out "+p.update.Ref)))
+	return cmp.Or(err, error(hostFault(p.store, "its report leaves out "+p.update.Ref)))
 }
 
 // settle reads the branch, to learn what became of a push that ended in pushErr.
 func (p *pusher) settle(ctx context.Context, pushErr error) error {
-	done, err := landed(ctx, p.remote, p.update)
+	done, err := landed(ctx, p.store, p.update)
 	switch {
 	case done:
 		return nil
@@ -179,33 +186,8 @@ func (p *pusher) settle(ctx context.Context, pushErr error) error {
 		return ErrLostRace
 	case err != nil && p.unanswered:
 		const problem = "a push to %s had no answer, and the branch could not be read afterwards: %w"
-		return fail(reasonUnconfirmed, problem, p.remote, err).
+		return fail(reasonUnconfirmed, problem, p.store, err).
 			suggest("It may have landed. Running the command again is safe.")
 	}
 	return pushErr
-}
-
-// landed reports whether the ref is at the update's commit or a descendant.
-// If it has moved elsewhere the error is ErrLostRace.
-func landed(ctx context.Context, s store, u Update) (bool, error) {
-	id, err := s.ref(ctx, u.Ref)
-	if err != nil || id == u.Old {
-		return false, err
-	}
-	// Only a forced push puts this many commits between two tries.
-	const farthest = 1000
-	for range farthest {
-		if id == u.New {
-			return true, nil
-		}
-		if id == u.Old || id.IsZero() {
-			break
-		}
-		commit, err := readCommit(ctx, s, id)
-		if err != nil {
-			return false, err
-		}
-		id = cmp.Or(commit.ParentHashes...)
-	}
-	return false, ErrLostRace
 }

@@ -1,24 +1,23 @@
 // Package gitwire reads single objects from a git repository and pushes new ones
-// with a compare-and-swap, with no clone. The repository is a local path, or a
-// server reached over HTTP(S) or SSH.
+// with a compare-and-swap, with no clone. The repository is at any address that git takes.
 //
-// It knows nothing of publications. Git itself is optional: it is asked, when
-// present, for its configuration and credentials.
+// It knows nothing of publications. Git itself is optional. When it is installed it is
+// asked for its configuration and credentials, and takes the pushes to a local repository.
 package gitwire
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/gitwire/pack"
 )
 
 // Options are the settings of a Repo. Each may be zero.
@@ -29,37 +28,7 @@ type Options struct {
 	RetryFor time.Duration // how long one operation retries passing faults: 2 minutes
 }
 
-// An Update moves a ref, if it still has the value Old. A zero Old creates it.
-type Update struct {
-	Ref      string
-	Old, New plumbing.Hash
-}
-
-// A store is a repository on disk or on a server.
-type store interface {
-	fmt.Stringer
-	io.Closer
-	ref(ctx context.Context, name string) (plumbing.Hash, error)
-	open(ctx context.Context, id plumbing.Hash, kind plumbing.ObjectType) (pack.Content, error)
-	prefetch(ctx context.Context, ids []plumbing.Hash, s scope) error
-	checkWritable(ref string) error
-	push(ctx context.Context, u Update, objects []Object) error
-}
-
-// A scope says what comes with a commit that is fetched.
-type scope struct {
-	reach plumbing.ObjectType // commits only, their trees too, or their blobs too; zero when no commit is asked for
-	depth int                 // of history; 0 is all
-}
-
-// A Repo is an open repository. It is safe for concurrent use.
-type Repo struct {
-	reads, writes store // they differ if git's configuration names another URL for pushes
-}
-
-// Open opens the repository at a URL or a path, or the one that a remote of the
-// current directory names. It does not contact a server.
-func Open(ctx context.Context, location string, o Options) (*Repo, error) {
+func (o Options) withDefaults() Options {
 	o.RetryFor = cmp.Or(o.RetryFor, 2*time.Minute)
 	if o.Warn == nil {
 		o.Warn = func(string) {}
@@ -67,30 +36,68 @@ func Open(ctx context.Context, location string, o Options) (*Repo, error) {
 	if o.Secret == nil {
 		o.Secret = func(string) {}
 	}
+	return o
+}
+
+// A Repo is an open repository. It is safe for concurrent use.
+type Repo struct {
+	reads  store   // where git would fetch from
+	writes []store // where git would push to, which is usually only reads
+	stores []store // all of them, each once
+
+	readsPushURL atomic.Bool // see ChooseSource
+}
+
+// Open opens the repository at a URL or a path, or the one that a remote of the
+// current directory names. It does not contact a server.
+func Open(ctx context.Context, location string, o Options) (*Repo, error) {
 	config, err := loadConfig(ctx)
 	if err != nil {
 		return nil, err
 	}
-	reads, writes := config.locate(ctx, location)
-	env := environment{o, config, location, cmp.Or(httpOrigin(writes), httpOrigin(reads))}
-	r := &Repo{}
-	if r.reads, err = env.open(reads); err != nil {
+	reads, writes, err := config.locate(ctx, location)
+	if err != nil {
 		return nil, err
 	}
-	if r.writes = r.reads; writes != reads {
-		if r.writes, err = env.open(writes); err != nil {
-			return nil, errors.Join(err, r.reads.Close())
+	if slices.Contains(writes, reads) {
+		others := slices.DeleteFunc(writes, func(address string) bool { return address == reads })
+		writes = slices.Insert(others, 0, reads)
+	}
+	env := environment{o.withDefaults(), config, location, cmp.Or(httpOrigin(writes[0]), httpOrigin(reads))}
+	r, opened := &Repo{}, map[string]store{}
+	for _, address := range append(writes, reads) {
+		if opened[address] != nil {
+			continue
+		}
+		s, err := env.open(ctx, address)
+		if err != nil {
+			return nil, errors.Join(err, r.Close())
+		}
+		opened[address] = s
+		r.stores = append(r.stores, s)
+		if slices.Contains(writes, address) {
+			r.writes = append(r.writes, s)
 		}
 	}
+	r.reads = opened[reads]
 	return r, nil
 }
 
 // Close releases files and connections.
 func (r *Repo) Close() error {
-	if r.writes == r.reads {
-		return r.reads.Close()
+	var errs []error
+	for _, s := range r.stores {
+		errs = append(errs, s.Close())
 	}
-	return errors.Join(r.reads.Close(), r.writes.Close())
+	return errors.Join(errs...)
+}
+
+// source returns the store that reads come from.
+func (r *Repo) source() store {
+	if r.readsPushURL.Load() {
+		return r.writes[0]
+	}
+	return r.reads
 }
 
 // String returns the repository's path or URL, without any secret.
@@ -101,28 +108,17 @@ func (r *Repo) Ref(ctx context.Context, name string) (plumbing.Hash, error) {
 	if err := checkRefName(name); err != nil {
 		return plumbing.ZeroHash, err
 	}
-	return r.reads.ref(ctx, name)
+	return r.source().ref(ctx, name)
 }
 
 // Commit reads a commit. The result has no storage, so only its fields may be used.
 func (r *Repo) Commit(ctx context.Context, id plumbing.Hash) (*object.Commit, error) {
-	return readCommit(ctx, r.reads, id)
+	return readCommit(ctx, r.source(), id)
 }
 
 // Tree reads a tree.
 func (r *Repo) Tree(ctx context.Context, id plumbing.Hash) ([]object.TreeEntry, error) {
-	if id == emptyTree {
-		return nil, nil
-	}
-	data, err := readObject(ctx, r.reads, id, plumbing.TreeObject)
-	if err != nil {
-		return nil, err
-	}
-	entries, ok := parseTree(data)
-	if !ok {
-		return nil, fmt.Errorf("tree %s of %s is malformed", id, r)
-	}
-	return entries, nil
+	return readTree(ctx, r.source(), id)
 }
 
 // Git knows the empty tree without storing it.
@@ -130,91 +126,28 @@ var emptyTree = NewTree(nil).ID
 
 // Blob opens a blob and returns its size.
 func (r *Repo) Blob(ctx context.Context, id plumbing.Hash) (io.ReadCloser, int64, error) {
-	content, err := openObject(ctx, r.reads, id, plumbing.BlobObject)
+	content, err := openObject(ctx, r.source(), id, plumbing.BlobObject)
 	return content.ReadCloser, content.Size, err
 }
 
 // FetchCommits makes later reads of tip and its ancestors local, to a depth. Depth 0 is all.
 func (r *Repo) FetchCommits(ctx context.Context, tip plumbing.Hash, depth int) error {
-	return r.reads.prefetch(ctx, []plumbing.Hash{tip}, scope{plumbing.CommitObject, depth})
+	return r.source().prefetch(ctx, []plumbing.Hash{tip}, scope{plumbing.CommitObject, depth})
 }
 
 // FetchTrees is FetchCommits, with every tree of those commits.
 func (r *Repo) FetchTrees(ctx context.Context, tip plumbing.Hash, depth int) error {
-	return r.reads.prefetch(ctx, []plumbing.Hash{tip}, scope{plumbing.TreeObject, depth})
+	return r.source().prefetch(ctx, []plumbing.Hash{tip}, scope{plumbing.TreeObject, depth})
 }
 
 // FetchObjects makes later reads of these trees and blobs local, in one request. A tree comes without its entries.
 func (r *Repo) FetchObjects(ctx context.Context, ids []plumbing.Hash) error {
-	return r.reads.prefetch(ctx, ids, scope{})
-}
-
-// CheckWritable refuses a ref that Push would refuse whatever its value, such as
-// a branch that is checked out. It does not contact a server.
-func (r *Repo) CheckWritable(_ context.Context, ref string) error {
-	if err := checkRefName(ref); err != nil {
-		return err
-	}
-	return r.writes.checkWritable(ref)
-}
-
-// Push stores the objects and applies the update. The objects are all that New
-// reaches and the repository lacks. Nothing checks that New descends from Old.
-//
-// A nil error means that the update landed, even if the server's reply was lost.
-// If the ref had moved the error is ErrLostRace. Passing faults are retried.
-func (r *Repo) Push(ctx context.Context, u Update, objects []Object) error {
-	if err := r.CheckWritable(ctx, u.Ref); err != nil {
-		return err
-	}
-	if u.New.IsZero() {
-		return fmt.Errorf("refusing to delete %s", u.Ref)
-	}
-	return r.writes.push(ctx, u, distinct(objects))
+	return r.source().prefetch(ctx, ids, scope{})
 }
 
 func checkRefName(name string) error {
-	if plumbing.ReferenceName(name).Validate() != nil {
-		return format.Refuse(
-			format.Usage,
-			"%q is not a name that git allows for a branch",
-			plumbing.ReferenceName(name).Short(),
-		)
+	if ref := plumbing.ReferenceName(name); ref.Validate() != nil {
+		return format.Refuse(format.Usage, "%q is not a name that git allows for a branch", ref.Short())
 	}
 	return nil
-}
-
-func openObject(ctx context.Context, s store, id plumbing.Hash, kind plumbing.ObjectType) (pack.Content, error) {
-	if ctx.Err() != nil {
-		return pack.Content{}, context.Cause(ctx)
-	}
-	content, err := s.open(ctx, id, kind)
-	if err == nil && content.Type != kind {
-		content.Close()
-		err = ErrNotFound
-	}
-	if err != nil {
-		return pack.Content{}, fmt.Errorf("%s %s: %w", kind, format.Short(id.String()), err)
-	}
-	return content, nil
-}
-
-func readObject(ctx context.Context, s store, id plumbing.Hash, kind plumbing.ObjectType) ([]byte, error) {
-	content, err := openObject(ctx, s, id, kind)
-	if err != nil {
-		return nil, err
-	}
-	data, err := content.Bytes()
-	if err != nil {
-		return nil, fmt.Errorf("%s %s of %s: %w", kind, id, s, err)
-	}
-	return data, nil
-}
-
-func readCommit(ctx context.Context, s store, id plumbing.Hash) (*object.Commit, error) {
-	data, err := readObject(ctx, s, id, plumbing.CommitObject)
-	if err != nil {
-		return nil, err
-	}
-	return parseCommit(id, data)
 }

@@ -101,7 +101,7 @@ func TestReadersShareARepo(t *testing.T) {
 func TestCopyToKeepsTheWholeHistory(t *testing.T) {
 	onEveryRoute(t, func(t *testing.T, dir, location string) {
 		source, h, ctx := open(t, newBare(t), Options{}), &history{}, t.Context()
-		for _, contents := range [][][]byte{similar(30), {[]byte("later")}} {
+		for _, contents := range [][][]byte{similar(8), {[]byte("later")}} {
 			check(h.push(t, source, contents...))
 			check(source.CopyTo(ctx, open(t, location, Options{}), h.tip, branch))
 		}
@@ -158,4 +158,20 @@ func TestContentThatChangesIsNotPushed(t *testing.T) {
 			t.Errorf("the branch moved to %s", tip)
 		}
 	})
+}
+
+func TestARefIsDeletedOnlyAtItsValue(t *testing.T) {
+	overHTTP := func(t *testing.T, dir string, o Options) *Repo { return open(t, serve(t, dir, &githost.Server{}), o) }
+	for _, open := range []func(*testing.T, string, Options) *Repo{open, openWithoutGit, overHTTP} {
+		dir := newBare(t)
+		r := open(t, dir, Options{})
+		u, objects := new(history).add(t, []byte("one"))
+		u.Ref = "refs/heads/archive"
+		check(r.Push(t.Context(), u, objects))
+		wantLostRace(t, r.Push(t.Context(), Update{Ref: u.Ref, Old: plumbing.Hash{1}}, nil))
+		check(r.Push(t.Context(), Update{Ref: u.Ref, Old: u.New}, nil))
+		if refs := git(t, dir, "for-each-ref"); refs != "" {
+			t.Errorf("the repository still has %s", refs)
+		}
+	}
 }

@@ -31,11 +31,7 @@ func (o Options) retry(ctx context.Context, try func() error) error {
 		}
 		wait := f.wait + pause.NextBackOff()
 		if time.Since(since)+wait > o.RetryFor {
-			return &failure{
-				reason: f.reason,
-				fix:    f.fix,
-				cause:  fmt.Errorf("%w (gave up: the time for retries is %s)", err, o.RetryFor),
-			}
+			return fail(f.reason, "%w (gave up: the time for retries is %s)", err, o.RetryFor).suggest("%s", f.fix)
 		}
 		if time.Since(since)+wait > quietFor {
 			o.Warn(fmt.Sprintf("%v; trying again in %s", err, wait.Round(100*time.Millisecond)))

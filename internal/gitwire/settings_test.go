@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -23,31 +24,40 @@ func TestALocationResolvesAsInGit(t *testing.T) {
 		{"remote.longer.url", "forge:secret/site.git"},
 		{"remote.split.url", "forge:team/site.git"},
 		{"remote.split.pushurl", "forge:secret/push.git"},
+		{"remote.split.pushurl", "https://a.invalid/second.git"},
+		{"remote.both.url", "forge:one.git"},
+		{"remote.both.url", "forge:two.git"},
+		{"remote.mixed.url", "forge:one.git"},
+		{"remote.mixed.url", "https://a.invalid/two.git"},
 		{"url.https://b.invalid/.insteadOf", "forge:"},
 		{"url.https://C.invalid/.insteadOf", "forge:secret/"},
 		{"url.git@a.invalid:.pushInsteadOf", "https://a.invalid/"},
 	} {
-		git(t, dir, "config", pair[0], pair[1])
+		git(t, dir, "config", "--add", pair[0], pair[1])
 	}
 	t.Chdir(dir)
 	config := must(loadConfig(t.Context()))
 	for name := range strings.FieldsSeq(git(t, dir, "remote")) {
-		reads, writes := config.locate(t.Context(), name)
-		if want := git(
+		reads, writes, err := config.locate(t.Context(), name)
+		check(err)
+		got := reads + "\n" + strings.Join(writes, "\n")
+		want := git(
 			t,
 			dir,
 			"remote",
 			"get-url",
 			name,
-		) + " " + git(
+		) + "\n" + git(
 			t,
 			dir,
 			"remote",
 			"get-url",
 			"--push",
+			"--all",
 			name,
-		); reads+" "+writes != want {
-			t.Errorf("%s is %s %s, and to git %s", name, reads, writes, want)
+		)
+		if got != want {
+			t.Errorf("%s is %q, and to git %q", name, got, want)
 		}
 	}
 }
@@ -58,23 +68,25 @@ func TestAProxyIsChosenAsInGit(t *testing.T) {
 		proxied bool
 	}{
 		"http_proxy": {func(t *testing.T, proxy, _ string) { t.Setenv("http_proxy", proxy) }, true},
-		"ALL_PROXY":  {func(t *testing.T, proxy, _ string) { t.Setenv("ALL_PROXY", strings.TrimPrefix(proxy, "http://")) }, true},
+		"HTTP_PROXY": {func(t *testing.T, proxy, _ string) { t.Setenv("HTTP_PROXY", proxy) }, runtime.GOOS == "windows"},
+		"ALL_PROXY": {func(t *testing.T, proxy, _ string) {
+			t.Setenv("ALL_PROXY", strings.TrimPrefix(proxy, "http://"))
+		}, true},
 		"http.proxy": {func(t *testing.T, proxy, _ string) { configure(t, "http.proxy", proxy) }, true},
 		"no_proxy": {func(t *testing.T, proxy, _ string) {
 			t.Setenv("http_proxy", proxy)
 			t.Setenv("no_proxy", "example.invalid, 127.0.0.0/8")
 		}, false},
-		"an empty setting for the URL": {func(t *testing.T, proxy, host string) { configure(t, "http."+host+".proxy", "", "http.proxy", proxy) }, false},
+		"an empty setting for the URL": {func(t *testing.T, proxy, host string) {
+			configure(t, "http."+host+".proxy", "", "http.proxy", proxy)
+		}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			// A git server answers a request for an absolute URL too, so it can stand where a proxy would.
 			direct, proxy := &githost.Server{}, &githost.Server{}
 			location := serve(t, newBare(t), direct)
-			c.set(
-				t,
-				strings.TrimSuffix(serve(t, newBare(t), proxy), "/site.git"),
-				strings.TrimSuffix(location, "/site.git"),
-			)
+			proxyURL := strings.TrimSuffix(serve(t, newBare(t), proxy), "/site.git")
+			c.set(t, proxyURL, strings.TrimSuffix(location, "/site.git"))
 			check(pushOne(t, location, Options{}))
 			if proxy.Requests.Load() > 0 != c.proxied || direct.Requests.Load() > 0 == c.proxied {
 				t.Errorf("the proxy had %d requests and the host %d", proxy.Requests.Load(), direct.Requests.Load())
@@ -123,10 +135,8 @@ func TestAServerWithNoPartialFetchIsWarnedOfOnce(t *testing.T) {
 	for noFilter, want := range map[bool]int{false: 0, true: 1} {
 		dir, h, warnings := newBare(t), &history{}, 0
 		check(h.push(t, open(t, dir, Options{}), similar(3)...))
-		h.readBack(
-			t,
-			open(t, serve(t, dir, &githost.Server{NoFilter: noFilter}), Options{Warn: func(string) { warnings++ }}),
-		)
+		location := serve(t, dir, &githost.Server{NoFilter: noFilter})
+		h.readBack(t, open(t, location, Options{Warn: func(string) { warnings++ }}))
 		if warnings != want {
 			t.Errorf("with NoFilter %v there were %d warnings", noFilter, warnings)
 		}

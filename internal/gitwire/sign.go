@@ -65,10 +65,8 @@ func sshSigner(program, key string) signer {
 		if err := errors.Join(err, os.WriteFile(commitFile, []byte(payload), 0o600)); err != nil {
 			return "", err
 		}
-		if _, err := output(
-			exec.CommandContext(ctx, expandHome(program), "-Y", "sign", "-n", "git", "-f", keyFile, commitFile),
-			"",
-		); err != nil {
+		cmd := exec.CommandContext(ctx, expandHome(program), "-Y", "sign", "-n", "git", "-f", keyFile, commitFile)
+		if _, err := output(cmd, ""); err != nil {
 			return "", err
 		}
 		signature, err := os.ReadFile(commitFile + ".sig")

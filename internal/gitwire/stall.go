@@ -11,8 +11,8 @@ import (
 )
 
 // stallTime is how long a server may move no byte. A working one sends a keep-alive every few seconds.
-func (c gitConfig) stallTime() time.Duration {
-	seconds, _ := strconv.Atoi(cmp.Or(os.Getenv("GIT_HTTP_LOW_SPEED_TIME"), c.get("http.lowspeedtime")))
+func stallTime(lowSpeedTime string) time.Duration {
+	seconds, _ := strconv.Atoi(cmp.Or(os.Getenv("GIT_HTTP_LOW_SPEED_TIME"), lowSpeedTime))
 	return cmp.Or(time.Duration(max(seconds, 0))*time.Second, time.Minute)
 }
 

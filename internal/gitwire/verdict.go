@@ -8,17 +8,19 @@ import (
 
 // Git's protocol gives a refusal as free text. These are the words of git, GitHub, GitLab and Gitea.
 var (
-	saysConflict = regexp.MustCompile(`exists; cannot create|refname conflict`)
-	saysLocked   = regexp.MustCompile(
-		`(?i)cannot lock ref|failed to (update ref|lock)|incorrect old value|reference already exists|fetch first|stale info`,
-	)
-	saysFault = regexp.MustCompile(
-		`(?i)internal (server )?error|temporar|try again|timed? ?out|unavailable|too many|early EOF|hung up|unpack-objects abnormal|index-pack abnormal|unpacker error|fatal error in commit_refs`,
-	)
-	saysMissing = regexp.MustCompile(
-		`(?i)not found|not be found|cannot find|does not exist|not exported|no such|not appear to be a git repository`,
-	)
+	saysConflict = anyOf("exists; cannot create", "refname conflict")
+	saysLocked   = anyOf("cannot lock ref", "failed to (update ref|lock)", "incorrect old value",
+		"reference already exists", "fetch first", "stale info")
+	saysFault = anyOf("internal (server )?error", "temporar", "try again", "timed? ?out", "unavailable", "too many",
+		"early EOF", "hung up", "unpack-objects abnormal", "index-pack abnormal", "unpacker error",
+		"fatal error in commit_refs", "unable to migrate objects")
+	saysMissing = anyOf("not found", "not be found", "cannot find", "does not exist", "not exported", "no such",
+		"not appear to be a git repository")
 )
+
+func anyOf(patterns ...string) *regexp.Regexp {
+	return regexp.MustCompile("(?i)" + strings.Join(patterns, "|"))
+}
 
 // policies give the fix for what a host forbids. The first match counts.
 var policies = []struct {
@@ -26,27 +28,27 @@ var policies = []struct {
 	fix   string
 }{
 	{
-		regexp.MustCompile(`(?i)signature|signed|unverified`),
-		"Sign commits with a key that the host knows: set commit.gpgSign, user.signingKey and gpg.format in git's configuration.",
+		anyOf("signature", "signed", "unverified"),
+		"Sign commits with a key that the host knows: set git's commit.gpgSign, user.signingKey and gpg.format.",
 	},
 	{
-		regexp.MustCompile(`(?i)GH001\b|exceed|too large|size limit|quota|no space left`),
+		anyOf(`GH001\b`, "exceed", "too large", "size limit", "quota", "no space left"),
 		"Publish smaller bodies (--history none), make room (efgit prune, efgit compact), or raise the host's limit.",
 	},
 	{
-		regexp.MustCompile(`(?i)non-fast-forward|force[- ]push`),
+		anyOf("non-fast-forward", "force[- ]push"),
 		"Allow forced pushes to this branch while efgit compact runs. No other command needs them.",
 	},
 	{
-		regexp.MustCompile(`(?i)checked out`),
+		anyOf("checked out"),
 		"Switch the server's work tree to another branch, or publish to a bare repository.",
 	},
 	{
-		regexp.MustCompile(`(?i)protected|GH006|GH013|rule violation|pull request`),
+		anyOf("protected", "GH006", "GH013", "rule violation", "pull request"),
 		"Let this credential push to the branch in the host's protection rules, or choose another --branch.",
 	},
 	{
-		regexp.MustCompile(`(?i)fsck|permission|missing necessary objects`),
+		anyOf("fsck", "permission", "missing necessary objects", "unable to create temporary object directory"),
 		"Check the repository and its permissions on the host.",
 	},
 }
@@ -69,8 +71,8 @@ func sortRefusal(where fmt.Stringer, status, words string) *failure {
 	if !byHook && saysConflict.MatchString(all) {
 		return refConflict(where, all)
 	}
-	if !byHook && saysLocked.MatchString(all) && !strings.Contains(all, "Permission denied") &&
-		!strings.Contains(all, "protected branch") {
+	isDenial := strings.Contains(all, "Permission denied") || strings.Contains(all, "protected branch")
+	if !byHook && !isDenial && saysLocked.MatchString(all) {
 		return fail(reasonLocked, "%s could not move the branch: %s", where, all).mayPass().
 			suggest("If no other push is running, a stale lock file must be removed on the host.")
 	}
@@ -86,19 +88,27 @@ func sortRefusal(where fmt.Stringer, status, words string) *failure {
 }
 
 // denied sorts what a host says in place of an advertisement.
-func denied(where fmt.Stringer, words string) *failure {
+func denied(where fmt.Stringer, service, words string) *failure {
 	switch {
 	case saysMissing.MatchString(words):
 		return noRepository(where, words)
 	case saysFault.MatchString(words):
 		return hostFault(where, words)
 	}
-	return fail(
-		reasonForbidden,
-		"%s refused access: %s",
-		where,
-		words,
-	).suggest("Give this key or user write access to the repository.")
+	return fail(reasonForbidden, "%s refused access: %s", where, words).
+		suggest("Give this key or user %s access to the repository.", accessFor(service))
+}
+
+func accessFor(service string) string {
+	if service == uploadPack {
+		return "read"
+	}
+	return "write"
+}
+
+func readRefused(where fmt.Stringer, words string) *failure {
+	return fail(reasonReadRefused, "%s refused to be read: %s", where, words).
+		suggest("Check that this works: git ls-remote %s", where)
 }
 
 func noRepository(where fmt.Stringer, words string) *failure {

@@ -12,7 +12,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"strings"
+	"sync"
 	"sync/atomic"
 )
 
@@ -40,7 +40,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if s.Version0 {
 		r.Header.Del("Git-Protocol")
 	}
-	// CGI needs the length, which git leaves out of a large request. A client that was killed sends less than it promised.
+	// CGI needs the length, which git leaves out of a large request.
+	// A client that was killed sends less than it promised.
 	body, _ := io.ReadAll(r.Body)
 	s.Up.Add(int64(len(body)))
 	if s.Faults == nil || !s.Faults.strike(w, r, body, s.backend) {
@@ -49,17 +50,21 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) backend(w http.ResponseWriter, r *http.Request, body []byte) {
-	git, err := exec.LookPath("git")
+	git, err := findGit()
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusNotImplemented)
 		return
 	}
 	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
 	partial := fmt.Sprint(!s.NoFilter)
-	args := strings.Fields(
-		"-c http.receivepack=true -c receive.fsckObjects=true -c receive.autogc=false -c uploadpack.allowFilter=" +
-			partial + " -c uploadpack.allowAnySHA1InWant=" + partial + " http-backend",
-	)
+	args := []string{
+		"-c", "http.receivepack=true",
+		"-c", "receive.fsckObjects=true",
+		"-c", "receive.autogc=false",
+		"-c", "uploadpack.allowFilter=" + partial,
+		"-c", "uploadpack.allowAnySHA1InWant=" + partial,
+		"http-backend",
+	}
 	env := []string{
 		"GIT_PROJECT_ROOT=" + s.Root,
 		"GIT_HTTP_EXPORT_ALL=1",
@@ -68,6 +73,9 @@ func (s *Server) backend(w http.ResponseWriter, r *http.Request, body []byte) {
 	}
 	(&cgi.Handler{Path: git, Dir: s.Root, Args: args, Env: env, Stderr: io.Discard, Logger: quiet}).ServeHTTP(w, r)
 }
+
+// findGit looks only once, so that a test may then take git off PATH.
+var findGit = sync.OnceValues(func() (string, error) { return exec.LookPath("git") })
 
 var quiet = log.New(io.Discard, "", 0)
 

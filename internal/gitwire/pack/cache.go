@@ -53,7 +53,8 @@ func (c *Cache) put(r *Reader, offset int64, o object) {
 		c.byKey = map[cacheKey]*list.Element{}
 	}
 	c.byKey[item.key] = c.recent.PushFront(item)
-	for c.bytes += item.cost(); c.bytes > cacheBytes; {
+	c.bytes += item.cost()
+	for c.bytes > cacheBytes {
 		oldest := c.recent.Remove(c.recent.Back()).(cached)
 		delete(c.byKey, oldest.key)
 		c.bytes -= oldest.cost()

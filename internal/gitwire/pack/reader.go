@@ -113,7 +113,8 @@ func (r *Reader) resolve(offset int64, h header, entry io.ReadCloser, depth int)
 		if err != nil {
 			return object{}, err
 		}
-		if o.data, err = patch(base.data, data); err != nil {
+		o.data, err = patch(base.data, data)
+		if err != nil {
 			return object{}, fmt.Errorf("%w: %w", ErrCorrupt, err)
 		}
 		o.kind = base.kind

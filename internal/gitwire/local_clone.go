@@ -1,0 +1,137 @@
+package gitwire
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/gitwire/pack"
+)
+
+// open tells an object that a clone was made without from one that is lost.
+func (l *local) open(ctx context.Context, id plumbing.Hash, kind plumbing.ObjectType) (pack.Content, error) {
+	content, err := l.objectFiles.open(ctx, id, kind)
+	switch {
+	case !errors.Is(err, ErrNotFound):
+		return content, err
+	case kind == plumbing.CommitObject && l.isShallow():
+		return content, fail(reasonIncomplete, "%s is a shallow clone, and its history ends here", l).
+			suggest("Give --repo the remote that it was cloned from, or run: git fetch --unshallow")
+	case !l.isPartial():
+		return content, err
+	}
+	l.warnPartial.Do(func() {
+		l.env.Warn(l.path + " is a partial clone, so git must fetch what it lacks, one object at a time")
+	})
+	if _, err := l.git(ctx, "cat-file", "-t", id.String()); err != nil {
+		return content, fail(
+			reasonIncomplete,
+			"%s is a partial clone, and git could not fetch what it lacks: %w",
+			l,
+			err,
+		).
+			suggest("Give --repo the remote that it was cloned from.")
+	}
+	return l.objectFiles.open(ctx, id, kind)
+}
+
+func (l *local) isShallow() bool { return exists(filepath.Join(l.dir, "shallow")) }
+
+func (l *local) isPartial() bool {
+	isPromisor := func(remote string) bool { return isTrue(l.config.get("remote." + remote + ".promisor")) }
+	return l.config.get("extensions.partialclone") != "" || slices.ContainsFunc(l.config.remotes(), isPromisor)
+}
+
+// refuseFork refuses to start a branch that one of the clone's remotes has, since the two could never be joined.
+func (l *local) refuseFork(ctx context.Context, ref string) error {
+	remotes := l.config.remotes()
+	if len(remotes) == 0 {
+		return nil
+	}
+	if tip, err := l.ref(ctx, ref); err != nil || !tip.IsZero() {
+		return err
+	}
+	branch := plumbing.ReferenceName(ref).Short()
+	for _, remote := range remotes {
+		if l.remoteHas(ctx, remote, branch) {
+			const problem = "%s has no branch %s, and a new one would be unrelated to that of its remote %s"
+			const fix = "Publish to the remote, with --repo %s. Or bring its branch first: git fetch %[1]s %s:%[2]s"
+			return format.Refuse(reasonOnRemote, problem, l, branch, remote).
+				Suggest(fix, remote, branch).
+				With("branch", branch).
+				With("remote", remote)
+		}
+	}
+	return nil
+}
+
+// remoteHas goes by what the clone has fetched. Only a clone that leaves out branches asks its remote.
+func (l *local) remoteHas(ctx context.Context, remote, branch string) bool {
+	if tip, err := l.ref(ctx, "refs/remotes/"+remote+"/"+branch); err == nil && !tip.IsZero() {
+		return true
+	}
+	refspecs := strings.Join(l.config.all("remote."+remote+".fetch"), " ")
+	singleBranch := refspecs != "" && !strings.Contains(refspecs, "*")
+	if !singleBranch && !l.isShallow() {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	listing, err := l.git(ctx, "ls-remote", "--", remote, "refs/heads/"+branch)
+	if err != nil {
+		l.env.Warn(
+			fmt.Sprintf("cannot tell whether the remote %s of %s has a branch %s already: %v", remote, l, branch, err),
+		)
+	}
+	return listing != ""
+}
+
+// refuseCheckedOut refuses a branch that a work tree is on, whose next commit would undo the push.
+func (l *local) refuseCheckedOut(ctx context.Context, ref string) error {
+	for _, dir := range l.workTreeGitDirs() {
+		isOnRef := func(file string) bool { return strings.TrimPrefix(readText(filepath.Join(dir, file)), "ref: ") == ref }
+		onRef := slices.ContainsFunc([]string{"HEAD", "rebase-merge/head-name", "rebase-apply/head-name"}, isOnRef)
+		if onRef && !l.allowsCheckedOut(ctx) {
+			return checkedOut(ref, filepath.Dir(resolvePath(dir, readText(filepath.Join(dir, "gitdir")))))
+		}
+	}
+	return nil
+}
+
+// workTreeGitDirs returns the git directory of each work tree.
+func (l *local) workTreeGitDirs() (dirs []string) {
+	bare := filepath.Base(l.dir) != ".git"
+	if value := l.config.get("core.bare"); value != "" {
+		bare = isTrue(value)
+	}
+	if !bare {
+		dirs = append(dirs, l.dir)
+	}
+	linked, _ := os.ReadDir(filepath.Join(l.dir, "worktrees")) // most repositories have none
+	for _, entry := range linked {
+		dirs = append(dirs, filepath.Join(l.dir, "worktrees", entry.Name()))
+	}
+	return dirs
+}
+
+// allowsCheckedOut reports whether git has been told to take a push to a branch that is checked out.
+func (l *local) allowsCheckedOut(ctx context.Context) bool {
+	value, err := l.git(ctx, "config", "receive.denyCurrentBranch")
+	return err == nil && !isTrue(value) && !strings.EqualFold(value, "refuse")
+}
+
+func checkedOut(ref, tree string) error {
+	branch := plumbing.ReferenceName(ref).Short()
+	return format.Refuse(reasonCheckedOut, "branch %s is checked out in %s", branch, tree).
+		Suggest("Switch that work tree to another branch, or publish to a bare repository or to its remote.").
+		With("branch", branch).
+		With("workTree", tree)
+}

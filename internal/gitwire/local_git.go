@@ -1,0 +1,120 @@
+package gitwire
+
+import (
+	"context"
+	"errors"
+	"math"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	// compressedFrom is the size from which an object is taken for a body, which git need not compress again.
+	compressedFrom = 1 << 20
+	// streamedFrom is the size from which git must not hold an object in memory.
+	streamedFrom = 32 << 20
+)
+
+// A gitTransport runs git's own upload-pack and receive-pack on a local repository.
+type gitTransport struct {
+	*local
+	settings []string // for git's -c
+	custom   []string // the command that a remote's settings put in the service's place
+}
+
+func (l *local) pushWithGit(ctx context.Context, u Update, objects []Object) error {
+	if exists(l.claimPath(u.Ref)) {
+		if err := l.withLockTurn(ctx, u.Ref, func() error { return nil }); err != nil {
+			return err
+		}
+	}
+	// By default git syncs neither loose objects nor refs, so a power cut could undo the push.
+	settings := []string{"core.fsync=committed"}
+	objects = slices.Clone(objects)
+	for i, o := range objects {
+		if o.Size >= compressedFrom {
+			settings = append(settings, "core.looseCompression=0")
+		}
+		if o.Size > streamedFrom {
+			// A gc would inherit the threshold, and then find no delta between such bodies.
+			settings = append(settings, "core.bigFileThreshold=32m", "receive.autoGC=false")
+			objects[i].Delta = nil
+		}
+	}
+	slices.Sort(settings)
+	p := &pusher{
+		transport: gitTransport{local: l, settings: slices.Compact(settings)},
+		store:     l,
+		options:   l.env.Options,
+	}
+	err := p.push(ctx, u, objects)
+	switch {
+	case err == nil && p.hostWords != "":
+		l.env.Warn(l.path + " took the push, and said: " + p.hostWords)
+	case reasonOf(err) == reasonPolicy && strings.Contains(err.Error(), "(branch is currently checked out)"):
+		return checkedOut(u.Ref, l.workDir())
+	case errors.Is(err, ErrLostRace) && l.expect(ctx, u) == nil && l.hidesRefs():
+		return refused(l, "declined", "receive.hideRefs hides the branch")
+	}
+	return err
+}
+
+func (l *local) hidesRefs() bool { return l.config.get("receive.hiderefs", "transfer.hiderefs") != "" }
+
+func (t gitTransport) run(ctx context.Context, x exchange) (err error) {
+	if line := t.env.serviceCommand(x.service); line != "" {
+		t.custom, err = shellWords(ctx, line)
+		if err != nil {
+			return err
+		}
+	}
+	return runProgram(ctx, t, math.MaxInt64, x)
+}
+
+func (t gitTransport) command(ctx context.Context, service string) *exec.Cmd {
+	words := t.custom
+	if words == nil {
+		words = []string{"git"}
+		for _, s := range t.settings {
+			words = append(words, "-c", s)
+		}
+		words = append(words, strings.TrimPrefix(service, "git-"))
+	}
+	cmd := exec.CommandContext(ctx, words[0], append(words[1:], t.dir)...)
+	cmd.Env = append(otherRepositoryEnv(), "GIT_PROTOCOL=version=2")
+	letFinish(cmd)
+	return cmd
+}
+
+func (t gitTransport) explain(_ string, e ending) error {
+	words := e.words
+	if words == "" {
+		words = e.err.Error()
+	}
+	switch {
+	case e.greeted:
+		return hostFault(t, words)
+	case distrusts(words):
+		return unsafeDirectory("git does not enter "+t.path, words)
+	}
+	return fail(reasonGitConfig, "git cannot open %s: %s", t, words).
+		suggest("Mend it until this works: git ls-remote %s", t)
+}
+
+// workDir is where a user would run git in the repository.
+func (l *local) workDir() string {
+	if filepath.Base(l.dir) == ".git" {
+		return filepath.Dir(l.dir)
+	}
+	return l.dir
+}
+
+// git runs git in the repository. Unlike --git-dir, -C leaves git its check of who owns it.
+func (l *local) git(ctx context.Context, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", l.workDir()}, args...)...)
+	cmd.Env = otherRepositoryEnv()
+	out, err := output(cmd, "")
+	return strings.TrimSpace(out), err
+}

@@ -1,0 +1,93 @@
+package gitwire
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+)
+
+// takeTurn waits, for at most RetryFor, for a lock that only efgits use. The kernel releases it if its holder dies.
+func (l *local) takeTurn(ctx context.Context, name string) (end func(), err error) {
+	path := filepath.Join(l.dir, "efgit", name)
+	if err := l.makeDir(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	turn := flock.New(path, flock.SetPermissions(0o666))
+	if free, err := turn.TryLock(); free || err != nil {
+		return func() { turn.Close() }, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, l.env.RetryFor)
+	defer cancel()
+	// Hundreds of writers may be waiting, so they sleep in the kernel and do not poll.
+	locked := make(chan error, 1)
+	go func() { locked <- turn.Lock() }()
+	select {
+	case err := <-locked:
+		return func() { turn.Close() }, err
+	case <-ctx.Done():
+		go func() {
+			<-locked
+			turn.Close()
+		}()
+		return nil, fail(reasonLocked, "waiting for %s: %w", path, context.Cause(ctx)).
+			suggest("Look for another efgit that has stopped while writing there.")
+	}
+}
+
+// withLockTurn runs use, which may lock the ref, and leaves no lock of an efgit's behind.
+//
+// Git's REF.lock outlives a killed process and does not say whose it is. So efgits
+// take turns, and make REF.lock as a second name of a claim file. A REF.lock that is
+// the same file as the claim, seen on our turn, is a dead efgit's. Any other is git's.
+func (l *local) withLockTurn(ctx context.Context, ref string, use func() error) error {
+	end, err := l.takeTurn(ctx, "turn")
+	if err != nil {
+		return err
+	}
+	defer end()
+	l.unlock(ref)
+	defer l.unlock(ref)
+	return use()
+}
+
+func (l *local) claimPath(ref string) string {
+	return filepath.Join(l.dir, "efgit", url.PathEscape(ref))
+}
+func (l *local) lockPath(ref string) string { return filepath.Join(l.dir, ref+".lock") }
+
+// lock creates REF.lock, with the ref's new value in it.
+func (l *local) lock(u Update) error {
+	claim, lock := l.claimPath(u.Ref), l.lockPath(u.Ref)
+	file, err := os.OpenFile(claim, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(u.New.String() + "\n")
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := l.makeDir(filepath.Dir(lock)); err != nil {
+		return err
+	}
+	err = os.Link(claim, lock)
+	if errors.Is(err, fs.ErrExist) {
+		return fail(reasonLocked, "git holds %s", lock).
+			suggest("If no git is running there, one was killed: remove that file.").
+			mayPass()
+	}
+	return racedGC(err)
+}
+
+// unlock removes a claim, and the lock if it is that claim's.
+func (l *local) unlock(ref string) {
+	claim, lock := l.claimPath(ref), l.lockPath(ref)
+	if sameFile(claim, lock) && os.Remove(lock) != nil {
+		return // the claim is the only proof of whose the lock is
+	}
+	_ = os.Remove(claim) // if it stays, the next claim fails and says why
+}
