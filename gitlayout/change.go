@@ -2,11 +2,7 @@ package gitlayout
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/efgit/efgit/format/index"
@@ -52,53 +48,23 @@ func (b *Branch) apply(ctx context.Context, plan change) (Written, error) {
 	if err := b.repo.CheckWritable(ctx, b.ref); err != nil {
 		return Written{}, err
 	}
-	pauses := &backoff.ExponentialBackOff{
-		InitialInterval:     50 * time.Millisecond,
-		RandomizationFactor: 1,
-		Multiplier:          1.5,
-		MaxInterval:         4 * time.Second,
-	}
-	var deadline time.Time
-	for races := 1; ; races++ {
-		written, err := b.attempt(ctx, plan)
-		if !errors.Is(err, gitwire.ErrLostRace) {
-			return written, err
-		}
-		// The first attempt includes the scan, which is no part of the race.
-		if deadline.IsZero() {
-			deadline = time.Now().Add(b.options.RetryFor)
-		} else if time.Now().After(deadline) {
-			return Written{}, contended{b.String(), races}
-		}
-		select {
-		case <-time.After(pauses.NextBackOff()):
-		case <-ctx.Done():
-			return Written{}, context.Cause(ctx)
-		}
-	}
-}
-
-type contended struct {
-	branch string
-	races  int
-}
-
-func (c contended) Error() string {
-	return fmt.Sprintf("other writers moved %s first, %d times in a row", c.branch, c.races)
-}
-
-func (contended) Explain() (reason, fix string) {
-	return "contended", "Nothing was lost. Run it again, or raise --retry-for."
+	return b.race(ctx, func() (Written, error) { return b.attempt(ctx, plan) })
 }
 
 func (b *Branch) attempt(ctx context.Context, plan change) (Written, error) {
+	if err := b.repo.ChooseSource(ctx, b.ref); err != nil {
+		return Written{}, err
+	}
 	tip, err := b.Tip(ctx)
 	if err != nil {
 		return Written{}, err
 	}
 	commits, err := plan(ctx, tip)
-	if err != nil || len(commits) == 0 {
+	if err != nil || len(commits) == 0 && b.options.DryRun {
 		return Written{}, err
+	}
+	if len(commits) == 0 {
+		return Written{}, b.repo.CatchUp(ctx, b.ref, tip.id)
 	}
 	p := &pack{b: b, tree: tip.tree, head: tip.id}
 	for _, c := range commits {
