@@ -82,6 +82,8 @@ func replayYear(b *testing.B, rows []*yearRow) string {
 		for i, row := range rows {
 			args := append([]string{"publish", "--json", "--db", db, "--repo", row.repo, "--now", clock}, row.flags...)
 			publish := efgit(b, args...)
+			// Without git, efgit writes the same objects and starts no process, which saves minutes here.
+			publish.Env = append(publish.Env, "PATH=")
 			running.Go(func() { failures[i] = row.run(publish) })
 		}
 		running.Wait()

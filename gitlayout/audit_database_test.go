@@ -181,7 +181,10 @@ func TestASnapshotIsFoundByItsTime(t *testing.T) {
 	for _, c := range []struct {
 		name         string
 		minutes, cut int64
-	}{{generation(1)[:6], 60, 100}, {generation(1), 119, 100}, {generation(1), 999, 200}, {"main", 130, 200}, {"main", 180, 300}, {"", 999, 300}} {
+	}{
+		{generation(1)[:6], 60, 100}, {generation(1), 119, 100}, {generation(1), 999, 200},
+		{"main", 130, 200}, {"main", 180, 300}, {"", 999, 300},
+	} {
 		found := must(at(c.name, time.Duration(c.minutes)))
 		w.equal(fmt.Sprint(c.name, " at minute ", c.minutes), found.Entry.Cut, c.cut)
 		w.ok(verify.CheckSnapshot(ctx, found.Site, found.Generation, found.Entry, format.Limits{}))

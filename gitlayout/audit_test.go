@@ -41,7 +41,8 @@ func TestTheAuditTrustsNoTrailer(t *testing.T) {
 		"a prune of a pin": {func(c checkout) {
 			c.remove(pathOf(1, 100))
 			_, body, _ := snapshotOf(1, 100)
-			c.git("commit", "-qm", fmt.Sprint("Prune\n\nEfgit-Action: prune\nEfgit-Removed: ", len(body), " ", pathOf(1, 100), "\nEfgit-Index: ", c.git("rev-parse", "HEAD:publication.json")))
+			const message = "Prune\n\nEfgit-Action: prune\nEfgit-Removed: %d %s\nEfgit-Index: %s"
+			c.git("commit", "-qm", fmt.Sprintf(message, len(body), pathOf(1, 100), c.git("rev-parse", "HEAD:publication.json")))
 		}, "[body-removed false-trailer]"},
 	} {
 		t.Run(name, func(t *testing.T) {

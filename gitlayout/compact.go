@@ -23,7 +23,7 @@ type Compacted struct {
 // a lease, after saving the whole history as a new branch of the archive's repository.
 // A summary keeps the log as it was. A damaged branch is refused, since a restore needs its history.
 func (b *Branch) Compact(ctx context.Context, archive *Branch) (*Compacted, error) {
-	if b.repo.String() == archive.repo.String() {
+	if b.repo.SameAs(archive.repo) {
 		return nil, archiveIsSelf()
 	}
 	var done Compacted

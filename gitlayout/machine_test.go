@@ -19,13 +19,15 @@ import (
 // A machine runs commands at random beside a model of what they must leave.
 type machine struct {
 	*world
-	archive *world
-	cut     int64            // the highest so far
-	entries map[int]int64    // production's cut of each version
-	held    map[int]bool     // by version
-	pins    map[string]bool  // by content hash
-	commits map[string][]any // since the last compaction, each publication's version and cut
-	wrecked bool             // another tool may have damaged the branch
+	archive     *world
+	cut         int64            // the highest so far
+	entries     map[int]int64    // production's cut of each version
+	held        map[int]bool     // by version
+	pins        map[string]bool  // by content hash
+	commits     map[string][]any // since the last compaction, each publication's version and cut
+	notRestored map[string]bool  // pins that were withdrawn when another tool may have removed their bodies
+	withdrawn   string           // efgit-withdrawn.json as the last rollback left it
+	wrecked     bool             // another tool may have damaged the branch
 }
 
 func TestNoNamedOrPinnedBodyIsEverMissing(t *testing.T) {
@@ -36,12 +38,13 @@ func TestNoNamedOrPinnedBodyIsEverMissing(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		m := &machine{
-			world:   newWorld(t),
-			archive: newWorld(t),
-			entries: map[int]int64{},
-			held:    map[int]bool{},
-			pins:    map[string]bool{},
-			commits: map[string][]any{},
+			world:       newWorld(t),
+			archive:     newWorld(t),
+			entries:     map[int]int64{},
+			held:        map[int]bool{},
+			pins:        map[string]bool{},
+			notRestored: map[string]bool{},
+			commits:     map[string][]any{},
 		}
 		m.publishOne(t)
 		t.Repeat(map[string]func(*rapid.T){
@@ -87,12 +90,24 @@ func (m *machine) check() {
 		}
 	}
 	for pin := range m.pins {
-		m.equal(
-			"pinned "+pin,
-			slices.ContainsFunc(files, func(f string) bool { return path.Base(f) == index.StateBody.Name(pin) }),
-			true,
-		)
+		present := slices.ContainsFunc(files, func(f string) bool { return path.Base(f) == index.StateBody.Name(pin) })
+		m.equal("pinned "+pin, present || m.notRestored[pin], true)
 	}
+	m.equal("the withdrawn bodies", m.withdrawnList(files), m.withdrawn)
+	for v, cut := range m.entries {
+		m.equal("an entry is withdrawn", strings.Contains(m.withdrawn, hashOf(v, cut)), false)
+	}
+}
+
+func (m *machine) withdrawnList(files []string) string {
+	if !slices.Contains(files, "efgit-withdrawn.json") {
+		return ""
+	}
+	// An empty list is as good as none.
+	if list := m.git("show", "gh-pages:efgit-withdrawn.json"); strings.Contains(list, "sha256:") {
+		return list
+	}
+	return ""
 }
 
 func (m *machine) publishOne(t *rapid.T) {
@@ -156,6 +171,7 @@ func (m *machine) rollBack(t *rapid.T) {
 	v, cut := m.commits[commit][0].(int), m.commits[commit][1].(int64)
 	if m.done(second(m.Rollback(ctx, generation(v), commit, ""))) {
 		m.entries[v], m.held[v] = cut, true
+		m.withdrawn = m.withdrawnList(m.files())
 		m.check()
 	}
 }
@@ -168,7 +184,20 @@ func (m *machine) release(t *rapid.T) {
 }
 
 func (m *machine) restore(*rapid.T) {
-	m.ok(second(m.Restore(ctx, nil)))
+	restored, err := m.Restore(ctx, nil)
+	m.ok(err)
+	indexes := m.git("show", "gh-pages:publication.json")
+	if m.has("previews/pr-1/publication.json") {
+		indexes += m.git("show", "gh-pages:previews/pr-1/publication.json")
+	}
+	for _, body := range restored.Bodies {
+		_, contentHash, _ := index.ParseName(body.Path)
+		unwanted := strings.Contains(m.withdrawn, contentHash) && !strings.Contains(indexes, contentHash)
+		m.equal("a withdrawn body is back", unwanted, false)
+	}
+	for pin := range m.pins {
+		m.notRestored[pin] = m.notRestored[pin] || m.wrecked && strings.Contains(m.withdrawn, pin)
+	}
 	m.wrecked = false
 	m.check()
 }
@@ -201,20 +230,9 @@ func (m *machine) meddle(t *rapid.T) {
 				c.write(file, []byte("garbage"))
 			}
 		case "old index":
-			if old := slices.Sorted(maps.Keys(m.commits)); old != nil && m.noneAboveTheModel(old[0]) {
+			if old := slices.Sorted(maps.Keys(m.commits)); old != nil {
 				c.git("checkout", old[0], "--", index.FileName)
 			}
 		}
 	})
-}
-
-// noneAboveTheModel is false for an index from before a rollback, which a deployer would in effect publish.
-func (m *machine) noneAboveTheModel(commit string) bool {
-	ix := must(must(m.At(ctx, commit)).Index(ctx, ""))
-	for v := 1; v <= 3; v++ {
-		if e, _ := ix.Snapshot(generation(v)); e.Cut > m.entries[v] && !m.held[v] {
-			return false
-		}
-	}
-	return true
 }

@@ -25,8 +25,10 @@ func TestDamageIsRefusedFoundAndRestored(t *testing.T) {
 		meddle func(c checkout, first string)
 		faults string
 	}{
-		"a wipe":          {func(c checkout, _ string) { c.deploy() }, "[body-removed entry-lost file-changed]"},
-		"an old index":    {func(c checkout, first string) { c.git("checkout", first, "--", "publication.json") }, "[entry-lost entry-lowered]"},
+		"a wipe": {func(c checkout, _ string) { c.deploy() }, "[body-removed entry-lost file-changed]"},
+		"an old index": {func(c checkout, first string) {
+			c.git("checkout", first, "--", "publication.json")
+		}, "[entry-lost entry-lowered]"},
 		"a broken index":  {func(c checkout, _ string) { c.write("publication.json", []byte("<<<<<<<")) }, "[entry-lost]"},
 		"a removed body":  {func(c checkout, _ string) { c.remove(pathOf(2, 210)) }, "[body-missing body-removed]"},
 		"a removed pin":   {func(c checkout, _ string) { c.remove(pathOf(1, 100)) }, "[body-removed]"},

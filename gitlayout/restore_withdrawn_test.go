@@ -51,11 +51,13 @@ func TestAWithdrawalOutlivesWhatAnotherToolDoes(t *testing.T) {
 		meddle func(c checkout, wrong string)
 		faults string
 	}{
-		"a wipe":          {func(c checkout, _ string) { c.deploy() }, "[body-removed entry-lost file-changed]"},
-		"a removed list":  {func(c checkout, _ string) { c.remove("efgit-withdrawn.json") }, "[file-changed]"},
-		"an emptied list": {func(c checkout, _ string) { c.write("efgit-withdrawn.json", []byte(`{"contentHashes":[]}`)) }, "[file-changed]"},
-		"an old ledger":   {func(c checkout, wrong string) { c.git("checkout", wrong, "--", "efgit.json") }, "[file-changed]"},
-		"an old index":    {func(c checkout, wrong string) { c.git("checkout", wrong, "--", index.FileName) }, "[entry-withdrawn]"},
+		"a wipe":         {func(c checkout, _ string) { c.deploy() }, "[body-removed entry-lost file-changed]"},
+		"a removed list": {func(c checkout, _ string) { c.remove("efgit-withdrawn.json") }, "[file-changed]"},
+		"an emptied list": {func(c checkout, _ string) {
+			c.write("efgit-withdrawn.json", []byte(`{"contentHashes":[]}`))
+		}, "[file-changed]"},
+		"an old ledger": {func(c checkout, wrong string) { c.git("checkout", wrong, "--", "efgit.json") }, "[file-changed]"},
+		"an old index":  {func(c checkout, wrong string) { c.git("checkout", wrong, "--", index.FileName) }, "[entry-withdrawn]"},
 		"an old site": {func(c checkout, wrong string) {
 			c.remove(".")
 			c.git("checkout", wrong, "--", ".")

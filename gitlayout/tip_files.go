@@ -53,7 +53,8 @@ func (t *Tip) filesNoting(ctx context.Context, dir string, leftOut func(path str
 			if err != nil {
 				return nil, err
 			}
-			if seen += len(children); seen > maxFiles {
+			seen += len(children)
+			if seen > maxFiles {
 				return nil, tooManyFiles()
 			}
 			for _, child := range children {
