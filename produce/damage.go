@@ -92,15 +92,27 @@ func (db *Database) checkLength(ctx context.Context) (size int64, err error) {
 
 // unlessWrittenSince drops a fault that was found by reads which must all see the same
 // file, if an indexer has committed meanwhile. A file that is in use is no bad copy.
-func (db *Database) unlessWrittenSince(ctx context.Context, dataVersion int64, fault error) error {
-	if format.Reason(fault) != InconsistentDatabase {
-		return fault
-	}
-	now, err := db.pragma(ctx, "data_version")
-	if err == nil && now != dataVersion {
+func (db *Database) unlessWrittenSince(ctx context.Context, before stamp, fault error) error {
+	if format.Reason(fault) == InconsistentDatabase && db.stamp(ctx) != before {
 		return nil
 	}
 	return fault
+}
+
+// A stamp changes when an indexer commits. The data version alone would not
+// do, since it starts afresh when a connection is opened again.
+type stamp struct{ dataVersion, fileTime, logTime int64 }
+
+// stamp leaves at zero what it cannot read, such as the time of a log that is not there.
+func (db *Database) stamp(ctx context.Context) (now stamp) {
+	now.dataVersion, _ = db.pragma(ctx, "data_version")
+	if file, err := os.Stat(db.at.Path); err == nil {
+		now.fileTime = file.ModTime().UnixNano()
+	}
+	if log, err := os.Stat(db.at.Path + "-wal"); err == nil {
+		now.logTime = log.ModTime().UnixNano()
+	}
+	return now
 }
 
 // blameDamage returns the file's damage in place of a refusal that the damage may have caused.
@@ -111,8 +123,7 @@ func (db *Database) blameDamage(ctx context.Context, err error) error {
 	if !db.isFile() || reason == "" || reason == InconsistentDatabase {
 		return err
 	}
-	now, pragmaErr := db.pragma(ctx, "data_version")
-	if pragmaErr != nil || now != db.openedAt && !db.wal {
+	if !db.wal && db.stamp(ctx) != db.openedAt {
 		return err
 	}
 	if damage := db.Check(ctx); format.Reason(damage) == InconsistentDatabase {

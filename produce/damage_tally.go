@@ -76,10 +76,7 @@ func (db *Database) crossChecked(ctx context.Context, scan, check func() error) 
 	if !db.isFile() {
 		return scan()
 	}
-	before, err := db.pragma(ctx, "data_version")
-	if err != nil {
-		return err
-	}
+	before := db.stamp(ctx)
 	if err := scan(); err != nil {
 		return err
 	}

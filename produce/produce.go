@@ -51,7 +51,7 @@ type Database struct {
 	wal     bool
 	reading sync.Mutex
 
-	openedAt    int64 // a file's data_version, which changes when an indexer commits
+	openedAt    stamp // of a file
 	checkedUpTo int64 // the size of the largest file that is checked whole before it is read
 }
 
@@ -100,10 +100,8 @@ func (db *Database) prepareFile(ctx context.Context) error {
 	}
 	db.wal = string(mode[0][0].Bytes) == "wal"
 	// A scan reads each page once, and is faster if the pages stay in the processor's cache.
-	if _, err := db.all(ctx, "PRAGMA cache_size = 64"); err != nil {
-		return err
-	}
-	db.openedAt, err = db.pragma(ctx, "data_version")
+	_, err = db.all(ctx, "PRAGMA cache_size = 64")
+	db.openedAt = db.stamp(ctx)
 	return err
 }
 
