@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/efgit/efgit/format/snapshot"
 	"github.com/efgit/efgit/internal/digest"
@@ -32,6 +33,11 @@ func (v version) upper() int64 {
 		return math.MaxInt64
 	}
 	return v[upperColumn].Int
+}
+
+func (v version) hasWholeBlocks() bool {
+	upper := v[upperColumn].Class
+	return v[lowerColumn].Class == sqlconn.Integer && (upper == sqlconn.Integer || upper == sqlconn.Null)
 }
 
 func (v version) id(entity *snapshot.Declaration) []sqlconn.Value {
@@ -67,15 +73,11 @@ var storages = [...]snapshot.Storage{
 
 // encode returns a version's line, which lasts until the next call.
 func (e *rowEncoder) encode(entity *snapshot.Declaration, v version) (line []byte, err error) {
-	e.stored = e.stored[:0]
-	for _, value := range v[firstDeclaredColumn:] {
-		stored := snapshot.Stored{
-			As:      storages[value.Class],
-			Integer: value.Int,
-			Real:    value.Float(),
-			Bytes:   value.Bytes,
-		}
-		e.stored = append(e.stored, stored)
+	values := v[firstDeclaredColumn:]
+	e.stored = slices.Grow(e.stored[:0], len(values))[:len(values)]
+	for i := range values {
+		value, stored := &values[i], &e.stored[i]
+		stored.As, stored.Integer, stored.Real, stored.Bytes = storages[value.Class], value.Int, value.Float(), value.Bytes
 	}
 	e.line, err = entity.AppendRow(e.line[:0], e.stored)
 	return e.line, err

@@ -18,8 +18,9 @@ type snapshotter struct {
 	out      *snapshot.Writer
 	encoder  rowEncoder
 	checks   rowChecks
+	overlaps overlaps
 	endings  []endings // by entity
-	tallies  []tally   // by entity, of the versions that were read
+	counts   []int64   // by entity, of the versions that were read
 	sum      digest.Sum
 	sizes    sizes
 }
@@ -41,12 +42,13 @@ func (s *state) writeSnapshot(ctx context.Context, doc *document, savedAt time.T
 		document: doc,
 		out:      snapshot.NewWriter(doc, head, s.entities),
 		checks:   rowChecks{state: s, lineLimit: s.limits.OrDefault().Line},
-		tallies:  make([]tally, len(s.entities)),
+		overlaps: overlaps{state: s},
+		counts:   make([]int64, len(s.entities)),
 		endings:  make([]endings, len(s.entities)),
 	}
-	defer w.checks.close()
+	defer w.overlaps.close()
 	write := func() error { return w.write(ctx) }
-	check := func() error { return s.checkVersions(ctx, s.floor.Number, w.tallies) }
+	check := func() error { return s.checkVersions(ctx, s.floor.Number, w.counts) }
 	if err := s.undisturbed(ctx, func() error { return s.db.crossChecked(ctx, write, check) }); err != nil {
 		return nil, err
 	}
@@ -81,6 +83,9 @@ func (w *snapshotter) write(ctx context.Context) error {
 		return err
 	}
 	w.document.beginShared()
+	if err := w.overlaps.findSuspects(ctx); err != nil {
+		return err
+	}
 	if err := w.writeFloor(ctx); err != nil {
 		return err
 	}
@@ -92,7 +97,7 @@ func (w *snapshotter) write(ctx context.Context) error {
 		return err
 	}
 	w.document.endShared()
-	return w.checks.finish(ctx)
+	return w.overlaps.finish(ctx)
 }
 
 func (w *snapshotter) writeFloor(ctx context.Context) error {
@@ -101,7 +106,7 @@ func (w *snapshotter) writeFloor(ctx context.Context) error {
 	}
 	for i := range w.entities {
 		upsert := func(v version) error {
-			w.tallies[i].add(v.rowid())
+			w.counts[i]++
 			return w.upsert(i, v)
 		}
 		if err := w.eachLive(ctx, &w.entities[i], w.floor.Number, w.floor.Number, upsert); err != nil {
@@ -169,7 +174,7 @@ func (w *snapshotter) writeChanges(entity int, block int64, written *scan) error
 		if v.lower() < block {
 			return w.unrecorded(entity, v.lower())
 		}
-		w.tallies[entity].add(v.rowid())
+		w.counts[entity]++
 		if v.upper() <= block {
 			continue // superseded within its own block
 		}
@@ -197,6 +202,9 @@ func (w *snapshotter) upsert(entity int, v version) error {
 		return unpublishable(declaration, v, err)
 	}
 	if err := w.checks.add(entity, v, line); err != nil {
+		return err
+	}
+	if err := w.overlaps.add(entity, v); err != nil {
 		return err
 	}
 	if v.upper() <= w.takenAt.Number {

@@ -1,15 +1,12 @@
 package produce
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/digest"
-	"github.com/efgit/efgit/internal/extsort"
 	"github.com/efgit/efgit/internal/sqlconn"
 	"github.com/efgit/efgit/verify"
 )
@@ -18,13 +15,8 @@ import (
 type rowChecks struct {
 	*state
 	lineLimit int64
-	lives     extsort.Sorter[life]
-	key       []byte
 	strays    []*stray
 }
-
-// A life is two words of the hash of a version's entity and id, and then its _lower and its _upper.
-type life [4]uint64
 
 // A stray is a field that holds values which are not of its type.
 type stray struct {
@@ -35,8 +27,7 @@ type stray struct {
 
 func (c *rowChecks) add(entity int, v version, line []byte) error {
 	declaration := &c.entities[entity]
-	if upper := v[upperColumn].Class; v[lowerColumn].Class != sqlconn.Integer ||
-		upper != sqlconn.Integer && upper != sqlconn.Null {
+	if !v.hasWholeBlocks() {
 		return c.inconsistent("%s has a _lower or an _upper that is not an integer", v.name(declaration))
 	}
 	if int64(len(line)) > c.lineLimit {
@@ -53,14 +44,7 @@ func (c *rowChecks) add(entity int, v version, line []byte) error {
 			c.noteStray(declaration, &declaration.Fields[i], v, fields[i])
 		}
 	}
-	id := c.hashID(declaration, v)
-	return c.lives.Add(life{id.High, id.Low, uint64(max(v.lower(), c.floor.Number)), uint64(v.upper())})
-}
-
-func (c *rowChecks) hashID(entity *snapshot.Declaration, v version) digest.Sum {
-	c.key = append(append(c.key[:0], entity.Name...), 0)
-	c.key = appendKey(c.key, v.id(entity))
-	return digest.Of(c.key)
+	return nil
 }
 
 // strays reports a value that SQLite keeps, and etherfold publishes, although it is not of the field's type.
@@ -105,49 +89,6 @@ func (c *rowChecks) warnings() (warnings []format.Warning) {
 		warnings = append(warnings, warningf(verify.WrongType, message, s.first, others))
 	}
 	return warnings
-}
-
-// finish refuses two versions of one id that are live at one height.
-func (c *rowChecks) finish(ctx context.Context) error {
-	var previous life
-	return c.lives.Each(func(next life) error {
-		sameID := next[0] == previous[0] && next[1] == previous[1]
-		if sameID && next[2] < previous[3] {
-			return c.twoVersions(ctx, digest.Sum{High: next[0], Low: next[1]}, int64(next[2]))
-		}
-		previous = next
-		return nil
-	})
-}
-
-// twoVersions reads the tables again, to name the id that has this hash.
-func (c *rowChecks) twoVersions(ctx context.Context, id digest.Sum, height int64) error {
-	for i := range c.entities {
-		entity := &c.entities[i]
-		var rowids []int64
-		err := c.eachLive(ctx, entity, height, height, func(v version) error {
-			if c.hashID(entity, v) != id {
-				return nil
-			}
-			rowids = append(rowids, v.rowid())
-			if len(rowids) == 1 {
-				return nil
-			}
-			const problem = "the row %.200q of entity %s has two live versions in block %d (_rowid %d and %d)"
-			return c.inconsistent(problem, v.idText(entity), entity.Name, height, rowids[0], rowids[1]).
-				With("entity", entity.Name).
-				With("id", v.idText(entity)).
-				With("rowids", rowids)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return c.inconsistent("a row has two live versions in block %d", height)
-}
-
-func (c *rowChecks) close() {
-	_ = c.lives.Close() // it holds only a temporary file
 }
 
 // unpublishable names the row of a value that a snapshot cannot carry.

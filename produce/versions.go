@@ -13,10 +13,17 @@ func (s *state) table(entity *snapshot.Declaration) string {
 	return `"` + s.generation.Digest + "_" + entity.Name + `"`
 }
 
-// selectVersions qualifies each column, since SQLite takes an unknown quoted name for a string.
 func (s *state) selectVersions(entity *snapshot.Declaration) string {
-	columns := strings.Join(entity.Columns(), `", t."`)
-	return fmt.Sprintf(`SELECT _rowid, _lower, _upper, t."%s" FROM %s t`, columns, s.table(entity))
+	return s.selectColumns(entity, entity.Columns())
+}
+
+// selectColumns qualifies each column, since SQLite takes an unknown quoted name for a string.
+func (s *state) selectColumns(entity *snapshot.Declaration, columns []string) string {
+	return fmt.Sprintf(
+		`SELECT _rowid, _lower, _upper, t."%s" FROM %s t`,
+		strings.Join(columns, `", t."`),
+		s.table(entity),
+	)
 }
 
 // rowids returns the lowest and the highest _rowid of an entity; zeros if it has no versions.

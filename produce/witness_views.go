@@ -129,11 +129,11 @@ func (s *state) digestsAt(ctx context.Context, heights []int64) (*series, error)
 
 // eachLiveSince visits the versions that are live at any height from this one to takenAt.
 func (s *state) eachLiveSince(ctx context.Context, height int64, visit func(*snapshot.Declaration, version)) error {
-	tallies := make([]tally, len(s.entities))
+	counts := make([]int64, len(s.entities))
 	scan := func() error {
 		for i := range s.entities {
 			err := s.eachLive(ctx, &s.entities[i], height, s.takenAt.Number, func(v version) error {
-				tallies[i].add(v.rowid())
+				counts[i]++
 				visit(&s.entities[i], v)
 				return nil
 			})
@@ -143,7 +143,7 @@ func (s *state) eachLiveSince(ctx context.Context, height int64, visit func(*sna
 		}
 		return nil
 	}
-	return s.db.crossChecked(ctx, scan, func() error { return s.checkVersions(ctx, height, tallies) })
+	return s.db.crossChecked(ctx, scan, func() error { return s.checkVersions(ctx, height, counts) })
 }
 
 // eachChangedAbove visits, once each, the versions that were written or closed above a height.

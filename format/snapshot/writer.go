@@ -174,9 +174,18 @@ var plain = func() (table [256]bool) {
 	return table
 }()
 
+func isPlain(text []byte) bool {
+	for _, c := range text {
+		if !plain[c] {
+			return false
+		}
+	}
+	return true
+}
+
 func appendText(dst, text []byte) ([]byte, error) {
 	switch {
-	case !slices.ContainsFunc(text, func(c byte) bool { return !plain[c] }):
+	case isPlain(text):
 		return append(append(append(dst, '"'), text...), '"'), nil
 	case !utf8.Valid(text):
 		return nil, errors.New("holds text that is not UTF-8")

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	sampleSize = 32 << 10
+	sampleSize = 8 << 10
 	// segmentSize bounds what a document that grows must send again. It divides blockSize.
 	segmentSize = 32 << 10
 )
@@ -63,11 +63,13 @@ func (b *block) level(last bool) int {
 	if last && b.window == nil {
 		return tiny
 	}
-	middle := b.data[max(0, len(b.data)-sampleSize)/2:]
-	return b.bestLevel(middle[:min(len(middle), sampleSize)])
+	return b.bestLevel(b.data)
 }
 
-func (b *block) bestLevel(sample []byte) int {
+// bestLevel tries both levels on the middle of some data.
+func (b *block) bestLevel(data []byte) int {
+	middle := data[max(0, len(data)-sampleSize)/2:]
+	sample := middle[:min(len(middle), sampleSize)]
 	quick, slow := b.sizeAt(fast, sample), b.sizeAt(thorough, sample)
 	if quick <= slow+slow/100 {
 		return fast
