@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	sampleSize = 8 << 10
+	sampleSize = 16 << 10
 	// segmentSize bounds what a document that grows must send again. It divides blockSize.
 	segmentSize = 32 << 10
 )
