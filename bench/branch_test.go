@@ -39,7 +39,11 @@ func hourlyBranch(b *testing.B, publications int) string {
 	b.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	now := time.Date(2025, 9, 1, 0, 0, 0, 0, time.UTC)
 	succeed(b, testrepos.NewBare(repo))
+	// With git on PATH, each of the publications would start several processes.
+	path := os.Getenv("PATH")
+	b.Setenv("PATH", "")
 	branch, err := gitlayout.Open(b.Context(), gitlayout.Options{Repo: repo, Now: func() time.Time { return now }})
+	b.Setenv("PATH", path)
 	succeed(b, err)
 	defer branch.Close()
 	for hour := range publications {
@@ -65,19 +69,14 @@ func hourlyOffer(hour int, now time.Time) index.Offer {
 			Timestamp: now.Unix(),
 		},
 	}
-	cursor := fmt.Sprintf(
-		`{"context":{"source":[],"config":"h","processor":%q},"lastFromBlock":%d,"latestBlock":%[2]d,"lastToBlock":%[2]d,"unconfirmedBlocks":[]}`,
-		entry.Processor,
-		cut,
-	)
+	const cursorText = `{"context":{"source":[],"config":"h","processor":%q},` +
+		`"lastFromBlock":%d,"latestBlock":%[2]d,"lastToBlock":%[2]d,"unconfirmedBlocks":[]}`
+	cursor := fmt.Sprintf(cursorText, entry.Processor, cut)
 	var body bytes.Buffer
 	hash := sha256.New()
 	zipped, _ := gzip.NewWriterLevel(&body, gzip.NoCompression)
-	document := snapshot.NewWriter(
-		io.MultiWriter(hash, zipped),
-		snapshot.Head{Processor: entry.Processor, TakenAt: entry.TakenAt, Floor: cut, Cursor: cursor},
-		nil,
-	)
+	head := snapshot.Head{Processor: entry.Processor, TakenAt: entry.TakenAt, Floor: cut, Cursor: cursor}
+	document := snapshot.NewWriter(io.MultiWriter(hash, zipped), head, nil)
 	_ = errors.Join(document.Block(entry.TakenAt), document.Flush(), zipped.Close()) // to memory
 	entry.ContentHash = format.ContentHash(hash.Sum(nil))
 	file := index.FileOf(index.StateBody.Name(entry.ContentHash), body.Bytes())
@@ -85,6 +84,12 @@ func hourlyOffer(hour int, now time.Time) index.Offer {
 		Generation: identity.Generation(stream, entry.Processor), Entry: entry,
 		Make: func(context.Context) (index.File, error) { return file, nil },
 	}}}
+}
+
+func newBare(b *testing.B) string {
+	repo := filepath.Join(b.TempDir(), "site.git")
+	succeed(b, testrepos.NewBare(repo))
+	return repo
 }
 
 // serveCopy serves a copy of a repository over HTTP, and returns its URL.

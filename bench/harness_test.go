@@ -8,6 +8,7 @@
 //	go test ./bench -run '^$' -bench Year -benchtime 1x -timeout 1h
 //
 // Those of the real game skip unless EFGIT_TEST_DATA names the folder of its data. The rest need nothing from outside.
+// With EFGIT_BENCH_NO_GIT=1, efgit runs with no git on its PATH.
 package bench
 
 import (
@@ -60,6 +61,9 @@ func efgit(b *testing.B, args ...string) *exec.Cmd {
 	}
 	cmd := exec.Command(binary, args...)
 	cmd.Env = append(os.Environ(), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull)
+	if os.Getenv("EFGIT_BENCH_NO_GIT") != "" {
+		cmd.Env = append(cmd.Env, "PATH=")
+	}
 	return cmd
 }
 

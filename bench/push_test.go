@@ -40,15 +40,15 @@ func BenchmarkPublishALargeBody(b *testing.B) {
 	fold, err := sample.Open()
 	succeed(b, err)
 	fold.Exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 850000)
-		INSERT INTO "<ns>_player" SELECT NULL, hex(randomblob(64)), randomblob(32), i, (SELECT min(number) FROM _<ns>_blocks), NULL FROM n`)
+		INSERT INTO "<ns>_player"
+		SELECT NULL, hex(randomblob(64)), randomblob(32), i, (SELECT min(number) FROM _<ns>_blocks), NULL FROM n`)
 	succeed(b, fold.Close())
 
 	for _, route := range []string{"path", "http"} {
 		b.Run(route, func(b *testing.B) {
 			var repo string
 			u := repeat(b, func() *exec.Cmd {
-				repo = filepath.Join(b.TempDir(), "site.git")
-				succeed(b, testrepos.NewBare(repo))
+				repo = newBare(b)
 				if route == "http" {
 					repo, _ = serveCopy(b, repo)
 				}

@@ -47,7 +47,7 @@ func TestTheRealGameIsPublishedAndReadBack(t *testing.T) {
 		}
 		succeeds(t, "verify", "--repo", location, "--history", "--db", db)
 		cuts, err := soundCuts(clone)
-		logged := loggedLandings(t, location)
+		logged := loggedPublications(t, location)
 		if err != nil || len(cuts) != 1 || len(logged) != 1 {
 			t.Errorf("the clone has %v, %v, and the log %v", cuts, err, logged)
 		}
@@ -74,7 +74,7 @@ func TestSixteenGenerationsArePublishedAtOnce(t *testing.T) {
 			processes.Go(func() { succeeds(t, "publish", "--db", db, "--repo", location) })
 		}
 		processes.Wait()
-		checkBranch(t, dir, want)
+		checkBranch(t, dir, want, nil)
 		if entries := strings.Count(
 			gitIn(t, dir, "show", "gh-pages:publication.json"),
 			`"contentHash"`,

@@ -74,11 +74,8 @@ func newSSHKey(t *testing.T) (path, public string) {
 func gitSettings(pairs ...string) []string {
 	env := []string{fmt.Sprint("GIT_CONFIG_COUNT=", len(pairs)/2)}
 	for i := 0; i < len(pairs); i += 2 {
-		env = append(
-			env,
-			fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i/2, pairs[i]),
-			fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i/2, pairs[i+1]),
-		)
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i/2, pairs[i]))
+		env = append(env, fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i/2, pairs[i+1]))
 	}
 	return env
 }
@@ -95,11 +92,8 @@ func TestPublishingToGitea(t *testing.T) {
 	knownHosts := filepath.Join(t.TempDir(), "known_hosts")
 	noError(t, os.WriteFile(knownHosts, []byte(gitea.KnownHost()), 0o600))
 	ssh := func(key, knownHosts string) string {
-		return fmt.Sprintf(
-			"GIT_SSH_COMMAND=ssh -F none -o BatchMode=yes -o IdentitiesOnly=yes -o UserKnownHostsFile='%s' -i '%s'",
-			knownHosts,
-			key,
-		)
+		const command = "ssh -F none -o BatchMode=yes -o IdentitiesOnly=yes -o UserKnownHostsFile='%s' -i '%s'"
+		return "GIT_SSH_COMMAND=" + fmt.Sprintf(command, knownHosts, key)
 	}
 	job := newHourlyJob(t, "EFGIT_TOKEN="+owner.Token, ssh(key, knownHosts))
 
@@ -107,16 +101,8 @@ func TestPublishingToGitea(t *testing.T) {
 	job.publishes(overSSH)
 	tip := job.publishes(overHTTP)
 	clone := t.TempDir()
-	gitIn(
-		t,
-		clone,
-		"clone",
-		"--quiet",
-		"--branch",
-		"gh-pages",
-		strings.Replace(overHTTP, "://", "://owner:"+owner.Token+"@", 1),
-		".",
-	)
+	withToken := strings.Replace(overHTTP, "://", "://owner:"+owner.Token+"@", 1)
+	gitIn(t, clone, "clone", "--quiet", "--branch", "gh-pages", withToken, ".")
 	gitIn(t, clone, "fsck", "--strict")
 	if cuts, err := soundCuts(clone); err != nil || len(cuts) != 1 || gitIn(t, clone, "rev-parse", "HEAD") != tip {
 		t.Errorf("the clone is not the sound commit %s: %v, %v", tip, cuts, err)
@@ -130,12 +116,8 @@ func TestPublishingToGitea(t *testing.T) {
 	job.failsAtOnce(strings.Replace(overSSH, "site", "absent", 1), "no-repository", "absent")
 	reader := gitea.NewUser("reader")
 	owner.Call(http.MethodPut, "/repos/owner/site/collaborators/reader", map[string]any{"permission": "read"}, nil)
-	job.failsAtOnce(
-		overHTTP,
-		"host-policy",
-		"permission denied",
-		"EFGIT_TOKEN="+reader.Token,
-	) // Gitea refuses a reader only in its hook
+	// Gitea refuses a reader only in its hook.
+	job.failsAtOnce(overHTTP, "host-policy", "permission denied", "EFGIT_TOKEN="+reader.Token)
 
 	rule := map[string]any{"rule_name": "gh-pages", "enable_push": false}
 	owner.Call(http.MethodPost, "/repos/owner/site/branch_protections", rule, nil)
@@ -161,19 +143,14 @@ func TestSignedCommitsPassGitVerifyCommit(t *testing.T) {
 	t.Run("ssh", func(t *testing.T) {
 		key, public := newSSHKey(t)
 		noError(t, os.WriteFile(key+".allowed", []byte("* "+public), 0o600))
-		settings := []string{
-			"commit.gpgSign",
-			"true",
-			"gpg.format",
-			"ssh",
-			"gpg.ssh.allowedSignersFile",
-			key + ".allowed",
-			"user.signingKey",
+		withKey := func(file string) []string {
+			return gitSettings(
+				"commit.gpgSign", "true", "gpg.format", "ssh",
+				"gpg.ssh.allowedSignersFile", key+".allowed", "user.signingKey", file,
+			)
 		}
-		verify(t, gitSettings(append(settings, key)...))
-		newHourlyJob(
-			t,
-		).failsAtOnce(newSiteRepo(t), "signing", "absent", gitSettings(append(settings, key+".absent")...)...)
+		verify(t, withKey(key))
+		newHourlyJob(t).failsAtOnce(newSiteRepo(t), "signing", "absent", withKey(key+".absent")...)
 	})
 	t.Run("gpg", func(t *testing.T) {
 		gpg := needs.Program(t, "gpg")
@@ -183,17 +160,9 @@ func TestSignedCommitsPassGitVerifyCommit(t *testing.T) {
 			noError(t, exec.Command("gpgconf", "--homedir", home, "--kill", "all").Run())
 			os.RemoveAll(home)
 		})
-		noError(
-			t,
-			exec.Command(gpg, "--homedir", home, "--batch", "--passphrase", "", "--quick-generate-key", "Job <job@example.com>", "ed25519").
-				Run(),
-		)
-		verify(
-			t,
-			append(
-				gitSettings("commit.gpgSign", "true", "user.name", "Job", "user.email", "job@example.com"),
-				"GNUPGHOME="+home,
-			),
-		)
+		options := []string{"--homedir", home, "--batch", "--passphrase", "", "--quick-generate-key"}
+		noError(t, exec.Command(gpg, append(options, "Job <job@example.com>", "ed25519")...).Run())
+		settings := gitSettings("commit.gpgSign", "true", "user.name", "Job", "user.email", "job@example.com")
+		verify(t, append(settings, "GNUPGHOME="+home))
 	})
 }

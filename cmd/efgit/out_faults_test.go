@@ -32,7 +32,7 @@ func soundCuts(dir string) (map[string]int64, error) {
 		return cuts, nil
 	}
 	ix, unreadable := index.Read(bytes.NewReader(text), format.Limits{})
-	if err = errors.Join(err, unreadable); err != nil {
+	if err := errors.Join(err, unreadable); err != nil {
 		return nil, err
 	}
 	for generation, entry := range ix.Snapshots() {
@@ -114,10 +114,8 @@ func TestOutSurvivesConcurrentWritersAndKills(t *testing.T) {
 		cuts, err := soundCuts(out)
 		for generation, cut := range want {
 			if cuts[generation] < cut {
-				err = errors.Join(
-					err,
-					fmt.Errorf("%s was acknowledged at cut %d, and is at %d", generation, cut, cuts[generation]),
-				)
+				lost := fmt.Errorf("%s was acknowledged at cut %d, and is at %d", generation, cut, cuts[generation])
+				err = errors.Join(err, lost)
 			}
 		}
 		return err
@@ -180,17 +178,8 @@ func TestOutSurvivesAFullDisk(t *testing.T) {
 		{"20", exitFailed, "cannot write publication.json"},
 		{"unlimited", exitDone, "already there"},
 	} {
-		cmd := exec.Command(
-			shell,
-			"-c",
-			`ulimit -f "$0" && exec efgit "$@"`,
-			limit.blocks,
-			"publish",
-			"--db",
-			sample.Path,
-			"--out",
-			out,
-		)
+		const limited = `ulimit -f "$0" && exec efgit publish --db "$1" --out "$2"`
+		cmd := exec.Command(shell, "-c", limited, limit.blocks, sample.Path, out)
 		output, _ := cmd.CombinedOutput()
 		if cmd.ProcessState.ExitCode() != limit.code || !strings.Contains(string(output), limit.says) {
 			t.Errorf("with %s blocks: %s\n%s", limit.blocks, cmd.ProcessState, output)

@@ -74,7 +74,8 @@ func TestNoSecretShowsInOutputCommitsOrArguments(t *testing.T) {
 			cmd.Env = append(append(cmd.Env, way.env...), gitSettings(append(way.settings, signing...)...)...)
 			cmd.Env = append(cmd.Env, path, "DB="+database.URL+"?authToken="+databaseToken)
 			out, _ := cmd.CombinedOutput()
-			if seen.Write(out); cmd.ProcessState.ExitCode() != wantCode {
+			seen.Write(out)
+			if cmd.ProcessState.ExitCode() != wantCode {
 				t.Errorf("%v: exit code %d, want %d\n%s", args, cmd.ProcessState.ExitCode(), wantCode, out)
 			}
 		}

@@ -128,7 +128,8 @@ func (r *remote) open(ctx context.Context, id plumbing.Hash, kind plumbing.Objec
 		if err := r.prefetch(ctx, []plumbing.Hash{id}, s); err != nil {
 			return pack.Content{}, err
 		}
-		if offset, ok = r.find(id); !ok {
+		offset, ok = r.find(id)
+		if !ok {
 			return pack.Content{}, ErrNotFound
 		}
 	}

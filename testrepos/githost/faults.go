@@ -86,7 +86,11 @@ func (f *Faults) strike(
 		http.Error(w, "down for a moment", http.StatusServiceUnavailable)
 		return true
 	case RateLimited:
-		w.Header().Set("Retry-After", map[bool]string{false: "0", true: "1"}[where < 0.1])
+		seconds := "0"
+		if where < 0.1 {
+			seconds = "1"
+		}
+		w.Header().Set("Retry-After", seconds)
 		http.Error(w, "slow down", http.StatusTooManyRequests)
 		return true
 	case BadGateway:
