@@ -4,13 +4,13 @@ package bench
 
 import (
 	"cmp"
+	"context"
 	"database/sql"
 	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -19,40 +19,45 @@ import (
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/publish"
 	"github.com/efgit/efgit/internal/testkit/dbgen"
 	"github.com/efgit/efgit/internal/testkit/needs"
+	"github.com/efgit/efgit/produce"
+	"github.com/efgit/efgit/testrepos"
+)
+
+const (
+	week        = 7 * 24 * time.Hour
+	steadyFloor = 30 * 24 * time.Hour
 )
 
 // A yearRow is one way to publish the year, with a repository of its own.
 type yearRow struct {
-	name   string
-	flags  []string
-	prunes bool // each week
+	name       string
+	floorEvery time.Duration
+	thrifty    bool // --skip-idle 12h, and prune --older-than 7d each week
 
 	repo       string
-	hours      []publishedHour
+	branch     *gitlayout.Branch
+	runs       int
+	published  []publishedHour
 	lastPruned time.Time
 	peakSite   int64
 }
 
-// A publishedHour is what `publish --json` said.
 type publishedHour struct {
-	Outcome    string
-	Commit     string
-	Generation string
-	Snapshot   index.Snapshot
-	Warnings   []struct{ Reason string }
+	commit, generation string
+	takenAt            int64
 }
 
 // BenchmarkYear replays a real game's year of hourly publishing, in which no run may be refused.
-// All the rows share one replay. Run it with -benchtime 1x.
+// All the rows share one replay, which takes minutes. Run it with -benchtime 1x.
 func BenchmarkYear(b *testing.B) {
-	idle, steady := []string{"--skip-idle", "12h"}, []string{"--floor-every", "30d"}
 	rows := []*yearRow{
 		{name: "defaults"},
-		{name: "floor-every", flags: steady},
-		{name: "skip-idle-and-prune", flags: idle, prunes: true},
-		{name: "floor-every-skip-idle-and-prune", flags: slices.Concat(steady, idle), prunes: true},
+		{name: "skip-idle-and-prune", thrifty: true},
+		{name: "floor-every", floorEvery: steadyFloor},
+		{name: "floor-every-skip-idle-and-prune", floorEvery: steadyFloor, thrifty: true},
 	}
 	db := replayYear(b, rows)
 	for _, row := range rows {
@@ -65,76 +70,106 @@ func BenchmarkYear(b *testing.B) {
 	b.Run("find-a-wrong-row", func(b *testing.B) { findWrongRow(b, rows[0], db) })
 }
 
-// replayYear returns the database as the year leaves it.
+// replayYear returns the database as the year leaves it. It measures sizes and not
+// time, so it calls the job in this process, which saves starting 25,000 others.
 func replayYear(b *testing.B, rows []*yearRow) string {
 	hours, dir := needs.Data(b, dbgen.GameHours), b.TempDir()
 	db := filepath.Join(dir, "game.db")
+	var now time.Time
+	byFloor := map[time.Duration][]*yearRow{}
 	for _, row := range rows {
-		row.repo = filepath.Join(dir, row.name+".git")
-		output(b, exec.Command("git", "init", "-q", "--bare", row.repo))
-		// It is repacked once, at the end.
-		output(b, exec.Command("git", "-C", row.repo, "config", "receive.autoGC", "false"))
+		row.open(b, dir, func() time.Time { return now })
+		byFloor[row.floorEvery] = append(byFloor[row.floorEvery], row)
 	}
-	succeed(b, dbgen.ReplayGame(hours, db, func(now time.Time) {
-		clock := now.Format(time.RFC3339)
-		failures := make([]error, len(rows))
+	succeed(b, dbgen.ReplayGame(hours, db, func(hour time.Time) {
+		now = hour
 		var running sync.WaitGroup
-		for i, row := range rows {
-			args := append([]string{"publish", "--json", "--db", db, "--repo", row.repo, "--now", clock}, row.flags...)
-			publish := efgit(b, args...)
-			// Without git, efgit writes the same objects and starts no process, which saves minutes here.
-			publish.Env = append(publish.Env, "PATH=")
-			running.Go(func() { failures[i] = row.run(publish) })
+		for floorEvery, rows := range byFloor {
+			running.Go(func() {
+				input := publish.Input{DB: db, Options: produce.Options{FloorEvery: floorEvery}}
+				if err := publishRows(b.Context(), input, rows); err != nil {
+					b.Errorf("at %s: %v", now, err)
+				}
+			})
 		}
 		running.Wait()
-		succeed(b, cmp.Or(failures...))
+		if b.Failed() {
+			b.FailNow()
+		}
 		for _, row := range rows {
-			if row.prunes && now.Sub(row.lastPruned) >= 7*24*time.Hour {
-				// The site is at its largest just before a prune.
-				row.peakSite, row.lastPruned = max(row.peakSite, siteSize(b, row.repo)), now
-				output(b, efgit(b, "prune", "--older-than", "7d", "--repo", row.repo, "--now", clock))
-			}
+			row.pruneIfDue(b, now)
 		}
 	}))
 	return db
 }
 
-func (row *yearRow) run(publish *exec.Cmd) error {
-	report, err := publish.Output()
-	var hour publishedHour
-	if err == nil {
-		err = json.Unmarshal(report, &hour)
+// open opens the row's repository with git off the PATH, so that no push starts a process.
+func (row *yearRow) open(b *testing.B, dir string, now func() time.Time) {
+	row.repo = filepath.Join(dir, row.name+".git")
+	succeed(b, testrepos.NewBare(row.repo))
+	b.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	path := os.Getenv("PATH")
+	b.Setenv("PATH", "")
+	branch, err := gitlayout.Open(b.Context(), gitlayout.Options{Repo: row.repo, Now: now})
+	b.Setenv("PATH", path)
+	succeed(b, err)
+	b.Cleanup(func() { succeed(b, branch.Close()) })
+	row.branch = branch
+}
+
+// publishRows makes one snapshot, and offers it to each row.
+func publishRows(ctx context.Context, input publish.Input, rows []*yearRow) error {
+	return input.Prepare(ctx, func(prepared publish.Prepared) error {
+		for _, row := range rows {
+			if err := row.publish(ctx, prepared.Offer); err != nil {
+				return fmt.Errorf("%s: %w", row.name, err)
+			}
+		}
+		return nil
+	})
+}
+
+func (row *yearRow) publish(ctx context.Context, offer index.Offer) error {
+	var options gitlayout.PublishOptions
+	if row.thrifty {
+		options.Rules.SkipIdle = 12 * time.Hour
 	}
+	done, err := row.branch.Publish(ctx, offer, options)
 	if err != nil {
-		return fmt.Errorf("%s: %w\n%s", publish, err, report)
+		return err
 	}
 	// A run that compares nothing cannot be refused, and so would prove nothing.
-	if slices.ContainsFunc(
-		hour.Warnings,
-		func(w struct{ Reason string }) bool { return w.Reason == index.NotCompared },
-	) {
-		return fmt.Errorf("%s compared nothing: %s", publish, report)
+	if len(done.Warnings) > 0 {
+		return fmt.Errorf("it warned: %s", done.Warnings)
 	}
-	row.hours = append(row.hours, hour)
+	row.runs++
+	if merged := done.Snapshots[0]; merged.Outcome == index.Published {
+		row.published = append(row.published, publishedHour{done.Commit, merged.Key, merged.Entry.TakenAt.Number})
+	}
 	return nil
+}
+
+func (row *yearRow) pruneIfDue(b *testing.B, now time.Time) {
+	if !row.thrifty || now.Sub(row.lastPruned) < week {
+		return
+	}
+	// The site is at its largest just before a prune.
+	row.peakSite = max(row.peakSite, siteSize(b, row.repo))
+	row.lastPruned = now
+	_, err := row.branch.Prune(b.Context(), week, 0)
+	succeed(b, err)
 }
 
 func (row *yearRow) weigh(b *testing.B, db string) {
 	output(b, exec.Command("git", "-C", row.repo, "gc", "-q", "--prune=now"))
 	output(b, efgit(b, "verify", "--repo", row.repo, "--history", "--db", db))
-	publications := 0
-	for _, hour := range row.hours {
-		if hour.Outcome == "published" {
-			publications++
-		}
-	}
 	site, repository := max(row.peakSite, siteSize(b, row.repo)), packSize(b, row.repo)
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(len(row.hours)), "runs")
-	b.ReportMetric(float64(publications), "publications")
+	b.ReportMetric(float64(row.runs), "runs")
+	b.ReportMetric(float64(len(row.published)), "publications")
 	b.ReportMetric(float64(site)/1e6, "peak-site-MB")
 	b.ReportMetric(float64(repository)/1e6, "repository-MB")
-	if row.name == "skip-idle-and-prune" {
+	if row.thrifty && row.floorEvery == 0 {
 		atMost(b, "the site's peak", site, 3e6)
 		atMost(b, "the repository", repository, 30e6)
 	}
@@ -144,15 +179,15 @@ func (row *yearRow) weigh(b *testing.B, db string) {
 // Adding the row to the database, in the first block recorded from hour 3,000 on, saves publishing the year again.
 func findWrongRow(b *testing.B, row *yearRow, db string) {
 	wrong := 3000
-	for row.hours[wrong].Snapshot.TakenAt == row.hours[wrong-1].Snapshot.TakenAt {
+	for row.published[wrong].takenAt == row.published[wrong-1].takenAt {
 		wrong++
 	}
-	first := row.hours[wrong]
+	first := row.published[wrong]
 	good := dbgen.Copy(b, db)
 	conn, err := sql.Open("sqlite", good)
 	succeed(b, err)
-	insert := fmt.Sprintf(`INSERT INTO "%s_cellOwner" VALUES (NULL, 'lost', '0x01', ?, NULL)`, first.Generation)
-	_, err = conn.Exec(insert, first.Snapshot.TakenAt.Number)
+	insert := fmt.Sprintf(`INSERT INTO "%s_cellOwner" VALUES (NULL, 'lost', '0x01', ?, NULL)`, first.generation)
+	_, err = conn.Exec(insert, first.takenAt)
 	succeed(b, cmp.Or(err, conn.Close()))
 
 	url, server := serveCopy(b, row.repo)
@@ -165,8 +200,8 @@ func findWrongRow(b *testing.B, row *yearRow, db string) {
 	})
 	var found struct{ LastGood, FirstWrong gitlayout.Mark }
 	succeed(b, json.Unmarshal(u.stdout, &found))
-	if found.FirstWrong.Commit != first.Commit || found.LastGood.Commit != row.hours[wrong-1].Commit {
-		b.Errorf("hour %d is commit %s, and verify found %+v", wrong, first.Commit, found)
+	if found.FirstWrong.Commit != first.commit || found.LastGood.Commit != row.published[wrong-1].commit {
+		b.Errorf("hour %d is commit %s, and verify found %+v", wrong, first.commit, found)
 	}
 	b.ReportMetric(float64(wrong), "wrong-hour")
 	b.ReportMetric(float64(server.Down.Load())/1e6, "down-MB")
