@@ -22,6 +22,9 @@ const (
 	choresEvery = 200
 )
 
+// stormRoutes are drawn from for each run. One without git costs a third of the others, so it is the most common.
+var stormRoutes = []string{"http", "git", "no git", "no git"}
+
 // A landing is a generation at a cut.
 type landing struct {
 	Generation string
@@ -141,14 +144,15 @@ func (s *storm) note(change func()) {
 
 // try runs a command by a random route, and may kill it.
 func (w *stormWriter) try(args ...string) (commit string, acknowledged bool) {
-	route := []string{"http", "git", "no git"}[w.random.IntN(3)]
+	route := stormRoutes[w.random.IntN(len(stormRoutes))]
 	repo := w.repo
 	if route == "http" {
 		repo = w.url
 	}
 	now := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC).Add(time.Duration(w.runs.Add(1)) * 15 * time.Minute)
 	cmd := efgit(append(args, "--repo", repo, "--json", "--now", now.Format(time.RFC3339))...)
-	cmd.Env = append(cmd.Env, "TMPDIR="+w.dir)
+	// The writers fill the cores, and each run is short, so threads and collections would only cost time.
+cmd.Env = append(cmd.Env, "TMPDIR="+w.dir, "GOMAXPROCS=1", "GOGC=off", "GOMEMLIMIT=200MiB")
 	if route == "no git" {
 		cmd.Env = append(cmd.Env, "PATH=")
 	}

@@ -59,7 +59,8 @@ func TestPublishingSurvivesFaults(t *testing.T) {
 	struck := server.Faults.Struck()
 	t.Logf("seed %d: %d publications were acknowledged in %s, %d of them with a steady floor",
 		seed, len(s.acknowledged), time.Since(start).Round(time.Second), s.steady)
-	t.Logf("runs by route: %v; killed: %d; faults that struck a push: %v", s.routes, s.killed, struck)
+	t.Logf("runs by route: %v; killed: %d", s.routes, s.killed)
+	t.Logf("requests to the host: %d; faults that struck a push: %v", server.Requests.Load(), struck)
 	t.Logf("beside %d rollbacks, %d prunes that removed bodies, %d pushes by git and %d runs of gc",
 		len(s.rollbacks), s.prunes, len(deployer.pushed), collected)
 
