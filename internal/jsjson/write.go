@@ -114,7 +114,8 @@ func AppendString[S ~string | ~[]byte](dst []byte, s S) []byte {
 		}
 		unit, size := rune(c), 1
 		if c == 0xed {
-			if unit = surrogateAt(s, i); unit == 0 {
+			unit = surrogateAt(s, i)
+			if unit == 0 {
 				continue
 			}
 			size = 3
