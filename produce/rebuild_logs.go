@@ -71,7 +71,7 @@ func (s seedStore) write(ctx context.Context, w *sqlconn.Writer, document io.Rea
 	if err != nil {
 		return unwritten(err)
 	}
-	batches := make(chan []json.RawMessage, 2)
+	batches := make(chan []seed.Event, 2)
 	group, reading := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		defer close(batches)
@@ -87,10 +87,13 @@ func (s seedStore) write(ctx context.Context, w *sqlconn.Writer, document io.Rea
 	return execAll(ctx, w, "COMMIT")
 }
 
-func (s seedStore) readEvents(ctx context.Context, document io.Reader, batches chan<- []json.RawMessage) error {
+// readEvents sends events that have passed a tab's checks. The last of those can be made only after all are sent.
+func (s seedStore) readEvents(ctx context.Context, document io.Reader, batches chan<- []seed.Event) error {
 	const batchBytes = 256 << 10
-	var batch []json.RawMessage
-	size := 0
+	coherence := seed.NewCoherence(s.origin.FromBlock, s.origin.ToBlock)
+	defer coherence.Close()
+	var batch []seed.Event
+	count, size := 0, 0
 	send := func() error {
 		select {
 		case batches <- batch:
@@ -100,8 +103,16 @@ func (s seedStore) readEvents(ctx context.Context, document io.Reader, batches c
 			return ctx.Err()
 		}
 	}
-	err := s.head.Each(document, s.limits, func(event json.RawMessage, _ float64) error {
-		batch, size = append(batch, slices.Clone(event)), size+len(event)
+	err := s.head.Each(document, s.limits, func(text json.RawMessage, _ float64) error {
+		count++
+		event, lacking := parseLog(text)
+		if lacking != "" {
+			return format.Refuse(UnusableSeed, "event %d has no %s that a fold could use", count, lacking)
+		}
+		if err := coherence.Add(&event); err != nil {
+			return err
+		}
+		batch, size = append(batch, event), size+len(text)
 		if size < batchBytes {
 			return nil
 		}
@@ -110,56 +121,36 @@ func (s seedStore) readEvents(ctx context.Context, document io.Reader, batches c
 	if err != nil {
 		return err
 	}
-	return send()
+	if err := send(); err != nil {
+		return err
+	}
+	return coherence.Finish()
 }
 
-func (s seedStore) insertEvents(w *sqlconn.Writer, batches <-chan []json.RawMessage) error {
+func (s seedStore) insertEvents(w *sqlconn.Writer, batches <-chan []seed.Event) error {
 	const insert = `INSERT INTO _emissions VALUES (?, ?, ?, 0, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
-	coherence := seed.NewCoherence(s.origin.FromBlock, s.origin.ToBlock)
-	defer coherence.Close()
 	meter := meter{report: s.progress, step: "storing the logs", to: s.head.Events}
 	defer meter.finish()
 	text, integer := sqlconn.TextValue, sqlconn.IntegerValue
 	indexer, stream, seq := text(s.origin.Indexer), text(s.origin.Stream), int64(0)
 	for batch := range batches {
-		for _, event := range batch {
+		for _, e := range batch {
 			seq++
 			meter.at(seq)
-			e, lacking := parseLog(event)
-			if lacking != "" {
-				return format.Refuse(UnusableSeed, "event %d has no %s that a fold could use", seq, lacking)
-			}
-			if err := coherence.Add(&e); err != nil {
-				return err
-			}
 			var topics [maxTopics]sqlconn.Value
 			for i, topic := range e.Topics {
 				topics[i] = text(topic)
 			}
-			err := w.Insert(
-				insert,
-				indexer,
-				stream,
-				integer(seq),
-				integer(e.BlockNumber),
-				text(e.BlockHash),
-				integer(e.LogIndex),
-				text(e.TransactionHash),
-				integer(e.TransactionIndex),
-				integer(*e.BlockTimestamp),
-				text(e.Address),
-				topics[0],
-				topics[1],
-				topics[2],
-				topics[3],
-				text(e.Data),
-			)
+			err := w.Insert(insert, indexer, stream, integer(seq),
+				integer(e.BlockNumber), text(e.BlockHash), integer(e.LogIndex),
+				text(e.TransactionHash), integer(e.TransactionIndex), integer(*e.BlockTimestamp), text(e.Address),
+				topics[0], topics[1], topics[2], topics[3], text(e.Data))
 			if err != nil {
 				return unwritten(err)
 			}
 		}
 	}
-	return coherence.Finish()
+	return nil
 }
 
 const maxTopics = 4

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/efgit/efgit/format"
@@ -16,10 +17,9 @@ import (
 type scanner struct {
 	limits  format.Limits
 	source  *bufio.Reader
-	decoder *json.Decoder
-	failure error // of the source, which is no fault of the JSON
-	fed     int64 // bytes given to the decoder
-	raw     json.RawMessage
+	decoder *jsontext.Decoder // which is several times faster than encoding/json's
+	failure error             // of the source, which is no fault of the JSON
+	fed     int64             // bytes given to the decoder
 }
 
 func newScanner(r io.Reader, limits format.Limits) *scanner {
@@ -27,13 +27,15 @@ func newScanner(r io.Reader, limits format.Limits) *scanner {
 		limits: limits.OrDefault(),
 		source: bufio.NewReaderSize(unicode.UTF8BOM.NewDecoder().Reader(r), 64<<10),
 	}
-	s.decoder = json.NewDecoder(s)
+	// JavaScript allows a name twice, and half a surrogate pair.
+	s.decoder = jsontext.NewDecoder(s, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	return s
 }
 
 // Read feeds the decoder, which would otherwise buffer one value of any size.
 func (s *scanner) Read(p []byte) (int, error) {
-	room := s.limits.Line + 1 - (s.fed - s.decoder.InputOffset())
+	const delimiters = 2 // one on each side of a value
+	room := s.limits.Line + delimiters - (s.fed - s.decoder.InputOffset())
 	if room <= 0 {
 		s.failure = format.Refuse(format.TooLarge,
 			"a member or an event of the seed is longer than the limit of %d bytes", s.limits.Line).
@@ -57,59 +59,39 @@ func (s *scanner) explain(err error) error {
 
 // document calls member for each key of the root object; it must read that key's value.
 func (s *scanner) document(member func(key string) error) error {
-	opening, err := s.decoder.Token()
+	opening, err := s.decoder.ReadToken()
 	if err != nil {
 		return s.explain(err)
 	}
-	if opening != json.Delim('{') {
+	if opening.Kind() != '{' {
 		return unreadable("it is not an object")
 	}
-	for s.decoder.More() {
-		key, err := s.decoder.Token()
+	for {
+		key, err := s.decoder.ReadToken()
 		if err != nil {
 			return s.explain(err)
 		}
-		name, _ := key.(string)
-		if err := member(name); err != nil {
+		if key.Kind() == '}' {
+			break
+		}
+		if err := member(key.String()); err != nil {
 			return err
 		}
 	}
-	if _, err := s.decoder.Token(); err != nil {
-		return s.explain(err)
-	}
-	if _, err := s.decoder.Token(); !errors.Is(err, io.EOF) {
+	if _, err := s.decoder.ReadToken(); !errors.Is(err, io.EOF) {
 		return s.explain(errors.New("something follows the object"))
 	}
 	return s.failure
 }
 
 // opensList reports whether the value after the key that was just read is a list.
-func (s *scanner) opensList() bool {
-	buffered, ahead := s.decoder.Buffered(), []byte{0}
-	for {
-		if _, err := buffered.Read(ahead); err != nil {
-			break
-		}
-		if c := ahead[0]; c > ' ' && c != ':' {
-			return c == '['
-		}
-	}
-	for n := 1; ; n++ {
-		next, err := s.source.Peek(n)
-		if err != nil {
-			return false
-		}
-		if c := next[n-1]; c > ' ' && c != ':' {
-			return c == '['
-		}
-	}
-}
+func (s *scanner) opensList() bool { return s.decoder.PeekKind() == '[' }
 
 func (s *scanner) list(item func(json.RawMessage) error) error {
-	if _, err := s.decoder.Token(); err != nil {
+	if _, err := s.decoder.ReadToken(); err != nil {
 		return s.explain(err)
 	}
-	for s.decoder.More() {
+	for s.decoder.PeekKind() != ']' {
 		raw, err := s.value()
 		if err != nil {
 			return err
@@ -118,14 +100,15 @@ func (s *scanner) list(item func(json.RawMessage) error) error {
 			return err
 		}
 	}
-	_, err := s.decoder.Token()
+	_, err := s.decoder.ReadToken()
 	return s.explain(err)
 }
 
 // value returns the next value, which lasts until the following one.
 func (s *scanner) value() (json.RawMessage, error) {
-	if err := s.decoder.Decode(&s.raw); err != nil {
+	raw, err := s.decoder.ReadValue()
+	if err != nil {
 		return nil, s.explain(err)
 	}
-	return s.raw, jsonlimit.Check(s.raw, "a member or an event of the seed", s.limits)
+	return json.RawMessage(raw), jsonlimit.Check(raw, "a member or an event of the seed", s.limits)
 }
