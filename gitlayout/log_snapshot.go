@@ -68,12 +68,13 @@ func (t *Tip) labelledThen(ctx context.Context, events past, name string) (strin
 			return e.generation(), nil
 		}
 	}
+	// The past of a branch whose ledger is refused is still worth reading.
 	l, err := t.ledger(ctx, "")
-	if err != nil {
+	switch {
+	case err == nil && l.Labels[name] != "":
+		return l.Labels[name], nil
+	case err != nil && format.Reason(err) == "":
 		return "", err
-	}
-	if generation, ok := l.Labels[name]; ok {
-		return generation, nil
 	}
 	return strings.ToLower(name), nil
 }

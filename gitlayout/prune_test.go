@@ -24,9 +24,10 @@ func (w *world) prune(olderThan time.Duration, keepLast int) []string {
 	return removed
 }
 
-func (w *world) pin(version int, cut int64) {
+// pin pins a snapshot of the first version.
+func (w *world) pin(cut int64) {
 	w.Helper()
-	_, _, err := w.Pin(ctx, hashOf(version, cut)[:20], "in an app")
+	_, _, err := w.Pin(ctx, hashOf(1, cut)[:20], "in an app")
 	w.ok(err)
 }
 
@@ -75,7 +76,7 @@ func TestFitRemovesTheOldestAndNoMore(t *testing.T) {
 	for _, cut := range []int64{200, 300, 400, 500} {
 		w.publish(1, cut)
 	}
-	w.pin(1, 200)
+	w.pin(200)
 	fit := func(less int64) []any {
 		stored := must(w.tip().Status(ctx)).Stored
 		pruned := must(w.PruneTo(ctx, gitlayout.Retention{Fit: stored - less}))
@@ -102,7 +103,7 @@ func TestPruneKeepsWhatIsNamedPinnedOrNotABody(t *testing.T) {
 	for _, cut := range []int64{200, 300, 400, 500, 600} {
 		w.publish(1, cut)
 	}
-	w.pin(1, 200)
+	w.pin(200)
 	w.now = w.now.Add(day)
 	w.equal("keeping one", w.prune(time.Hour, 1), []string{pathOf(1, 400), pathOf(1, 300)})
 	w.equal("keeping none", w.prune(time.Hour, 0), []string{pathOf(1, 500), "previews/pr-2/" + pathOf(2, 100)})

@@ -15,7 +15,7 @@ func settled(t *testing.T) (w *world, first string) {
 	first = w.publishWith(withBundle(1, offer(1, 100)), gitlayout.PublishOptions{})
 	w.publish(1, 200)
 	w.publish(2, 210)
-	w.pin(1, 100)
+	w.pin(100)
 	w.preview("pr-1", 3, 220)
 	return w, first
 }

@@ -157,7 +157,7 @@ func TestRestoreKeepsTheWholeLedger(t *testing.T) {
 	w.foreign(func(c checkout) {
 		c.write("efgit.json", []byte(strings.Replace(c.git("show", "HEAD:efgit.json"), "{", `{"later":[1],`, 1)))
 	})
-	w.pin(1, 100)
+	w.pin(100)
 	whole, mirror := w.git("show", "gh-pages:efgit.json"), w.copied(t)
 	for _, member := range []string{`"later"`, `"digest"`, `"main"`, `"layout": 2`} {
 		w.equal(member, strings.Contains(whole, member), true)

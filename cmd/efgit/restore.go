@@ -54,6 +54,9 @@ func (cmd *restoreCmd) Run(ctx context.Context, c *console) error {
 		})
 		c.table(nil, rowsOf(r.Entries, restoredEntry.row))
 		what := countText(len(r.Entries), "entry", "entries") + " and " + countText(len(r.Bodies), "body", "bodies")
+		if len(r.Entries)+len(r.Bodies) == 0 {
+			what = "efgit's own files beside the index"
+		}
 		if r.Withdrawn > 0 {
 			what += ", with " + countText(r.Withdrawn, "withdrawal", "")
 		}
