@@ -15,7 +15,7 @@ import (
 // to replace it. Remembering them costs at most an id for each live row, and saves
 // a look-up, at a random place in the file, for each version.
 type endings struct {
-	// Each version is its _rowid, the length of its key, and the key.
+	// byBlock packs each version as its _rowid, the length of its key, and the key.
 	byBlock map[int64][]byte
 	key     []byte
 }
@@ -33,9 +33,9 @@ func (e *endings) add(block, rowid int64, id []sqlconn.Value) {
 		e.byBlock = map[int64][]byte{}
 	}
 	e.key = appendKey(e.key[:0], id)
-	e.byBlock[block] = append(
-		binary.AppendUvarint(binary.AppendVarint(e.byBlock[block], rowid), uint64(len(e.key))),
-		e.key...)
+	packed := binary.AppendVarint(e.byBlock[block], rowid)
+	packed = binary.AppendUvarint(packed, uint64(len(e.key)))
+	e.byBlock[block] = append(packed, e.key...)
 }
 
 // first returns the lowest block that has not been taken.
@@ -83,7 +83,8 @@ func (e *ended) deleted() (ids [][]string) {
 	if len(e.rowids) == 0 {
 		return nil
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(e.rowids), func(a, b string) int { return cmp.Compare(e.rowids[a], e.rowids[b]) }) {
+	byRowid := func(a, b string) int { return cmp.Compare(e.rowids[a], e.rowids[b]) }
+	for _, key := range slices.SortedFunc(maps.Keys(e.rowids), byRowid) {
 		ids = append(ids, strings.Split(key, "\x00"))
 	}
 	return ids

@@ -34,13 +34,8 @@ func Example() {
 	fmt.Println("tip", plan.Tip, "finality", plan.Finality, "cut", plan.Cut)
 
 	for range 2 {
-		result, err := produce.Directory(
-			ctx,
-			filepath.Join(dir, "site"),
-			plan.Offer(),
-			index.Rules{Now: time.Now()},
-			false,
-		)
+		site := filepath.Join(dir, "site")
+		result, err := produce.Directory(ctx, site, plan.Offer(), index.Rules{Now: time.Now()}, false)
 		if err != nil {
 			panic(err)
 		}

@@ -98,6 +98,11 @@ func (p *Plan) decide(ctx context.Context, db *Database, given *processor) error
 	if err != nil {
 		return err
 	}
+	// This precedes the cursor, so that a live indexer's next batch does not make the fold look behind.
+	stored, err := db.coverageOf(ctx, g.Indexer, g.Stream)
+	if err != nil {
+		return err
+	}
 	p.state, err = db.openState(ctx, g, processor.entities)
 	if err != nil {
 		return err
@@ -124,19 +129,11 @@ func (p *Plan) decide(ctx context.Context, db *Database, given *processor) error
 		}
 		p.stream.limits, p.stream.progress = p.options.Limits, p.options.Progress
 	}
-	return p.warnIfBehind(ctx, db)
-}
-
-// warnIfBehind warns of a fold that has stopped, or is still catching up. A live indexer stores each
-// batch of logs before it folds them, so a lead within the finality means nothing.
-func (p *Plan) warnIfBehind(ctx context.Context, db *Database) error {
-	stored, err := db.coverageOf(ctx, p.Indexer, p.Stream)
-	if err != nil || stored == nil || stored.lastToBlock-p.Tip <= p.Finality {
-		return err
+	if stored != nil && stored.lastToBlock > p.Tip {
+		const message = "the fold is behind the stored stream: it has reached block %d of %d. " +
+			"If `etherfold build` has ended, its fold has stalled, and the published state will not advance"
+		p.warn(warningf(FoldBehind, message, p.Tip, stored.lastToBlock))
 	}
-	const message = "the database stores the stream through block %d, and has folded it only through block %d. " +
-		"The snapshot is right for its cut, but behind: let `etherfold build` finish"
-	p.warn(warningf(FoldBehind, message, stored.lastToBlock, p.Tip))
 	return nil
 }
 

@@ -20,12 +20,12 @@ type processor struct {
 }
 
 func evaluate(ctx context.Context, code []byte) *processor {
-	p := &processor{code: code}
-	var declared []byte
-	if declared, p.err = bundle.Entities(ctx, code); p.err == nil {
-		p.entities, p.err = snapshot.ParseEntities(declared)
+	declared, err := bundle.Entities(ctx, code)
+	if err != nil {
+		return &processor{code: code, err: err}
 	}
-	return p
+	entities, err := snapshot.ParseEntities(declared)
+	return &processor{code: code, entities: entities, err: err}
 }
 
 // givenProcessor evaluates the caller's bundle, if there is one. Only an import is refused
@@ -52,7 +52,8 @@ func (db *Database) processorOf(ctx context.Context, g Generation, given *proces
 		}
 		p = evaluate(ctx, code)
 	} else if hash := identity.Processor(given.code); hash != g.Processor {
-		return nil, format.Refuse(ProcessorMismatch, "the bundle is processor %s, and generation %s of the database is processor %s", hash, g.Digest, g.Processor).
+		const problem = "the bundle is processor %s, and generation %s of the database is processor %s"
+		return nil, format.Refuse(ProcessorMismatch, problem, hash, g.Digest, g.Processor).
 			Suggest("Run `etherfold build` with this bundle first, or give -p the bundle that the database was folded with.").
 			With("processor", hash).
 			With("databaseProcessor", g.Processor)
@@ -60,39 +61,30 @@ func (db *Database) processorOf(ctx context.Context, g Generation, given *proces
 	if p.err == nil || ctx.Err() != nil {
 		return p, ctx.Err()
 	}
-	refusal := format.Refuse(NoDeclarations, "the bundle of processor %s gives no valid declarations: %v", g.Processor, p.err).
-		With("processor", g.Processor)
+	const problem = "the bundle of processor %s gives no valid declarations: %v"
+	refusal := format.Refuse(NoDeclarations, problem, g.Processor, p.err).With("processor", g.Processor)
 	if imported, ok := errors.AsType[*bundle.ImportError](p.err); ok {
 		return nil, refusal.Suggest(bundleAdvice).With("import", imported.Name)
 	}
-	return nil, refusal.Suggest(
-		"It must export createProcessor, which returns an object with entities, and load without a host's globals.",
-	)
+	const fix = "It must export createProcessor, which returns an object with entities, and load without a host's globals."
+	return nil, refusal.Suggest(fix)
 }
 
 func (db *Database) storedBundle(ctx context.Context, g Generation) ([]byte, error) {
-	rows, err := db.all(
-		ctx,
-		`SELECT bundle FROM _generations WHERE indexer = ? AND stream = ? AND processor = ? AND bundle IS NOT NULL`,
-		g.Indexer,
-		g.Stream,
-		g.Processor,
-	)
+	const query = `SELECT bundle FROM _generations WHERE indexer = ? AND stream = ? AND processor = ? AND bundle IS NOT NULL`
+	rows, err := db.all(ctx, query, g.Indexer, g.Stream, g.Processor)
 	if err != nil {
 		return nil, err
 	}
 	refusal := format.Refuse(NoDeclarations, "the database stores no bundle for processor %s", g.Processor)
 	if len(rows) > 0 {
 		code := rows[0][0].Bytes
-		if identity.Processor(code) == g.Processor {
+		hash := identity.Processor(code)
+		if hash == g.Processor {
 			return code, nil
 		}
-		refusal = format.Refuse(
-			NoDeclarations,
-			"the bundle that the database stores for processor %s hashes to %s",
-			g.Processor,
-			identity.Processor(code),
-		)
+		const problem = "the bundle that the database stores for processor %s hashes to %s"
+		refusal = format.Refuse(NoDeclarations, problem, g.Processor, hash)
 	}
 	return nil, refusal.Suggest("Give the bundle with -p.").With("processor", g.Processor)
 }

@@ -3,8 +3,9 @@
 // [Open] a database and call [Database.Plan], which finds the canonical generation,
 // cuts it, and gives every refusal that needs no scan. [Plan.Offer] is the result
 // in the form that an index merges, and makes its bodies only when they are
-// needed. [From] gives the same for a directory that etherfold wrote. [Directory]
-// publishes an offer to a plain directory.
+// needed. Its witnesses read the database at the cut of an earlier publication,
+// so that the merge can refuse a database that contradicts it. [From] gives an offer
+// for a directory that etherfold wrote. [Directory] publishes an offer to a plain directory.
 //
 // A database is only read, and an indexer may be writing to it. The same database
 // always gives the same bytes.

@@ -15,10 +15,12 @@ type meter struct {
 const meterEvery = 256
 
 func (m *meter) at(key int64) {
-	if m.calls++; m.calls%meterEvery == 0 && m.report != nil {
-		if done := float64(key-m.from) / float64(m.to-m.from); 0 <= done && done < 1 {
-			m.report(m.step, done)
-		}
+	m.calls++
+	if m.report == nil || m.calls%meterEvery != 0 {
+		return
+	}
+	if done := float64(key-m.from) / float64(m.to-m.from); 0 <= done && done < 1 {
+		m.report(m.step, done)
 	}
 }
 

@@ -43,7 +43,7 @@ type registry struct {
 	generations []Generation
 }
 
-// One statement sees both tables at one moment.
+// registryQuery is one statement, so that it sees both tables at one moment.
 const registryQuery = `
 SELECT indexer, stream, processor, '' AS slot, createdAt, typeof(bundle) != 'null' FROM _generations
 UNION ALL SELECT indexer, canonicalStream, canonicalProcessor, 'canonical', NULL, 0 FROM _generation_slots
@@ -51,25 +51,35 @@ UNION ALL SELECT indexer, successorStream, successorProcessor, 'successor', NULL
 UNION ALL SELECT indexer, predecessorStream, predecessorProcessor, 'predecessor', NULL, 0 FROM _generation_slots
 ORDER BY slot, createdAt`
 
+// The columns of registryQuery.
+const (
+	indexerColumn = iota
+	streamColumn
+	processorColumn
+	slotColumn
+	createdAtColumn
+	hasBundleColumn
+)
+
 func (db *Database) registry(ctx context.Context) (r registry, err error) {
 	rows, err := db.all(ctx, registryQuery)
 	if sqlconn.Missing(err) {
 		return r, db.notEtherfolds(errors.Unwrap(err))
 	}
-	places := map[[2]string]int{}
+	places := map[[2]string]int{} // in r.generations, by indexer and digest
 	for _, row := range rows {
 		g := Generation{
-			Indexer:   string(row[0].Bytes),
-			Stream:    string(row[1].Bytes),
-			Processor: string(row[2].Bytes),
-			HasBundle: row[5].Int == 1,
+			Indexer:   string(row[indexerColumn].Bytes),
+			Stream:    string(row[streamColumn].Bytes),
+			Processor: string(row[processorColumn].Bytes),
+			HasBundle: row[hasBundleColumn].Int == 1,
 		}
 		r.indexers = append(r.indexers, g.Indexer)
-		if row[1].Class == sqlconn.Null || row[2].Class == sqlconn.Null {
+		if row[streamColumn].Class == sqlconn.Null || row[processorColumn].Class == sqlconn.Null {
 			continue
 		}
-		if row[4].Class == sqlconn.Integer {
-			g.CreatedAt = time.UnixMilli(row[4].Int).UTC()
+		if row[createdAtColumn].Class == sqlconn.Integer {
+			g.CreatedAt = time.UnixMilli(row[createdAtColumn].Int).UTC()
 		}
 		g.Digest = identity.Generation(g.Stream, g.Processor)
 		key := [2]string{g.Indexer, g.Digest}
@@ -78,7 +88,7 @@ func (db *Database) registry(ctx context.Context) (r registry, err error) {
 			r.generations = append(r.generations, g)
 		}
 		if listed := &r.generations[places[key]]; listed.Slot == "" {
-			listed.Slot = Slot(row[3].Bytes)
+			listed.Slot = Slot(row[slotColumn].Bytes)
 		}
 	}
 	slices.Sort(r.indexers)
@@ -101,7 +111,8 @@ func (db *Database) canonical(ctx context.Context, indexer string) (Generation, 
 	case indexer == "":
 		indexer = r.indexers[0]
 	case !slices.Contains(r.indexers, indexer):
-		return Generation{}, format.Refuse(NoCanonicalGeneration, "the database has no indexer %q, only %q", indexer, r.indexers).
+		const problem = "the database has no indexer %q, only %q"
+		return Generation{}, format.Refuse(NoCanonicalGeneration, problem, indexer, r.indexers).
 			Suggest("Give --indexer one of those.").
 			With("indexer", indexer).
 			With("indexers", r.indexers)

@@ -41,7 +41,7 @@ func (e *ImportError) Error() string {
 //go:embed host.js
 var host string
 
-// A tab looks for these in the text, so one in a handler that is never run counts too.
+// dynamicImport finds import("name"). A tab looks for it in the text, so one that is never run counts too.
 var dynamicImport = regexp.MustCompile(
 	"(?:^|[^\\w$.])import\\s*\\(\\s*(?:\"([^\"\\n]+)\"|'([^'\\n]+)'|`([^`$]+)`)\\s*[,)]",
 )
@@ -62,11 +62,8 @@ func entities(ctx context.Context, code []byte, limit time.Duration) ([]byte, er
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(
-		ctx,
-		limit,
-		fmt.Errorf("%w: it was still running after %s", ErrUnreadable, limit),
-	)
+	tooSlow := fmt.Errorf("%w: it was still running after %s", ErrUnreadable, limit)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, tooSlow)
 	defer cancel()
 	e := &evaluation{code: code}
 	done := make(chan error, 1)
@@ -78,7 +75,7 @@ func entities(ctx context.Context, code []byte, limit time.Duration) ([]byte, er
 	case err := <-done:
 		return e.entities, err
 	case <-ctx.Done():
-		// Some built-ins never look for an interrupt, so nothing waits for this one.
+		// Some built-ins never look for an interrupt, so the goroutine is not waited for.
 		vm.Interrupt()
 		return nil, context.Cause(ctx)
 	}
@@ -99,7 +96,8 @@ func (e *evaluation) run(vm *quickjs.VM) error {
 	if err != nil {
 		return err
 	}
-	if _, err = vm.Eval(host, quickjs.EvalModule); err == nil {
+	_, err = vm.Eval(host, quickjs.EvalModule)
+	if err == nil {
 		_, err = vm.ExecutePendingJobs()
 	}
 	switch {
@@ -125,6 +123,7 @@ func (e *evaluation) load(_ *quickjs.VM, name string) (string, error) {
 func (e *evaluation) report(outcome, text string) {
 	switch {
 	case e.err != nil:
+		return // an import was refused, which is the cause of any outcome
 	case outcome == "entities":
 		e.entities = []byte(text)
 	case outcome == "unreadable":
