@@ -105,7 +105,8 @@ func replay(t *testing.T, document string) (cursor string, replayed *chain) {
 			state[rowKey(entity, row[:len(row)-1])] = fmt.Sprint(row[len(row)-1])
 			continue
 		}
-		switch check(t, json.Unmarshal([]byte(text), &line)); {
+		check(t, json.Unmarshal([]byte(text), &line))
+		switch {
 		case line.Cursor != nil:
 			cursor = line.Cursor.Value
 		case line.Block != nil:
@@ -141,15 +142,8 @@ func (c *chain) checkReplay(t *testing.T, history snapshot.History) {
 		want = want[1:]
 	}
 	if plan.Cut != cut || plan.Floor != want[0] || !slices.Equal(replayed.blocks, want) {
-		t.Fatalf(
-			"history %s: cut %d, floor %d and blocks %d; want cut %d and blocks %d",
-			history,
-			plan.Cut,
-			plan.Floor,
-			replayed.blocks,
-			cut,
-			want,
-		)
+		const report = "history %s: cut %d, floor %d and blocks %d; want cut %d and blocks %d"
+		t.Fatalf(report, history, plan.Cut, plan.Floor, replayed.blocks, cut, want)
 	}
 	for height := plan.Floor; height <= cut; height++ {
 		if got, want := replayed.at(height), c.at(height); !maps.Equal(got, want) {
@@ -186,11 +180,8 @@ func TestAsOfGivesTheRowsAtAnyFoldedBlock(t *testing.T) {
 		height := c.blocks[0] + dice.Int64N(c.tip-c.blocks[0]+1)
 		var text bytes.Buffer
 		check(t, planOf(t, c.path, Options{}).WriteAsOf(t.Context(), &text, height))
-		if _, replayed := replay(
-			t,
-			text.String(),
-		); len(replayed.blocks) != 1 ||
-			!maps.Equal(replayed.at(height), c.at(height)) {
+		_, replayed := replay(t, text.String())
+		if len(replayed.blocks) != 1 || !maps.Equal(replayed.at(height), c.at(height)) {
 			t.Errorf("block %d: got %v, want %v", height, replayed.after, c.at(height))
 		}
 	})
@@ -207,10 +198,8 @@ func TestResumingAppliesEachBlockOnce(t *testing.T) {
 				continue
 			}
 			// A consumer passes over the blocks that its cursor lists as unconfirmed.
-			if slices.ContainsFunc(
-				cursor.Unconfirmed,
-				func(u snapshot.UnconfirmedBlock) bool { return u.Number == block },
-			) {
+			isBlock := func(u snapshot.UnconfirmedBlock) bool { return u.Number == block }
+			if slices.ContainsFunc(cursor.Unconfirmed, isBlock) {
 				overlaps++
 			} else {
 				applied = append(applied, block)
@@ -232,14 +221,9 @@ func TestASeedDoesNotDependOnReorganisations(t *testing.T) {
 		fold := must(testrepos.OpenFold(path, petProcessor(t, 2)))(t)
 		emit := func(from, to int64, fork string, removed bool) {
 			for i := 2 * from; i < 2*to; i++ {
+				hash := fmt.Sprint(fork, i/2)
 				fold.Emit(
-					seed.Event{
-						BlockNumber: i / 2,
-						BlockHash:   fmt.Sprint(fork, i/2),
-						LogIndex:    i % 2,
-						Data:        fork,
-						Removed:     removed,
-					},
+					seed.Event{BlockNumber: i / 2, BlockHash: hash, LogIndex: i % 2, Data: fork, Removed: removed},
 				)
 			}
 		}
