@@ -11,8 +11,8 @@ const TooLarge = "too-large"
 // Limits caps what a reader takes from a publication, which is someone else's
 // data. A zero member stands for its default.
 //
-// Two more limits grow with an Index that is above its default: a snapshot's declarations may
-// take 4 MiB, and one text of JSON, such as an index or a line, may hold 524,288 values.
+// Two more limits grow with an Index that is above its default: a snapshot's declarations or a seed's
+// head may take 4 MiB, and one text of JSON, such as an index or a line, may hold 524,288 values.
 type Limits struct {
 	Index    int64 // bytes of an index: 16 MiB
 	Line     int64 // bytes of a snapshot's line or of a seed's event: 64 MiB

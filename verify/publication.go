@@ -66,8 +66,18 @@ func Publication(ctx context.Context, site Site, o Options) (*Report, error) {
 		}
 		r.Index = ix
 	}
+	flaws := r.Index.Flaws()
+	const mostFlaws = 1000 // each would have more faults, and a small index can have half a million
+	if len(flaws) > mostFlaws {
+		r.fault(
+			MalformedEntry,
+			index.FileName,
+			fmt.Sprintf("%d entries are malformed, the first so: %s", len(flaws), flaws[0].Problem),
+		)
+		return r, nil
+	}
 	malformed := map[string]bool{}
-	for _, flaw := range r.Index.Flaws() {
+	for _, flaw := range flaws {
 		r.fault(MalformedEntry, index.FileName, flaw.Problem)
 		malformed[flaw.Key] = true
 	}

@@ -1,8 +1,10 @@
 package verify_test
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -59,6 +61,14 @@ func TestEveryFaultIsReported(t *testing.T) {
 		"a row of tiny values":    {rewrite(index.StateBody, `{"entity":"plot"}`, tinyValues), "too-large"},
 		"a cursor of tiny values": {rewrite(index.StateBody, `\"context\"`, `\"x\":`+tinyValues+`,\"context\"`), "too-large"},
 		"an event of tiny values": {rewrite(index.SeedBody, `"removed":false`, `"x":`+tinyValues), "too-large"},
+		"a seed's endless head":   {rewrite(index.SeedBody, `"kind"`, `"x":"`+strings.Repeat("a", 5<<20)+`","kind"`), "too-large"},
+		"endless malformed entries": {func(g *game) {
+			ix := index.New()
+			for i := range 2000 {
+				ix.SetSnapshot(strconv.Itoa(i), index.Snapshot{})
+			}
+			g.write(index.FileName, bytes.ReplaceAll(ix.Bytes(), []byte(`"cut"`), []byte(`"cat"`)))
+		}, "malformed-entry"},
 		"endless declarations": {
 			rewrite(index.StateBody, `{"declare"`, strings.Repeat(wideDeclaration, 5)+`{"declare"`), "too-large",
 		},

@@ -54,6 +54,7 @@ type Reader struct {
 func NewReader(in io.Reader, limits format.Limits) (*Reader, error) {
 	r := &Reader{limits: limits.OrDefault(), lines: bufio.NewScanner(in), declared: map[string]*Declaration{}}
 	r.lines.Buffer(make([]byte, min(256<<10, r.limits.Line+1)), int(r.limits.Line)+1)
+	r.lines.Split(scanLines())
 	r.advance()
 	if format.Reason(r.err) == Invalid || r.ended {
 		return nil, format.Refuse(Unreadable, "it does not begin with a line of JSON")

@@ -39,15 +39,12 @@ func (r *Reader) readHead() error {
 	return nil
 }
 
-// readDeclarations has a limit of its own, since all declarations stay in memory.
 func (r *Reader) readDeclarations() error {
-	limit := max(r.limits.Index, format.Limits{}.OrDefault().Index) / 4
 	size := int64(0)
 	for r.advance(); r.err == nil && r.kind() == "declare"; r.advance() {
 		size += int64(len(r.lines.Bytes()))
-		if size > limit {
-			return format.Refuse(format.TooLarge, "the declarations are larger than the limit of %d bytes", limit).
-				Suggest("If that is expected, raise --max-index-size, with which this limit grows.")
+		if err := jsonlimit.CheckKept(size, "the declarations", r.limits); err != nil {
+			return err
 		}
 		d, err := parseDeclaration(r.object)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -12,6 +13,19 @@ import (
 	"github.com/efgit/efgit/internal/jsjson"
 	"github.com/efgit/efgit/internal/jsonlimit"
 )
+
+// scanLines is [bufio.ScanLines], which would search a long line from its start again after each read.
+func scanLines() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	}
+}
 
 // advance parses the next line that is not blank.
 func (r *Reader) advance() {
@@ -79,10 +93,14 @@ func decodedLength(line []byte) int64 {
 	return int64(length)
 }
 
+// setRow writes the values over the line that they were parsed from, so that a long one is not held a third time.
 func (r *Reader) setRow(values []any) {
 	r.row = r.row[:0]
+	text := slices.Clip(r.lines.Bytes())[:0]
 	for _, v := range values {
-		r.row = append(r.row, jsjson.Append(nil, v))
+		start := len(text)
+		text = jsjson.Append(text, v)
+		r.row = append(r.row, text[start:])
 	}
 }
 

@@ -10,7 +10,23 @@ import (
 // tens of bytes once parsed, so a limit on size is not enough. A real index has one in 50 bytes.
 func MostValues(limits format.Limits) int {
 	const bytesPerValue = 32
-	return int(max(limits.Index, format.Limits{}.OrDefault().Index) / bytesPerValue)
+	return int(indexSize(limits) / bytesPerValue)
+}
+
+// indexSize lets a larger limit on an index raise the limits here, and never lets a smaller one lower them.
+func indexSize(limits format.Limits) int64 {
+	return max(limits.Index, format.Limits{}.OrDefault().Index)
+}
+
+const raiseIndexSize = "If that is expected, raise --max-index-size, with which this limit grows."
+
+// CheckKept refuses as [format.TooLarge] the size of the parts of a body that stay in memory while the rest streams by.
+func CheckKept(size int64, what string, limits format.Limits) error {
+	if limit := indexSize(limits) / 4; size > limit {
+		return format.Refuse(format.TooLarge, "%s are larger than the limit of %d bytes", what, limit).
+			Suggest(raiseIndexSize)
+	}
+	return nil
 }
 
 // Check refuses as [format.TooLarge] a text that nests too deeply, or holds too many values. The refusal calls it what.
@@ -21,7 +37,7 @@ func Check(text []byte, what string, limits format.Limits) error {
 	}
 	if most := MostValues(limits); jsjson.MoreValuesThan(text, most) {
 		return format.Refuse(format.TooLarge, "%s holds more than the limit of %d JSON values", what, most).
-			Suggest("If that is expected, raise --max-index-size, with which this limit grows.")
+			Suggest(raiseIndexSize)
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/jsonlimit"
 	"github.com/efgit/efgit/internal/layout"
 )
 
@@ -146,7 +147,11 @@ func Read(r io.Reader, file string, limits format.Limits) (*Ledger, error) {
 
 func readText(r io.Reader, file string, limits format.Limits) ([]byte, error) {
 	capped := format.Cap(r, limits.OrDefault().Index, file, "--max-index-size")
-	return io.ReadAll(unicode.UTF8BOM.NewDecoder().Reader(capped))
+	text, err := io.ReadAll(unicode.UTF8BOM.NewDecoder().Reader(capped))
+	if err != nil {
+		return nil, err
+	}
+	return text, jsonlimit.Check(text, file, limits)
 }
 
 func unreadable(file string, cause error) error {

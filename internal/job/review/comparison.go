@@ -8,11 +8,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"slices"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/excerpt"
+	"github.com/efgit/efgit/internal/jsonlimit"
 	"github.com/efgit/efgit/internal/layout"
 	"github.com/efgit/efgit/internal/ledger"
 	"github.com/efgit/efgit/verify"
@@ -62,9 +64,15 @@ func LoadComparison(ctx context.Context, preview ledger.Site, limits format.Limi
 		return nil, err
 	}
 	defer r.Close()
-	capped := format.Cap(r, limits.OrDefault().Index, layout.ComparisonName, "--max-index-size")
+	text, err := io.ReadAll(format.Cap(r, limits.OrDefault().Index, layout.ComparisonName, "--max-index-size"))
+	if err != nil {
+		return nil, err
+	}
+	if err := jsonlimit.Check(text, layout.ComparisonName, limits); err != nil {
+		return nil, err
+	}
 	c := new(Comparison)
-	if err := json.NewDecoder(capped).Decode(c); err != nil {
+	if err := json.Unmarshal(text, c); err != nil {
 		return nil, fmt.Errorf("cannot read the preview's %s: %w", layout.ComparisonName, err)
 	}
 	return c, nil
