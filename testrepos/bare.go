@@ -6,6 +6,14 @@ import (
 	"path/filepath"
 )
 
+// bareConfig keeps a push from starting git gc in the background, where it would outlive a test.
+const bareConfig = `[core]
+	repositoryformatversion = 0
+	bare = true
+[receive]
+	autogc = false
+`
+
 // NewBare makes an empty bare repository, without git. Its HEAD names gh-pages, so a clone checks that out.
 func NewBare(dir string) error {
 	for _, folder := range []string{"objects/pack", "objects/info", "refs/heads", "refs/tags"} {
@@ -14,11 +22,7 @@ func NewBare(dir string) error {
 		}
 	}
 	return errors.Join(
-		os.WriteFile(
-			filepath.Join(dir, "config"),
-			[]byte("[core]\n\trepositoryformatversion = 0\n\tbare = true\n"),
-			0o666,
-		),
+		os.WriteFile(filepath.Join(dir, "config"), []byte(bareConfig), 0o666),
 		os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/gh-pages\n"), 0o666),
 	)
 }

@@ -124,7 +124,8 @@ func TestRateLimitsAreWaitedOut(t *testing.T) {
 	for name, limit := range map[string]forgetest.Fault{
 		"secondary": refusal(http.StatusForbidden, "You have exceeded a secondary rate limit", "Retry-After", "1"),
 		"until":     refusal(http.StatusTooManyRequests, "", "Date", date, "Retry-After", reset.Format(http.TimeFormat)),
-		"primary":   refusal(http.StatusForbidden, "API rate limit exceeded", "Date", date, "X-RateLimit-Remaining", "0", "X-RateLimit-Reset", strconv.FormatInt(reset.Unix(), 10)),
+		"primary": refusal(http.StatusForbidden, "API rate limit exceeded", "Date", date,
+			"X-RateLimit-Remaining", "0", "X-RateLimit-Reset", strconv.FormatInt(reset.Unix(), 10)),
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -141,14 +142,17 @@ func TestRateLimitsAreWaitedOut(t *testing.T) {
 
 func TestFaultsThatAreNotRetried(t *testing.T) {
 	inAnHour := strconv.FormatInt(time.Now().Add(time.Hour).Unix(), 10)
+	endsLate := refusal(http.StatusForbidden, "", "X-RateLimit-Remaining", "0", "X-RateLimit-Reset", inAnHour)
+	noHeader := refusal(http.StatusForbidden, "You have exceeded a secondary rate limit")
+	moved := refusal(http.StatusMovedPermanently, "", "Location", "/api/v3/repositories/1/issues/7/comments")
 	for _, c := range []struct {
 		name, token, reason string
 		fault               forgetest.Fault
 	}{
 		{"a fork's token", forgetest.ForkToken, "forge-denied", nil},
-		{"a limit that ends too late", forgetest.JobToken, "forge-rate-limited", refusal(http.StatusForbidden, "", "X-RateLimit-Remaining", "0", "X-RateLimit-Reset", inAnHour)},
-		{"a limit with no header, which lasts a minute", forgetest.JobToken, "forge-rate-limited", refusal(http.StatusForbidden, "You have exceeded a secondary rate limit")},
-		{"a redirect that would make a read of a write", forgetest.JobToken, "forge-moved", refusal(http.StatusMovedPermanently, "", "Location", "/api/v3/repositories/1/issues/7/comments")},
+		{"a limit that ends too late", forgetest.JobToken, "forge-rate-limited", endsLate},
+		{"a limit with no header, which lasts a minute", forgetest.JobToken, "forge-rate-limited", noHeader},
+		{"a redirect that would make a read of a write", forgetest.JobToken, "forge-moved", moved},
 	} {
 		github, client := connect(t, c.token)
 		if c.fault != nil {

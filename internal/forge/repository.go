@@ -1,6 +1,9 @@
 // Package forge speaks the part of the REST API that GitHub, GitHub Enterprise,
 // Gitea and Forgejo share: a pull request's state, and its comments. It also
 // reads what their job runners put in the environment.
+//
+// It does without go-github, whose client follows a redirect to another origin with
+// its token, and takes a redirected edit that changed nothing for a success.
 package forge
 
 import (

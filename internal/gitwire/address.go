@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/url"
-	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -46,8 +45,8 @@ func (env environment) open(ctx context.Context, address string) (store, error) 
 	scheme, authority, file := strings.ToLower(parts[1]), unescape(parts[2]), unescape(parts[3])
 	switch scheme {
 	case "http", "https":
-		u, err := url.Parse(address)
-		if err != nil || u.RawQuery != "" || u.Fragment != "" || u.Hostname() == "" {
+		u, ok := parseHTTP(address)
+		if !ok {
 			return nil, invalidURL()
 		}
 		return env.remote(env.newHTTP(ctx, u))
@@ -67,6 +66,27 @@ func (env environment) open(ctx context.Context, address string) (store, error) 
 	return env.openHelper(ctx, parts[1], address)
 }
 
+// parseHTTP reads an HTTP(S) address. Unlike net/url, git takes a password whose signs are not percent-encoded.
+func parseHTTP(address string) (*url.URL, bool) {
+	parts := schemeAddress.FindStringSubmatch(address)
+	if parts == nil {
+		return nil, false
+	}
+	scheme, authority, file := parts[1], parts[2], parts[3]
+	at := strings.LastIndexByte(authority, '@')
+	u, err := url.Parse(scheme + "://" + authority[at+1:] + file)
+	if err != nil || u.RawQuery != "" || u.Fragment != "" || u.Hostname() == "" {
+		return nil, false
+	}
+	user, password, hasPassword := strings.Cut(authority[:max(at, 0)], ":")
+	if hasPassword {
+		u.User = url.UserPassword(unescape(user), unescape(password))
+	} else if user != "" {
+		u.User = url.User(unescape(user))
+	}
+	return u, u.Scheme == "http" || u.Scheme == "https"
+}
+
 func invalidURL() error {
 	return format.Refuse(format.Usage, "the repository's URL is not valid").
 		Suggest("Write it as https://HOST/PATH or ssh://USER@HOST/PATH, with no query. " +
@@ -83,42 +103,6 @@ func unescape(text string) string {
 	})
 }
 
-// A server is the address of a repository over SSH or git's own protocol.
-type server struct{ user, host, port, path string }
-
-// parseServer reads [USER@]HOST[:PORT], where brackets may enclose the host or all of it.
-func (env environment) parseServer(authority, file string) server {
-	s := server{path: file}
-	if strings.HasPrefix(file, "/~") {
-		s.path = file[1:]
-	}
-	authority, s.port, _ = strings.Cut(authority, "]:")
-	authority = strings.NewReplacer("[", "", "]", "").Replace(authority)
-	at := strings.LastIndexByte(authority, '@')
-	s.host = authority[at+1:]
-	if strings.Count(s.host, ":") == 1 {
-		s.host, s.port, _ = strings.Cut(s.host, ":")
-	}
-	user, password, _ := strings.Cut(authority[:max(at, 0)], ":")
-	if password != "" {
-		env.Secret(password) // neither protocol sends one
-	}
-	s.user = user
-	return s
-}
-
-func (s server) key() string { return serverKey(s.host, s.port, s.path) }
-
-// serverKey is equal for the spellings of one repository on a server, whatever their user and scheme.
-func serverKey(host, port, file string) string {
-	switch port {
-	case "22", "80", "443", daemonPort:
-		port = ""
-	}
-	file = strings.TrimSuffix(path.Clean("/"+file), ".git")
-	return strings.ToLower(host) + ":" + port + path.Clean(file)
-}
-
 // origin returns a URL's scheme, host and port in one spelling.
 func origin(u *url.URL) string {
 	port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
@@ -127,7 +111,7 @@ func origin(u *url.URL) string {
 
 // httpOrigin returns the origin of an HTTP(S) address, or "".
 func httpOrigin(address string) string {
-	if u, err := url.Parse(address); err == nil && (u.Scheme == "http" || u.Scheme == "https") {
+	if u, ok := parseHTTP(address); ok {
 		return origin(u)
 	}
 	return ""

@@ -29,15 +29,16 @@ type credential struct {
 // sent at once, and alone. Otherwise the host is asked with nothing first, as git does.
 func (env environment) chooseCredential(u *url.URL, user *url.Userinfo, extraHeader string) credential {
 	name := user.Username()
-	tokenUser := cmp.Or(name, "x-access-token")
-	if password, hasPassword := user.Password(); hasPassword {
-		tokenUser = "x-access-token"
-		if !env.hasToken(u) {
-			return credential{login: env.basic(name, password, "the credential in its URL")}
-		}
+	password, hasPassword := user.Password()
+	tokenUser := "x-access-token"
+	if name != "" && !hasPassword {
+		tokenUser = name
 	}
-	if env.hasToken(u) {
-		return credential{login: env.basic(tokenUser, strings.TrimSpace(env.Token), "EFGIT_TOKEN")}
+	if token := strings.TrimSpace(env.Token); token != "" && sameOwner(env.tokenOrigin, u) {
+		return credential{login: env.basic(tokenUser, token, "EFGIT_TOKEN")}
+	}
+	if hasPassword {
+		return credential{login: env.basic(name, password, "the credential in its URL")}
 	}
 	var nameAlone login
 	if name != "" {
@@ -58,10 +59,6 @@ func (env environment) chooseCredential(u *url.URL, user *url.Userinfo, extraHea
 }
 
 func (l login) fixed(context.Context, []string) login { return l }
-
-func (env environment) hasToken(u *url.URL) bool {
-	return strings.TrimSpace(env.Token) != "" && sameOwner(env.tokenOrigin, u)
-}
 
 // jobLogin returns what a CI job has been given for u's host.
 func (env environment) jobLogin(u *url.URL, user, extraHeader string) login {

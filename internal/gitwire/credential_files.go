@@ -37,6 +37,7 @@ func (o Options) netrcLogin(host, user string) login {
 	return login{}
 }
 
+// parseNetrc knows quoted words, which curl has and the libraries for Go lack.
 func parseNetrc(text string) []netrcEntry {
 	var entries []netrcEntry
 	var value *string // that the next word sets

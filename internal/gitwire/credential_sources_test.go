@@ -26,7 +26,7 @@ func accepting(name, value string) func(string) http.Handler {
 	}
 }
 
-func TestWhereGitGetsInSoDoesEfgit(t *testing.T) {
+func TestALoginIsFoundWhereGitFindsOne(t *testing.T) {
 	const long = "acme-games-and-simulations"
 	const helper = "[credential]\nhelper = \"!echo password=secret; :\"\n"
 	for name, c := range map[string]struct{ inURL, netrc, config, user, password string }{
@@ -58,10 +58,11 @@ func TestWhereGitGetsInSoDoesEfgit(t *testing.T) {
 			check(os.WriteFile(filepath.Join(home, ".netrc"), []byte(c.netrc), 0o600))
 			host := newWitness(t, accepting("Authorization", basicHeader(c.user, c.password)))
 			location := host.repo
-			if c.inURL != "" {
+			if c.inURL == "" { // what git makes of a name in the URL depends on its version of curl
+				git(t, home, "ls-remote", location)
+			} else {
 				location = strings.Replace(location, "//", "//"+c.inURL+"@", 1)
 			}
-			git(t, home, "ls-remote", location)
 			var secrets []string
 			check(pushOne(t, location, Options{Secret: func(s string) { secrets = append(secrets, s) }}))
 			if c.password != "" && !slices.Contains(secrets, c.password) ||

@@ -100,6 +100,7 @@ func TestExactlyOneCredentialIsSent(t *testing.T) {
 		{"token", "me:url@", "github", basicHeader("x-access-token", "token")},
 		{"token\r\n", "oauth2@", "", basicHeader("oauth2", "token")},
 		{"", "me:url@", "github", basicHeader("me", "url")},
+		{"", "me%40corp:a|b^c%2F@d@", "", basicHeader("me@corp", "a|b^c/@d")},
 		{"", "", "github", basicHeader("x-access-token", "github")},
 		{"", "", "", "Bearer left"},
 	} {

@@ -86,6 +86,9 @@ func (env environment) proxy(ctx context.Context, u *url.URL, settings gitConfig
 	if err != nil {
 		return nil, errors.New("the proxy's URL is not valid") // err would quote its password
 	}
+	if !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, proxy.Scheme) {
+		return nil, fmt.Errorf("efgit cannot use a proxy over %s://", proxy.Scheme)
+	}
 	if _, hasPassword := proxy.User.Password(); proxy.User != nil && !hasPassword {
 		fields, _ := fillCredential(ctx, proxy, proxy.User.Username(), nil)
 		proxy.User = url.UserPassword(proxy.User.Username(), fields["password"])

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -56,12 +55,15 @@ func (l *local) refuseFork(ctx context.Context, ref string) error {
 	if len(remotes) == 0 {
 		return nil
 	}
-	if tip, err := l.ref(ctx, ref); err != nil || !tip.IsZero() {
+	tip, err := l.ref(ctx, ref)
+	if err != nil {
 		return err
 	}
 	branch := plumbing.ReferenceName(ref).Short()
 	for _, remote := range remotes {
-		if l.remoteHas(ctx, remote, branch) {
+		if !tip.IsZero() {
+			l.warnIfBehind(ctx, remote, branch)
+		} else if l.remoteHas(ctx, remote, branch) {
 			const problem = "%s has no branch %s, and a new one would be unrelated to that of its remote %s"
 			const fix = "Publish to the remote, with --repo %s. Or bring its branch first: git fetch %[1]s %s:%[2]s"
 			return format.Refuse(reasonOnRemote, problem, l, branch, remote).
@@ -71,6 +73,14 @@ func (l *local) refuseFork(ctx context.Context, ref string) error {
 		}
 	}
 	return nil
+}
+
+func (l *local) warnIfBehind(ctx context.Context, remote, branch string) {
+	missing := "refs/heads/" + branch + "..refs/remotes/" + remote + "/" + branch
+	if commit, err := l.git(ctx, "rev-list", "--max-count=1", missing, "--"); err == nil && commit != "" {
+		const text = "%s/%s has commits that the branch of %s lacks, so git will not push what is written here"
+		l.env.Warn(fmt.Sprintf(text, remote, branch, l))
+	}
 }
 
 // remoteHas goes by what the clone has fetched. Only a clone that leaves out branches asks its remote.
@@ -92,46 +102,4 @@ func (l *local) remoteHas(ctx context.Context, remote, branch string) bool {
 		)
 	}
 	return listing != ""
-}
-
-// refuseCheckedOut refuses a branch that a work tree is on, whose next commit would undo the push.
-func (l *local) refuseCheckedOut(ctx context.Context, ref string) error {
-	for _, dir := range l.workTreeGitDirs() {
-		isOnRef := func(file string) bool { return strings.TrimPrefix(readText(filepath.Join(dir, file)), "ref: ") == ref }
-		onRef := slices.ContainsFunc([]string{"HEAD", "rebase-merge/head-name", "rebase-apply/head-name"}, isOnRef)
-		if onRef && !l.allowsCheckedOut(ctx) {
-			return checkedOut(ref, filepath.Dir(resolvePath(dir, readText(filepath.Join(dir, "gitdir")))))
-		}
-	}
-	return nil
-}
-
-// workTreeGitDirs returns the git directory of each work tree.
-func (l *local) workTreeGitDirs() (dirs []string) {
-	bare := filepath.Base(l.dir) != ".git"
-	if value := l.config.get("core.bare"); value != "" {
-		bare = isTrue(value)
-	}
-	if !bare {
-		dirs = append(dirs, l.dir)
-	}
-	linked, _ := os.ReadDir(filepath.Join(l.dir, "worktrees")) // most repositories have none
-	for _, entry := range linked {
-		dirs = append(dirs, filepath.Join(l.dir, "worktrees", entry.Name()))
-	}
-	return dirs
-}
-
-// allowsCheckedOut reports whether git has been told to take a push to a branch that is checked out.
-func (l *local) allowsCheckedOut(ctx context.Context) bool {
-	value, err := l.git(ctx, "config", "receive.denyCurrentBranch")
-	return err == nil && !isTrue(value) && !strings.EqualFold(value, "refuse")
-}
-
-func checkedOut(ref, tree string) error {
-	branch := plumbing.ReferenceName(ref).Short()
-	return format.Refuse(reasonCheckedOut, "branch %s is checked out in %s", branch, tree).
-		Suggest("Switch that work tree to another branch, or publish to a bare repository or to its remote.").
-		With("branch", branch).
-		With("workTree", tree)
 }

@@ -124,6 +124,7 @@ func TestWithoutGitContentThatChangesLeavesNoObject(t *testing.T) {
 func TestABranchThatIsCheckedOutMovesOnlyIfGitIsToldSo(t *testing.T) {
 	dir, h := t.TempDir(), &history{}
 	git(t, dir, "init", "--quiet", "--initial-branch", "gh-pages")
+	git(t, dir, "config", "receive.autogc", "false")
 	r := open(t, dir, Options{})
 	wantRefusal(t, r.CheckWritable(t.Context(), branch), reasonCheckedOut)
 	wantRefusal(t, new(history).push(t, r, []byte("one")), reasonCheckedOut)
@@ -141,6 +142,7 @@ func TestAReftableIsReachedThroughGit(t *testing.T) {
 	if exec.Command("git", "init", "--bare", "--ref-format=reftable", dir).Run() != nil {
 		t.Skip("reftables need git 2.45")
 	}
+	git(t, dir, "config", "receive.autogc", "false")
 	r, h := open(t, dir, Options{}), &history{}
 	check(h.push(t, r, []byte("one")))
 	check(h.push(t, r, []byte("two")))

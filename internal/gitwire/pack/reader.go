@@ -1,6 +1,6 @@
-// Package pack reads and writes git's pack files in bounded memory. go-git's
-// own reader loads every index whole and its writer holds every object, which
-// makes a run cost what the repository already holds.
+// Package pack reads and writes git's pack files in bounded memory. go-git's parser
+// is slower and cannot read one file of many packs, its reader loads every index whole,
+// and its encoder holds every object and makes no delta without the base's bytes.
 package pack
 
 import (

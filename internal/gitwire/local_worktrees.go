@@ -1,0 +1,55 @@
+package gitwire
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/efgit/efgit/format"
+)
+
+// refuseCheckedOut refuses a branch that a work tree is on, whose next commit would undo the push.
+func (l *local) refuseCheckedOut(ctx context.Context, ref string) error {
+	for _, dir := range l.workTreeGitDirs() {
+		isOnRef := func(file string) bool { return strings.TrimPrefix(readText(filepath.Join(dir, file)), "ref: ") == ref }
+		onRef := slices.ContainsFunc([]string{"HEAD", "rebase-merge/head-name", "rebase-apply/head-name"}, isOnRef)
+		if onRef && !l.allowsCheckedOut(ctx) {
+			return checkedOut(ref, filepath.Dir(resolvePath(dir, readText(filepath.Join(dir, "gitdir")))))
+		}
+	}
+	return nil
+}
+
+// workTreeGitDirs returns the git directory of each work tree.
+func (l *local) workTreeGitDirs() (dirs []string) {
+	bare := filepath.Base(l.dir) != ".git"
+	if value := l.config.get("core.bare"); value != "" {
+		bare = isTrue(value)
+	}
+	if !bare {
+		dirs = append(dirs, l.dir)
+	}
+	linked, _ := os.ReadDir(filepath.Join(l.dir, "worktrees")) // most repositories have none
+	for _, entry := range linked {
+		dirs = append(dirs, filepath.Join(l.dir, "worktrees", entry.Name()))
+	}
+	return dirs
+}
+
+// allowsCheckedOut reports whether git has been told to take a push to a branch that is checked out.
+func (l *local) allowsCheckedOut(ctx context.Context) bool {
+	value, err := l.git(ctx, "config", "receive.denyCurrentBranch")
+	return err == nil && !isTrue(value) && !strings.EqualFold(value, "refuse")
+}
+
+func checkedOut(ref, tree string) error {
+	branch := plumbing.ReferenceName(ref).Short()
+	return format.Refuse(reasonCheckedOut, "branch %s is checked out in %s", branch, tree).
+		Suggest("Switch that work tree to another branch, or publish to a bare repository or to its remote.").
+		With("branch", branch).
+		With("workTree", tree)
+}
