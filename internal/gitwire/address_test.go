@@ -16,10 +16,8 @@ import (
 func TestSSHGetsTheArgumentsThatGitGivesIt(t *testing.T) {
 	dir := t.TempDir()
 	notes := filepath.Join(dir, "arguments")
-	t.Setenv(
-		"GIT_SSH",
-		script(t, filepath.Join(dir, "ssh"), fmt.Sprintf(`printf '%%s\n' "$@" >'%s'; echo denied >&2`, notes)),
-	)
+	text := fmt.Sprintf(`printf '%%s\n' "$@" >'%s'; echo denied >&2`, notes)
+	t.Setenv("GIT_SSH", script(t, filepath.Join(dir, "ssh"), text))
 	for _, address := range []string{
 		"ssh://host.invalid/a.git", "ssh://me@host.invalid:2222/a.git/", "ssh://host.invalid:/a.git",
 		"ssh://host.invalid/~me/a.git", "ssh://me%40corp@host.invalid/a%20b#c?d.git", "ssh://host.invalid/100%.git",
@@ -86,14 +84,8 @@ func TestSpellingsOfAServersAddressAreOneRepository(t *testing.T) {
 
 func TestAnSSHCommandRunsWhereThereIsNoShell(t *testing.T) {
 	dir := newBare(t)
-	ssh := script(
-		t,
-		filepath.Join(t.TempDir(), "my tools", "ssh"),
-		fmt.Sprintf(
-			`PATH='%s'; [ "$1" = "a key" ] || exit 1; for last; do :; done; exec sh -c "$last"`,
-			os.Getenv("PATH"),
-		),
-	)
+	const text = `[ "$1" = "a key" ] || exit 1; for last; do :; done; exec sh -c "$last"`
+	ssh := script(t, filepath.Join(t.TempDir(), "my tools", "ssh"), "PATH='"+os.Getenv("PATH")+"'; "+text)
 	shell := systemShell
 	systemShell = filepath.Join(dir, "absent")
 	defer func() { systemShell = shell }()

@@ -10,13 +10,8 @@ import (
 
 func FuzzObject(f *testing.F) {
 	f.Add([]byte("100644 a\x00aaaaaaaaaaaaaaaaaaaa40000 b\x00bbbbbbbbbbbbbbbbbbbb"))
-	f.Add(
-		fmt.Appendf(
-			nil,
-			"tree %s\nparent %[1]s\nauthor A <a> 1 +0000\ncommitter C <c> 1 +0000\n\nmessage\n",
-			emptyTree,
-		),
-	)
+	const commit = "tree %s\nparent %[1]s\nauthor A <a> 1 +0000\ncommitter C <c> 1 +0000\n\nmessage\n"
+	f.Add(fmt.Appendf(nil, commit, emptyTree))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		commit, err := parseCommit(plumbing.Hash{1}, data)
 		if err == nil && !bytes.Contains(data, []byte(commit.Message)) {

@@ -97,9 +97,8 @@ func (l *local) remoteHas(ctx context.Context, remote, branch string) bool {
 	defer cancel()
 	listing, err := l.git(ctx, "ls-remote", "--", remote, "refs/heads/"+branch)
 	if err != nil {
-		l.env.Warn(
-			fmt.Sprintf("cannot tell whether the remote %s of %s has a branch %s already: %v", remote, l, branch, err),
-		)
+		const text = "cannot tell whether the remote %s of %s has a branch %s already: %v"
+		l.env.Warn(fmt.Sprintf(text, remote, l, branch, err))
 	}
 	return listing != ""
 }

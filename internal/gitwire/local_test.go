@@ -160,13 +160,8 @@ func TestObjectsAreFoundWhereverGitKeepsThem(t *testing.T) {
 	git(t, lender, "prune-packed")
 	borrower := filepath.Join(filepath.Dir(lender), "borrower.git")
 	git(t, lender, "clone", "--quiet", "--bare", "--shared", ".", borrower)
-	check(
-		os.WriteFile(
-			filepath.Join(borrower, "objects", "info", "alternates"),
-			[]byte("../../site.git/objects\n"),
-			0o666,
-		),
-	)
+	alternates := filepath.Join(borrower, "objects", "info", "alternates")
+	check(os.WriteFile(alternates, []byte("../../site.git/objects\n"), 0o666))
 	h.readBack(t, openWithoutGit(t, borrower, Options{}))
 }
 
