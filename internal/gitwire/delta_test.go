@@ -3,9 +3,11 @@ package gitwire
 import (
 	"bytes"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -146,6 +148,37 @@ func TestDeltasAgainstGitea(t *testing.T) {
 	for _, name := range []string{"other bytes", "a missing base"} {
 		if warnings := try(name, wrongClaims[name]); len(warnings) != 1 {
 			t.Errorf("%s gave the warnings %q", name, warnings)
+		}
+	}
+}
+
+func TestLargeBodiesThatGitStoresAsDeltasAreStreamed(t *testing.T) {
+	dir, h := newBare(t), &history{}
+	body := noise(1, 5<<20)
+	for hour := range 4 {
+		body = slices.Concat(noise(hour+2, 300), body[100_000:], noise(hour+9, 100_000))
+		check(h.push(t, open(t, dir, Options{}), body))
+	}
+	git(t, dir, "-c", "pack.compression=0", "repack", "-adq")
+	index := must(filepath.Glob(filepath.Join(dir, "objects", "pack", "*.idx")))[0]
+	if listing := git(t, dir, "verify-pack", "--stat-only", index); !strings.Contains(listing, "chain length = 2") {
+		t.Fatalf("git made no chain of deltas:\n%s", listing)
+	}
+	overHTTP := open(t, serve(t, dir, &githost.Server{}), Options{})
+	check(overHTTP.FetchObjects(t.Context(), slices.Collect(maps.Keys(h.content))))
+	for _, r := range []*Repo{open(t, dir, Options{}), overHTTP} {
+		h.readBack(t, r)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		for id := range h.content {
+			blob, _, err := r.Blob(t.Context(), id)
+			check(err)
+			must(io.Copy(io.Discard, blob))
+			check(blob.Close())
+		}
+		runtime.ReadMemStats(&after)
+		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > uint64(len(body)) {
+			t.Errorf("reading the bodies of %s allocated %d bytes", r, allocated)
 		}
 	}
 }

@@ -6,7 +6,6 @@ package pack
 import (
 	"bufio"
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
-	gitbinary "github.com/go-git/go-git/v5/utils/binary"
 )
 
 const (
@@ -22,6 +20,8 @@ const (
 	maxInMemory = 512 << 20
 	// streamFrom is the size from which an object that is no delta is streamed.
 	streamFrom = 1 << 20
+	// layeredFrom is the size from which an object that is a delta is streamed. Smaller ones are worth caching.
+	layeredFrom = 4 << 20
 	// maxChain is twice the longest chain of deltas that git writes. It ends a cycle.
 	maxChain = 8192
 )
@@ -69,14 +69,6 @@ func (o object) content() Content {
 	return Content{o.kind, int64(len(o.data)), io.NopCloser(bytes.NewReader(o.data))}
 }
 
-// A header starts an entry. The size is that of the inflated entry, which may be a delta.
-type header struct {
-	kind       plumbing.ObjectType
-	size       int64
-	baseOffset int64
-	baseID     plumbing.Hash
-}
-
 // Open returns the object whose entry starts at offset.
 func (r *Reader) Open(offset int64) (Content, error) {
 	if o, ok := r.Cache.get(r, offset); ok {
@@ -97,27 +89,44 @@ func (r *Reader) read(in *bufio.Reader, offset int64) (Content, error) {
 	if !h.kind.IsDelta() && h.size >= streamFrom {
 		return Content{h.kind, h.size, entry}, nil
 	}
-	o, err := r.resolve(offset, h, entry, 0)
+	data, err := readWhole(h, entry)
+	if err != nil {
+		return Content{}, err
+	}
+	if h.kind.IsDelta() {
+		baseSize, size, _, err := deltaSizes(data)
+		if err == nil && max(baseSize, size) >= layeredFrom {
+			return r.openLarge(h, data)
+		}
+	}
+	o, err := r.resolve(offset, h, data, 0)
 	return o.content(), err
 }
 
-// resolve reads an entry whole and, if it is a delta, applies it to its base.
-func (r *Reader) resolve(offset int64, h header, entry io.ReadCloser, depth int) (object, error) {
+func readWhole(h header, entry io.ReadCloser) ([]byte, error) {
 	data, err := Content{h.kind, h.size, entry}.Bytes()
 	if err != nil {
-		return object{}, fmt.Errorf("%w: %w", ErrCorrupt, err)
+		return nil, fmt.Errorf("%w: %w", ErrCorrupt, err)
 	}
+	return data, nil
+}
+
+// resolve makes an object of an entry's data, which it applies to its base if it is a delta.
+func (r *Reader) resolve(offset int64, h header, data []byte, depth int) (object, error) {
 	o := object{h.kind, data}
 	if h.kind.IsDelta() {
+		if _, _, _, err := deltaSizes(data); err != nil {
+			return object{}, err
+		}
 		base, err := r.base(h, depth+1)
 		if err != nil {
 			return object{}, err
 		}
-		o.data, err = patch(base.data, data)
+		patched, err := packfile.PatchDelta(base.data, data)
 		if err != nil {
 			return object{}, fmt.Errorf("%w: %w", ErrCorrupt, err)
 		}
-		o.kind = base.kind
+		o = object{base.kind, patched}
 	}
 	r.Cache.put(r, offset, o)
 	return o, nil
@@ -125,13 +134,21 @@ func (r *Reader) resolve(offset int64, h header, entry io.ReadCloser, depth int)
 
 var errNoBase = fmt.Errorf("%w: the base of a delta is missing", ErrCorrupt)
 
-func (r *Reader) base(delta header, depth int) (object, error) {
+func (r *Reader) baseOffset(delta header, depth int) (int64, error) {
 	offset, ok := delta.baseOffset, true
 	if delta.kind == plumbing.REFDeltaObject {
 		offset, ok = r.Find(delta.baseID)
 	}
 	if !ok || offset < 0 || depth > maxChain {
-		return object{}, errNoBase
+		return 0, errNoBase
+	}
+	return offset, nil
+}
+
+func (r *Reader) base(delta header, depth int) (object, error) {
+	offset, err := r.baseOffset(delta, depth)
+	if err != nil {
+		return object{}, err
 	}
 	if o, ok := r.Cache.get(r, offset); ok {
 		return o, nil
@@ -140,41 +157,9 @@ func (r *Reader) base(delta header, depth int) (object, error) {
 	if err != nil {
 		return object{}, err
 	}
-	return r.resolve(offset, h, entry, depth)
-}
-
-// readEntry reads the header of the entry at offset, and starts to inflate what follows it.
-func readEntry(in *bufio.Reader, offset int64) (header, io.ReadCloser, error) {
-	b, err := in.ReadByte()
-	h := header{kind: plumbing.ObjectType(b >> 4 & 7), size: int64(b & 15)}
-	for shift := 4; err == nil && b&0x80 != 0 && shift < 56; shift += 7 {
-		b, err = in.ReadByte()
-		h.size |= int64(b&0x7f) << shift
-	}
-	switch {
-	case err != nil:
-	case h.kind == plumbing.OFSDeltaObject:
-		h.baseOffset, err = gitbinary.ReadVariableWidthInt(in)
-		h.baseOffset = offset - h.baseOffset
-	case h.kind == plumbing.REFDeltaObject:
-		_, err = io.ReadFull(in, h.baseID[:])
-	case h.kind < plumbing.CommitObject || h.kind > plumbing.TagObject:
-		err = plumbing.ErrInvalidType
-	}
-	var entry io.ReadCloser
-	if err == nil {
-		entry, err = Inflate(in)
-	}
+	data, err := readWhole(h, entry)
 	if err != nil {
-		return header{}, nil, fmt.Errorf("%w: at byte %d: %w", ErrCorrupt, offset, err)
+		return object{}, err
 	}
-	return h, entry, nil
-}
-
-func patch(base, delta []byte) ([]byte, error) {
-	_, n := binary.Uvarint(delta)
-	if size, _ := binary.Uvarint(delta[max(n, 0):]); size > maxInMemory {
-		return nil, fmt.Errorf("a delta makes an object of %d bytes", size)
-	}
-	return packfile.PatchDelta(base, delta)
+	return r.resolve(offset, h, data, depth)
 }
