@@ -11,7 +11,7 @@ inputs:
   args:
     description: Further arguments, one a line. No shell reads them, so they take no quotes.
   tolerate:
-    description: Reasons of refusal that give a warning and do not fail the step, such as older-cut.
+    description: Reasons of refusal that give a warning and do not fail the step, such as older-cut. Also not-served.
   token:
     description: A token for the repo input, if that is another repository.
   github-token:
@@ -19,10 +19,12 @@ inputs:
     default: ${{ github.token }}
   site-url:
     description: The URL of production's index or of its folder. By default wait-served, or else the repository's github.io address.
+  mirrors:
+    description: Further repositories that get the same write, one a line. A URL may hold a token as its password.
 
   # Each of these is the flag of the same name.
   repo:
-    description: The repository that holds the branch, then any mirrors, one a line. By default this one.
+    description: The repository that holds the branch, as owner/name or a URL, then any mirrors, one a line. By default this one.
   branch:
     description: The pages branch. By default gh-pages.
   prefix:
@@ -53,6 +55,12 @@ inputs:
     description: If true, publish the page that shows the index.
   skip-idle:
     description: Publish nothing while the rows are the same and the entry is younger than this.
+  floor-every:
+    description: Hold the snapshots' floor still for this long, so that a push costs only what changed.
+  label:
+    description: Labels, such as the ref, one a line. A publication points them at its generation, and verify checks each.
+  correct:
+    description: If true, publish although the database contradicts the entry, and withdraw what was wrong. Nothing is then tolerated.
   max-site-size:
     description: Refuse to grow the site past this size.
   source-commit:
@@ -69,10 +77,18 @@ inputs:
     description: A template for the comment's link to the app.
   older-than:
     description: Prune bodies that were superseded longer ago than this.
+  fit:
+    description: Prune the oldest superseded bodies until the site is no larger than this.
   url:
     description: The index to verify.
   max-age:
-    description: Fail verification if the newest entry is older than this.
+    description: Fail verification if the newest entry, or that of any label, is older than this.
+  source:
+    description: The app's source file or deployments folder.
+  refold:
+    description: Make database prepare start again, from the seed, from nothing or from the last good copy.
+  result:
+    description: The json output of the publish step, for database keep.
   dry-run:
     description: If true, write nothing.
 
@@ -89,6 +105,12 @@ outputs:
   commit:
     description: The commit on the pages branch.
     value: ${{ steps.efgit.outputs.commit }}
+  compared:
+    description: True if the database was compared with the entry, and agrees with it.
+    value: ${{ steps.efgit.outputs.compared }}
+  mirrors:
+    description: The result at each mirror, as a JSON list.
+    value: ${{ steps.efgit.outputs.mirrors }}
   index-url:
     description: The URL of the index, for the app.
     value: ${{ steps.efgit.outputs.index-url }}
@@ -143,4 +165,6 @@ runs:
         EFGIT_TOKEN: ${{ inputs.token || env.EFGIT_TOKEN }}
         EFGIT_SITE_URL: ${{ inputs.site-url || env.EFGIT_SITE_URL }}
         GITHUB_TOKEN: ${{ inputs.github-token }}
-      run: exec "$DIR/efgit" action
+      run: |
+        echo "$DIR" >>"$GITHUB_PATH"
+        exec "$DIR/efgit" action

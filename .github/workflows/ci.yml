@@ -4,6 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
+  workflow_call: # before a release
 
 permissions:
   contents: read
@@ -12,10 +13,11 @@ jobs:
   check:
     runs-on: ubuntu-latest
     container: golang:1.26-bookworm # for Debian's Chromium
-    timeout-minutes: 60
+    timeout-minutes: 120
     steps:
       - uses: actions/checkout@v6
         with:
+          fetch-depth: 0 # for the comparison with the released API
           persist-credentials: false
       - uses: actions/setup-node@v6
         with:
@@ -24,9 +26,8 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
+      # The real game's data has no licence, so it is not in the repository. Without EFGIT_TEST_DATA its tests skip.
       - run: .ci/run
-        env:
-          EFGIT_TEST_WITHOUT: ../shared # the real game's data has no licence, so it is not in the repository
 
   demo:
     strategy:

@@ -7,7 +7,14 @@ on:
 permissions: {}
 
 jobs:
+  # Not "go test" on the runner itself, whose Ubuntu does not let Chromium make its sandbox.
+  check:
+    uses: ./.github/workflows/ci.yml
+    permissions:
+      contents: read
+
   release:
+    needs: check
     runs-on: ubuntu-latest
     permissions:
       contents: write
@@ -20,7 +27,6 @@ jobs:
         with:
           go-version: stable
           cache: false # nothing that another workflow could have written goes into a release
-      - run: go test ./...
       - uses: goreleaser/goreleaser-action@v7
         with:
           version: "~> v2"

@@ -39,5 +39,6 @@ type cli struct {
 	Completion completionCmd `cmd:"" group:"Set up" help:"Print a shell's completion script."`
 
 	Action   actionCmd   `cmd:"" hidden:"" help:"Run the inputs of action.yml."`
+	Database databaseCmd `cmd:"" hidden:"" help:"Look after the database in a workflow."`
 	Complete completeCmd `cmd:"" hidden:"" help:"Answer a completion script."`
 }

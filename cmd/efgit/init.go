@@ -2,41 +2,52 @@ package main
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
-	"github.com/efgit/efgit/internal/workflows"
+	"github.com/xhit/go-str2duration/v2"
+
+	"github.com/efgit/efgit/internal/job/setup"
 )
 
 type initCmd struct {
-	Action    string      `required:"" placeholder:"OWNER/REPO@REF" help:"Where efgit's Action is: a repository that holds a copy of efgit."`
-	Ref       []string    `placeholder:"REF" help:"A branch or tag to publish from its own database (the default branch). Repeat it for more."`
-	Build     string      `placeholder:"COMMAND" help:"The command that makes the bundle (npm ci && npm run build)."`
-	Processor string      `short:"p" placeholder:"FILE" help:"The bundle that it makes (dist/processor.js)."`
-	Fold      string      `placeholder:"COMMAND" help:"The command that folds $BUNDLE into $DB, up to the tip (npx etherfold build ...)."`
-	Finality  *blockCount `var:"STREAM_FINALITY" placeholder:"BLOCKS" help:"The fold's finality, which must be the app's."`
-	NodeURL   string      `name:"node-url" placeholder:"URL" help:"A public node, for runs without the secret ETH_NODE_URI. Forks get previews only with one."`
-	Seed      bool        `help:"Publish the seed too, once a day."`
-	AppURL    string      `name:"app-url" placeholder:"TEMPLATE" help:"A preview's link to the app, as for preview publish."`
-	Pages     string      `enum:"branch,artifact" default:"branch" placeholder:"MODE" help:"What Pages deploys: the branch, or an artifact (branch)."`
-	DryRun    bool        `help:"Print the workflows, and write nothing."`
+	Action     string   `required:"" placeholder:"OWNER/REPO@REF" help:"Where efgit's Action is: a repository that holds a copy of efgit."`
+	Ref        []string `placeholder:"REF" help:"A branch or tag to publish from its own database (the default branch). Repeat it for more."`
+	Seed       bool     `help:"Publish the seed too, once a day. A lost database is rebuilt from it."`
+	FloorEvery duration `placeholder:"DURATION" help:"Hold the snapshots' floor still for this long, as publish does."`
+	Audit      bool     `help:"Also write a weekly job that checks the history against a fold from a second node."`
+	AppURL     string   `name:"app-url" placeholder:"TEMPLATE" help:"A link to the pull request's own build, as for preview publish."`
+	DryRun     bool     `help:"Print the workflows, and write nothing."`
+	initFoldFlags
 
-	Repo    string `group:"Where" default:"origin" placeholder:"REPO" help:"The repository for the branch, as a URL or a remote's name (origin)."`
-	SiteURL string `group:"Where" name:"site-url" placeholder:"URL" help:"Where the site is served (the branch's CNAME, or github.io)."`
+	Repo    string   `group:"Where" default:"origin" placeholder:"REPO" help:"The branch's repository: a URL or a remote's name (origin)."`
+	Mirror  []string `group:"Where" sep:"none" placeholder:"REPO" help:"A further repository that gets every write. Repeat it for more."`
+	Pages   string   `group:"Where" enum:"branch,artifact" default:"branch" placeholder:"MODE" help:"Pages deploys a branch or an artifact."`
+	SiteURL string   `group:"Where" name:"site-url" placeholder:"URL" help:"Where the site is served (the branch's CNAME, or github.io)."`
 	branchFlags
 }
 
+// initFoldFlags say how the workflows make a database.
+type initFoldFlags struct {
+	Build     string      `group:"Fold" placeholder:"COMMAND" help:"Makes the bundle (the lock file's tool installs, and runs build)."`
+	Processor string      `group:"Fold" short:"p" placeholder:"FILE" help:"The bundle that it makes (dist/processor.js)."`
+	Source    string      `group:"Fold" placeholder:"PATH" help:"The contracts: a source file or a deployments folder."`
+	Indexer   string      `group:"Fold" placeholder:"NAME" help:"The indexer's name (default)."`
+	Finality  *blockCount `group:"Fold" var:"STREAM_FINALITY" placeholder:"BLOCKS" help:"The fold's finality, which must be the app's (17)."`
+	Fold      string      `group:"Fold" placeholder:"COMMAND" help:"Folds $BUNDLE and $SOURCE into $DB, up to the tip (etherfold build)."`
+	NodeURL   string      `group:"Fold" name:"node-url" placeholder:"URL" help:"A public node, for runs with no secret, such as a fork's."`
+}
+
 func (initCmd) Help() string {
-	return `Run it in the project's clone. It writes an hourly workflow, one for previews and a monitor, never overwrites a file, and prints what is left to do.
+	return "Run it in the project's clone, and give paths from the clone's root. It writes an hourly workflow, " +
+		`one for previews and a monitor, never overwrites a file, and prints what is left to do.
 
 Example:
 
-	efgit init --action acme/efgit@v1
-	efgit init --action acme/efgit@v1 --ref main --ref release --finality 12 --seed
-	efgit init --action acme/efgit@v1 --repo https://github.com/acme/game-data --pages artifact`
+	efgit init --action acme/efgit@v1 --source deployments/base --finality 12 --seed
+	efgit init --action acme/efgit@v1 --source source.json --ref main --ref release --audit
+	efgit init --action acme/efgit@v1 --repo https://github.com/acme/game-data --mirror https://codeberg.org/acme/game`
 }
 
 type initReport struct {
@@ -49,62 +60,76 @@ type initReport struct {
 
 type initFile struct {
 	Path    string `json:"path"`
-	Outcome string `json:"outcome"` // written, unchanged, or kept if it differs
+	Outcome string `json:"outcome"`
 }
 
 func (cmd *initCmd) Run(ctx context.Context, c *console) error {
-	project := cmd.project(ctx, c)
-	if _, err := project.Files(); err != nil { // before a slow look at the branch
-		return err
+	c.hideArguments(cmd.Mirror)
+	job := setup.Job{
+		Choices: cmd.choices(),
+		Mirrors: cmd.Mirror,
+		Site:    cmd.options(c, cmd.Repo),
+		Note:    func(text string) { c.notef("%s", text) },
 	}
-	hasApp := cmd.adapt(ctx, c, &project)
-	files, err := project.Files()
+	plan, err := job.Plan(ctx)
 	if err != nil {
 		return err
 	}
 	report := initReport{
-		Prefix:   project.Prefix,
-		IndexURL: project.ShownIndexURL(),
-		Left:     project.Left(hasApp),
+		Prefix:   plan.Project.Prefix,
+		IndexURL: plan.Project.ShownIndexURL(),
+		Left:     plan.Left,
 		DryRun:   cmd.DryRun,
 	}
-	root := askGit(ctx, "rev-parse", "--show-toplevel")
-	for _, file := range files {
-		outcome, err := cmd.write(c, filepath.Join(root, file.Path), file)
+	for _, file := range plan.Files {
+		outcome, err := plan.Write(file, cmd.DryRun)
 		if err != nil {
 			return err
 		}
+		cmd.printFile(c, file, outcome)
 		report.Files = append(report.Files, initFile{file.Path, outcome})
 	}
 	c.printf("\nLeft to do:")
-	for i, step := range report.Left {
+	for i, step := range plan.Left {
 		c.printf("%d. %s", i+1, step)
 	}
 	return c.emit(report)
 }
 
-func (cmd *initCmd) write(c *console, name string, file workflows.File) (outcome string, err error) {
+func (cmd *initCmd) choices() setup.Project {
+	p := setup.Project{
+		Action:   cmd.Action,
+		Refs:     cmd.Ref,
+		Build:    cmd.Build,
+		Bundle:   filepath.ToSlash(cmd.Processor),
+		Source:   filepath.ToSlash(cmd.Source),
+		Indexer:  cmd.Indexer,
+		Fold:     cmd.Fold,
+		Finality: (*int64)(cmd.Finality),
+		NodeURL:  cmd.NodeURL,
+		Seed:     cmd.Seed,
+		Audit:    cmd.Audit,
+		AppURL:   cmd.AppURL,
+		SiteURL:  cmd.SiteURL,
+		Artifact: cmd.Pages == "artifact",
+	}
+	if cmd.FloorEvery > 0 {
+		p.FloorEvery = str2duration.String(time.Duration(cmd.FloorEvery))
+	}
+	return p
+}
+
+func (cmd *initCmd) printFile(c *console, file setup.File, outcome string) {
 	if cmd.DryRun {
 		c.printf("--- # %s", file.Path)
 		for line := range strings.Lines(file.Text) {
 			c.printf("%s", strings.TrimSuffix(line, "\n"))
 		}
 	}
-	if _, err := os.Lstat(name); err == nil {
-		if old, _ := os.ReadFile(name); strings.ReplaceAll(string(old), "\r\n", "\n") == file.Text {
-			c.printf("unchanged: %s", file.Path)
-			return "unchanged", nil
-		}
+	switch {
+	case outcome == setup.Kept:
 		c.warnf("%s exists and differs, and is kept as it is. --dry-run prints what init would write.", file.Path)
-		return "kept", nil
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return "", err
+	case outcome == setup.Unchanged || !cmd.DryRun:
+		c.printf("%s: %s", outcome, file.Path)
 	}
-	if !cmd.DryRun {
-		if err := createFile(name, strings.NewReader(file.Text)); err != nil {
-			return "", err
-		}
-		c.printf("written: %s", file.Path)
-	}
-	return "written", nil
 }

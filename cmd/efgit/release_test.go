@@ -34,17 +34,8 @@ func cloneOfThisModule(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
 	output(t, dir, "git", "init", "--quiet", "--bare", "efgit.git")
-	git := []string{
-		"git",
-		"--git-dir",
-		filepath.Join(dir, "efgit.git"),
-		"--work-tree",
-		".",
-		"-c",
-		"user.name=test",
-		"-c",
-		"user.email=test@example.com",
-	}
+	git := []string{"git", "--git-dir", filepath.Join(dir, "efgit.git"), "--work-tree", "."}
+	git = append(git, "-c", "user.name=test", "-c", "user.email=test@example.com")
 	output(t, needs.Root(t), slices.Concat(git, []string{"add", "--all"})...)
 	output(t, needs.Root(t), slices.Concat(git, []string{"commit", "--quiet", "--message", "Snapshot"})...)
 	output(t, dir, "git", "clone", "--quiet", "file://"+filepath.ToSlash(filepath.Join(dir, "efgit.git")))
@@ -76,26 +67,12 @@ func TestInstalledFromAGitURL(t *testing.T) {
 func TestSnapshotRelease(t *testing.T) {
 	goreleaser, tar := needs.Program(t, "goreleaser"), needs.Program(t, "tar")
 	clone, unpacked := cloneOfThisModule(t), t.TempDir()
-	output(
-		t,
-		clone,
-		"git",
-		"remote",
-		"set-url",
-		"origin",
-		"https://github.com/acme/efgit",
-	) // goreleaser only reads its name
+	// goreleaser only reads the remote's name.
+	output(t, clone, "git", "remote", "set-url", "origin", "https://github.com/acme/efgit")
 	output(t, clone, "git", "tag", "v1.2.3")
 	output(t, clone, goreleaser, "check")
-	output(
-		t,
-		clone,
-		goreleaser,
-		"release",
-		"--snapshot",
-		"--config",
-		forThisMachine(t, filepath.Join(clone, ".goreleaser.yaml")),
-	)
+	config := forThisMachine(t, filepath.Join(clone, ".goreleaser.yaml"))
+	output(t, clone, goreleaser, "release", "--snapshot", "--config", config)
 
 	archives, _ := filepath.Glob(filepath.Join(clone, "dist", "efgit_1.2.3-*_"+runtime.GOOS+"_"+runtime.GOARCH+".*"))
 	if len(archives) != 1 {
@@ -123,7 +100,8 @@ func forThisMachine(t *testing.T, file string) string {
 	build := config["builds"].([]any)[0].(map[string]any)
 	build["goos"], build["goarch"] = []string{runtime.GOOS}, []string{runtime.GOARCH}
 	narrowed := filepath.Join(t.TempDir(), "goreleaser.yaml")
-	if text, err = yaml.Marshal(config); err == nil {
+	text, err = yaml.Marshal(config)
+	if err == nil {
 		err = os.WriteFile(narrowed, text, 0o600)
 	}
 	if err != nil {

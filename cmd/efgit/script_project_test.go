@@ -1,0 +1,79 @@
+package main
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/efgit/efgit/internal/statichost"
+	"github.com/efgit/efgit/internal/testkit/etherfold"
+	"github.com/efgit/efgit/internal/testkit/forgetest"
+	"github.com/efgit/efgit/internal/testkit/needs"
+	"github.com/efgit/efgit/internal/testkit/releasetest"
+	"github.com/efgit/efgit/testrepos/githost"
+)
+
+func init() {
+	scriptCommands["project"] = scriptProject
+	scriptCommands["github"] = scriptGitHub
+}
+
+// "project" makes the repository forge/acme/game and its clone game, and puts the programs of testdata/project on PATH.
+func scriptProject(ts *testscript.TestScript, _ bool, _ []string) {
+	programs, err := filepath.Abs("testdata/project")
+	ts.Check(err)
+	ts.Setenv("PROJECT", programs)
+	ts.Setenv("PATH", programs+string(filepath.ListSeparator)+ts.Getenv("PATH"))
+	ts.Check(ts.Exec("create-project"))
+}
+
+// releaseServers holds the releases of running scripts, by the value of $GITHUB.
+var releaseServers sync.Map
+
+// "github start" skips the script without act, and otherwise starts all that a workflow talks to:
+//
+//	$GITHUB  serves the repositories in forge/, the releases in releases/, and the API of "forge API", to $TOKEN
+//	$MIRROR  serves the repositories in mirror/, to $MIRROR_TOKEN
+//	$PAGES   serves pages/, which a Pages build or a deployment fills
+//	$NODE    serves chain.json, for the stand-in for etherfold
+//
+// "github fail TEXT N" answers 502 to the next N requests for releases whose "METHOD /path" has that text.
+func scriptGitHub(ts *testscript.TestScript, _ bool, args []string) {
+	if args[0] == "fail" {
+		times, err := strconv.Atoi(args[2])
+		ts.Check(err)
+		releases, _ := releaseServers.Load(ts.Getenv("GITHUB"))
+		releases.(*releasetest.Server).Fail(args[1], times)
+		return
+	}
+	needs.Program(testOf(ts), "act")
+	start := func(name string, handler http.Handler) {
+		server := httptest.NewServer(handler)
+		ts.Defer(server.Close)
+		ts.Setenv(name, server.URL)
+	}
+	const mirrorToken = "token_of_the_mirror"
+	ts.Setenv("TOKEN", forgetest.JobToken)
+	ts.Setenv("MIRROR_TOKEN", mirrorToken)
+	scriptForge(ts, false, []string{"API", "start"})
+	api, err := url.Parse(ts.Getenv("API"))
+	ts.Check(err)
+
+	rest := http.NewServeMux()
+	rest.Handle("/api/", httputil.NewSingleHostReverseProxy(api))
+	rest.Handle("/", &githost.Server{Root: ts.MkAbs("forge"), Token: forgetest.JobToken})
+	releases := &releasetest.Server{Dir: ts.MkAbs("releases"), Token: forgetest.JobToken}
+	start("GITHUB", releases.Handler(rest))
+	releaseServers.Store(ts.Getenv("GITHUB"), releases)
+	start("MIRROR", &githost.Server{Root: ts.MkAbs("mirror"), Token: mirrorToken})
+	start("PAGES", statichost.Dir(ts.MkAbs("pages")).Host())
+	start("NODE", etherfold.Handler(ts.MkAbs("chain.json")))
+	ts.Check(os.Mkdir(ts.MkAbs("pages"), 0o777))
+}

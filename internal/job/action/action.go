@@ -1,0 +1,60 @@
+// Package action is the job of the GitHub Action: it turns the inputs of
+// action.yml into a command line, and what that command prints into the step's
+// annotations, outputs and summary.
+package action
+
+import (
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/efgit/efgit/internal/actions"
+	"github.com/efgit/efgit/internal/forge"
+)
+
+// A Step is one use of the Action.
+type Step struct {
+	Inputs Inputs
+	Log    io.Writer
+	// Command runs a command line. Its error means that the step fails, unless the reason is tolerated.
+	Command func(args []string, stdout, stderr io.Writer) error
+	// Variable returns the value that the environment has for a flag.
+	Variable func(flag string) string
+}
+
+// Run runs the command and reports it to the runner. It returns the command's error, unless that is tolerated.
+func (s Step) Run() error {
+	// Both streams go to one log, since the runner keeps no order between two.
+	stdout, stderr := &transcript{log: s.Log}, &transcript{log: s.Log}
+	var failure error
+	actions.Quote(s.Log, func() { failure = s.Command(s.arguments(), stdout, stderr) })
+
+	r := newReport(stdout.text.String(), stderr.text.String())
+	if failure != nil && s.tolerates(r) {
+		failure = nil
+	}
+	r.annotate(s.Log, s.title(), failure)
+	if err := actions.SetOutputs(s.outputs(r)); err != nil {
+		return err
+	}
+	if _, err := forge.CurrentJob().Summarize(s.summary(r)); err != nil {
+		return err
+	}
+	return failure
+}
+
+func (s Step) title() string { return "efgit " + s.Inputs.get("command") }
+
+// A transcript keeps a copy of what it passes on to the log.
+type transcript struct {
+	log  io.Writer
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (t *transcript) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text.Write(p)
+	return t.log.Write(p)
+}

@@ -1,0 +1,115 @@
+package action
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/forge"
+	"github.com/efgit/efgit/internal/job/publish"
+)
+
+// Inputs are the inputs of action.yml, by name.
+type Inputs map[string]string
+
+func (in Inputs) get(name string) string { return strings.TrimSpace(in[name]) }
+
+var ownInputs = []string{"command", "args", "tolerate", "token", "github-token", "site-url", "mirrors"}
+
+// IsFlag reports whether an input stands for the flag of the same name.
+func IsFlag(input string) bool { return !slices.Contains(ownInputs, input) }
+
+// arguments returns the command line. An input that is blank leaves its flag to the flag's variable.
+func (s Step) arguments() []string {
+	args := append(strings.Fields(s.Inputs["command"]), "--json")
+	for _, name := range slices.Sorted(maps.Keys(s.Inputs)) {
+		for _, value := range s.values(name) {
+			args = append(args, "--"+name+"="+value)
+		}
+	}
+	for _, repo := range s.repos() {
+		args = append(args, "--repo="+repo)
+	}
+	return append(args, filledLines(s.Inputs["args"])...)
+}
+
+// values returns the value of each flag that an input gives.
+func (s Step) values(input string) []string {
+	switch value := s.Inputs.get(input); {
+	case value == "" || !IsFlag(input) || input == "repo":
+		return nil
+	case input == "label":
+		labels := filledLines(value)
+		for i, ref := range labels {
+			labels[i] = strings.ReplaceAll(ref, "@", "+") // in a label's place, @ would introduce a time
+		}
+		return labels
+	default:
+		return []string{value}
+	}
+}
+
+// repos returns the first repository and its mirrors, or nothing if the inputs name none.
+func (s Step) repos() []string {
+	repos, mirrors := filledLines(s.Inputs["repo"]), filledLines(s.Inputs["mirrors"])
+	if len(repos) == 0 && len(mirrors) > 0 {
+		repos = []string{s.DefaultRepo()}
+	}
+	repos = append(repos, mirrors...)
+	for i, repo := range repos {
+		repos[i] = locate(repo)
+	}
+	return repos
+}
+
+// DefaultRepo returns the repository of a step whose inputs name none.
+func (s Step) DefaultRepo() string {
+	if repo := s.Variable("repo"); repo != "" {
+		return locate(repo)
+	}
+	job := forge.CurrentJob()
+	return job.Server + "/" + job.Repository
+}
+
+// locate reads owner/name as other actions do, unless the workspace has such a folder.
+func locate(repo string) string {
+	if _, err := os.Stat(repo); err != nil && forge.IsName(repo) {
+		return forge.CurrentJob().Server + "/" + repo
+	}
+	return repo
+}
+
+func (s Step) setting(name string) string {
+	return cmp.Or(s.Inputs.get(name), s.Variable(name))
+}
+
+// tolerates reports whether the step was told to expect all that went wrong, at the first repository and at its mirrors.
+func (s Step) tolerates(r report) bool {
+	// Whoever asks for a correction has to hear that it was not made.
+	if s.Inputs.get("correct") == "true" {
+		return false
+	}
+	expected := strings.Fields(s.Inputs["tolerate"])
+	problems := r.problems()
+	for _, p := range problems {
+		reason := p.text("reason")
+		tolerable := p.text("outcome") == "refused" && reason != format.Usage || reason == publish.NotServed
+		if !tolerable || !slices.Contains(expected, reason) {
+			return false
+		}
+	}
+	return len(problems) > 0
+}
+
+func filledLines(text string) []string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		if trimmed := strings.TrimSpace(line); trimmed != "" {
+			lines = append(lines, trimmed)
+		}
+	}
+	return lines
+}

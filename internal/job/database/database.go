@@ -1,0 +1,123 @@
+// Package database looks after the indexer's database in the workflows that init writes.
+//
+// A run gets the database from the Actions cache, and saves it there again.
+// [Job.Prepare] makes it ready for the fold, [Fold] watches the fold, and
+// [Job.Keep] acts on what publish made of it. Good copies are assets of a draft
+// release. No copy is deleted before a newer good one is complete.
+package database
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/forge"
+	"github.com/efgit/efgit/internal/sqlconn"
+)
+
+// The reasons of the warnings that the job gives.
+const (
+	DroppedDatabase = "dropped-database" // it is damaged or wrong, and the next fold starts without it
+	DamagedCopy     = "damaged-copy"     // an older copy is tried
+	FromNothing     = "from-nothing"     // the fold starts at the first block, which nobody asked for
+	NotTrimmed      = "not-trimmed"      // the database is used as it is
+	NotCopied       = "not-copied"       // a copy is due, and the database is not known to be good
+)
+
+// A Job is about the database of one ref.
+type Job struct {
+	Path  string // of the database
+	Label string // the ref
+	// Audit marks the database that checks the others. It has a release of its own, and never comes from the seed.
+	Audit bool
+
+	Site     gitlayout.Options // the publication
+	Forge    *forge.Client     // for the repository that has the copies
+	PartSize int64             // the most that one asset of a copy holds
+	Now      func() time.Time
+	Warn     func(format.Warning)
+}
+
+// FilePath returns the file that a database's path or URL names. A server needs none of this package.
+func FilePath(db string) (string, error) {
+	at, err := sqlconn.Parse(db)
+	if err != nil || at.Path == "" {
+		return "", format.Refuse(format.Usage, "--db is neither a path nor a file: URL")
+	}
+	return at.Path, nil
+}
+
+// OpenForge returns a client for the repository of a publication, which also has the copies.
+func OpenForge(ctx context.Context, site gitlayout.Options) (*forge.Client, error) {
+	repo, err := forge.ParseRepository(site.Repo)
+	if err != nil {
+		return nil, format.Refuse(format.Usage, "--repo is %v", err)
+	}
+	access := forge.CurrentJob().Access(repo)
+	access.Token = cmp.Or(site.Token, access.Token)
+	access.RetryFor, access.Warn = site.RetryFor, site.Warn
+	return forge.Open(ctx, repo, access)
+}
+
+func (j Job) warn(reason, text string, args ...any) {
+	j.Warn(format.Warning{Reason: reason, Message: fmt.Sprintf(text, args...)})
+}
+
+// The database's files are its path with these endings.
+const (
+	journalEnding = "-journal"
+	noteEnding    = "-efgit.json"
+)
+
+var endings = []string{"", journalEnding, "-wal", "-shm", noteEnding}
+
+func (j Job) exists() bool {
+	info, err := os.Stat(j.Path)
+	return err == nil && info.Size() > 0
+}
+
+// remove deletes the database, with SQLite's files and the note.
+func (j Job) remove() error {
+	for _, ending := range endings {
+		if err := os.Remove(j.Path + ending); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// A note is what one run tells the next. It is a file beside the database, and travels with it.
+type note struct {
+	// Dropped is the reason for which the database was deleted. A cache entry
+	// cannot be replaced, so one that holds only this note hides the bad ones before it.
+	Dropped string `json:"dropped,omitempty"`
+	// Refolded says that the operator asked for this database, and that it has not been published yet.
+	Refolded bool `json:"refolded,omitempty"`
+	// CopyOwed says that the database is to be copied even if the release has a copy of today.
+	CopyOwed bool `json:"copyOwed,omitempty"`
+	// Stream and Source are the digests of what the last fold was given.
+	Stream string `json:"stream,omitempty"`
+	Source string `json:"source,omitempty"`
+}
+
+// note returns the note. One that is missing or unreadable says nothing.
+func (j Job) note() (n note) {
+	text, _ := os.ReadFile(j.Path + noteEnding)
+	_ = json.Unmarshal(text, &n)
+	return n
+}
+
+func (j Job) writeNote(n note) error {
+	text, err := json.Marshal(n)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(j.Path+noteEnding, text, 0o666)
+}

@@ -1,0 +1,170 @@
+package database
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/identity"
+	"github.com/efgit/efgit/internal/job/published"
+	"github.com/efgit/efgit/produce"
+)
+
+// A Start is where a fold's database comes from.
+type Start string
+
+// The starts, in the order in which they are tried.
+const (
+	Cache   Start = "cache"
+	Copy    Start = "copy"
+	Seed    Start = "seed"
+	Nothing Start = "nothing"
+)
+
+// An Input is what the fold will be given.
+type Input struct {
+	Source  *identity.Source // nil if only the fold knows it
+	Config  identity.Config
+	Indexer string
+}
+
+// stream returns the digest of the stream, or "" without a source.
+func (in Input) stream() string {
+	if in.Source == nil {
+		return ""
+	}
+	return identity.Stream(in.Source.Hashes, in.Config)
+}
+
+// Prepared says where the database came from.
+type Prepared struct {
+	From Start  `json:"from"`
+	Copy string `json:"copy,omitempty"` // the copy's name
+}
+
+// Prepare leaves at the job's path the best database that there is, or none.
+// It is undamaged, and has room for another generation and another stream.
+// If refold is not empty, the database comes from there and nowhere else.
+func (j Job) Prepare(ctx context.Context, in Input, refold Start) (p Prepared, err error) {
+	if err := os.MkdirAll(filepath.Dir(j.Path), 0o777); err != nil {
+		return p, err
+	}
+	n := note{Stream: in.stream(), Source: in.sourceDigest()}
+	if refold == "" {
+		p, err = j.best(ctx, in)
+		if last := j.note(); p.From == Cache {
+			n.Refolded, n.CopyOwed = last.Refolded, last.CopyOwed
+		}
+	} else {
+		p, err = j.refold(ctx, in, refold)
+		n.Refolded = true
+	}
+	if err != nil {
+		return p, aboutRelease(err)
+	}
+	return p, j.writeNote(n)
+}
+
+func (j Job) best(ctx context.Context, in Input) (Prepared, error) {
+	if dropped := j.note().Dropped; dropped != "" {
+		j.warn(DroppedDatabase, "the last run dropped its database as %s", dropped)
+	}
+	if j.exists() {
+		err := j.trim(ctx, in)
+		if !isUseless(err) {
+			return Prepared{From: Cache}, err
+		}
+		j.warn(DroppedDatabase, "the cache's database is dropped: %s", format.Explain(err).Problem)
+	}
+	name, err := j.fromCopy(ctx, in)
+	if err != nil || name != "" {
+		return Prepared{From: Copy, Copy: name}, err
+	}
+	if j.Audit {
+		return Prepared{From: Nothing}, nil
+	}
+	err = j.fromSeed(ctx, in)
+	if refusal, ok := errors.AsType[*format.Refusal](err); ok {
+		const text = "Neither the cache nor a release has the database, and %s. Folding from nothing."
+		j.warn(FromNothing, text, refusal.Problem)
+		return Prepared{From: Nothing}, nil
+	}
+	return Prepared{From: Seed}, err
+}
+
+// NoCopy is the reason of a refusal to start from a copy, when there is no sound one.
+const NoCopy = "no-copy"
+
+func (j Job) refold(ctx context.Context, in Input, from Start) (p Prepared, err error) {
+	p.From = from
+	if err := j.remove(); err != nil {
+		return p, err
+	}
+	switch from {
+	case Seed:
+		err = j.fromSeed(ctx, in)
+	case Copy:
+		p.Copy, err = j.fromCopy(ctx, in)
+		if err == nil && p.Copy == "" {
+			err = format.Refuse(NoCopy, "the release %s has no sound copy of the database", j.releaseName()).
+				Suggest("Refold from the seed, or from nothing.")
+		}
+	}
+	return p, err
+}
+
+// fromCopy restores the best copy that is sound, and returns its name. With none it returns "", and leaves no database.
+func (j Job) fromCopy(ctx context.Context, in Input) (string, error) {
+	backups, err := j.backups(ctx)
+	if err != nil {
+		return "", err
+	}
+	for _, b := range backups {
+		if !b.complete() {
+			continue
+		}
+		if err := j.remove(); err != nil {
+			return "", err
+		}
+		err := j.download(ctx, b)
+		if err == nil {
+			err = j.trim(ctx, in)
+		}
+		if !isUseless(err) {
+			return b.name, err
+		}
+		j.warn(DamagedCopy, "the copy %s is passed over: %s", b.name, format.Explain(err).Problem)
+	}
+	return "", j.remove()
+}
+
+// fromSeed rebuilds the database from the published seed of the fold's stream.
+func (j Job) fromSeed(ctx context.Context, in Input) error {
+	publication, err := published.Location{Branch: j.Site}.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer publication.Close()
+	site, err := publication.Site("")
+	if err != nil {
+		return err
+	}
+	o := produce.SeedRebuildOptions{Stream: in.stream(), Indexer: in.Indexer, Source: in.Source, Limits: j.Site.Limits}
+	if o.Stream == "" {
+		o.Stream = j.lastStream(ctx, publication)
+	}
+	_, err = produce.RebuildFromSeed(ctx, j.Path, site, o)
+	return err
+}
+
+// lastStream returns the stream that the ref last published, or "", which takes the only seed.
+func (j Job) lastStream(ctx context.Context, publication *published.Publication) string {
+	catalog, err := publication.Catalog(ctx, "")
+	if err != nil {
+		return "" // the rebuild reads the same index, and reports it
+	}
+	entry, _ := catalog.Index.Snapshot(catalog.Ledger.Labels[j.Label])
+	return entry.Stream
+}

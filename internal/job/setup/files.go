@@ -1,0 +1,116 @@
+package setup
+
+import (
+	"embed"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"text/template"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	workflowsDir = ".github/workflows/"
+	// strayDeploy is where the deploying workflow is put when it belongs in the data's repository.
+	strayDeploy = ".github/efgit-deploy.yml"
+)
+
+// A File is a workflow.
+type File struct {
+	Path string // relative to the root of the code's repository
+	Text string
+}
+
+//go:embed templates
+var sources embed.FS
+
+// files returns the project's workflows. It refuses a value that would not stay one value in them.
+func (p Project) files() ([]File, error) {
+	if err := p.check(); err != nil {
+		return nil, err
+	}
+	// The workflows' own expressions have the usual delimiters.
+	templates, err := template.New("").
+		Delims("<<", ">>").
+		Funcs(template.FuncMap{"yaml": flow, "script": script}).
+		ParseFS(sources, "templates/*")
+	if err != nil {
+		return nil, err
+	}
+	var files []File
+	for _, name := range p.paths() {
+		var text strings.Builder
+		if err := templates.ExecuteTemplate(&text, path.Base(name)+".tmpl", p); err != nil {
+			return nil, err
+		}
+		files = append(files, File{name, text.String()})
+	}
+	return files, nil
+}
+
+func (p Project) paths() []string {
+	paths := []string{
+		workflowsDir + "efgit-hourly.yml",
+		workflowsDir + "efgit-previews.yml",
+		workflowsDir + "efgit-monitor.yml",
+	}
+	if p.Audit {
+		paths = append(paths, workflowsDir+"efgit-audit.yml")
+	}
+	switch {
+	case p.Artifact && p.DataRepo != "":
+		paths = append(paths, strayDeploy)
+	case p.Artifact:
+		paths = append(paths, workflowsDir+"efgit-deploy.yml")
+	}
+	return paths
+}
+
+// flow writes a value as YAML on one line, so that a ref such as 1.10 stays text.
+func flow(value any) (string, error) {
+	var node yaml.Node
+	if err := node.Encode(value); err != nil {
+		return "", err
+	}
+	node.Style |= yaml.FlowStyle
+	text, err := yaml.Marshal(&node)
+	return strings.TrimSuffix(string(text), "\n"), err
+}
+
+// script indents a command's lines as those of a step's "run: |".
+func script(command string) string {
+	return strings.NewReplacer("\r\n", "\n          ", "\n", "\n          ").Replace(strings.TrimSpace(command))
+}
+
+// What became of a file.
+const (
+	Written   = "written"
+	Unchanged = "unchanged"
+	Kept      = "kept" // it exists, and differs
+)
+
+// Write writes one of the plan's files unless something has its name, and returns what became of it.
+func (p *Plan) Write(file File, dryRun bool) (outcome string, err error) {
+	name := filepath.Join(p.root, file.Path)
+	_, err = os.Lstat(name)
+	switch {
+	case err == nil:
+		old, _ := os.ReadFile(name) // what cannot be read differs
+		if strings.ReplaceAll(string(old), "\r\n", "\n") == file.Text {
+			return Unchanged, nil
+		}
+		return Kept, nil
+	case !errors.Is(err, fs.ErrNotExist):
+		return "", err
+	case dryRun:
+		return Written, nil
+	}
+	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		return "", err
+	}
+	return Written, os.WriteFile(name, []byte(file.Text), 0o666)
+}

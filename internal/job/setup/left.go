@@ -1,0 +1,100 @@
+package setup
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+const (
+	noContracts = "The fold is given no contracts, which works only if the bundle exports contractsData. " +
+		"If it does not, delete the workflows and run init again with --source."
+	runHourly    = `Push the workflows to the default branch, and run "efgit hourly" from the Actions tab.`
+	otherAddress = "If the site has a custom domain or another address, put that in the workflows and in the app. " +
+		"A browser does not follow github.io's redirect to it."
+)
+
+// left returns the steps that only the project's owner can take, in order.
+func (p Project) left(hasApp bool) []string {
+	var steps []string
+	if p.Source == "" && strings.Contains(p.Fold, "etherfold build") && !passesSource(p.Fold) {
+		steps = append(steps, noContracts)
+	}
+	steps = append(steps, p.secrets()...)
+	if hasApp {
+		steps = append(steps, p.exclusions())
+	}
+	steps = append(steps, p.pages()...)
+	if strings.Contains(p.SiteURL, ".github.io/") {
+		steps = append(steps, otherAddress)
+	}
+	return append(steps, p.cost(), "Give the app the index URL, in publication.locations: "+p.ShownIndexURL())
+}
+
+// passesSource reports whether a command of the project's own gives etherfold a source.
+func passesSource(fold string) bool {
+	return slices.Contains(strings.Fields(fold), "-d") ||
+		strings.Contains(fold, "--deployments") ||
+		strings.Contains(fold, "INDEXING_SOURCE")
+}
+
+func (p Project) secrets() []string {
+	steps := []string{"Add the secret ETH_NODE_URI, your node's URL, under Settings > Secrets and variables > Actions."}
+	if p.NodeURL != "" {
+		steps[0] += " Without it the fold uses " + p.NodeURL + "."
+	}
+	if p.Audit {
+		steps = append(steps, "Add the secret AUDIT_NODE_URI, the URL of a node of another provider.")
+	}
+	if p.DataRepo != "" {
+		access := "Contents"
+		if p.Artifact {
+			access += " and Actions"
+		}
+		const step = "Add the secret EFGIT_TOKEN too: a fine-grained token with write access to the %s of %s."
+		steps = append(steps, fmt.Sprintf(step, access, p.DataRepo))
+	}
+	for _, mirror := range p.Mirrors {
+		const step = "Add the secret %s, a token that can push to %s, and have that host serve the branch %s."
+		steps = append(steps, fmt.Sprintf(step, mirror.Secret, mirror, p.Branch))
+	}
+	return steps
+}
+
+func (p Project) pages() []string {
+	site := cmp.Or(p.DataRepo, "the repository")
+	if !p.Artifact {
+		const step = `Once the branch exists, choose "Deploy from a branch", %s and /%s in Settings > Pages of %s.`
+		return []string{runHourly, fmt.Sprintf(step, p.Branch, p.SiteRoot, site)}
+	}
+	var steps []string
+	if p.DataRepo != "" {
+		const step = "Move %s to %s on the default branch of %s."
+		steps = append(steps, fmt.Sprintf(step, strayDeploy, workflowsDir, site))
+	}
+	return append(steps, fmt.Sprintf(`In Settings > Pages of %s, choose the source "GitHub Actions".`, site), runHourly)
+}
+
+// exclusions gives the settings of the common deployers, which by default delete what is not theirs.
+func (p Project) exclusions() string {
+	spared := path.Join(p.SiteRoot, p.Prefix)
+	if p.Prefix == "" {
+		spared = "publication.json, efgit*, bodies, previews (one a line)"
+	}
+	return `Keep the app's deployer from deleting the publication: "--add" for gh-pages; ` +
+		`"keep_files: true" for peaceiris/actions-gh-pages; ` +
+		`"clean-exclude: ` + spared + `" and "force: false" for JamesIves/github-pages-deploy-action.`
+}
+
+// cost says what the schedules take of a private repository's minutes. GitHub rounds each job up to a whole minute.
+func (p Project) cost() string {
+	const days = 30
+	hourly := 24 * days * (len(p.Refs) + 1) // a job for each ref, and one that serves
+	monitor := 24 / 3 * days
+	sweep := days
+	const step = "If the repository is private, mind its minutes: the schedules start %d jobs a month, each billed " +
+		"as a minute or more, and the free plan has 2000. A sparser cron line costs less."
+	return fmt.Sprintf(step, hourly+monitor+sweep)
+}

@@ -1,0 +1,141 @@
+// Package setup is the job of init: it looks at a project's clone and at its
+// pages branch, and makes the GitHub Actions workflows that publish it every hour.
+package setup
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/forge"
+	"github.com/efgit/efgit/internal/layout"
+)
+
+// SiteTaken is the reason of a refusal to write workflows whose site would replace the app's.
+const SiteTaken = "site-taken"
+
+const defaultBundle = "dist/processor.js"
+
+// A Job is one run of init, in the working directory.
+type Job struct {
+	// Choices are what the user gave. The job fills in what is empty, and takes the branch's place from Site.
+	Choices Project
+	Mirrors []string          // each a URL, OWNER/REPO or a remote's name
+	Site    gitlayout.Options // where the publication goes; its Warn also gets the job's warnings
+	Note    func(text string) // is told of each choice that the job makes
+}
+
+// A Plan is a project's workflows, and what is left for its owner to do.
+type Plan struct {
+	Project Project
+	Files   []File
+	Left    []string
+	root    string
+}
+
+// Plan looks at the project, and writes nothing.
+func (j Job) Plan(ctx context.Context) (*Plan, error) {
+	c := findClone(ctx)
+	p, err := j.project(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	// Bad flags are refused before the slow questions to the remote.
+	if err := p.check(); err != nil {
+		return nil, err
+	}
+	if deployer := c.pagesDeployer(); deployer != "" && p.DataRepo == "" {
+		return nil, format.Refuse(SiteTaken, "%s deploys this repository's Pages with actions/deploy-pages, and a repository "+
+			"has one site, so serving the publication would replace that app", deployer).
+			Suggest("Give the publication a repository and a site of its own, with --repo https://github.com/OWNER/DATA.").
+			With("workflow", deployer)
+	}
+	if len(p.Refs) == 0 {
+		p.Refs = []string{j.defaultRef(ctx, c)}
+	}
+	hasApp := j.fitToSite(ctx, &p)
+	files, err := p.files()
+	if err != nil {
+		return nil, err
+	}
+	return &Plan{Project: p, Files: files, Left: p.left(hasApp), root: c.root}, nil
+}
+
+// project returns what the user's choices and the clone say.
+func (j Job) project(ctx context.Context, c clone) (Project, error) {
+	p := j.Choices
+	place, err := layout.New(j.Site.SiteRoot, j.Site.Prefix)
+	if err != nil {
+		return p, err
+	}
+	p.Branch, p.SiteRoot, p.Prefix = j.Site.Branch, place.Root, place.Prefix()
+	tool := c.packageManager()
+	p.Bundle = cmp.Or(p.Bundle, defaultBundle)
+	p.Build = cmp.Or(p.Build, tool.build)
+	passSource, err := j.sourceForFold(c)
+	if err != nil {
+		return p, err
+	}
+	p.Fold = cmp.Or(p.Fold, p.defaultFold(tool, passSource))
+
+	code, _ := c.repository(ctx, "origin") // without one, the runner supplies the name
+	data, err := c.repository(ctx, j.Site.Repo)
+	switch {
+	case err != nil && j.Site.Repo != "origin":
+		j.warnf("--repo is not on a forge, so the workflows publish to the repository that they run in")
+		data = code
+	case err == nil && !strings.EqualFold(data.Name, code.Name):
+		p.DataRepo = data.Name
+		const note = "The branch is in another repository: the workflows look for %s on the forge that they run on."
+		j.notef(note, data.Name)
+	}
+	p.SiteURL = cmp.Or(siteOf(p.SiteURL, p.Prefix), data.PagesURL(), unknownSiteURL)
+	p.Mirrors, err = j.mirrors(ctx, c, data)
+	return p, err
+}
+
+// siteOf returns the root of a site, given that, the publication's folder or its index.
+func siteOf(url, prefix string) string {
+	if url == "" {
+		return ""
+	}
+	folder := strings.TrimSuffix(strings.TrimSuffix(url, index.FileName), "/")
+	return strings.TrimSuffix(folder, "/"+prefix) + "/"
+}
+
+func (j Job) mirrors(ctx context.Context, c clone, first forge.Repository) ([]Mirror, error) {
+	var mirrors []Mirror
+	taken := []string{strings.ToLower(first.String())}
+	for i, given := range j.Mirrors {
+		repo, err := c.repository(ctx, given)
+		if err != nil && forge.IsName(given) {
+			repo, err = forge.ParseRepository(cmp.Or(first.Server, "https://github.com") + "/" + given)
+		}
+		if err != nil {
+			return nil, format.Refuse(format.Usage, "--mirror number %d is %v", i+1, err)
+		}
+		if slices.Contains(taken, strings.ToLower(repo.String())) {
+			return nil, format.Refuse(format.Usage, "--mirror %s is a repository that is published to already", repo)
+		}
+		taken = append(taken, strings.ToLower(repo.String()))
+		mirrors = append(mirrors, Mirror{repo, mirrorSecret(i + 1)})
+	}
+	return mirrors, nil
+}
+
+func (j Job) defaultRef(ctx context.Context, c clone) string {
+	if branch := c.defaultBranch(ctx); branch != "" {
+		return branch
+	}
+	guess := c.likelyBranch(ctx)
+	j.warnf("origin names no default branch, so the workflows publish %s. Give --ref to choose.", guess)
+	return guess
+}
+
+func (j Job) warnf(text string, args ...any) { j.Site.Warn(fmt.Sprintf(text, args...)) }
+func (j Job) notef(text string, args ...any) { j.Note(fmt.Sprintf(text, args...)) }

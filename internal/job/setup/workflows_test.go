@@ -1,0 +1,231 @@
+package setup
+
+import (
+	"cmp"
+	"flag"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/efgit/efgit/internal/forge"
+	"github.com/efgit/efgit/internal/testkit/needs"
+)
+
+var update = flag.Bool("update", false, "rewrite the workflows in testdata")
+
+// plain is what init makes of a clone of github.com/acme/game.
+var plain = Project{
+	Action: "acme/efgit@v1", Refs: []string{"main"}, Build: "npm ci && npm run build", Bundle: defaultBundle,
+	Fold: Project{}.defaultFold(packageManager{exec: "npx"}, byFlag), Source: "deployments/base", Seed: true,
+	Branch: "gh-pages", SiteURL: "https://acme.github.io/game/",
+}
+
+// variants returns every combination of the choices that change a workflow's shape.
+func variants() []Project {
+	all := []Project{plain}
+	for _, choose := range []func(*Project){
+		func(p *Project) { p.Artifact = true },
+		func(p *Project) { p.DataRepo = "acme/data" },
+		func(p *Project) { p.NodeURL = "https://node.example/v1?chain=1" },
+		func(p *Project) { // these only add lines
+			p.Refs, p.Seed, p.Finality = []string{"main", "release/2", "1.10"}, false, new(int64(0))
+			p.Source, p.Indexer, p.FloorEvery, p.Audit = "", "my: game", "4w2d", true
+			p.Mirrors = []Mirror{{forge.Repository{Server: "https://codeberg.org", Name: "acme/game"}, mirrorSecret(1)}}
+			p.SiteRoot, p.Prefix, p.AppURL = "docs", "indexed/state", "https://game.example/?index={index}#top"
+			p.Build, p.SiteURL = "pnpm install\r\npnpm build # all of it", unknownSiteURL
+		},
+	} {
+		for _, p := range all {
+			choose(&p)
+			all = append(all, p)
+		}
+	}
+	return all
+}
+
+func files(t *testing.T, p Project) []File {
+	t.Helper()
+	files, err := p.files()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+func write(t *testing.T, name, text string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func read(t *testing.T, name string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(needs.Root(t), name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func actionlint(t *testing.T, dir string, files ...string) {
+	t.Helper()
+	args := append([]string{"-shellcheck", needs.Program(t, "shellcheck")}, files...)
+	cmd := exec.Command(needs.Program(t, "actionlint"), args...)
+	cmd.Dir = dir
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("actionlint: %v\n%s", err, out)
+	}
+}
+
+func TestActionlintPassesOurWorkflows(t *testing.T) {
+	ours, _ := filepath.Glob(filepath.Join(needs.Root(t), ".github/workflows/*.yml"))
+	actionlint(t, needs.Root(t), ours...)
+}
+
+func TestActionlintPassesEveryVariant(t *testing.T) {
+	// actionlint checks the inputs of an action that it finds in the same repository.
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, ".git/HEAD"), "")
+	write(t, filepath.Join(dir, "efgit/action.yml"), read(t, "action.yml"))
+	seen := map[string]bool{}
+	for i, p := range variants() {
+		for _, file := range files(t, p) {
+			if !seen[file.Text] {
+				seen[file.Text] = true
+				name := filepath.Join(dir, workflowsDir, strconv.Itoa(i)+"-"+path.Base(file.Path))
+				write(t, name, strings.ReplaceAll(file.Text, p.Action, "./efgit"))
+			}
+		}
+	}
+	actionlint(t, dir)
+}
+
+type definition struct {
+	Permissions map[string]string
+	Jobs        map[string]struct {
+		Permissions map[string]string
+		Steps       []step
+	}
+	Runs struct{ Steps []step }
+}
+
+type step struct {
+	Run  string
+	With map[string]string
+}
+
+func parse(t *testing.T, text string) (d definition) {
+	t.Helper()
+	if err := yaml.Unmarshal([]byte(text), &d); err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+func TestNoExpressionReachesAShell(t *testing.T) {
+	steps := parse(t, read(t, "action.yml")).Runs.Steps
+	for _, p := range variants() {
+		for _, file := range files(t, p) {
+			for _, job := range parse(t, file.Text).Jobs {
+				steps = append(steps, job.Steps...)
+			}
+		}
+	}
+	for _, step := range steps {
+		if strings.Contains(step.Run, "${{") {
+			t.Errorf("a script holds an expression:\n%s", step.Run)
+		}
+	}
+}
+
+func TestTheCodeIsOnlyReadWhenTheDataIsElsewhere(t *testing.T) {
+	p := plain
+	p.DataRepo = "acme/data"
+	got := map[string]map[string]string{}
+	for _, file := range files(t, p) {
+		d := parse(t, file.Text)
+		if d.Permissions == nil || len(d.Permissions) > 0 {
+			t.Errorf("%s starts from the permissions %v, want {}", file.Path, d.Permissions)
+		}
+		for name, job := range d.Jobs {
+			got[name] = job.Permissions
+		}
+	}
+	want := map[string]map[string]string{
+		"publish": {"contents": "read"},
+		"serve":   nil,
+		"verify":  nil,
+		"preview": {"contents": "read", "pull-requests": "write"},
+		"promote": {"contents": "read"},
+		"sweep":   {"pull-requests": "read"},
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("the jobs have %v, want %v", got, want)
+	}
+}
+
+func TestEveryStepThatWritesHasTheMirrors(t *testing.T) {
+	for _, p := range variants() {
+		var mirrored []string
+		for _, file := range files(t, p) {
+			for _, job := range parse(t, file.Text).Jobs {
+				for _, step := range job.Steps {
+					if strings.Contains(step.With["mirrors"], "@codeberg.org/acme/game.git") {
+						mirrored = append(mirrored, cmp.Or(step.With["command"], "publish"))
+					}
+				}
+			}
+		}
+		slices.Sort(mirrored)
+		want := []string{"preview promote", "preview publish", "preview sweep", "prune", "publish"}
+		if len(p.Mirrors) > 0 && !slices.Equal(mirrored, want) {
+			t.Errorf("the mirror gets %q, want %q", mirrored, want)
+		}
+	}
+}
+
+// The manual links to the files in testdata.
+func TestTheExamplesAreWhatInitWrites(t *testing.T) {
+	withAudit, withArtifact := plain, plain
+	withAudit.Audit, withArtifact.Artifact = true, true
+	for _, file := range append(files(t, withAudit), files(t, withArtifact)[3]) {
+		name := "internal/job/setup/testdata/" + path.Base(file.Path)
+		if *update {
+			write(t, filepath.Join(needs.Root(t), name), file.Text)
+		}
+		if read(t, name) != file.Text {
+			t.Errorf("%s differs from its template: run go test ./internal/job/setup -update", name)
+		}
+		if !strings.Contains(read(t, "docs/setup.md"), "(../"+name+")") {
+			t.Errorf("docs/setup.md has no link to %s", name)
+		}
+	}
+}
+
+func TestTheDocsNameEveryInputAndOutput(t *testing.T) {
+	var action struct{ Inputs, Outputs map[string]any }
+	if err := yaml.Unmarshal([]byte(read(t, "action.yml")), &action); err != nil {
+		t.Fatal(err)
+	}
+	_, reference, _ := strings.Cut(read(t, "docs/setup.md"), "## The Action")
+	for _, names := range []map[string]any{action.Inputs, action.Outputs} {
+		for name := range names {
+			if !regexp.MustCompile("(?m)^\\| [^|]*`" + name + "`").MatchString(reference) {
+				t.Errorf("docs/setup.md has no row for %s", name)
+			}
+		}
+	}
+}
