@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -59,9 +60,15 @@ func (db *Database) checkTables(ctx context.Context, tables ...string) error {
 	return nil
 }
 
+// needsExtension matches the errors of a sound file with an operator's own table that only their SQLite can check.
+var needsExtension = regexp.MustCompile(`no such (collation|function|module)|unknown function`)
+
 // quickCheck takes the pragma's argument: a table, or how many faults of the whole file to list.
 func (db *Database) quickCheck(ctx context.Context, argument string) error {
 	rows, err := db.all(ctx, "PRAGMA quick_check("+argument+")")
+	if err != nil && needsExtension.MatchString(err.Error()) {
+		return nil
+	}
 	if err != nil {
 		return err
 	}

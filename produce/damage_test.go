@@ -95,14 +95,10 @@ func TestADamagedFileGivesTheIntactBytesOrIsRefused(t *testing.T) {
 	for _, history := range histories {
 		want = append(want, must(bodyNames(t.Context(), path, history, 0))(t))
 	}
-	rounds := 12
-	if os.Getenv("EFGIT_TEST_LONG") != "" {
-		rounds = 400
-	}
 	for name, damage := range damages {
 		t.Run(name, func(t *testing.T) {
 			refused := 0
-			for round := range rounds {
+			for round := range longOr(400, 12) {
 				dice := rand.New(rand.NewPCG(uint64(round), 0))
 				file, page := slices.Clone(intact), 1+dice.IntN(len(intact)/pageSize-1)
 				check(t, os.WriteFile(path, damage(dice, file, file[page*pageSize:][:pageSize]), 0o600))
@@ -120,6 +116,42 @@ func TestADamagedFileGivesTheIntactBytesOrIsRefused(t *testing.T) {
 			}
 		})
 	}
+}
+
+// A plain copy of a live database has its start from before some commits, and its end from after them.
+func TestATornCopyGivesAWholeStateOrIsRefused(t *testing.T) {
+	db := dbgen.Synthetic{Path: filepath.Join(t.TempDir(), "tokens.db"), Rows: 400, Events: 100}
+	check(t, db.Create())
+	torn := filepath.Join(t.TempDir(), "copy.db")
+	dice := rand.New(rand.NewPCG(1, 0))
+	for hour := range longOr(25, 3) {
+		history := snapshot.History{All: hour%2 == 0}
+		before, old := must(os.ReadFile(db.Path))(t), must(bodyNames(t.Context(), db.Path, history, 0))(t)
+		must(db.Advance(dbgen.Hour{Rows: dice.IntN(40), Events: dice.IntN(10)}))(t)
+		after, current := must(os.ReadFile(db.Path))(t), must(bodyNames(t.Context(), db.Path, history, 0))(t)
+		for range longOr(40, 8) {
+			at := pageSize * dice.IntN(len(before)/pageSize)
+			check(t, os.WriteFile(torn, slices.Concat(before[:at], after[at:]), 0o600))
+			got, err := bodyNames(t.Context(), torn, history, 0)
+			if format.Reason(err) != InconsistentDatabase && got != old && got != current &&
+				quickCheckRejects(t, torn) {
+				t.Errorf("hour %d, torn at %d: got other bytes, or %v", hour, at, err)
+			}
+		}
+	}
+}
+
+func longOr(long, short int) int {
+	if os.Getenv("EFGIT_TEST_LONG") != "" {
+		return long
+	}
+	return short
+}
+
+func TestATableThatNeedsAnExtensionIsNoDamage(t *testing.T) {
+	sample := editedSample(t, 1, `CREATE TABLE own (x TEXT); CREATE INDEX own_x ON own (x); PRAGMA writable_schema = ON;
+		UPDATE sqlite_schema SET sql = 'CREATE INDEX own_x ON own (x COLLATE unicode)' WHERE name = 'own_x'`)
+	documentOf(t, planOf(t, sample.Path, Options{}))
 }
 
 func TestASmallFileIsCheckedWhole(t *testing.T) {

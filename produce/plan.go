@@ -71,7 +71,12 @@ func (db *Database) Plan(ctx context.Context, options Options) (*Plan, error) {
 		return nil, err
 	}
 	p := &Plan{options: options}
-	if err := db.together(ctx, func() error { return p.decide(ctx, db, given) }); err != nil {
+	err = db.together(ctx, func() error { return p.decide(ctx, db, given) })
+	if err != nil && format.Explain(err).Values["storedTo"] != nil {
+		// etherfold stores logs before it folds them, so a stream that ends below the cut suggests a torn copy.
+		err = db.blameDamage(ctx, err)
+	}
+	if err != nil {
 		return nil, err
 	}
 	p.staged.snapshot.kind, p.staged.snapshot.limits = index.StateBody, options.Limits
