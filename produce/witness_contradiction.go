@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
@@ -130,8 +131,9 @@ func entityDifferences(entities []verify.EntityDiff) (lines []string) {
 		const counts = "%s has %d rows published and %d in the database (%d removed, %d added, %d changed)"
 		lines = append(lines, fmt.Sprintf(counts, e.Entity, e.RowsA, e.RowsB, e.Removed, e.Added, e.Changed))
 		for _, row := range e.Examples {
-			// An id is any text, and must not start a line of its own.
-			lines = append(lines, fmt.Sprintf("  %.200s", strings.Join(strings.Fields(row.String()), " ")))
+			// An id is any text, and must neither start a line of its own nor steer a terminal.
+			words := strings.FieldsFunc(row.String(), unicode.IsControl)
+			lines = append(lines, fmt.Sprintf("  %.200s", strings.Join(words, " ")))
 		}
 	}
 	return lines
