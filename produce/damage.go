@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/efgit/efgit/format"
@@ -139,13 +138,8 @@ func (db *Database) blameDamage(ctx context.Context, err error) error {
 	return err
 }
 
-// isDamage knows SQLite's messages about a damaged file, which a server passes on as text.
-func isDamage(err error) bool {
-	return slices.ContainsFunc(
-		[]string{"disk image is malformed", "malformed database schema", "unsupported file format"},
-		func(message string) bool { return strings.Contains(err.Error(), message) },
-	)
-}
+// saysDamaged matches SQLite's messages about a damaged file, which a server passes on as text.
+var saysDamaged = regexp.MustCompile(`disk image is malformed|malformed database schema|unsupported file format`)
 
 // beginsAsSQLite tells a database with a damaged header from a file of another kind.
 // Closing the file drops this process's locks on it, so it is only for a file that SQLite has rejected.

@@ -64,11 +64,8 @@ func (s *state) hasSteadyFloor() bool {
 
 // floorNotRetained names the retention that would keep the steady floor to the end of its period.
 func (s *state) floorNotRetained() format.Warning {
-	blocksASecond := float64(
-		s.takenAt.Number-s.steadyFloor.Number,
-	) / float64(
-		max(1, s.takenAt.Timestamp-s.steadyFloor.Timestamp),
-	)
+	blocks, seconds := s.takenAt.Number-s.steadyFloor.Number, s.takenAt.Timestamp-s.steadyFloor.Timestamp
+	blocksASecond := float64(blocks) / float64(max(1, seconds))
 	secondsLeft := s.periodStart(s.ordinaryFloor) + s.period() - s.ordinaryFloor.Timestamp
 	needed := s.cursor.LastToBlock - s.steadyFloor.Number
 	const message = "--floor-every %s needs block %d as the floor, and the database is pruned below block %d, " +

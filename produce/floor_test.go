@@ -31,14 +31,8 @@ func TestTheSteadyFloorIsTheLastBlockBeforeItsPeriod(t *testing.T) {
 		}
 		plan := planOf(t, c.path, Options{History: history, FloorEvery: time.Duration(period) * time.Second})
 		if plan.Floor != want {
-			t.Fatalf(
-				"of %d, with the ordinary floor %d and the period %d: got %d, want %d",
-				c.blocks,
-				ordinary,
-				period,
-				plan.Floor,
-				want,
-			)
+			const report = "of %d, with the ordinary floor %d and the period %d: got %d, want %d"
+			t.Fatalf(report, c.blocks, ordinary, period, plan.Floor, want)
 		}
 		_, replayed := replay(t, documentOf(t, plan))
 		if got, want := fmt.Sprint(replayed.at(plan.Cut)), fmt.Sprint(c.at(plan.Cut)); got != want {
@@ -78,15 +72,8 @@ func TestAPrunedSteadyFloorGivesTheOrdinaryBody(t *testing.T) {
 		!slices.Contains(told, message) {
 		t.Errorf("got %q, and was told %q", message, told)
 	}
-	got, want := must(
-		plan.makeSnapshot(t.Context()),
-	)(
-		t,
-	), must(
-		planOf(t, sample.Path, Options{}).makeSnapshot(t.Context()),
-	)(
-		t,
-	)
+	got := must(plan.makeSnapshot(t.Context()))(t)
+	want := must(planOf(t, sample.Path, Options{}).makeSnapshot(t.Context()))(t)
 	if got.Path != want.Path || got.Shared != (index.Run{}) {
 		t.Errorf("got %s sharing %v, want %s", got.Path, got.Shared, want.Path)
 	}
@@ -139,11 +126,8 @@ func TestChangesThatOutgrowTheFloorNameABetterPeriod(t *testing.T) {
 	if message := warningAfter(10, dbgen.Hour{Rows: 50}, daily); !strings.HasSuffix(message, "--floor-every 3h") {
 		t.Errorf("got %q, want a period of a little under four hours", message)
 	}
-	if message := warningAfter(
-		0,
-		dbgen.Hour{},
-		Options{FloorEvery: day, History: snapshot.History{All: true}},
-	); message != "" {
+	daily.History.All = true
+	if message := warningAfter(0, dbgen.Hour{}, daily); message != "" {
 		t.Errorf("no period would shorten the history that was asked for: %s", message)
 	}
 }

@@ -85,15 +85,9 @@ func TestPromise7AnIndexerCommitsDuringTheRead(t *testing.T) {
 				} else if err != nil || got.String() != want {
 					t.Errorf("during the read: got %v, or other bytes", err)
 				}
-				if err := plan.WriteSnapshot(
-					t.Context(),
-					io.Discard,
-					time.Time{},
-				); errors.Is(
-					err,
-					ErrMoved,
-				) != c.moves {
-					t.Errorf("between the plan and the read: got %v", err)
+				late := plan.WriteSnapshot(t.Context(), io.Discard, time.Time{})
+				if errors.Is(late, ErrMoved) != c.moves {
+					t.Errorf("between the plan and the read: got %v", late)
 				}
 			})
 		}

@@ -57,11 +57,8 @@ type Plan struct {
 // What cannot be published gives a [format.Refusal].
 func (db *Database) Plan(ctx context.Context, options Options) (*Plan, error) {
 	if options.FloorEvery != 0 && options.FloorEvery < time.Second {
-		return nil, format.Refuse(
-			format.Usage,
-			"--floor-every is %s, and must be at least a second",
-			options.FloorEvery,
-		)
+		const problem = "--floor-every is %s, and must be at least a second"
+		return nil, format.Refuse(format.Usage, problem, options.FloorEvery)
 	}
 	given, err := givenProcessor(ctx, options.Bundle)
 	if err != nil {

@@ -39,7 +39,10 @@ func TestRefusalsWriteNothing(t *testing.T) {
 		{`UPDATE _<ns>_cursor SET value = '{'`, Options{}, FoldedNothing, "malformed"},
 		{`DELETE FROM _<ns>_blocks`, Options{Finality: new(int64(17))}, StreamConfigMismatch, "folded with finality 12"},
 		{`UPDATE _<ns>_cursor SET value = json_set(value, '$.lastToBlock', 11)`, Options{}, FoldedNothing, "the cut, -1"},
-		{`INSERT INTO _<ns>_seam VALUES ('retentionEnforcement', '{"format":1,"floor":1001000}')`, all, HistoryNotRetained, "below block 1001000"},
+		{
+			`INSERT INTO _<ns>_seam VALUES ('retentionEnforcement', '{"format":1,"floor":1001000}')`,
+			all, HistoryNotRetained, "below block 1001000",
+		},
 		{`DELETE FROM _stream_coverage`, seeded, NoStoredStream, "does not store"},
 		{`UPDATE _stream_coverage SET source = '{'`, seeded, NoStreamIdentity, "streamHash"},
 		{`DROP TABLE _emissions`, seeded, NoStoredStream, "cannot be read"},
@@ -89,11 +92,8 @@ func TestAStoredBundleThatGivesNoDeclarations(t *testing.T) {
 	} {
 		p := petProcessor(t, 1)
 		p.Bundle = []byte(code)
-		if _, err := openTest(
-			t,
-			foldOf(t, p),
-		).Plan(t.Context(), Options{}); format.Reason(err) != NoDeclarations ||
-			!strings.Contains(err.Error(), says) {
+		_, err := openTest(t, foldOf(t, p)).Plan(t.Context(), Options{})
+		if format.Reason(err) != NoDeclarations || !strings.Contains(err.Error(), says) {
 			t.Errorf("%s: got %v", code, err)
 		}
 	}
@@ -117,10 +117,8 @@ func TestFinalityIsWorkedOut(t *testing.T) {
 	} {
 		p := petProcessor(t, 0)
 		p.Config = must(identity.ParseConfig([]byte(c.folded)))(t)
-		plan, err := openTest(
-			t,
-			foldOf(t, p),
-		).Plan(t.Context(), Options{Finality: c.finality, StreamConfig: must(identity.ParseConfig([]byte(c.given)))(t)})
+		options := Options{Finality: c.finality, StreamConfig: must(identity.ParseConfig([]byte(c.given)))(t)}
+		plan, err := openTest(t, foldOf(t, p)).Plan(t.Context(), options)
 		if err == nil && fmt.Sprint("finality ", plan.Finality) != c.want ||
 			err != nil && (strings.HasPrefix(c.want, "finality") || !strings.HasSuffix(err.Error(), c.want)) {
 			t.Errorf("folded with %s, given %s: got %+v, %v; want %s", c.folded, c.given, plan, err, c.want)
@@ -139,14 +137,12 @@ func TestGenerationsAndTheirSlots(t *testing.T) {
 	for _, g := range must(db.Generations(t.Context()))(t) {
 		got = append(got, fmt.Sprint(g.Digest, g.Slot, g.HasBundle))
 	}
-	if want := []string{
+	want := []string{
 		first.Generation + "true",
 		second.Generation + "predecessortrue",
 		third.Generation + "canonicaltrue",
-	}; !slices.Equal(
-		got,
-		want,
-	) {
+	}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	for reason, at := range map[string]AsOf{

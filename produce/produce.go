@@ -135,7 +135,7 @@ func (db *Database) failed(err error) error {
 		return nil
 	case errors.Is(err, sqlconn.ErrNotDatabase) && db.beginsAsSQLite():
 		return db.damaged("its header is not valid")
-	case isDamage(err):
+	case saysDamaged.MatchString(err.Error()):
 		return db.damaged("%v", err)
 	case errors.Is(err, sqlconn.ErrNotDatabase):
 		return db.notEtherfolds(err)

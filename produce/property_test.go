@@ -147,13 +147,8 @@ func (c *chain) checkReplay(t *testing.T, history snapshot.History) {
 	}
 	for height := plan.Floor; height <= cut; height++ {
 		if got, want := replayed.at(height), c.at(height); !maps.Equal(got, want) {
-			t.Fatalf(
-				"history %s, block %d: got %.500v, want %.500v",
-				history,
-				height,
-				fmt.Sprint(got),
-				fmt.Sprint(want),
-			)
+			const report = "history %s, block %d: got %.500v, want %.500v"
+			t.Fatalf(report, history, height, fmt.Sprint(got), fmt.Sprint(want))
 		}
 	}
 }
@@ -221,10 +216,9 @@ func TestASeedDoesNotDependOnReorganisations(t *testing.T) {
 		fold := must(testrepos.OpenFold(path, petProcessor(t, 2)))(t)
 		emit := func(from, to int64, fork string, removed bool) {
 			for i := 2 * from; i < 2*to; i++ {
-				hash := fmt.Sprint(fork, i/2)
-				fold.Emit(
-					seed.Event{BlockNumber: i / 2, BlockHash: hash, LogIndex: i % 2, Data: fork, Removed: removed},
-				)
+				event := seed.Event{BlockNumber: i / 2, LogIndex: i % 2, Data: fork, Removed: removed}
+				event.BlockHash = fmt.Sprint(fork, i/2)
+				fold.Emit(event)
 			}
 		}
 		for height := range int64(10) {

@@ -90,16 +90,9 @@ func (v snapshotVector) check(t *testing.T, dir, url string, run snapshotRun) {
 		return
 	}
 	check(t, err)
-	if got, want := inflated(
-		t,
-		body,
-	), must(
-		os.ReadFile(filepath.Join(dir, run.File)),
-	)(
-		t,
-	); !bytes.Equal(got, want) ||
-		body.Path != run.Body {
-		t.Errorf("got %s\n%s\nwant %s\n%s", body.Path, got, run.Body, want)
+	text, wantText := inflated(t, body), must(os.ReadFile(filepath.Join(dir, run.File)))(t)
+	if !bytes.Equal(text, wantText) || body.Path != run.Body {
+		t.Errorf("got %s\n%s\nwant %s\n%s", body.Path, text, run.Body, wantText)
 	}
 	got := [...]int64{s.cut, s.takenAt.Number, s.floor.Number, s.cursor.At(s.cut).ResumeFrom(v.Finality, 0)}
 	if want := [...]int64{run.Cut, run.TakenAt, run.Floor, run.ResumeFromBlock}; got != want {

@@ -19,11 +19,8 @@ func (s *state) selectVersions(entity *snapshot.Declaration) string {
 
 // selectColumns qualifies each column, since SQLite takes an unknown quoted name for a string.
 func (s *state) selectColumns(entity *snapshot.Declaration, columns []string) string {
-	return fmt.Sprintf(
-		`SELECT _rowid, _lower, _upper, t."%s" FROM %s t`,
-		strings.Join(columns, `", t."`),
-		s.table(entity),
-	)
+	declared := strings.Join(columns, `", t."`)
+	return fmt.Sprintf(`SELECT _rowid, _lower, _upper, t."%s" FROM %s t`, declared, s.table(entity))
 }
 
 // rowids returns the lowest and the highest _rowid of an entity; zeros if it has no versions.
@@ -86,12 +83,9 @@ func (s *state) liveBetween(entity *snapshot.Declaration, lowestRowid, from, thr
 func (s *state) changedAbove(entity *snapshot.Declaration, column int, height int64) pager {
 	name := map[int]string{lowerColumn: "_lower", upperColumn: "_upper"}[column]
 	// As one comparison of (block, _rowid), each page would start again at the beginning of its block.
-	restOfBlock := fmt.Sprintf(`%s WHERE %s = ? AND _rowid > ? ORDER BY _rowid`, s.selectVersions(entity), name)
-	laterBlocks := fmt.Sprintf(
-		`%s WHERE %[2]s > ? AND %[2]s <= ? ORDER BY %[2]s, _rowid`,
-		s.selectVersions(entity),
-		name,
-	)
+	where := s.selectVersions(entity) + ` WHERE ` + name
+	restOfBlock := where + ` = ? AND _rowid > ? ORDER BY _rowid`
+	laterBlocks := where + ` > ? AND ` + name + ` <= ? ORDER BY ` + name + `, _rowid`
 	next := func(ctx context.Context, page *sqlconn.Page, last []sqlconn.Value) error {
 		block := height
 		if last != nil {

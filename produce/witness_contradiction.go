@@ -103,10 +103,7 @@ func blockDifference(published, ours format.Block) string {
 		return fmt.Sprintf("%d (hash %.80q, time %d)", b.Number, b.Hash, b.Timestamp)
 	}
 	if ours == (format.Block{}) {
-		return fmt.Sprintf(
-			"its last block is %s, and the database records no block up to that cut",
-			describe(published),
-		)
+		return "its last block is " + describe(published) + ", and the database records no block up to that cut"
 	}
 	return fmt.Sprintf("its last block is %s, and the database's is %s", describe(published), describe(ours))
 }

@@ -93,11 +93,8 @@ func (s *state) canWalkBack(ctx context.Context, height int64) (bool, error) {
 			return false, err
 		}
 		versions += highest - lowest
-		first, err := s.db.all(
-			ctx,
-			`SELECT _rowid FROM `+s.table(&entity)+` WHERE _lower > ? ORDER BY _lower LIMIT 1`,
-			height,
-		)
+		firstAbove := `SELECT _rowid FROM ` + s.table(&entity) + ` WHERE _lower > ? ORDER BY _lower LIMIT 1`
+		first, err := s.db.all(ctx, firstAbove, height)
 		if err != nil {
 			return false, err
 		}

@@ -30,10 +30,8 @@ func (d *logDifference) note(count *int64, change string, event *seed.Event) {
 	*count++
 	if *count <= exampleRows {
 		const example = "  %s log %d of block %d, transaction %.80q"
-		d.examples = append(
-			d.examples,
-			fmt.Sprintf(example, change, event.LogIndex, event.BlockNumber, event.TransactionHash),
-		)
+		line := fmt.Sprintf(example, change, event.LogIndex, event.BlockNumber, event.TransactionHash)
+		d.examples = append(d.examples, line)
 	}
 }
 

@@ -176,11 +176,8 @@ func checkUnreadableBodies[E any](t *testing.T, witness index.Witness[E], claim 
 
 func TestComparingWithABodyThatCannotBeRead(t *testing.T) {
 	good := planOf(t, editedSample(t, 7, "").Path, Options{Seed: true})
-	bad := planOf(
-		t,
-		editedSample(t, 9, `DELETE FROM "<ns>_crop"; DELETE FROM _emissions WHERE seq = 2`).Path,
-		Options{},
-	)
+	const edit = `DELETE FROM "<ns>_crop"; DELETE FROM _emissions WHERE seq = 2`
+	bad := planOf(t, editedSample(t, 9, edit).Path, Options{})
 	state, _ := snapshotClaim(t, good)
 	checkUnreadableBodies(t, bad.Offer().Snapshots[0].Witness, state)
 	logs, _ := seedClaim(t, good)
@@ -235,10 +232,6 @@ func TestComparingASeed(t *testing.T) {
 		})
 	}
 	streamless := planOf(t, editedSample(t, 9, `DELETE FROM _stream_coverage`).Path, Options{})
-	wantRefusal(
-		t,
-		streamless.Offer().Snapshots[0].StreamWitness.Compare(t.Context(), site, claim),
-		index.NotCompared,
-		"does not store",
-	)
+	err := streamless.Offer().Snapshots[0].StreamWitness.Compare(t.Context(), site, claim)
+	wantRefusal(t, err, index.NotCompared, "does not store")
 }

@@ -17,15 +17,17 @@ const named = `;export const createProcessor=()=>({entities:[{name:n,id:"id",fie
 
 func TestBundlesThatLoad(t *testing.T) {
 	for name, code := range map[string]string{
-		"top-level await":    `const n=await Promise.resolve("pet")` + named,
-		"import.meta":        `const n=import.meta&&"pet"` + named,
-		"console":            `console.log(1);console.table([]);const n="pet"` + named,
-		"BOM and CRLF":       "\ufeffconst n=\r\n'pet'" + named,
-		"a NUL in a string":  "const n='pet\x00'.slice(0,3)" + named,
-		"a method":           `const o={import:x=>x},n=o.import("pet")` + named,
-		"TextEncoder":        `const n=new TextEncoder().encode("a%é😀\ud800\n").join()=="97,37,195,169,240,159,152,128,239,191,189,10"&&"pet"` + named,
-		"TextDecoder":        `const n=new TextDecoder().decode(Uint8Array.of(0,195,169,255,0).subarray(1))=="é\ufffd\0"&&"pet"` + named,
-		"no way out":         `const n=["fetch","require","process","std","os","XMLHttpRequest","WebSocket"].find(g=>g in globalThis)??"pet"` + named,
+		"top-level await":   `const n=await Promise.resolve("pet")` + named,
+		"import.meta":       `const n=import.meta&&"pet"` + named,
+		"console":           `console.log(1);console.table([]);const n="pet"` + named,
+		"BOM and CRLF":      "\ufeffconst n=\r\n'pet'" + named,
+		"a NUL in a string": "const n='pet\x00'.slice(0,3)" + named,
+		"a method":          `const o={import:x=>x},n=o.import("pet")` + named,
+		"TextEncoder": `const n=new TextEncoder().encode("a%é😀\ud800\n").join()` +
+			`=="97,37,195,169,240,159,152,128,239,191,189,10"&&"pet"` + named,
+		"TextDecoder": `const n=new TextDecoder().decode(Uint8Array.of(0,195,169,255,0).subarray(1))=="é\ufffd\0"&&"pet"` + named,
+		"no way out": `const n=["fetch","require","process","std","os","XMLHttpRequest","WebSocket"]` +
+			`.find(g=>g in globalThis)??"pet"` + named,
 		"an object exported": `var p={entities:[{name:"pet",id:"id",fields:{},extra:1n}],async onFed(){}};export{p as createProcessor}`,
 	} {
 		t.Run(name, func(t *testing.T) {
