@@ -34,11 +34,8 @@ func measureRebuild(b *testing.B, events int, input ...string) {
 		return efgit(b, append([]string{"rebuild", "--json", "--out", out}, input...)...)
 	})
 	var rebuilt struct{ Streams []struct{ Events int } }
-	if err := json.Unmarshal(
-		u.stdout,
-		&rebuilt,
-	); err != nil || len(rebuilt.Streams) != 1 ||
-		rebuilt.Streams[0].Events != events {
+	err := json.Unmarshal(u.stdout, &rebuilt)
+	if err != nil || len(rebuilt.Streams) != 1 || rebuilt.Streams[0].Events != events {
 		b.Errorf("got %s, %v", u.stdout, err)
 	}
 	atMost(b, "the time in seconds", u.wall.Seconds(), 30)

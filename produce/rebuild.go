@@ -46,15 +46,28 @@ func newRebuilt(path string) *Rebuilt {
 	}
 }
 
+// newFile returns the path that out names, if a database can be made there.
+func newFile(out string) (string, error) {
+	path := out
+	if strings.HasPrefix(out, "file:") || strings.Contains(out, "://") {
+		at, _ := sqlconn.Parse(out) // a malformed URL has no path
+		path = at.Path
+	}
+	if path == "" || path == sqlconn.Memory {
+		return "", format.Refuse(format.Usage, "--out needs the path of a file, or a file: URL")
+	}
+	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+		return "", format.Refuse(format.Usage, "%s is not a folder that the new database can go in", filepath.Dir(path))
+	}
+	return path, checkUnused(path)
+}
+
 // checkUnused refuses a path that is taken. SQLite would apply a journal or a log of an earlier file to the new one.
 func checkUnused(path string) error {
 	for _, name := range []string{path, path + "-journal", path + "-wal"} {
 		if _, err := os.Lstat(name); err == nil {
 			return fileExists(name)
 		}
-	}
-	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
-		return format.Refuse(format.Usage, "%s is not a folder that the new database can go in", filepath.Dir(path))
 	}
 	return nil
 }
@@ -69,13 +82,13 @@ func createDatabase(path string, fill func(*sqlconn.Writer) error) (size int64, 
 	partial := partialPrefix(path) + rand.Text()[:8]
 	file, err := os.OpenFile(partial, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
-		return 0, err
+		return 0, unwritten(err)
 	}
 	defer os.Remove(partial)
 	defer file.Close()
 	w, err := sqlconn.NewWriter(partial)
 	if err != nil {
-		return 0, err
+		return 0, unwritten(err)
 	}
 	if err := fill(w); err != nil {
 		_ = w.Close() // the file is thrown away
@@ -83,7 +96,7 @@ func createDatabase(path string, fill func(*sqlconn.Writer) error) (size int64, 
 	}
 	info, err := file.Stat()
 	if err := errors.Join(err, w.Close(), file.Sync(), file.Close()); err != nil {
-		return 0, err
+		return 0, unwritten(err)
 	}
 	if err := giveName(partial, path); err != nil {
 		return 0, err

@@ -39,11 +39,8 @@ func (db *Database) choose(ctx context.Context, path string, o RebuildOptions) (
 			c.DroppedGenerations = append(c.DroppedGenerations, g)
 		}
 	}
-	if err := db.chooseStreams(
-		ctx,
-		c,
-		func(indexer string) bool { return wanted(indexer) && !folding[indexer] },
-	); err != nil {
+	waiting := func(indexer string) bool { return wanted(indexer) && !folding[indexer] }
+	if err := db.chooseStreams(ctx, c, waiting); err != nil {
 		return nil, err
 	}
 	if o.StreamOnly {
@@ -125,10 +122,8 @@ func (c *choice) rowFilter(table string, columns []string) func(row []sqlconn.Va
 		}
 	case "_generation_slots":
 		return func(row []sqlconn.Value) bool {
-			return slices.ContainsFunc(
-				c.Generations,
-				func(g Generation) bool { return g.Indexer == text(row, "indexer") },
-			)
+			indexer := text(row, "indexer")
+			return slices.ContainsFunc(c.Generations, func(g Generation) bool { return g.Indexer == indexer })
 		}
 	case "_generation_streams", "_stream_coverage":
 		return func(row []sqlconn.Value) bool { return c.streams[keyOf(row)] }

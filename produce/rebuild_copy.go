@@ -16,10 +16,7 @@ var definition = regexp.MustCompile(`^CREATE (TABLE|INDEX|UNIQUE INDEX|VIEW|TRIG
 // copyTables begins a transaction, and copies the kept tables with the old database's own definitions, which may be newer
 // than efgit knows. It returns the statements that create their indexes, views and triggers.
 func (db *Database) copyTables(
-	ctx context.Context,
-	w *sqlconn.Writer,
-	kept *choice,
-	progress Progress,
+	ctx context.Context, w *sqlconn.Writer, kept *choice, progress Progress,
 ) ([]string, error) {
 	const schemaQuery = `SELECT type, name, tbl_name, sql FROM sqlite_master
 		WHERE sql NOT NULL AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY rowid`
@@ -32,15 +29,8 @@ func (db *Database) copyTables(
 	}
 	var afterRows []string
 	for _, object := range objects {
-		kind, name, table, sql := string(
-			object[0].Bytes,
-		), string(
-			object[1].Bytes,
-		), string(
-			object[2].Bytes,
-		), string(
-			object[3].Bytes,
-		)
+		kind, name := string(object[0].Bytes), string(object[1].Bytes)
+		table, sql := string(object[2].Bytes), string(object[3].Bytes)
 		switch {
 		case !kept.keepsTable(table):
 		case !definition.MatchString(sql):
@@ -80,12 +70,8 @@ func (db *Database) copyTable(
 	if err != nil {
 		return err
 	}
-	insert := fmt.Sprintf(
-		`INSERT INTO %s (%s) VALUES (?%s)`,
-		quoteName(table),
-		list,
-		strings.Repeat(", ?", max(0, len(columns)-1)),
-	)
+	places := strings.TrimSuffix(strings.Repeat("?,", len(columns)), ",")
+	insert := fmt.Sprintf(`INSERT INTO %s (%s) VALUES (%s)`, quoteName(table), list, places)
 	keeps := kept.rowFilter(table, columns)
 	return scanAll(ctx, pages, func(row []sqlconn.Value) error {
 		meter.at(row[0].Int)
@@ -98,10 +84,8 @@ func (db *Database) copyTable(
 
 // wholeTable returns the pages of a table, whose first column is a key, and gives the meter that key's range.
 func (db *Database) wholeTable(ctx context.Context, table, columns string, meter *meter) (pager, error) {
-	ends, err := db.all(
-		ctx,
-		fmt.Sprintf(`SELECT (SELECT min(_rowid_) FROM %s), (SELECT max(_rowid_) FROM %[1]s)`, table),
-	)
+	const endsQuery = `SELECT (SELECT min(_rowid_) FROM %s), (SELECT max(_rowid_) FROM %[1]s)`
+	ends, err := db.all(ctx, fmt.Sprintf(endsQuery, table))
 	if sqlconn.Missing(err) { // it is WITHOUT ROWID, which none of etherfold's is
 		var read int64
 		return func(ctx context.Context, page *sqlconn.Page, _ []sqlconn.Value) error {

@@ -3,7 +3,9 @@ package produce
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/efgit/efgit/internal/sqlconn"
 )
@@ -15,11 +17,12 @@ type RebuildOptions struct {
 	Progress   Progress
 }
 
-// Rebuild writes a fresh database for `etherfold build` at path, which must not exist. It keeps the canonical
-// generation, any pending successor, and their streams, so that etherfold has room for another generation.
+// Rebuild writes a fresh database for `etherfold build` at out, a path or a file: URL that must not exist. It keeps
+// the canonical generation, any pending successor, and their streams, so that etherfold has room for another.
 // A damaged file is refused, as by [Database.Check]. A failure leaves no file. It may give [ErrMoved].
-func (db *Database) Rebuild(ctx context.Context, path string, o RebuildOptions) (*Rebuilt, error) {
-	if err := checkUnused(path); err != nil {
+func (db *Database) Rebuild(ctx context.Context, out string, o RebuildOptions) (*Rebuilt, error) {
+	path, err := newFile(out)
+	if err != nil {
 		return nil, err
 	}
 	var kept *choice
@@ -37,10 +40,7 @@ func (db *Database) Rebuild(ctx context.Context, path string, o RebuildOptions) 
 }
 
 func (db *Database) rebuildInto(
-	ctx context.Context,
-	w *sqlconn.Writer,
-	path string,
-	o RebuildOptions,
+	ctx context.Context, w *sqlconn.Writer, path string, o RebuildOptions,
 ) (*choice, error) {
 	const checking = "checking for damage"
 	o.Progress.tell(checking, 0)
@@ -71,7 +71,11 @@ func (db *Database) rebuildInto(
 	if err := kept.register(ctx, w); err != nil {
 		return nil, err
 	}
-	if err := makeIndexes(ctx, w, afterRows, o.Progress); err != nil {
+	err = makeIndexes(ctx, w, afterRows, o.Progress)
+	if err != nil && strings.Contains(err.Error(), "UNIQUE constraint failed") {
+		return nil, db.damaged("its rows break one of its own indexes (%v)", errors.Unwrap(err))
+	}
+	if err != nil {
 		return nil, err
 	}
 	if db.wal {

@@ -6,15 +6,12 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"math"
-	"slices"
 	"strings"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/seed"
-	"github.com/efgit/efgit/internal/ledger"
 	"github.com/efgit/efgit/internal/sqlconn"
 	"github.com/efgit/efgit/verify"
 )
@@ -37,11 +34,12 @@ type SeedRebuildOptions struct {
 	Progress Progress
 }
 
-// RebuildFromSeed writes a fresh database at path, which must not exist, with the logs of a published seed and
+// RebuildFromSeed writes a fresh database, as [Database.Rebuild] does, with the logs of a published seed and
 // no state. The next `etherfold build` folds those logs, and fetches only the blocks that follow them.
 // A seed that is unsound or withdrawn is refused. A failure leaves no file.
-func RebuildFromSeed(ctx context.Context, path string, site verify.Site, o SeedRebuildOptions) (*Rebuilt, error) {
-	if err := checkUnused(path); err != nil {
+func RebuildFromSeed(ctx context.Context, out string, site verify.Site, o SeedRebuildOptions) (*Rebuilt, error) {
+	path, err := newFile(out)
+	if err != nil {
 		return nil, err
 	}
 	stream, entry, err := findSeed(ctx, site, o)
@@ -79,9 +77,7 @@ func RebuildFromSeed(ctx context.Context, path string, site verify.Site, o SeedR
 }
 
 func findSeed(
-	ctx context.Context,
-	site verify.Site,
-	o SeedRebuildOptions,
+	ctx context.Context, site verify.Site, o SeedRebuildOptions,
 ) (stream string, entry index.Seed, err error) {
 	const fix = "A seed is published by `efgit publish --seed`. Without one, `etherfold build` fetches the whole history."
 	ix, err := verify.ReadIndex(ctx, site, o.Limits)
@@ -110,63 +106,6 @@ func findSeed(
 			Suggest("Choose one with --stream. `efgit identity --source` prints an app's.").With("streams", matches)
 	}
 	return stream, entry, err
-}
-
-func checkNotWithdrawn(ctx context.Context, site verify.Site, entry index.Seed, limits format.Limits) error {
-	l, err := ledger.Load(ctx, site, limits)
-	if err != nil {
-		return err
-	}
-	withdrawn, err := l.IsWithdrawn(ctx, site, entry.Stream, entry.Coverage.ToBlock, entry.ContentHash, limits)
-	if err != nil || !withdrawn {
-		return err
-	}
-	return format.Refuse(WithdrawnSeed, "the seed of stream %s through block %d is withdrawn", entry.Stream, entry.Coverage.ToBlock).
-		Suggest("Its logs were declared wrong. Let `etherfold build` fetch them again, into a new database.").
-		With("stream", entry.Stream).
-		With("contentHash", entry.ContentHash)
-}
-
-// usableOrigin refuses a seed that etherfold would silently ignore, or would fold into a wrong state.
-func usableOrigin(head *seed.Head, o SeedRebuildOptions) (seed.Origin, error) {
-	origin, err := head.Origin()
-	if err != nil {
-		return origin, format.Refuse(UnusableSeed, "%v", err)
-	}
-	origin.Indexer = cmp.Or(o.Indexer, origin.Indexer, "default")
-	config := identity.Config{}.WithFinality(origin.Config.Finality())
-	switch {
-	case len(head.Source) == 0 || slices.ContainsFunc(head.Source, func(h identity.SourceHash) bool { return h.StreamHash == "" }):
-		return origin, format.Refuse(UnusableSeed, "its source lacks a streamHash, so no fold would find its logs")
-	case identity.Stream(head.Source, config) != origin.Stream:
-		return origin, format.Refuse(UnusableSeed,
-			"its stream config is %.200s, and `etherfold build` can be given only a finality", origin.Config)
-	case o.Source != nil && identity.Stream(o.Source.Hashes, config) != origin.Stream:
-		given := identity.Stream(o.Source.Hashes, config)
-		return origin, format.Refuse(UnusableSeed, "--source gives stream %s, whose fold would ignore these logs", given).
-			Suggest("Give the source that the seed was made with.").
-			With("sourceStream", given)
-	}
-	if first := firstBlockOf(head.Source, o.Source); origin.FromBlock > first {
-		return origin, format.Refuse(verify.DoesNotReachBack, "it starts at block %d, and its source at %d", origin.FromBlock, first).
-			Suggest("The logs between would be missing for good. If no contract starts that early, show it with --source.").
-			With("fromBlock", origin.FromBlock).
-			With("sourceFromBlock", first)
-	}
-	return origin, nil
-}
-
-// firstBlockOf returns where a fold starts. A seed has no contracts, only the first block
-// of each event, which is its contract's unless the source gives the event a range.
-func firstBlockOf(hashes []identity.SourceHash, source *identity.Source) int64 {
-	if source != nil {
-		return source.FromBlock
-	}
-	first := int64(math.MaxInt64)
-	for _, event := range hashes[1:] { // the first is of the whole source
-		first = min(first, event.StartBlock)
-	}
-	return first
 }
 
 // aboutSeed names the seed in the first of its faults.

@@ -50,16 +50,8 @@ func siteWith(t *testing.T, document string) (seedSite, index.Seed) {
 	e.Coverage = index.Coverage{FromBlock: int64(head.FromBlock), ToBlock: int64(head.ToBlock)}
 	const text = `{"format":1,"snapshots":{},"seeds":{%[1]q:{"stream":%[1]q,"body":%q,"contentHash":%q,` +
 		`"coverage":{"fromBlock":%d,"toBlock":%d},"events":%d,"savedAt":"2026-09-01T00:00:00.000Z"}}}`
-	listing := fmt.Appendf(
-		nil,
-		text,
-		e.Stream,
-		seedPath,
-		e.ContentHash,
-		e.Coverage.FromBlock,
-		e.Coverage.ToBlock,
-		e.Events,
-	)
+	from, to := e.Coverage.FromBlock, e.Coverage.ToBlock
+	listing := fmt.Appendf(nil, text, e.Stream, seedPath, e.ContentHash, from, to, e.Events)
 	return seedSite{index.FileName: listing, seedPath: []byte(document)}, e
 }
 
@@ -82,27 +74,13 @@ func TestASeedBecomesTheStreamThatItWasMadeFrom(t *testing.T) {
 		must(RebuildFromSeed(t.Context(), path, site, SeedRebuildOptions{}))(t)
 		const columns = `removed, alive, blockNumber, blockHash, logIndex, transactionHash, transactionIndex, blockTimestamp,
 			address, topic0, topic1, topic2, topic3, data FROM _emissions`
-		want := answers(
-			t,
-			sample.Path,
+		const coverage = `SELECT indexer, stream, source, config, startBlock, %d, startBlock, %d FROM _stream_coverage`
+		want := answers(t, sample.Path,
 			`SELECT indexer, stream, row_number() OVER (ORDER BY seq), `+columns+` WHERE alive ORDER BY seq`,
-			fmt.Sprintf(
-				`SELECT indexer, stream, source, config, startBlock, %d, startBlock, %d FROM _stream_coverage`,
-				folded.Tip,
-				folded.Cut,
-			),
-			`SELECT * FROM _generation_streams`,
-		)
-		got := answers(
-			t,
-			path,
-			`SELECT indexer, stream, seq, `+columns,
-			`SELECT * FROM _stream_coverage`,
-			`SELECT * FROM _generation_streams`,
-			`SELECT * FROM _generations`,
-			`SELECT * FROM _generation_slots`,
-			`SELECT * FROM _meta`,
-		)
+			fmt.Sprintf(coverage, folded.Tip, folded.Cut), `SELECT * FROM _generation_streams`)
+		got := answers(t, path, `SELECT indexer, stream, seq, `+columns,
+			`SELECT * FROM _stream_coverage`, `SELECT * FROM _generation_streams`,
+			`SELECT * FROM _generations`, `SELECT * FROM _generation_slots`, `SELECT * FROM _meta`)
 		if got != want {
 			t.Errorf("got\n%s\nwant\n%s", got, want)
 		}
@@ -132,13 +110,8 @@ func TestASeedThatAFoldCouldNotTrustIsRefused(t *testing.T) {
 		last := matches[len(matches)-1]
 		return document[:last[0]] + with + document[last[1]:]
 	}
-	plain, filtered := identity.Config{}.WithFinality(
-		12,
-	), must(
-		identity.ParseConfig([]byte(`{"finality":12,"parse":{}}`)),
-	)(
-		t,
-	)
+	plain := identity.Config{}.WithFinality(12)
+	filtered := must(identity.ParseConfig([]byte(`{"finality":12,"parse":{}}`)))(t)
 	withFilters := strings.NewReplacer(plain.String(), filtered.String(), plain.Hash(), filtered.Hash(),
 		folded.Stream, identity.Stream(source.Hashes, filtered))
 	for name, c := range map[string]struct{ document, want, says string }{
@@ -193,8 +166,8 @@ func TestOnlyASiteThatWasReadHasNoSeed(t *testing.T) {
 	other := format.ContentHash(make([]byte, sha256.Size))
 	const failed = format.Unexplained
 	for name, c := range map[string]struct {
-		harm func(seedSite, index.Seed)
-		want string // "" if it is rebuilt
+		spoil func(seedSite, index.Seed)
+		want  string // "" if it is rebuilt
 	}{
 		"no index":          {func(s seedSite, _ index.Seed) { delete(s, index.FileName) }, NoSeed},
 		"no body":           {func(s seedSite, _ index.Seed) { delete(s, seedPath) }, verify.BodyMissing},
@@ -211,7 +184,7 @@ func TestOnlyASiteThatWasReadHasNoSeed(t *testing.T) {
 		}, verify.EntryMismatch},
 	} {
 		site, entry := siteWith(t, document)
-		c.harm(site, entry)
+		c.spoil(site, entry)
 		got := ""
 		if _, err := RebuildFromSeed(t.Context(), newPath(t), site, SeedRebuildOptions{}); err != nil {
 			got = format.Explain(err).Reason

@@ -82,19 +82,12 @@ func TestARebuiltDatabaseIsOneThatNeverHadTheOtherGenerations(t *testing.T) {
 	}
 	canonical, successor := testrepos.Sample{Version: 3}, testrepos.Sample{Version: 4, Finality: 20}
 	want := contents(t, fold(filepath.Join(t.TempDir(), "want.db"), canonical, successor))
-	old := fold(
-		filepath.Join(t.TempDir(), "old.db"),
-		testrepos.Sample{Finality: 5},
-		testrepos.Sample{Version: 2},
-		canonical,
-		successor,
-	)
-	execSQL(
-		t,
-		old,
-		`CREATE TABLE _0123456789abcdef0123456789abcdef_cursor (a); CREATE TABLE "0123456789abcdef0123456789abcdef_plot" (a);
-		UPDATE _generation_slots SET (predecessorStream, predecessorProcessor) = (SELECT stream, processor FROM _generations)`,
-	)
+	onOldStream, onSameStream := testrepos.Sample{Finality: 5}, testrepos.Sample{Version: 2}
+	old := fold(filepath.Join(t.TempDir(), "old.db"), onOldStream, onSameStream, canonical, successor)
+	const unregistered = "0123456789abcdef0123456789abcdef"
+	execSQL(t, old, `CREATE TABLE _`+unregistered+`_cursor (a); CREATE TABLE "`+unregistered+`_plot" (a)`)
+	execSQL(t, old, `UPDATE _generation_slots
+		SET (predecessorStream, predecessorProcessor) = (SELECT stream, processor FROM _generations)`)
 	server := httptest.NewServer(testrepos.LibSQL{Path: old})
 	defer server.Close()
 	for _, url := range []string{old, server.URL} {
@@ -128,12 +121,8 @@ func TestEachIndexerIsRebuiltOrTheOneThatIsNamed(t *testing.T) {
 	for indexer, want := range map[string]int{"": 2, "second": 1} {
 		path := newPath(t)
 		must(openTest(t, sample.Path).Rebuild(t.Context(), path, RebuildOptions{Indexer: indexer}))(t)
-		if got := must(
-			openTest(t, path).Generations(t.Context()),
-		)(
-			t,
-		); len(got) != want ||
-			got[want-1].Indexer != "second" {
+		got := must(openTest(t, path).Generations(t.Context()))(t)
+		if len(got) != want || got[want-1].Indexer != "second" {
 			t.Errorf("%q: got %v", indexer, got)
 		}
 	}
@@ -157,29 +146,31 @@ func TestARefusedRebuildLeavesNothing(t *testing.T) {
 		return func(t *testing.T, path string) { execSQL(t, path, statements) }
 	}
 	for name, c := range map[string]struct {
-		harm    func(t *testing.T, path string)
+		spoil   func(t *testing.T, path string)
 		options RebuildOptions
 		want    string
 	}{
-		"a file cut short": {want: InconsistentDatabase, harm: func(t *testing.T, path string) {
+		"a file cut short": {want: InconsistentDatabase, spoil: func(t *testing.T, path string) {
 			check(t, os.Truncate(path, must(os.Stat(path))(t).Size()-2000))
 		}},
-		"a page that has lost rows": {want: InconsistentDatabase, harm: func(t *testing.T, path string) {
+		"a page that has lost rows": {want: InconsistentDatabase, spoil: func(t *testing.T, path string) {
 			const leaf = `SELECT max(pageno) FROM dbstat WHERE name = '_emissions' AND pagetype = 'leaf' AND ncell > 1`
 			page := must(openTest(t, path).all(t.Context(), leaf))(t)[0][0].Int
 			data := must(os.ReadFile(path))(t)
 			data[(page-1)*4096+4]-- // the count of its cells
 			check(t, os.WriteFile(path, data, 0o644))
 		}},
+		"rows that an index forbids": {want: InconsistentDatabase, spoil: sql(`CREATE INDEX i ON _emissions (address);
+			PRAGMA writable_schema = ON; UPDATE sqlite_master SET sql = replace(sql, 'INDEX', 'UNIQUE INDEX') WHERE name = 'i'`)},
 		"no logs":         {sql(`DELETE FROM _stream_coverage`), RebuildOptions{StreamOnly: true}, NoStoredStream},
 		"another indexer": {sql(``), RebuildOptions{Indexer: "other"}, NoCanonicalGeneration},
 		"not etherfold's": {sql(`DROP TABLE _generations`), RebuildOptions{}, NoCanonicalGeneration},
-		"a coverage whose logs etherfold has deleted": {want: NoCanonicalGeneration, harm: sql(
+		"a coverage whose logs etherfold has deleted": {want: NoCanonicalGeneration, spoil: sql(
 			`DELETE FROM _generations; DELETE FROM _generation_slots; DELETE FROM _generation_streams; DELETE FROM _emissions`)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			sample, _ := newSample(t, 2)
-			c.harm(t, sample.Path)
+			c.spoil(t, sample.Path)
 			path := newPath(t)
 			db, err := Open(t.Context(), sample.Path)
 			if err == nil {

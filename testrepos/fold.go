@@ -132,11 +132,8 @@ func (f *Fold) Get(entity snapshot.Declaration, id []any, dest ...any) bool {
 // Put writes a row: its id, and then its fields.
 func (f *Fold) Put(entity snapshot.Declaration, row ...any) {
 	f.Delete(entity, row[:len(entity.ID)]...)
-	insert := fmt.Sprintf(
-		`INSERT INTO "<ns>_%s" VALUES (NULL, %s?, NULL)`,
-		entity.Name,
-		strings.Repeat("?, ", len(row)),
-	)
+	places := strings.Repeat("?, ", len(row))
+	insert := fmt.Sprintf(`INSERT INTO "<ns>_%s" VALUES (NULL, %s?, NULL)`, entity.Name, places)
 	f.Exec(insert, slices.Concat(row, []any{f.block.Number})...)
 }
 

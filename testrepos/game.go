@@ -116,7 +116,9 @@ func (g game) turns(hour int) []turn {
 			Timestamp: g.time(number).Unix(),
 		}
 		for range 3 + dice.IntN(4) {
-			m := move{planted, dice.IntN(3), madeUpHash("player", dice.IntN(min(3+2*hour, 200)))[:42], dice.Int64N(3)}
+			m := move{event: planted, slot: dice.IntN(3)}
+			m.player = madeUpHash("player", dice.IntN(min(3+2*hour, 200)))[:42]
+			m.amount = dice.Int64N(3)
 			if dice.IntN(5) < 2 {
 				m.event, m.amount = harvested, 1+dice.Int64N(20)
 			}
@@ -156,7 +158,8 @@ func (g game) handle(m move, block int64) {
 	}
 	pay := new(big.Int).Mul(big.NewInt(m.amount*price), big.NewInt(1e18))
 	f.Delete(plotEntity, m.player, slot)
-	f.Put(playerEntity, m.player, pay.Add(pay, new(big.Int).SetBytes(gold)).FillBytes(gold), harvests+1)
+	total := pay.Add(pay, new(big.Int).SetBytes(gold))
+	f.Put(playerEntity, m.player, total.FillBytes(gold), harvests+1)
 	var times, sacks int64
 	f.Get(cropEntity, []any{crop}, &times, &sacks, new(any))
 	f.Put(cropEntity, crop, times+1, sacks+m.amount, float64(sacks+m.amount)/float64(times+1))

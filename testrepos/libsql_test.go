@@ -20,7 +20,8 @@ const print = ({columns, rows}) => console.log(JSON.stringify([columns, rows], s
 	for (const {name} of (await db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")).rows) {
 		print(await db.execute('SELECT * FROM "' + name + '"'));
 	}
-	print(await db.execute({sql: "SELECT NULL a, '' b, x'' c, x'00ff' d, 1.5 e, 2.0 f, -9223372036854775807 g, ? h, ? i", args: ['é😀"', 7n]}));
+	const sql = "SELECT NULL a, '' b, x'' c, x'00ff' d, 1.5 e, 2.0 f, -9223372036854775807 g, ? h, ? i";
+	print(await db.execute({sql, args: ['é😀"', 7n]}));
 	await db.execute('SELECT * FROM absent').catch((e) => console.log(/no such table: absent/.exec(e.message)[0]));
 	db.close();
 })();`

@@ -68,7 +68,8 @@ func (s Sample) fold(until func(played int) int) (Folded, error) {
 	if err != nil {
 		return Folded{}, err
 	}
-	g := game{f, int64(cmp.Or(s.Version, 1)), cmp.Or(s.Start, time.Date(2026, time.September, 1, 0, 0, 0, 0, time.UTC))}
+	start := cmp.Or(s.Start, time.Date(2026, time.September, 1, 0, 0, 0, 0, time.UTC))
+	g := game{fold: f, version: int64(cmp.Or(s.Version, 1)), start: start}
 	played := hoursThrough(f.Tip())
 	hours := max(played, until(played))
 	tip := firstBlock + int64(hours)*blocksAnHour

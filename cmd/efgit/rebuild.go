@@ -6,7 +6,6 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/shell"
-	"github.com/efgit/efgit/internal/sqlconn"
 	"github.com/efgit/efgit/produce"
 )
 
@@ -31,11 +30,6 @@ Example:
 }
 
 func (cmd *rebuildCmd) Run(ctx context.Context, c *console) error {
-	c.hideArguments([]string{cmd.Out})
-	out, err := sqlconn.Parse(cmd.Out)
-	if err != nil || out.Path == "" || out.Path == sqlconn.Memory {
-		return usagef("--out needs the path of a file, or a file: URL")
-	}
 	rebuild := cmd.fromSeed
 	switch {
 	case strings.TrimSpace(cmd.DB) != "":
@@ -43,7 +37,7 @@ func (cmd *rebuildCmd) Run(ctx context.Context, c *console) error {
 	case cmd.Repo == "" && cmd.URL == "" && cmd.Dir == "":
 		return usagef("there is nothing to rebuild from: give --db, or --repo, --url or --dir for a published seed")
 	}
-	rebuilt, err := rebuild(ctx, c, out.Path)
+	rebuilt, err := rebuild(ctx, c)
 	if err != nil {
 		return err
 	}
@@ -54,20 +48,17 @@ func (cmd *rebuildCmd) Run(ctx context.Context, c *console) error {
 	}{"rebuilt", rebuilt})
 }
 
-func (cmd *rebuildCmd) fromDatabase(ctx context.Context, c *console, path string) (*produce.Rebuilt, error) {
+func (cmd *rebuildCmd) fromDatabase(ctx context.Context, c *console) (*produce.Rebuilt, error) {
 	db, err := openDatabase(ctx, c, cmd.DB)
 	if err != nil {
 		return nil, err
 	}
 	defer db.Close()
-	return db.Rebuild(
-		ctx,
-		path,
-		produce.RebuildOptions{StreamOnly: cmd.StreamOnly, Indexer: cmd.Indexer, Progress: progressBar(c)},
-	)
+	options := produce.RebuildOptions{StreamOnly: cmd.StreamOnly, Indexer: cmd.Indexer, Progress: progressBar(c)}
+	return db.Rebuild(ctx, cmd.Out, options)
 }
 
-func (cmd *rebuildCmd) fromSeed(ctx context.Context, c *console, path string) (*produce.Rebuilt, error) {
+func (cmd *rebuildCmd) fromSeed(ctx context.Context, c *console) (*produce.Rebuilt, error) {
 	app, err := configFlags{}.loadApp(c, cmd.Source)
 	if err != nil {
 		return nil, err
@@ -81,7 +72,7 @@ func (cmd *rebuildCmd) fromSeed(ctx context.Context, c *console, path string) (*
 	if err != nil {
 		return nil, err
 	}
-	return produce.RebuildFromSeed(ctx, path, site, produce.SeedRebuildOptions{
+	return produce.RebuildFromSeed(ctx, cmd.Out, site, produce.SeedRebuildOptions{
 		Stream:   cmd.Stream,
 		Indexer:  cmd.Indexer,
 		Source:   app.Source,
@@ -107,11 +98,9 @@ func printRebuilt(c *console, r *produce.Rebuilt) {
 	}
 	for _, s := range r.Streams {
 		if s.Finality != nil {
-			c.printf(
-				"Run `etherfold build --indexer %s` on it with STREAM_FINALITY=%d and the same source, or these logs are ignored.",
-				shell.Word(s.Indexer),
-				*s.Finality,
-			)
+			const next = "Run `etherfold build --indexer %s` on it with STREAM_FINALITY=%d and the same source, " +
+				"or these logs are ignored."
+			c.printf(next, shell.Word(s.Indexer), *s.Finality)
 		}
 	}
 }

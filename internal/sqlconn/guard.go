@@ -134,10 +134,8 @@ func (g *guard) explain(err error) error {
 	for _, suffix := range []string{"-wal", "-shm", "-journal"} {
 		file, openErr := os.Open(g.path + suffix)
 		if errors.Is(openErr, fs.ErrPermission) {
-			return fmt.Errorf(
-				"%w: that file is part of the database; let this user read it, or run as its owner",
-				openErr,
-			)
+			const fix = "that file is part of the database; let this user read it, or run as its owner"
+			return fmt.Errorf("%w: %s", openErr, fix)
 		}
 		if openErr == nil {
 			file.Close()

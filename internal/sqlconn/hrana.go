@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// This file has the messages of Hrana, libSQL's protocol. libsql-client-go speaks
-// it too, but turns a value that it cannot decode into NULL, without an error.
+// This file has the messages of Hrana, libSQL's protocol. libsql-client-go speaks it too, but is deprecated. It turns
+// a value that it cannot decode into NULL without an error, and follows a redirect to another port with the token.
 
 type object = map[string]any
 

@@ -147,12 +147,8 @@ func listing(t *testing.T, dir string) map[string]string {
 		info, infoErr := entry.Info()
 		data, err := os.ReadFile(filepath.Join(dir, entry.Name()))
 		succeed(t, infoErr, err)
-		files[entry.Name()] = fmt.Sprintf(
-			"%d %v %.4x",
-			info.Sys().(*syscall.Stat_t).Uid,
-			info.ModTime(),
-			sha256.Sum256(data),
-		)
+		owner := info.Sys().(*syscall.Stat_t).Uid
+		files[entry.Name()] = fmt.Sprintf("%d %v %.4x", owner, info.ModTime(), sha256.Sum256(data))
 	}
 	return files
 }

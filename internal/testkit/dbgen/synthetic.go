@@ -145,13 +145,8 @@ func (c *collection) emit(events int, blocks []int64) {
 	for i, number := range blocks {
 		block, first := blockAt(number), i*events/len(blocks)
 		for n := first; n < (i+1)*events/len(blocks); n++ {
-			hash := fmt.Sprintf(
-				"0x%016x%016x%016x%016x",
-				c.dice.Uint64(),
-				c.dice.Uint64(),
-				c.dice.Uint64(),
-				c.dice.Uint64(),
-			)
+			word := c.dice.Uint64
+			hash := fmt.Sprintf("0x%016x%016x%016x%016x", word(), word(), word(), word())
 			c.Emit(seed.Event{
 				BlockNumber:     number,
 				BlockHash:       block.Hash,

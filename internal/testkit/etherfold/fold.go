@@ -73,14 +73,9 @@ func (r *run) fetch(s slots) error {
 				}
 			}
 			f.Cover(max(to, covered.lastTo))
-			f.Exec(
-				`UPDATE _stream_coverage SET startBlock = ?, latestBlock = ?, lastFromBlock = ? WHERE indexer = ? AND stream = ?`,
-				covered.start,
-				int64(head),
-				from,
-				r.Indexer,
-				r.self.stream,
-			)
+			const batch = `UPDATE _stream_coverage SET startBlock = ?, latestBlock = ?, lastFromBlock = ?
+				WHERE indexer = ? AND stream = ?`
+			f.Exec(batch, covered.start, int64(head), from, r.Indexer, r.self.stream)
 		})
 		if err != nil {
 			return err

@@ -48,10 +48,8 @@ func (r *run) register() (slots, error) {
 	var replaced generation
 	if s.successor != (generation{}) && s.successor != r.self && s.canonical != r.self {
 		if !r.override {
-			return s, fmt.Errorf(
-				"this start would replace the pending successor %v, and is REFUSED without --override",
-				s.successor,
-			)
+			const refused = "this start would replace the pending successor %v, and is REFUSED without --override"
+			return s, fmt.Errorf(refused, s.successor)
 		}
 		replaced, s.successor = s.successor, generation{}
 		held = slices.DeleteFunc(held, func(g generation) bool { return g == replaced })
@@ -116,15 +114,11 @@ func (r *run) sweepStreams() error {
 }
 
 func (r *run) unregister(f *testrepos.Fold, g generation) {
-	f.Exec(
-		`DELETE FROM _generations WHERE indexer = ? AND stream = ? AND processor = ?`,
-		r.Indexer,
-		g.stream,
-		g.processor,
-	)
-	f.Exec(`DELETE FROM _generation_streams WHERE indexer = ?1 AND stream = ?2
-		AND stream NOT IN (SELECT stream FROM _generations WHERE indexer = ?1 UNION SELECT stream FROM _stream_coverage WHERE indexer = ?1)`,
-		r.Indexer, g.stream)
+	const ofStream = ` WHERE indexer = ?1 AND stream = ?2`
+	f.Exec(`DELETE FROM _generations`+ofStream+` AND processor = ?3`, r.Indexer, g.stream, g.processor)
+	const unused = ` AND NOT EXISTS (SELECT 1 FROM _generations` + ofStream + `)
+		AND NOT EXISTS (SELECT 1 FROM _stream_coverage` + ofStream + `)`
+	f.Exec(`DELETE FROM _generation_streams`+ofStream+unused, r.Indexer, g.stream)
 }
 
 func dropState(f *testrepos.Fold, g generation) {

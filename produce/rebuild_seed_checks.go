@@ -1,0 +1,116 @@
+package produce
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"math"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/identity"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/format/seed"
+	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/verify"
+)
+
+func checkNotWithdrawn(ctx context.Context, site verify.Site, entry index.Seed, limits format.Limits) error {
+	l, err := ledger.Load(ctx, site, limits)
+	if err != nil {
+		return err
+	}
+	withdrawn, err := l.IsWithdrawn(ctx, site, entry.Stream, entry.Coverage.ToBlock, entry.ContentHash, limits)
+	if err != nil || !withdrawn {
+		return err
+	}
+	return format.Refuse(WithdrawnSeed, "the seed of stream %s through block %d is withdrawn", entry.Stream, entry.Coverage.ToBlock).
+		Suggest("Its logs were declared wrong. Let `etherfold build` fetch them again, into a new database.").
+		With("stream", entry.Stream).
+		With("contentHash", entry.ContentHash)
+}
+
+// usableOrigin refuses a seed that etherfold would silently ignore, or would fold into a wrong state.
+func usableOrigin(head *seed.Head, o SeedRebuildOptions) (seed.Origin, error) {
+	origin, err := head.Origin()
+	if err != nil {
+		return origin, format.Refuse(UnusableSeed, "%v", err)
+	}
+	origin.Indexer = cmp.Or(o.Indexer, origin.Indexer, "default")
+	config := identity.Config{}.WithFinality(origin.Config.Finality())
+	switch {
+	case len(head.Source) == 0 || slices.ContainsFunc(head.Source, func(h identity.SourceHash) bool { return h.StreamHash == "" }):
+		return origin, format.Refuse(UnusableSeed, "its source lacks a streamHash, so no fold would find its logs")
+	case identity.Stream(head.Source, config) != origin.Stream:
+		return origin, format.Refuse(UnusableSeed,
+			"its stream config is %.200s, and `etherfold build` can be given only a finality", origin.Config)
+	case o.Source != nil && identity.Stream(o.Source.Hashes, config) != origin.Stream:
+		given := identity.Stream(o.Source.Hashes, config)
+		return origin, format.Refuse(UnusableSeed, "--source gives stream %s, whose fold would ignore these logs", given).
+			Suggest("Give the source that the seed was made with.").
+			With("sourceStream", given)
+	}
+	if first := firstBlockOf(head.Source, o.Source); origin.FromBlock > first {
+		return origin, format.Refuse(verify.DoesNotReachBack, "it starts at block %d, and its source at %d", origin.FromBlock, first).
+			Suggest("The logs between would be missing for good. If no contract starts that early, show it with --source.").
+			With("fromBlock", origin.FromBlock).
+			With("sourceFromBlock", first)
+	}
+	return origin, nil
+}
+
+// firstBlockOf returns where a fold starts. A seed has no contracts, only the first block
+// of each event, which is its contract's unless the source gives the event a range.
+func firstBlockOf(hashes []identity.SourceHash, source *identity.Source) int64 {
+	if source != nil {
+		return source.FromBlock
+	}
+	first := int64(math.MaxInt64)
+	for _, event := range hashes[1:] { // the first is of the whole source
+		first = min(first, event.StartBlock)
+	}
+	return first
+}
+
+const maxTopics = 4
+
+// parseLog reads an event, or names a member that is missing or of the wrong type. A tab asks for fewer than a fold does.
+func parseLog(event json.RawMessage) (e seed.Event, lacking string) {
+	members, _ := jsjson.ParseValid(event).(*jsjson.Object)
+	need := func(member string, present bool) {
+		if !present && lacking == "" {
+			lacking = member
+		}
+	}
+	textOf := func(member string, v any) string {
+		text, ok := v.(string)
+		need(member, ok && utf8.ValidString(text))
+		return text
+	}
+	text := func(member string) string { return textOf(member, members.Get(member)) }
+	number := func(member string) int64 {
+		n, ok := jsjson.Integer(members.Get(member))
+		need(member, ok && n >= 0)
+		return n
+	}
+	removed := members.Get("removed")
+	e = seed.Event{
+		BlockNumber:      number("blockNumber"),
+		BlockHash:        text("blockHash"),
+		LogIndex:         number("logIndex"),
+		TransactionHash:  text("transactionHash"),
+		TransactionIndex: number("transactionIndex"),
+		Address:          text("address"),
+		Data:             text("data"),
+		BlockTimestamp:   new(number("blockTimestamp")),
+		Removed:          !slices.Contains([]any{nil, false, 0.0, ""}, removed),
+	}
+	topics, isList := members.Get("topics").([]any)
+	need("topics", isList && len(topics) <= maxTopics)
+	for _, topic := range topics {
+		e.Topics = append(e.Topics, textOf("topics", topic))
+	}
+	return e, lacking
+}
