@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/efgit/efgit/internal/scratch"
 )
@@ -75,8 +76,7 @@ func (o *largeObject) stack() (io.Reader, error) {
 		return nil, err
 	}
 	var base io.ReaderAt = file
-	for i := len(o.layers) - 1; i >= 0; i-- {
-		l := o.layers[i]
+	for _, l := range slices.Backward(o.layers) {
 		if l.baseSize != size {
 			return nil, fmt.Errorf("%w: the base of a delta has %d bytes, not %d", ErrCorrupt, size, l.baseSize)
 		}
