@@ -3,7 +3,6 @@ package web_test
 import (
 	"flag"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
@@ -12,39 +11,52 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
-	"github.com/efgit/efgit/internal/statichost"
 	"github.com/efgit/efgit/internal/testkit/chromium"
+	"github.com/efgit/efgit/internal/testkit/needs"
 )
 
 var screenshots = flag.String("screenshots", "", "write pictures of the page into this folder")
 
-// TestThePageFitsEveryScreen also takes the pictures from which docs/page.png is cut.
-func TestThePageFitsEveryScreen(t *testing.T) {
-	t.Parallel()
-	tab, s := chromium.Launch(t), newSite(t)
-	const hours = 62
-	s.game.Start = time.Now().Add(-hours*time.Hour - 12*time.Minute)
-	s.game.Stream, s.options.Seed, s.rules.SkipIdle, s.rules.SeedEvery = true, true, 12*time.Hour, 24*time.Hour
-	s.keepHistory()
+// publishAStory gives a branch three generations, a rollback and a preview, and returns the preview's database.
+func publishAStory(p *pages) database {
+	const hours = 26
+	p.start = time.Now().Add(-hours*time.Hour - 15*time.Minute)
+	p.now = p.start
+	p.job.Input.Options.Seed, p.job.Options.Rules.SkipIdle, p.job.Options.Rules.SeedEvery = true, 12*time.Hour, 12*time.Hour
+	keepHistory(p)
+	good := ""
 	for hour := 1; hour <= hours; hour++ {
-		s.game.Version = 1 + hour/21
-		s.play(hour)
+		version := 1 + hour/9
+		db := p.fold("main", version, hour)
+		label := map[int]string{1: "v1", 2: "v2", 3: "main"}[version]
+		switch published := p.publish(db, label); hour {
+		case 12:
+			good = published.Commit
+		case 17:
+			p.rollBack(db.Generation, good, "a node lost logs")
+		}
 	}
-	url := serve(t, http.StripPrefix("/harvest", statichost.Dir(s.dir).Host()))
-	s.game.Version, s.dir = 4, filepath.Join(s.dir, "previews", "pr-42")
-	folded, _ := s.play(hours)
+	db := p.fold("pr", 4, hours)
+	p.preview(db)
+	return db
+}
 
-	for name, path := range map[string]string{"production": "/harvest/", "preview": "/harvest/previews/pr-42/"} {
-		tab.Visit(url + path)
-		tab.Await("#rows", "1–10 of")
-		tab.Do(chromedp.Click("#check button"), chromedp.SetUploadFiles("#build input", []string{folded.Bundle}))
+// TestThePageSuitsEveryScreen also takes the pictures from which docs/page.png is cut.
+func TestThePageSuitsEveryScreen(t *testing.T) {
+	t.Parallel()
+	tab, p := chromium.Launch(t), newPages(t)
+	axe := string(must(os.ReadFile(needs.Path(t, "web/node_modules/axe-core/axe.min.js"))))
+	previewed := publishAStory(p)
+
+	for name, path := range map[string]string{"production": "/", "preview": previewPath, "search": "/?search=0x49f4"} {
+		tab.Visit(p.url + path)
+		tab.Await("#rows tbody", "0x")
+		tab.Do(chromedp.Click("#check button"), chromedp.SetUploadFiles("#build input", []string{previewed.Bundle}))
 		tab.Await("#check, #build", " match", "is processor")
-		for _, width := range []int64{1200, 375} {
+		chromium.Call[any](tab, `(open) => { document.querySelector('details').open = open }`, name == "search")
+		chromium.Call[any](tab, "() => { "+axe+"\n}")
+		for _, width := range []int64{1200, 360} {
 			tab.Do(chromedp.EmulateViewport(width, 800))
-			const overflowing = `() => [...document.querySelectorAll('html, .card')].filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.innerText)`
-			if cut := chromium.Call[[]string](tab, overflowing); len(cut) > 0 {
-				t.Errorf("on a screen of %d pixels, %s has no room for %q", width, name, cut)
-			}
 			inks := map[string]bool{}
 			for _, scheme := range []string{"light", "dark"} {
 				features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
@@ -56,20 +68,30 @@ func TestThePageFitsEveryScreen(t *testing.T) {
 					),
 				)
 				inks[chromium.Call[string](tab, `() => getComputedStyle(document.body).color`)] = true
-				if *screenshots != "" {
-					picture := must(chromedp.Run(tab, chromedp.FullScreenshot(100)))
-					check(
-						os.WriteFile(
-							filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)),
-							picture,
-							0o644,
-						),
-					)
-				}
+				lookAt(t, tab, fmt.Sprintf("%s-%d-%s", name, width, scheme))
 			}
 			if len(inks) != 2 {
 				t.Errorf("light and dark have the text colours %v", inks)
 			}
 		}
+	}
+}
+
+const overflowing = `() => [...document.querySelectorAll(innerWidth < 500 ? 'html, .card, .scroll' : 'html, .card')]
+	.filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.innerText)`
+
+const violations = `async () => (await axe.run()).violations.flatMap(({id, nodes}) =>
+	nodes.map(({target, failureSummary}) => id + ' at ' + target + ': ' + failureSummary))`
+
+func lookAt(t *testing.T, tab chromium.Tab, screen string) {
+	if cut := chromium.Call[[]string](tab, overflowing); len(cut) > 0 {
+		t.Errorf("%s has no room for %q", screen, cut)
+	}
+	for _, violation := range chromium.Call[[]string](tab, violations) {
+		t.Errorf("%s: %s", screen, violation)
+	}
+	if *screenshots != "" {
+		picture := must(chromedp.Run(tab, chromedp.FullScreenshot(100)))
+		check(os.WriteFile(filepath.Join(*screenshots, screen+".png"), picture, 0o644))
 	}
 }

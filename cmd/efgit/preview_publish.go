@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/internal/forge"
 	"github.com/efgit/efgit/internal/job/review"
 )
 
@@ -60,11 +59,7 @@ func (cmd *previewPublishCmd) job(c *console) (review.Job, error) {
 	if err != nil {
 		return review.Job{}, err
 	}
-	ci := forge.CurrentJob()
-	// The CI's own commit is a trial merge, which the pull request does not show.
-	if pull, ok := ci.PullRequest(); ok && pull.Number == preview.PR {
-		cmd.SourceCommit = cmp.Or(cmd.SourceCommit, pull.Head.SHA)
-	}
+	cmd.SourceCommit = cmp.Or(cmd.SourceCommit, review.HeadCommit(preview))
 	repos, err := cmd.repoOptions(c)
 	if err != nil {
 		return review.Job{}, err
@@ -82,7 +77,7 @@ func (cmd *previewPublishCmd) job(c *console) (review.Job, error) {
 		BaseRef: variable("GITHUB_BASE_REF"),
 		Comment: cmd.Comment,
 		Links:   review.Links{Site: cmd.siteURL(), App: cmd.AppURL},
-		Forges:  review.Forges{Job: ci, Data: repos[0]},
+		Forges:  review.CurrentForges(repos[0]),
 		Warn:    c.warn,
 		Note:    func(text string) { c.notef("%s", text) },
 		Redact:  c.redact,

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/forge"
 	"github.com/efgit/efgit/internal/job/review"
 )
 
@@ -34,7 +33,7 @@ type sweepReport struct {
 }
 
 func (cmd *previewSweepCmd) Run(ctx context.Context, c *console) error {
-	only, err := sourceRepo(cmd.SourceRepo)
+	only, err := review.SourceRepo(cmd.SourceRepo)
 	if err != nil {
 		return err
 	}
@@ -42,7 +41,7 @@ func (cmd *previewSweepCmd) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	forges := review.Forges{Job: forge.CurrentJob(), Data: repos[0]}
+	forges := review.CurrentForges(repos[0])
 	sweep := review.Sweep{Only: only, Now: cmd.now(), Grace: time.Duration(cmd.Grace), Forges: forges}
 	inDoubt := false
 	err = cmd.writeEach(ctx, c, func(b *gitlayout.Branch) (actReport, error) {

@@ -61,7 +61,8 @@ func escape(text, also string) string {
 	var out strings.Builder
 	run := 0
 	for _, r := range text {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		if run > longestRun || strings.ContainsRune(also, r) ||

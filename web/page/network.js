@@ -17,11 +17,11 @@ export const ownFetch = (location, init) => fetch(location, {...init, mode: 'sam
 export const transfer = (signal) => ({fetch: ownFetch, timeout: TIMEOUT, signal});
 
 /**
- * Some hosts answer for a missing file with the app's page. No file that this page asks for is HTML.
+ * Some hosts answer for a missing file with 403, or with the app's page. No file that this page asks for is HTML.
  * @param {Response} response
  */
 function isAbsent({ok, status, headers}) {
-	return status === 404 || (ok && headers.get('Content-Type')?.startsWith('text/html') === true);
+	return status === 404 || status === 403 || (ok && headers.get('Content-Type')?.startsWith('text/html') === true);
 }
 
 /**
@@ -53,8 +53,9 @@ export async function readOptional(location, signal) {
 export async function probe(location) {
 	const response = await ownFetch(location, {method: 'HEAD', signal: AbortSignal.timeout(TIMEOUT)});
 	const absent = isAbsent(response);
-	const length = response.ok && !absent ? Number(response.headers.get('Content-Length')) : 0;
-	return {absent, bytes: length || undefined};
+	if (absent) return {absent};
+	if (!response.ok) throw new Error(`${pathOf(location)}: HTTP ${response.status}`);
+	return {absent, bytes: Number(response.headers.get('Content-Length')) || undefined};
 }
 
 /**

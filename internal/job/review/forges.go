@@ -15,6 +15,9 @@ type Forges struct {
 	Data gitlayout.Options
 }
 
+// CurrentForges returns the forges as the CI job that this process is part of reaches them.
+func CurrentForges(data gitlayout.Options) Forges { return Forges{Job: forge.CurrentJob(), Data: data} }
+
 // open connects to a source repository. Its address may come from the branch,
 // where others write, so it gets a token only if the token is its host's.
 func (f Forges) open(ctx context.Context, sourceRepo string) (*forge.Client, error) {

@@ -1,0 +1,202 @@
+package web_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/identity"
+	"github.com/efgit/efgit/format/snapshot"
+	"github.com/efgit/efgit/internal/job/review"
+	"github.com/efgit/efgit/internal/testkit/chromium"
+	"github.com/efgit/efgit/internal/testkit/dbgen"
+	"github.com/efgit/efgit/testrepos"
+)
+
+func TestAPreviewsPageInChromium(t *testing.T) {
+	t.Parallel()
+	runAll(t, map[string]func(*testing.T, chromium.Tab, *pages){
+		"it opens on the latest push":         testLatestPush,
+		"a return to an older bundle":         testOlderBundle,
+		"production moves on":                 testProductionMovesOn,
+		"an enum and the end of a long text":  testEnumAndLongText,
+		"production is empty or unreadable":   testNoProduction,
+		"only a seed":                         testOnlyASeed,
+		"a large state":                       testLargeState,
+		"every changed row":                   testEveryChangedRow,
+		"a contradiction, and then withdrawn": testFaultyPreview,
+	})
+}
+
+func testLatestPush(t *testing.T, tab chromium.Tab, p *pages) {
+	p.publish(p.fold("main", 1, 3))
+	a, b := p.fold("pr", 2, 3), p.fold("pr", 3, 3)
+	for _, db := range []database{a, b, a} {
+		p.preview(db)
+	}
+	tab.Visit(p.url + previewPath)
+	tab.Await("#generations .choice:has(:checked)", format.Short(a.Generation), "latest push")
+	tab.Await("#rows", "The state in "+format.Short(a.Generation))
+	tab.Await("#difference", format.Short(a.Generation)+" against")
+	wantWithout(t, tab, "#difference", format.Short(b.Generation))
+}
+
+func testOlderBundle(_ *testing.T, tab chromium.Tab, p *pages) {
+	old, current := p.fold("main", 1, 3), p.fold("main", 2, 3)
+	p.publish(old, "v1")
+	p.publish(current, "main")
+	p.preview(old)
+	tab.Visit(p.url + previewPath)
+	pair := format.Short(old.Generation) + " v1 against production's " + format.Short(current.Generation) + " main"
+	tab.Await("#difference", pair, "0 added · 0 removed · 3 changed")
+}
+
+func testProductionMovesOn(_ *testing.T, tab chromium.Tab, p *pages) {
+	first := p.fold("main", 1, 3)
+	p.publish(first)
+	p.preview(p.fold("pr", 1, 7))
+	p.publish(p.fold("main", 1, 9))
+	tab.Visit(p.url + previewPath)
+	tab.Await("#difference", "No declaration or row differs", "both at block "+humanize.Comma(first.Cut))
+}
+
+// pets returns a database with one row, whose processor declares an enum with these values.
+func (p *pages) pets(story string, moods ...string) database {
+	const bundle = `export const createProcessor = {entities: [` +
+		`{name: 'pet', id: 'name', fields: {mood: {storage: 'text', enum: %s}, story: 'text'}}]}`
+	fields := []snapshot.Field{
+		{Name: "mood", Storage: snapshot.Text, Enum: moods},
+		{Name: "story", Storage: snapshot.Text},
+	}
+	pet := snapshot.Declaration{Name: "pet", ID: []string{"name"}, Fields: fields}
+	path := filepath.Join(p.dir, strings.Join(moods, "-")+".db")
+	fold := must(testrepos.OpenFold(path, testrepos.Processor{
+		Indexer:  "default",
+		Bundle:   fmt.Appendf(nil, bundle, must(json.Marshal(moods))),
+		Entities: []snapshot.Declaration{pet},
+		Source:   must(identity.ParseSource([]byte(dbgen.Source))),
+		Config:   identity.Config{}.WithFinality(12),
+	}))
+	fold.Block(format.Block{Number: 1000, Hash: "0x01", Timestamp: 1})
+	fold.Put(pet, "rex", moods[0], story)
+	fold.Advance(2000, 2000)
+	check(fold.Close())
+	return database{path: path}
+}
+
+func testEnumAndLongText(_ *testing.T, tab chromium.Tab, p *pages) {
+	start := strings.Repeat("once upon a time ", 300)
+	p.publish(p.pets(start+"he stayed", "calm"))
+	p.preview(p.pets(start+"he stayed", "calm", "cross"))
+	tab.Visit(p.url + previewPath)
+	tab.Await("#difference .declarations", "pet.mood", "cross")
+	tab.Await("#difference", "No row differs")
+
+	p.preview(p.pets(start+"he left", "calm", "glad"))
+	tab.Visit(p.url + previewPath)
+	tab.Await("#difference del", "he stayed")
+	tab.Await("#difference ins", "he left")
+}
+
+func testNoProduction(_ *testing.T, tab chromium.Tab, p *pages) {
+	p.preview(p.fold("pr", 2, 3))
+	tab.Visit(p.url + previewPath)
+	tab.Await("#difference", "Production has no snapshot to compare with")
+
+	p.publish(p.fold("main", 1, 3))
+	p.preview(p.fold("pr", 2, 3))
+	p.mu.Lock()
+	p.intercept = func(w http.ResponseWriter, r *http.Request) bool {
+		isProduction := r.URL.Path == "/publication.json"
+		if isProduction {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+		return isProduction
+	}
+	p.mu.Unlock()
+	tab.Visit(p.url + previewPath)
+	tab.Await("#warnings", "Production's index cannot be read", "502")
+	tab.Await("#difference", "3 changed")
+}
+
+func testOnlyASeed(t *testing.T, tab chromium.Tab, p *pages) {
+	p.job.Input.Options.Seed = true
+	p.publish(p.fold("main", 1, 3))
+	other := p.fold("pr", 2, 1)
+	borrow := review.Job{Borrow: &review.Borrow{Bundle: must(os.ReadFile(other.Bundle)), Stream: other.Stream}}
+	p.review(borrow)
+	tab.Visit(p.url + previewPath)
+	tab.Await(".masthead, #generations", "1 seed on 1 stream", "Stream "+format.Short(other.Stream)+" has a seed")
+	tab.Await("#difference", "This processor has no snapshot")
+	wantWithout(t, tab, "main", "Nothing is published")
+
+	// An earlier push's snapshot does not stand in for the missing one.
+	p.preview(p.fold("pr", 3, 3))
+	p.review(borrow)
+	tab.Visit(p.url + previewPath)
+	tab.Await("#generations", "The latest publication has no snapshot")
+	if chromium.Call[bool](tab, `() => document.querySelector('#generations :checked') !== null`) {
+		t.Error("the page opened on an abandoned push")
+	}
+}
+
+func testLargeState(t *testing.T, tab chromium.Tab, p *pages) {
+	for _, salt := range []string{"main", "pr"} {
+		check(dbgen.Synthetic{Path: filepath.Join(p.dir, salt+".db"), Rows: 15_000, Salt: salt}.Create())
+	}
+	p.publish(database{path: filepath.Join(p.dir, "main.db")})
+	p.preview(database{path: filepath.Join(p.dir, "pr.db")})
+	tab.Visit(p.url + previewPath)
+	tab.Await("#difference", "No declaration or row differs")
+	tab.Await("#rows", "Read the snapshot (")
+	tab.Await("#app", fmt.Sprint("finality: ", dbgen.Finality))
+	if sent := p.wholeBodiesSent(); sent > 0 {
+		t.Errorf("%d snapshots were downloaded unasked", sent)
+	}
+	press(tab, "#rows", "Read the snapshot")
+	tab.Await("#rows", "1–10 of 15,000")
+}
+
+func testEveryChangedRow(t *testing.T, tab chromium.Tab, p *pages) {
+	p.publish(p.fold("main", 1, 20))
+	p.preview(p.fold("pr", 2, 20))
+	tab.Visit(p.url + previewPath)
+	tab.Await("#difference", "10 examples", "1–10 of 10")
+	counts, caption := tab.Text("#difference .counts strong"), tab.Text("#difference .footnote")
+	changed := strings.Fields(counts)[6]
+	press(tab, "#difference", "show every changed row")
+	tab.Await("#difference", counts, caption, "1–10 of "+changed)
+
+	// The snapshots alone would now show the chain's changes too, so the page does not offer them.
+	p.preview(p.fold("pr", 2, 25))
+	tab.Visit(p.url + previewPath)
+	tab.Await("#difference", counts, "Only examples can be shown")
+	wantWithout(t, tab, "#difference", "show every changed row")
+}
+
+func testFaultyPreview(_ *testing.T, tab chromium.Tab, p *pages) {
+	good := p.publish(p.fold("main", 1, 3))
+	emptied := p.fold("emptied", 1, 7)
+	fold := must(testrepos.Sample{Path: emptied.path}.Open())
+	fold.Exec(`DELETE FROM "<ns>_plot"`)
+	check(fold.Close())
+	p.preview(emptied)
+	tab.Visit(p.url + previewPath)
+	tab.Await("#difference .warning", "cannot be promoted", "contradicts production")
+	tab.Await("#generations", "contradicts production")
+
+	later := p.fold("main", 1, 8)
+	p.publish(later)
+	p.preview(later)
+	p.rollBack(later.Generation, good.Commit, "")
+	comeBack(tab)
+	tab.Await("#difference .warning", "Production has withdrawn it as wrong")
+	tab.Await("#generations", "withdrawn")
+}

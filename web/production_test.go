@@ -1,0 +1,213 @@
+package web_test
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/testkit/chromium"
+)
+
+func TestProductionsPageInChromium(t *testing.T) {
+	t.Parallel()
+	runAll(t, map[string]func(*testing.T, chromium.Tab, *pages){
+		"a rollback":                       testRollback,
+		"a timeline of an older release":   testOlderTimeline,
+		"open over a publish and a prune":  testLeftOpen,
+		"a download that fails or hangs":   testBadDownload,
+		"a host that stays silent":         testTimeout,
+		"a damaged bundle or a null entry": testHashFaults,
+		"the lines to paste":               testSnippet,
+	})
+}
+
+// rolledBack publishes an old generation, and a new one whose last two snapshots it rolls back past the old one's time.
+func rolledBack(p *pages) database {
+	good := p.publish(p.fold("main", 2, 1), "main")
+	p.publish(p.fold("main", 1, 2), "v1")
+	p.publish(p.fold("main", 2, 3))
+	current := p.fold("main", 2, 7)
+	p.publish(current)
+	p.rollBack(current.Generation, good.Commit, "a node lost logs")
+	return current
+}
+
+func testRollback(t *testing.T, tab chromium.Tab, p *pages) {
+	current := rolledBack(p)
+	name := format.Short(current.Generation) + " main"
+	tab.Visit(p.url + "/")
+	tab.Await("#generations .choice:has(:checked)", name+" latest held")
+	tab.Await("#timeline .warning", name+" was rolled back to cut 1,001,788", "is held", "a node lost logs")
+	tab.Await("#timeline", "4 publications, 2 withdrawn, 1 rollback")
+	chromium.Call[any](tab, `() => { document.querySelector('#timeline details').open = true }`)
+	tab.Await(
+		"#timeline tbody",
+		humanize.Comma(current.Cut)+" withdrawn",
+		"1,001,788 rolled back",
+		"1,001,788 published",
+	)
+
+	p.release(current.Generation)
+	tab.Visit(p.url + "/")
+	tab.Await("#timeline", "hold released", "2 withdrawn, 1 rollback")
+	tab.Await("#generations .choice:has(:checked)", name+" latest")
+	wantWithout(t, tab, "#generations, #timeline", "held")
+}
+
+// The released timeline has no hashes and no rollbacks, so the page has only the ledger to go by.
+func testOlderTimeline(_ *testing.T, tab chromium.Tab, p *pages) {
+	rolledBack(p)
+	newer := regexp.MustCompile(`,"hash":"\w+"|,\{[^{}]*"action"[^{}]*\}`)
+	older := newer.ReplaceAllString(p.file(timelineFile), "")
+	p.answer(timelineFile, textOf(older))
+	tab.Visit(p.url + "/")
+	tab.Await("#timeline", "4 publications, 2 withdrawn, 1 rollback")
+}
+
+func testLeftOpen(t *testing.T, tab chromium.Tab, p *pages) {
+	first := p.publish(p.fold("main", 1, 3))
+	tab.Visit(p.url + "/")
+	tab.Await("#rows", "1–9 of 9")
+
+	later, next := p.fold("main", 1, 7), p.fold("main", 2, 7)
+	p.publish(later)
+	p.answer(first.Snapshots[0].Entry.Body, http.NotFound) // as after a prune
+	press(tab, "#check", "Check hashes")
+	tab.Await("#check", "1 of 1 match")
+	tab.Await("#rows .warning", "no longer the published ones", humanize.Comma(later.Cut))
+	press(tab, "#rows", "Read that snapshot")
+	tab.Await("#rows", "to "+humanize.Comma(later.Cut), "1–10 of")
+
+	p.publish(next)
+	drop(tab, next.Bundle)
+	tab.Await("#build", "has an entry")
+	tab.Await("#generations", format.Short(next.Generation)+" latest")
+
+	tab.Await(".masthead", "16 hours ago")
+	chromium.Call[any](
+		tab,
+		`(ahead) => { const now = Date.now; Date.now = () => now() + ahead }`,
+		(5 * time.Hour).Milliseconds(),
+	)
+	comeBack(tab)
+	tab.Await(".masthead", "21 hours ago")
+
+	p.answer(index.FileName, http.NotFound)
+	comeBack(tab)
+	tab.Await("main", "this page may be out of date")
+	wantWithout(t, tab, "#generations", "missing")
+}
+
+func hang(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
+
+func textOf(content string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, content) }
+}
+
+func testBadDownload(_ *testing.T, tab chromium.Tab, p *pages) {
+	p.publish(p.fold("main", 1, 3))
+	p.answer(index.FileName, http.NotFound)
+	tab.Visit(p.url + "/")
+	tab.Await("main", "publication.json cannot be read", "404")
+	p.answer(".gz", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) })
+	press(tab, "main", "Retry")
+	tab.Await("#rows", "This snapshot cannot be read", "502")
+
+	p.answer(".gz", hang)
+	press(tab, "#rows", "Retry")
+	press(tab, "#rows", "Cancel")
+	tab.Await("#rows", "Cancelled")
+	press(tab, "#check", "Check hashes")
+	press(tab, "#check", "Cancel")
+	tab.Await("#check", "Cancelled")
+
+	p.answer("", nil)
+	press(tab, "#rows", "Start again")
+	tab.Await("#rows", "1–9 of 9")
+	press(tab, "#check", "Check hashes")
+	tab.Await("#check", "1 of 1 match")
+}
+
+func testTimeout(_ *testing.T, tab chromium.Tab, p *pages) {
+	p.publish(p.fold("main", 1, 3))
+	impatient := strings.Replace(string(must(os.ReadFile("page/network.js"))), "30_000", "3000", 1)
+	p.mu.Lock()
+	p.intercept = func(w http.ResponseWriter, r *http.Request) bool {
+		switch {
+		case strings.HasSuffix(r.URL.Path, "/network.js"):
+			w.Header().Set("Content-Type", "text/javascript")
+			fmt.Fprint(w, impatient)
+		case strings.HasSuffix(r.URL.Path, ".gz") && r.Method == http.MethodGet:
+			hang(w, r)
+		default:
+			return false
+		}
+		return true
+	}
+	p.mu.Unlock()
+	tab.Visit(p.url + "/")
+	tab.Await("#rows", "no answer for 3000 ms", "Retry")
+}
+
+func testHashFaults(t *testing.T, tab chromium.Tab, p *pages) {
+	p.job.Input.Options.WithBundle, p.job.Input.Options.FloorEvery = true, 30*24*time.Hour
+	published := p.publish(p.fold("main", 1, 3))
+	body, bundle := published.Snapshots[0].Entry.Body, published.Bundles[0].Path
+	if !index.IsSteady(body) {
+		t.Fatalf("%s is not a steady name", body)
+	}
+	tab.Visit(p.url + "/")
+	tab.Await("#rows", "1–9 of 9")
+	press(tab, "#check", "Check hashes")
+	tab.Await("#check", "2 of 2 match")
+
+	p.answer(bundle, textOf("damaged"))
+	press(tab, "#check", "Check hashes")
+	tab.Await("#check", "1 of 2 match", bundle+": integrity-mismatch")
+
+	p.answer(body, http.NotFound)
+	press(tab, "#check", "Retry")
+	tab.Await("#check", "1 of 2 match", body+": unreachable")
+
+	withNull := strings.Replace(p.file(index.FileName), `"snapshots": {`, `"snapshots": {"abc": null,`, 1)
+	p.answer(index.FileName, textOf(withNull))
+	press(tab, "#check", "Retry")
+	tab.Await("#check", "2 of 3 match", `publication.json: snapshots["abc"] is not an object`)
+}
+
+func testSnippet(t *testing.T, tab chromium.Tab, p *pages) {
+	db := p.fold("main", 1, 3)
+	p.publish(db)
+	tab.Visit(p.url + "/")
+	tab.Await("#app", "finality: 12")
+	const lines = `() => document.querySelector('#app code').textContent`
+	forEtherfold := chromium.Call[string](tab, lines)
+	chromium.Call[any](tab, `() => document.querySelector('#app [value=efgit]').click()`)
+	forEfgit := chromium.Call[string](tab, lines)
+	reader := chromium.Call[string](
+		tab,
+		`() => new URL('../reader/index.js', document.querySelector('script').src).href`,
+	)
+
+	p.answer("/processor.js", textOf(string(must(os.ReadFile(db.Bundle)))))
+	tab.Visit(p.url + "/publication.json") // it has no policy that forbids a script
+	const run = `async (forEtherfold, forEfgit, source) => {
+		const load = (text) => import(URL.createObjectURL(new Blob([text], {type: 'text/javascript'})));
+		const {config} = await load(forEtherfold);
+		const {status} = await (await load(forEfgit)).startApp(JSON.parse(source));
+		return config.stream.finality + ' ' + status.snapshot.status;
+	}`
+	forEfgit = strings.Replace(forEfgit, "'efgit'", "'"+reader+"'", 1)
+	got := chromium.Call[string](tab, run, forEtherfold, forEfgit, string(must(os.ReadFile(db.Source))))
+	if got != "12 bootstrapped" {
+		t.Errorf("the lines give %q", got)
+	}
+}
