@@ -181,7 +181,8 @@ func testHostileText(t *testing.T, tab chromium.Tab, s *site) {
 	must(s.game.FoldTo(8))
 	s.change(`UPDATE "<ns>_player" SET harvests = ?`, markup)
 	folded, _ := s.play(8)
-	hostile := `"snapshots": {"` + markup + `": {"stream": "` + markup + `", "processor": {}, "cut": "x", "body": "` + elsewhere + `/x.gz"}, "null": null,`
+	hostile := `"snapshots": {"` + markup + `": {"stream": "` + markup + `", "processor": {}, ` +
+		`"cut": "x", "body": "` + elsewhere + `/x.gz"}, "null": null,`
 	s.write(index.FileName, bytes.Replace(s.read(index.FileName), []byte(`"snapshots": {`), []byte(hostile), 1))
 	s.write(timelineFile, bytes.ReplaceAll(s.read(timelineFile), []byte(folded.Generation), []byte(markup)))
 

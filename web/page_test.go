@@ -115,13 +115,14 @@ func TestTheTimelineCostsTheSameAfterYears(t *testing.T) {
 }
 
 func TestAFileThatIsNotOursIsNeverOverwritten(t *testing.T) {
+	retitle := func(b []byte) []byte { return bytes.Replace(b, []byte("Publication"), []byte("Mine"), 1) }
 	for name, c := range map[string]struct {
 		path, reason string
 		change       func(ours []byte) []byte
 	}{
 		"another page":    {"index.html", web.ForeignPage, func([]byte) []byte { return []byte("<h1>My app</h1>") }},
 		"an empty page":   {"index.html", web.ForeignPage, func([]byte) []byte { return nil }},
-		"an edited page":  {"index.html", web.ForeignPage, func(b []byte) []byte { return bytes.Replace(b, []byte("Publication"), []byte("Mine"), 1) }},
+		"an edited page":  {"index.html", web.ForeignPage, retitle},
 		"a longer page":   {"index.html", web.ForeignPage, func(b []byte) []byte { return append(b, "<p>Mine"...) }},
 		"half a timeline": {timelineFile, web.UnreadableTimeline, func(b []byte) []byte { return b[:20] }},
 		"other JSON":      {timelineFile, web.UnreadableTimeline, func([]byte) []byte { return []byte(`{"mine":1}`) }},

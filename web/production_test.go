@@ -45,7 +45,7 @@ func testRollback(t *testing.T, tab chromium.Tab, p *pages) {
 	name := format.Short(current.Generation) + " main"
 	tab.Visit(p.url + "/")
 	tab.Await("#generations .choice:has(:checked)", name+" latest held")
-	tab.Await("#timeline .warning", name+" was rolled back to cut 1,001,788", "is held", "a node lost logs")
+	tab.Await("#timeline .warning", name+" was rolled back", "to cut 1,001,788", "is held", "a node lost logs")
 	tab.Await("#timeline", "4 publications, 2 withdrawn, 1 rollback")
 	chromium.Call[any](tab, `() => { document.querySelector('#timeline details').open = true }`)
 	tab.Await(

@@ -66,10 +66,8 @@ func testAddress(t *testing.T, tab chromium.Tab, p *pages) {
 			chromium.Call[any](tab, `() => history.back()`)
 		}
 	}
-	if search := chromium.Call[string](
-		tab,
-		`() => document.querySelector('[type=search]').value + location.search`,
-	); search != "" {
+	const remains = `() => document.querySelector('[type=search]').value + location.search`
+	if search := chromium.Call[string](tab, remains); search != "" {
 		t.Errorf("the first view still has %q", search)
 	}
 }

@@ -120,13 +120,11 @@ func (p *giteaProject) post(path string, body any) (status int, answer string) {
 // merge tries until Gitea has checked the pull request's last push for conflicts.
 func (p *giteaProject) merge() {
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(200 * time.Millisecond) {
-		if status, answer := p.post(
-			giteaCode+"/pulls/1/merge",
-			map[string]any{"Do": "merge"},
-		); status == http.StatusOK {
+		status, answer := p.post(giteaCode+"/pulls/1/merge", map[string]any{"Do": "merge"})
+		if status == http.StatusOK {
 			return
-		} else if time.Now().
-			After(deadline) {
+		}
+		if time.Now().After(deadline) {
 			p.Fatalf("cannot merge: %s", answer)
 		}
 	}
@@ -176,11 +174,8 @@ func TestAPullRequestsLifeOnGitea(t *testing.T) {
 		)
 	}
 	comments := p.comments()
-	if marker, _, _ := strings.Cut(
-		pasted,
-		"\n",
-	); len(comments) != 2 || comments[0] != pasted ||
-		!strings.HasPrefix(comments[1], marker) {
+	marker, _, _ := strings.Cut(pasted, "\n")
+	if len(comments) != 2 || comments[0] != pasted || !strings.HasPrefix(comments[1], marker) {
 		t.Fatalf("the comments are %q", comments)
 	}
 	for _, text := range wanted {

@@ -99,10 +99,8 @@ func TestPreviewsRacingProductionAndPruneLoseNothing(t *testing.T) {
 			t.Errorf("%s has lost the last entry of %s", last.Index, last.Generation)
 		}
 	}
-	if promoted := acknowledged[previews][rounds-1]; !strings.Contains(
-		git("show", "gh-pages:publication.json"),
-		promoted.Snapshot.ContentHash,
-	) {
+	promoted := acknowledged[previews][rounds-1]
+	if !strings.Contains(git("show", "gh-pages:publication.json"), promoted.Snapshot.ContentHash) {
 		t.Errorf("production has lost the promoted entry of %s", promoted.Generation)
 	}
 	// With git alone: at every commit, every index names only bodies that are there.
@@ -113,13 +111,8 @@ func TestPreviewsRacingProductionAndPruneLoseNothing(t *testing.T) {
 		}
 		for line := range strings.Lines(git("grep", `"body":`, commit, "--", "*"+index.FileName)) {
 			named := strings.Split(line, ":")[1]
-			if body, _ := index.Resolve(
-				filepath.ToSlash(filepath.Dir(named)),
-				strings.Split(line, `"`)[3],
-			); !strings.Contains(
-				"\n"+files,
-				"\n"+body+"\n",
-			) {
+			body, _ := index.Resolve(filepath.ToSlash(filepath.Dir(named)), strings.Split(line, `"`)[3])
+			if !strings.Contains("\n"+files, "\n"+body+"\n") {
 				t.Errorf("at %s, %s names the missing %s", commit, named, body)
 			}
 		}

@@ -41,16 +41,8 @@ func TestTheRealGameStartsInABrowser(t *testing.T) {
 	check(err)
 	defer end()
 	publish := func() {
-		if out, err := efgit(
-			"publish",
-			"--db",
-			db,
-			"--repo",
-			repo,
-			"--history",
-			"all",
-			"--page",
-		).CombinedOutput(); err != nil {
+		out, err := efgit("publish", "--db", db, "--repo", repo, "--history", "all", "--page").CombinedOutput()
+		if err != nil {
 			t.Fatalf("%v\n%s", err, out)
 		}
 	}

@@ -97,7 +97,11 @@ export class DifferenceSection {
 
 	/** @param {(attempt: Attempt) => Promise<(HTMLElement | false)[]>} work */
 	#compare(work) {
-		this.#task.run({doing: 'Reading both snapshots', failed: 'The snapshots cannot be compared.', work});
+		this.#task.run({
+			doing: 'Reading both snapshots',
+			failed: "The snapshots cannot be compared. Production's may have been pruned.",
+			work,
+		});
 	}
 }
 

@@ -21,7 +21,7 @@ export class Rows {
 	#totals;
 	#grandTotal = h('small');
 	#everyEntity;
-	#box = tableBox('Rows');
+	#box = tableBox('Table of rows');
 	#asOf = h('span', {class: 'as-of'});
 	#pager = new Pager((page) => this.#ask({page: page === 1 ? '' : String(page)}));
 	#refresh = oneAtATime(() => this.#answer().catch((error) => this.#only(failure('The rows cannot be shown.', error))));

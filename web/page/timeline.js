@@ -51,8 +51,8 @@ export class Timeline {
 function holds(site) {
 	return Array.from(site.ledger.holds, ([key, {since, cut, note}]) =>
 		warning(
-			[chip(generationIn(site, key)), ` was rolled back to cut ${number(cut)} `, ago(since)],
-			', and is held there until it is released or corrected.',
+			[chip(generationIn(site, key)), ' was rolled back ', ago(since)],
+			` to cut ${number(cut)}, and is held there until it is released or corrected.`,
 			note && [' Note: ', h('bdi', {}, note)],
 		),
 	);
