@@ -112,10 +112,8 @@ func createSortableView(d snapshot.Declaration) string {
 	var padded []string
 	for _, field := range d.Fields {
 		if field.U256 {
-			padded = append(
-				padded,
-				fmt.Sprintf(`substr('%s' || %q, -%d) AS %q`, zeros, field.Name, digits, "_"+field.Name),
-			)
+			column := fmt.Sprintf(`substr('%s' || %q, -%d) AS %q`, zeros, field.Name, digits, "_"+field.Name)
+			padded = append(padded, column)
 		}
 	}
 	if padded == nil {

@@ -20,7 +20,8 @@ func TestTablesHoldEachValueInItsOwnType(t *testing.T) {
 	)
 	_, block, _ := strings.Cut(head, `"takenAt":`)
 	document := head + `
-{"declare":"order","id":["from","to"],"fields":[["n","integer"],["x","real"],["note","text"],["raw","blob"],["gold",{"storage":"blob","type":"u256"}]]}
+{"declare":"order","id":["from","to"],"fields":[["n","integer"],["x","real"],["note","text"],` +
+		`["raw","blob"],["gold",{"storage":"blob","type":"u256"}]]}
 {"block":` + block[:strings.Index(block, "}")+1] + `}
 {"entity":"order"}
 ["a","1",9007199254740991,0.5,"'); DROP TABLE x; --\u00e9","0x00ff","0x` + strings.Repeat("f", 64) + `"]
@@ -43,12 +44,12 @@ func TestTablesHoldEachValueInItsOwnType(t *testing.T) {
 	db := must(sql.Open("sqlite", filepath.Join(dir, "rows.db")))(t)
 	defer db.Close()
 	var got string
-	check(
-		t,
-		db.QueryRow(`SELECT group_concat(concat_ws(' ', quote("to"), quote(n), quote(x), quote(note), quote(raw), quote(gold)), char(10)) FROM "order" WHERE "from" = 'a'`).
-			Scan(&got),
-	)
-	const want = `'1' 9007199254740991 0.5 '''); DROP TABLE x; --é' X'00FF' '115792089237316195423570985008687907853269984665640564039457584007913129639935'
+	const query = `
+		SELECT group_concat(concat_ws(' ', quote("to"), quote(n), quote(x), quote(note), quote(raw), quote(gold)), char(10))
+		FROM "order" WHERE "from" = 'a'`
+	check(t, db.QueryRow(query).Scan(&got))
+	const want = `'1' 9007199254740991 0.5 '''); DROP TABLE x; --é' X'00FF' ` +
+		`'115792089237316195423570985008687907853269984665640564039457584007913129639935'
 '2' NULL 2.0 '' X'' NULL`
 	if got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)

@@ -84,10 +84,7 @@ func (a App) Boot(ctx context.Context, o BootOptions) (*Boot, error) {
 	if a.Source != nil {
 		t.Stream = a.Stream()
 	} else {
-		t.warn(
-			StreamNotChecked,
-			"without the app's source its stream is not checked, so the tab may still find no snapshot",
-		)
+		t.warn(StreamNotChecked, "without the app's source its stream is not checked, so a tab may find no snapshot")
 	}
 	if o.Seed != nil {
 		admission, err := t.startSeed(ctx)

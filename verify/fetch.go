@@ -109,6 +109,7 @@ func statusError(status int) error {
 
 // inspect looks at each hop of an answer, since a browser wants the CORS header on a redirect too.
 func (f Fetcher) inspect(asked *url.URL, answer *http.Response) error {
+	const noHeader = "no CORS header (Access-Control-Allow-Origin)"
 	final := answer.Request.URL
 	for hop := answer; hop != nil; hop = hop.Request.Response {
 		if hop.Header.Get("Access-Control-Allow-Origin") != "" {
@@ -116,17 +117,12 @@ func (f Fetcher) inspect(asked *url.URL, answer *http.Response) error {
 		}
 		at := hop.Request.URL
 		if at.Scheme == final.Scheme && at.Host == final.Host {
-			f.warn(
-				at.Host + " sends no CORS header (Access-Control-Allow-Origin), so an app on another origin cannot read it",
-			)
+			f.warn(at.Host + " sends " + noHeader + ", so an app on another origin cannot read it")
 			continue
 		}
 		right := Printable(final.String())
-		blocked := format.Refuse(
-			CORSRedirect,
-			"%s redirects with no CORS header (Access-Control-Allow-Origin), so no tab can follow it",
-			Printable(at.String()),
-		).
+		from := Printable(at.String())
+		blocked := format.Refuse(CORSRedirect, "%s redirects with %s, so no tab can follow it", from, noHeader).
 			Suggest("Give the app and efgit the URL that it leads to: %s", right).
 			With("url", right)
 		if f.CrossOrigin {

@@ -37,11 +37,14 @@ func TestTheHabitsOfHosts(t *testing.T) {
 		htmlFor         string
 		faults, warning string
 	}{
-		"as Pages":         {header: http.Header{"Access-Control-Allow-Origin": {"*"}}},
-		"no CORS":          {warning: "no CORS header"},
-		"Content-Encoding": {header: http.Header{"Access-Control-Allow-Origin": {"*"}, "Content-Encoding": {"gzip"}}, warning: "Content-Encoding: gzip"},
-		"HTML for a body":  {htmlFor: ".gz", faults: "body-missing body-missing", warning: "CORS"},
-		"HTML for all":     {htmlFor: ".", faults: "index-missing", warning: "CORS"},
+		"as Pages": {header: http.Header{"Access-Control-Allow-Origin": {"*"}}},
+		"no CORS":  {warning: "no CORS header"},
+		"Content-Encoding": {
+			header:  http.Header{"Access-Control-Allow-Origin": {"*"}, "Content-Encoding": {"gzip"}},
+			warning: "Content-Encoding: gzip",
+		},
+		"HTML for a body": {htmlFor: ".gz", faults: "body-missing body-missing", warning: "CORS"},
+		"HTML for all":    {htmlFor: ".", faults: "index-missing", warning: "CORS"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			url := serveDir(t, g.dir, func(w http.ResponseWriter, r *http.Request) bool {

@@ -45,11 +45,8 @@ func (a App) install(ctx context.Context, s *spool, head *seed.Head, o SeedOptio
 		segment:     Segment{LastFromBlock: head.FromBlock, LatestBlock: head.ChainHead},
 	}
 	err := s.again(ctx, a.Limits, func(r io.Reader, limits format.Limits) error {
-		return head.Each(
-			r,
-			limits,
-			func(event json.RawMessage, block float64) error { return in.add(ctx, event, block) },
-		)
+		add := func(event json.RawMessage, block float64) error { return in.add(ctx, event, block) }
+		return head.Each(r, limits, add)
 	})
 	if err != nil {
 		return nil, err

@@ -69,11 +69,8 @@ func Publication(ctx context.Context, site Site, o Options) (*Report, error) {
 	flaws := r.Index.Flaws()
 	const mostFlaws = 1000 // each would have more faults, and a small index can have half a million
 	if len(flaws) > mostFlaws {
-		r.fault(
-			MalformedEntry,
-			index.FileName,
-			fmt.Sprintf("%d entries are malformed, the first so: %s", len(flaws), flaws[0].Problem),
-		)
+		summary := fmt.Sprintf("%d entries are malformed; for one, %s", len(flaws), flaws[0].Problem)
+		r.fault(MalformedEntry, index.FileName, summary)
 		return r, nil
 	}
 	malformed := map[string]bool{}

@@ -45,7 +45,9 @@ func TestEveryFaultIsReported(t *testing.T) {
 			check(g, os.Remove(filepath.Join(g.dir, g.seed().Body)))
 		}, "body-missing body-missing"},
 		"truncated gzip": {func(g *game) { g.write(g.entry().Body, gzipped(g.document(g.entry().Body))[:900]) }, "unreadable-format"},
-		"gzipped twice":  {func(g *game) { g.write(g.entry().Body, gzipped(string(gzipped(g.document(g.entry().Body))))) }, "hash-mismatch unreadable-format"},
+		"gzipped twice": {func(g *game) {
+			g.write(g.entry().Body, gzipped(string(gzipped(g.document(g.entry().Body)))))
+		}, "hash-mismatch unreadable-format"},
 		"two gzip members": {func(g *game) {
 			for _, body := range []string{g.entry().Body, g.seed().Body} {
 				text := g.document(body)
@@ -76,16 +78,24 @@ func TestEveryFaultIsReported(t *testing.T) {
 			text := g.document(g.entry().Body)
 			g.write(g.entry().Body, gzipped(text[:strings.LastIndex(text[:len(text)-1], "\n")+1]))
 		}, "hash-mismatch"},
-		"a tampered bundle":    {func(g *game) { g.write(index.BundleBody.Name(g.Processor), []byte("0")) }, "hash-mismatch"},
-		"cut, floor and block": {entry(func(e *index.Snapshot) { e.Cut++; e.Floor--; e.TakenAt.Hash = "0x" }), "entry-mismatch entry-mismatch entry-mismatch"},
-		"another stream":       {entry(func(e *index.Snapshot) { e.Stream = strings.Repeat("0", 32) }), "entry-mismatch"},
-		"another savedAt":      {entry(func(e *index.Snapshot) { e.SavedAt = "2020-01-01T00:00:00.000Z" }), ""},
-		"a seed's entry":       {func(g *game) { g.edit(func(_ *index.Snapshot, s *index.Seed) { s.Events++; s.Coverage.ToBlock++ }) }, "entry-mismatch entry-mismatch"},
-		"a value of no enum":   {rewrite(index.StateBody, `,"wheat",1`, `,"rye",1`), "invalid-snapshot"},
-		"text as a number":     {rewrite(index.StateBody, `0000",0]`, `0000","none"]`), "wrong-type"},
-		"another declaration":  {rewrite(index.StateBody, `"averageYield"`, `"meanYield"`), "declaration-mismatch"},
-		"a retraction":         {rewrite(index.SeedBody, `"removed":false`, `"removed":true`), "incoherent"},
-		"a shallow seed":       {rewrite(index.SeedBody, `"chainHeadAtCapture":1001800`, `"chainHeadAtCapture":1001799`), "inside-reorg-window"},
+		"a tampered bundle": {func(g *game) { g.write(index.BundleBody.Name(g.Processor), []byte("0")) }, "hash-mismatch"},
+		"cut, floor and block": {
+			entry(func(e *index.Snapshot) { e.Cut++; e.Floor--; e.TakenAt.Hash = "0x" }),
+			"entry-mismatch entry-mismatch entry-mismatch",
+		},
+		"another stream":  {entry(func(e *index.Snapshot) { e.Stream = strings.Repeat("0", 32) }), "entry-mismatch"},
+		"another savedAt": {entry(func(e *index.Snapshot) { e.SavedAt = "2020-01-01T00:00:00.000Z" }), ""},
+		"a seed's entry": {func(g *game) {
+			g.edit(func(_ *index.Snapshot, s *index.Seed) { s.Events++; s.Coverage.ToBlock++ })
+		}, "entry-mismatch entry-mismatch"},
+		"a value of no enum":  {rewrite(index.StateBody, `,"wheat",1`, `,"rye",1`), "invalid-snapshot"},
+		"text as a number":    {rewrite(index.StateBody, `0000",0]`, `0000","none"]`), "wrong-type"},
+		"another declaration": {rewrite(index.StateBody, `"averageYield"`, `"meanYield"`), "declaration-mismatch"},
+		"a retraction":        {rewrite(index.SeedBody, `"removed":false`, `"removed":true`), "incoherent"},
+		"a shallow seed": {
+			rewrite(index.SeedBody, `"chainHeadAtCapture":1001800`, `"chainHeadAtCapture":1001799`),
+			"inside-reorg-window",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := publishGame(t, 1)

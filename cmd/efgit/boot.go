@@ -12,7 +12,7 @@ import (
 )
 
 type bootCmd struct {
-	URL       []string `name:"url" required:"" sep:"none" placeholder:"INDEX" help:"The index or its folder: a URL or a path. Repeat it for mirrors."`
+	URL       []string `name:"url" required:"" sep:"none" placeholder:"INDEX" help:"An index or its folder. Repeat it for mirrors."`
 	Preview   string   `placeholder:"NAME" help:"Start from this preview, such as pr-42."`
 	Processor string   `short:"p" required:"" placeholder:"BUNDLE" help:"The app's bundle, as a file or a URL."`
 	Source    string   `placeholder:"PATH" help:"The app's source file or deployments folder. Without it the stream is not checked."`

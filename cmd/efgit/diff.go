@@ -35,10 +35,8 @@ func (cmd *diffCmd) Run(ctx context.Context, c *console) error {
 	}
 	c.printf("from %s\nto   %s", d.A, d.B)
 	if d.Recorded != "" {
-		c.printf(
-			"as of the preview's latest push; `efgit diff production: %s:` compares what the two have now",
-			d.Recorded,
-		)
+		command := "efgit diff production: " + d.Recorded + ":"
+		c.printf("as of the preview's latest push; `%s` compares what the two have now", command)
 	}
 	printDifference(c, d.Difference)
 	return c.emit(d)
@@ -48,11 +46,8 @@ func printDifference(c *console, d *verify.Difference) {
 	if d.SameBlock {
 		c.printf("compared at the same block, %d", d.BlockA)
 	} else {
-		c.printf(
-			"the blocks differ, %d and %d, so the rows also show what the chain did in between",
-			d.BlockA,
-			d.BlockB,
-		)
+		const caveat = "so the rows also show what the chain did in between"
+		c.printf("the blocks differ, %d and %d, %s", d.BlockA, d.BlockB, caveat)
 	}
 	if d.Same() {
 		c.printf("no difference in declarations or rows")

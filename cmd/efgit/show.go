@@ -73,11 +73,8 @@ func (cmd *showCmd) writeSQLite(ctx context.Context, c *console, view *inspect.V
 func printSortingHint(c *console, tables []inspect.Table) {
 	for _, table := range tables {
 		if i := slices.IndexFunc(table.Fields, func(f snapshot.Field) bool { return f.U256 }); i >= 0 {
-			c.printf(
-				"a u256 is text; to sort it as a number: SELECT * FROM _%s ORDER BY _%s",
-				table.Name,
-				table.Fields[i].Name,
-			)
+			query := "SELECT * FROM _" + table.Name + " ORDER BY _" + table.Fields[i].Name
+			c.printf("a u256 is text; to sort it as a number: %s", query)
 			return
 		}
 	}

@@ -38,11 +38,7 @@ func (s *Source) warn(reason, message string, args ...any) {
 func (s *Source) warnOfChain(root *jsjson.Object) {
 	s.warnOfMembers(root, "the source", sourceMembers)
 	if !chainIDPattern.MatchString(s.ChainID) {
-		s.warn(
-			InvalidChain,
-			"the chainId %.80q is not only decimal digits, and the digest takes it as it is",
-			s.ChainID,
-		)
+		s.warn(InvalidChain, "the chainId %.80q is not only decimal digits, and is hashed as it is", s.ChainID)
 	}
 	hash, given := root.Lookup("genesisHash")
 	if given && !genesisHashPattern.MatchString(s.GenesisHash) {

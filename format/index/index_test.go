@@ -61,9 +61,11 @@ func TestAnEntryIsReplacedWholeAndAllElseSurvivesInOrder(t *testing.T) {
 		},
 	)
 	want := `{"z":"<&>` + "\u2028" + `","snapshots":{` +
-		`"b":{"stream":"s","processor":"p","body":"f","contentHash":"h","takenAt":{"number":1,"hash":"0x","timestamp":2},"floor":3,"cut":4,"savedAt":"t"},` +
+		`"b":{"stream":"s","processor":"p","body":"f","contentHash":"h",` +
+		`"takenAt":{"number":1,"hash":"0x","timestamp":2},"floor":3,"cut":4,"savedAt":"t"},` +
 		`"a":{"mine":[1,{}]},` +
-		`"c":{"stream":"","processor":"","body":"","contentHash":"","takenAt":{"number":0,"hash":"","timestamp":0},"floor":0,"cut":0,"savedAt":""}},"format":1}`
+		`"c":{"stream":"","processor":"","body":"","contentHash":"",` +
+		`"takenAt":{"number":0,"hash":"","timestamp":0},"floor":0,"cut":0,"savedAt":""}},"format":1}`
 	if got := strings.NewReplacer("\n", "", "\t", "", ": ", ":").Replace(string(ix.Bytes())); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
@@ -99,13 +101,10 @@ func TestWhatATabWouldNotTakeIsRefused(t *testing.T) {
 }
 
 func TestFlawsNameTheMembers(t *testing.T) {
-	got := fmt.Sprint(
-		read(
-			t,
-			`{"format":1,"snapshots":{"a":null},"seeds":{"b":{"stream":"b","body":"x","contentHash":"h","coverage":{"fromBlock":1.5},"events":1,"savedAt":"t"}}}`,
-		).Flaws(),
-	)
-	if want := `[{a snapshots["a"] is not an object} {b seeds["b"] has no valid coverage.fromBlock, coverage.toBlock}]`; got != want {
+	const seed = `{"stream":"b","body":"x","contentHash":"h","coverage":{"fromBlock":1.5},"events":1,"savedAt":"t"}`
+	got := fmt.Sprint(read(t, `{"format":1,"snapshots":{"a":null},"seeds":{"b":`+seed+`}}`).Flaws())
+	const want = `[{a snapshots["a"] is not an object} {b seeds["b"] has no valid coverage.fromBlock, coverage.toBlock}]`
+	if got != want {
 		t.Errorf("got %s", got)
 	}
 }
@@ -113,7 +112,8 @@ func TestFlawsNameTheMembers(t *testing.T) {
 func TestResolveStaysInsideTheRoot(t *testing.T) {
 	for body, want := range map[string]string{
 		"state.gz": "previews/a/state.gz", "../../bodies/x": "bodies/x", "a%20b?q#f": "previews/a/a b",
-		"../../../x": "", "%2e%2e/%2e%2e/%2e%2e/x": "", "/x": "", "//host/x": "", "https://host/x": "", `..\..\..\x`: "", "": "", "../..": "",
+		"../../../x": "", "%2e%2e/%2e%2e/%2e%2e/x": "", "/x": "", "//host/x": "", "https://host/x": "",
+		`..\..\..\x`: "", "": "", "../..": "",
 	} {
 		if got, ok := index.Resolve("previews/a", body); got != want || ok != (want != "") {
 			t.Errorf("Resolve(%q) = %q, %v", body, got, ok)

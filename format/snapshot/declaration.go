@@ -160,12 +160,8 @@ func parseField(v any) (Field, error) {
 		}
 	}
 	const known = "text, integer, real, blob, an enum or u256"
-	return Field{}, fmt.Errorf(
-		"field %q has the type %.200s, which is not %s",
-		name,
-		jsjson.Append(nil, pair[1]),
-		known,
-	)
+	written := jsjson.Append(nil, pair[1])
+	return Field{}, fmt.Errorf("field %q has the type %.200s, which is not %s", name, written, known)
 }
 
 func stringList(v any) ([]string, bool) {

@@ -12,7 +12,10 @@ import (
 	"github.com/efgit/efgit/format"
 )
 
-const sound = `{"format":2,"processor":"p","savedAt":"","takenAt":{"number":7,"hash":"0x7","timestamp":70},"floor":5,"cursor":{"key":"lastSync","value":"{\"context\":{\"source\":[{\"startBlock\":0,\"hash\":\"h1\"}],\"config\":\"h2\",\"processor\":\"p\"},\"lastFromBlock\":8,\"latestBlock\":20,\"lastToBlock\":8,\"unconfirmedBlocks\":[]}"}}
+const sound = `{"format":2,"processor":"p","savedAt":"","takenAt":{"number":7,"hash":"0x7","timestamp":70},"floor":5,` +
+	`"cursor":{"key":"lastSync","value":"{\"context\":{\"source\":[{\"startBlock\":0,\"hash\":\"h1\"}],` +
+	`\"config\":\"h2\",\"processor\":\"p\"},` +
+	`\"lastFromBlock\":8,\"latestBlock\":20,\"lastToBlock\":8,\"unconfirmedBlocks\":[]}"}}
 {"declare":"pet","id":["id"],"fields":[["age","integer"],["photo","blob"]]}
 {"block":{"number":5,"hash":"0x5","timestamp":50}}
 {"entity":"pet"}

@@ -59,12 +59,8 @@ func (c *checker) findWithdrawn() (faults []Fault) {
 		switch {
 		case !c.withdrawn[e.ContentHash]:
 		case c.Preview != "":
-			c.warn(
-				index.Withdrawn,
-				e.Body,
-				"the preview's snapshot of generation %s is withdrawn. Publish it again.",
-				generation,
-			)
+			const named = "the preview's snapshot of generation %s is withdrawn. Publish it again."
+			c.warn(index.Withdrawn, e.Body, named, generation)
 		default:
 			const named = "the entry of generation %s names a withdrawn snapshot. Run `efgit rollback` or `efgit publish --correct`."
 			faults = append(faults, newFault(index.Withdrawn, e.Body, named, generation))
@@ -104,12 +100,8 @@ func (c *checker) choose() (chosen []string, faults []Fault) {
 func (c *checker) unknownLabel(label string) Fault {
 	known := strings.Join(slices.Sorted(maps.Keys(c.catalog.Ledger.Labels)), ", ")
 	if known == "" {
-		return newFault(
-			verify.NoEntry,
-			index.FileName,
-			"there is no label %s, nor any other. `efgit publish --label` sets one.",
-			label,
-		)
+		const none = "there is no label %s, nor any other. `efgit publish --label` sets one."
+		return newFault(verify.NoEntry, index.FileName, none, label)
 	}
 	return newFault(verify.NoEntry, index.FileName, "there is no label %s, only: %s", label, known)
 }
@@ -135,6 +127,11 @@ func (c *checker) entry(generation string) index.Snapshot {
 	return e
 }
 
+// compareSaved orders generations by the times of their entries.
+func (c *checker) compareSaved(a, b string) int {
+	return c.entry(a).Saved().Compare(c.entry(b).Saved())
+}
+
 func (c *checker) checkNewest(generations []string, wanted string) []Fault {
 	switch {
 	case len(generations) == 0 && wanted != "":
@@ -144,10 +141,7 @@ func (c *checker) checkNewest(generations []string, wanted string) []Fault {
 	case len(generations) == 0:
 		return []Fault{newFault(verify.NoEntry, index.FileName, "the index has no entry at all")}
 	}
-	newest := slices.MaxFunc(
-		generations,
-		func(a, b string) int { return c.entry(a).Saved().Compare(c.entry(b).Saved()) },
-	)
+	newest := slices.MaxFunc(generations, c.compareSaved)
 	e := c.entry(newest)
 	if c.Now.Sub(e.Saved()) <= c.MaxAge {
 		return nil

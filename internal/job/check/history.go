@@ -52,7 +52,7 @@ func (c *checker) compareHistories(ctx context.Context, chosen []string) error {
 	if c.History == nil || c.Database == nil || c.Preview != "" {
 		return nil
 	}
-	newestFirst := func(a, b string) int { return c.entry(b).Saved().Compare(c.entry(a).Saved()) }
+	newestFirst := func(a, b string) int { return c.compareSaved(b, a) }
 	streamsDone := map[string]bool{}
 	for _, generation := range slices.SortedFunc(slices.Values(chosen), newestFirst) {
 		witness, err := c.witness(ctx, generation)

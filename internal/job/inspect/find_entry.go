@@ -54,9 +54,8 @@ func (f *Finder) isWithdrawn(ctx context.Context, generation string, e index.Sna
 }
 
 func (f *Finder) warnWithdrawn(s Snapshot) {
-	f.Warn(
-		format.Warning{Reason: index.Withdrawn, Message: "the snapshot of " + s.Name + " has been withdrawn as wrong"},
-	)
+	message := "the snapshot of " + s.Name + " has been withdrawn as wrong"
+	f.Warn(format.Warning{Reason: index.Withdrawn, Message: message})
 }
 
 func (f *Finder) inThePast(ctx context.Context, name, when string) (Snapshot, error) {

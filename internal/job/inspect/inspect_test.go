@@ -1,8 +1,8 @@
 package inspect_test
 
 import (
-	"fmt"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -72,13 +72,13 @@ func TestAnIDSelectsOneRowOfEachEntityThatHasIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer view.Close()
-	got := ""
+	var got []string
 	for _, table := range view.Tables {
 		for row := range table.Rows {
-			got += fmt.Sprintf("%s %s; ", table.Name, row[0])
+			got = append(got, table.Name+" "+row[0].Text())
 		}
 	}
-	if want := `player "wheat"; crop "wheat"; `; got != want || view.Err() != nil {
+	if want := []string{"player wheat", "crop wheat"}; !slices.Equal(got, want) || view.Err() != nil {
 		t.Errorf("got %s, %v", got, view.Err())
 	}
 }

@@ -106,10 +106,8 @@ func (v *View) WriteSQLite(ctx context.Context, path string) error {
 
 // findRows looks in each entity whose id has as many columns as are given.
 func (v *View) findRows(id []string) error {
-	fitting := slices.DeleteFunc(
-		slices.Clone(v.Entities),
-		func(d snapshot.Declaration) bool { return len(d.ID) != len(id) },
-	)
+	hasOtherLength := func(d snapshot.Declaration) bool { return len(d.ID) != len(id) }
+	fitting := slices.DeleteFunc(slices.Clone(v.Entities), hasOtherLength)
 	if len(fitting) == 0 {
 		return v.wrongIDLength()
 	}
@@ -152,9 +150,6 @@ func (v *View) wrongIDLength() error {
 	for _, d := range v.Entities {
 		ids = append(ids, d.Name+" ("+strings.Join(d.ID, ", ")+")")
 	}
-	return format.Refuse(
-		format.Usage,
-		"give --id once for each column of the id, in order: %s",
-		strings.Join(ids, "; "),
-	)
+	columns := strings.Join(ids, "; ")
+	return format.Refuse(format.Usage, "give --id once for each column of the id, in order: %s", columns)
 }
