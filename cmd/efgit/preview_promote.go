@@ -59,6 +59,9 @@ func (cmd *previewPromoteCmd) report(c *console, preview string, target publish.
 	r.Preview = preview
 	what := fmt.Sprintf("generation %s at cut %d from preview %s", r.Generation, r.Snapshot.Cut, preview)
 	nothing := cmp.Or(done.Snapshots[0].Why, "production has this snapshot already")
+	if done.Snapshots[0].Outcome != index.Published {
+		what = "other files, but no snapshot: " + nothing
+	}
 	written := gitlayout.Written{Changed: done.Outcome == index.Published, Commit: done.Commit}
 	cmd.acted(c, written, "promoted", what, nothing)
 	return promotion{r}

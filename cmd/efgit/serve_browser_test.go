@@ -25,6 +25,18 @@ import (
 	"github.com/efgit/efgit/testrepos/mkdb"
 )
 
+const startAndReadRows = `async (options) => {
+	const {IndexedDBStore, start} = await import('/reader/index.js');
+	const store = await IndexedDBStore.open('app');
+	const {status, processor} = await start({...options, store}).done;
+	const rows = {};
+	for (const {name} of processor?.entities ?? []) {
+		rows[name] = (await store.rows(name)).map((row) => Object.values(row).map(String).join(' '));
+	}
+	store.close();
+	return {...status, rows};
+}`
+
 func TestTheRealGameStartsInABrowser(t *testing.T) {
 	t.Parallel()
 	check := func(err error) {
@@ -68,7 +80,7 @@ func TestTheRealGameStartsInABrowser(t *testing.T) {
 		started := chromium.Call[struct {
 			Publication, Snapshot map[string]any
 			Rows                  map[string][]string
-		}](tab, `async (options) => (await import('/test/app.js')).run(options)`, options)
+		}](tab, startAndReadRows, options)
 		if started.Snapshot["status"] != "bootstrapped" {
 			t.Fatalf("%s: %v, %v", bundle, started.Publication, started.Snapshot)
 		}
