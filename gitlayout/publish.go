@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"path"
-	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
@@ -205,44 +204,5 @@ func (p *publisher) addMerged(blobs map[string]plumbing.Hash) error {
 		p.addBody(e, body.Size)
 	}
 	p.addFiles(p.done.Page)
-	return nil
-}
-
-// label points the labels at the generation that the offer is about.
-func (p *publisher) label(offer index.Offer, final *event) error {
-	if len(p.options.Labels) == 0 {
-		return nil
-	}
-	snapshots := offer.Snapshots
-	if len(snapshots) > 1 {
-		snapshots = slices.DeleteFunc(slices.Clone(snapshots), func(o index.SnapshotOffer) bool { return o.Optional })
-	}
-	if len(snapshots) != 1 {
-		return format.Refuse(format.Usage, "--label needs one generation, and this run has %d", len(offer.Snapshots)).
-			Suggest("With --from, name the generation's bundle with -p.")
-	}
-	generation := snapshots[0].Generation
-	if _, exists := p.index.Snapshot(generation); !exists {
-		return format.Refuse(UnknownGeneration, "generation %s was left out, so it cannot have a label", generation)
-	}
-	for _, label := range p.options.Labels {
-		p.ledger.Labels[label] = generation
-	}
-	final.Labels, final.Target = p.options.Labels, generation
-	return nil
-}
-
-func (p *publisher) correctAll(ctx context.Context, offer index.Offer, final *event) error {
-	if len(offer.Snapshots) != 1 || offer.Snapshots[0].Witness == nil {
-		return format.Refuse(format.Usage, "--correct needs a database")
-	}
-	p.done.Correction = &Correction{Withdrawn: []Revision{}, NotCompared: []Revision{}}
-	if err := p.correct(ctx, offer.Snapshots[0], p.done.Result, p.done.Correction); err != nil {
-		return err
-	}
-	final.Corrected, final.Withdrawn = true, len(p.done.Correction.Withdrawn)
-	if p.done.Outcome != index.Published {
-		final.Target = offer.Snapshots[0].Generation
-	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 )
 
@@ -172,4 +173,24 @@ func sortOut(past []pastEntry, verdicts []index.Verdict) (wrong, unknown []pastE
 		return nil, unknown
 	}
 	return past[firstWrong:], unknown
+}
+
+// correctAll corrects production for an offer, and says so in the final commit.
+func (p *publisher) correctAll(ctx context.Context, offer index.Offer, final *event) error {
+	if len(offer.Snapshots) != 1 || offer.Snapshots[0].Witness == nil {
+		return format.Refuse(format.Usage, "--correct needs a database")
+	}
+	p.done.Correction = &Correction{Withdrawn: []Revision{}, NotCompared: []Revision{}}
+	if err := p.correct(ctx, offer.Snapshots[0], p.done.Result, p.done.Correction); err != nil {
+		return err
+	}
+	// A seed that was left out for the published one may since have seen that one withdrawn.
+	for i, merged := range p.done.Seeds {
+		p.done.Seeds[i].Entry, _ = p.index.Seed(merged.Key)
+	}
+	final.Corrected, final.Withdrawn = true, len(p.done.Correction.Withdrawn)
+	if p.done.Outcome != index.Published {
+		final.Target = offer.Snapshots[0].Generation
+	}
+	return nil
 }

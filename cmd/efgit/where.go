@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
-	"strings"
 	"time"
 
 	"github.com/efgit/efgit/gitlayout"
@@ -26,18 +24,6 @@ func (f branchFlags) options(c *console, repo string) gitlayout.Options {
 		RetryFor: max(time.Duration(f.RetryFor), time.Nanosecond),
 		Warn:     c.warn, Secret: c.hide,
 	}
-}
-
-// servedPrefix returns the publication's folder in the site. --prefix may be written with the served folder or without it.
-func (f branchFlags) servedPrefix() string {
-	return cleanFolder(strings.TrimPrefix(cleanFolder(f.Prefix)+"/", cleanFolder(f.SiteRoot)+"/"))
-}
-
-func cleanFolder(dir string) string {
-	if dir = path.Clean(strings.TrimLeft(dir, "/")); dir != "." {
-		return dir
-	}
-	return ""
 }
 
 // repoReader are the flags of a command that reads a branch.

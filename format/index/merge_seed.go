@@ -22,7 +22,7 @@ func (m *merger) mergeSeed(ctx context.Context, o SeedOffer) (Merged[Seed], erro
 	mustContinue := exists && !oldWithdrawn
 
 	switch {
-	case exists && coverage.ToBlock < old.Coverage.ToBlock:
+	case mustContinue && coverage.ToBlock < old.Coverage.ToBlock:
 		return merged.leftOut(fmt.Sprintf("the published seed reaches block %d, and this one only block %d",
 			old.Coverage.ToBlock, coverage.ToBlock)), nil
 	case mustContinue && coverage.FromBlock > old.Coverage.FromBlock:

@@ -69,9 +69,8 @@ func (h Host) WaitForResult(ctx context.Context, repo *gitlayout.Options, previe
 		}
 	}
 	for _, merged := range result.Seeds {
-		// A correction may have put back an earlier seed since the merge.
-		if entry, exists := result.Merged.Seed(merged.Key); exists {
-			want.SetSeed(merged.Key, entry)
+		if merged.Entry.ContentHash != "" {
+			want.SetSeed(merged.Key, merged.Entry)
 		}
 	}
 	if repo == nil {
