@@ -24,7 +24,7 @@ type step struct {
 	Status, Reason, From string
 	Behind               int64
 	Checked              bool
-	Replaced, Removed    struct{ Reason string }
+	Replaced             struct{ Reason string }
 	Attempts             []struct{ Reason, Message string }
 }
 

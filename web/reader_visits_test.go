@@ -2,9 +2,12 @@ package web_test
 
 import (
 	"net/http"
+	"reflect"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/testkit/browser"
 )
@@ -18,13 +21,19 @@ type laterVisit struct {
 
 func testLaterVisits(t *testing.T, b *browser.Browser) {
 	for name, test := range map[string]func(laterVisit){
-		"a new build, within ten minutes":          laterVisit.newBuild,
-		"replaceLocal after a rollback":            laterVisit.replaceLocalAfterRollback,
-		"newer publications":                       laterVisit.newerPublications,
-		"a new build that has no entry":            laterVisit.newBuildWithoutEntry,
-		"two tabs at once":                         laterVisit.twoTabs,
-		"a tab that closes during its turn":        laterVisit.closedDuringItsTurn,
-		"a first location that hangs, and offline": laterVisit.hangingLocation,
+		"a new build, within ten minutes":           laterVisit.newBuild,
+		"replaceLocal after a rollback":             laterVisit.replaceLocalAfterRollback,
+		"newer publications":                        laterVisit.newerPublications,
+		"a new build that has no entry":             laterVisit.newBuildWithoutEntry,
+		"two tabs at once":                          laterVisit.twoTabs,
+		"a tab that closes during its turn":         laterVisit.closedDuringItsTurn,
+		"a first location that hangs, and offline":  laterVisit.hangingLocation,
+		"a steady floor":                            laterVisit.steadyFloor,
+		"withdrawn by a rollback":                   laterVisit.rolledBack,
+		"withdrawn by a correction":                 laterVisit.corrected,
+		"withdrawn since version 1":                 laterVisit.rolledBackSinceVersion1,
+		"withdrawn, but not the state of version 1": laterVisit.goodSinceVersion1,
+		"withdrawn, and named by a preview":         laterVisit.withdrawnFromAPreview,
 	} {
 		t.Run(name, func(t *testing.T) {
 			branch := newPagesBranch(t, b)
@@ -73,6 +82,22 @@ func (v laterVisit) newerPublications() {
 	followed := v.revisit(options{"follow": true})
 	v.expect(followed.Snapshot, "bootstrapped")
 	v.expectEntry(followed, newer)
+}
+
+func (v laterVisit) steadyFloor() {
+	v.branch.publish(26)
+	plain := v.start(nil)
+	v.branch.site.options.FloorEvery = 30 * 24 * time.Hour
+	steady := v.branch.publish(26)
+	if entry := steady.Snapshots[0].Entry; !index.IsSteady(entry.Body) || entry.Floor == entry.TakenAt.Number {
+		v.t.Fatalf("the entry has no steady floor: %+v", entry)
+	}
+
+	got := v.revisit(options{"follow": true})
+	v.expectEntry(got, steady)
+	if !reflect.DeepEqual(got.Rows, plain.Rows) {
+		v.t.Errorf("its blocks end in %v, want %v", got.Rows, plain.Rows)
+	}
 }
 
 func (v laterVisit) newBuildWithoutEntry() {

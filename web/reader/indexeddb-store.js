@@ -21,12 +21,10 @@ import {
 	under,
 } from './indexeddb-schema.js';
 import {openDatabase} from './indexeddb-upgrade.js';
-import {keysOfEntity, lastKey, rowKey} from './pages.js';
+import {keysOfEntity, lastKey, rowIn, rowKey, rowsOf} from './pages.js';
 import {Sorter} from './sorter.js';
 
 /** @typedef {(objectStore: string) => IDBObjectStore} Open */
-
-const PAGES_TO_A_SCAN = 8;
 
 /** A Store and a StreamStore in IndexedDB. What it holds is replaced only by a whole, checked snapshot. */
 export class IndexedDBStore {
@@ -62,7 +60,10 @@ export class IndexedDBStore {
 	 * @returns {Promise<Row[]>} in the order of their ids
 	 */
 	async rows(entity) {
-		const pages = await this.#transact('readonly', ({live}, open) => readPages(open, live, keysOfEntity(entity)));
+		/** @type {Page[]} */
+		const pages = await this.#transact('readonly', ({live}, open) => {
+			return resultOf(open(PAGES).getAll(pagesBetween(live, keysOfEntity(entity))));
+		});
 		return pages.flatMap(rowsOf);
 	}
 
@@ -76,14 +77,14 @@ export class IndexedDBStore {
 		/** @type {RunId | undefined} */
 		let run;
 		for (;;) {
-			const pages = await this.#transact('readonly', ({live}, open) => {
+			const page = await this.#transact('readonly', ({live}, open) => {
 				run ??= live;
 				if (indexedDB.cmp(run, live) !== 0) throw new Error(`the state was replaced during a scan of ${entity}`);
-				return readPages(open, run, unread, PAGES_TO_A_SCAN);
+				return firstPage(open, run, unread);
 			});
-			yield* pages.flatMap(rowsOf);
-			if (pages.length < PAGES_TO_A_SCAN) return;
-			unread.after = lastKey(pages[pages.length - 1]);
+			if (!page) return;
+			yield* rowsOf(page);
+			unread.after = lastKey(page);
 		}
 	}
 
@@ -99,7 +100,7 @@ export class IndexedDBStore {
 			const fromKey = IDBKeyRange.bound([...live, key], under(...live).upper);
 			return resultOf(open(PAGES).get(fromKey));
 		});
-		return page && rowsOf(page)[page.keys.indexOf(key)];
+		return page && rowIn(page, key);
 	}
 
 	async begin() {
@@ -111,8 +112,7 @@ export class IndexedDBStore {
 		const sorter = new Sorter({
 			append: (run, pages) => this.#write(writer, (_, open) => putPages(open(PAGES), [writer, run], pages)),
 			remove: (run) => this.#write(writer, (_, open) => open(PAGES).delete(under(writer, run))),
-			read: (run, after, count) =>
-				this.#transact('readonly', (_, open) => readPages(open, [writer, run], {after}, count)),
+			read: (run, after) => this.#transact('readonly', (_, open) => firstPage(open, [writer, run], {after})),
 		});
 		this.#install = {writer, sorter};
 	}
@@ -239,22 +239,13 @@ export class IndexedDBStore {
 }
 
 /**
- * The live run has no deletes.
- * @param {Page} page
- */
-function rowsOf(page) {
-	return /** @type {Row[]} */ (page.rows);
-}
-
-/**
  * @param {Open} open
  * @param {RunId} run
  * @param {{after: string, before?: string}} keys
- * @param {number} [count]
- * @returns {Promise<Page[]>}
+ * @returns {Promise<Page | undefined>}
  */
-function readPages(open, run, keys, count) {
-	return resultOf(open(PAGES).getAll(pagesBetween(run, keys), count));
+function firstPage(open, run, keys) {
+	return resultOf(open(PAGES).get(pagesBetween(run, keys)));
 }
 
 /**

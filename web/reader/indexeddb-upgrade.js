@@ -14,7 +14,7 @@ import {
 	STATE,
 	VERSION,
 } from './indexeddb-schema.js';
-import {rowKey, toPages} from './pages.js';
+import {keyedRows, toPages} from './pages.js';
 
 const OLD_ROWS = ['rows0', 'rows1'];
 const ROWS_AT_ONCE = 2000;
@@ -73,7 +73,7 @@ async function copyRows(oldRows, pages) {
 			resultOf(oldRows.getAll(unread, ROWS_AT_ONCE)),
 		]);
 		if (keys.length === 0) return;
-		const sorted = keys.map(([entity, ...id], i) => ({key: rowKey(entity, id), row: rows[i]}));
+		const sorted = keyedRows(keys.map(([entity, ...id], i) => ({entity, id, row: rows[i]})));
 		putPages(pages, EMPTY.live, toPages(sorted));
 		unread = IDBKeyRange.lowerBound(keys.at(-1), true);
 	}

@@ -4,18 +4,18 @@
 /** @import {KeyedRow, Page} from './pages.js' */
 /** @import {Mutation} from './snapshot.js' */
 import {byCodeUnit} from './canonical.js';
-import {fromPages, rowKey, sizeOf, toPages} from './pages.js';
+import {fromPage, isDelete, keyedRows, sizeOf, toPages} from './pages.js';
 
 /**
  * Where runs are stored.
  * @typedef {object} Runs
  * @property {(run: number, pages: Page[]) => Promise<unknown>} append
- * @property {(run: number, after: string, count: number) => Promise<Page[]>} read the pages that follow a key
+ * @property {(run: number, after: string) => Promise<Page | undefined>} read the page that follows a key
  * @property {(run: number) => Promise<unknown>} remove
  */
 
 /** These bound the memory, whatever the number of rows. */
-const BOUNDS = {runBytes: 4_000_000, writeBytes: 1_000_000, runsAtOnce: 32, pagesAtOnce: 3};
+const BOUNDS = {runBytes: 6_000_000, writeBytes: 2_000_000, runsAtOnce: 32};
 
 export class Sorter {
 	#runs;
@@ -35,8 +35,7 @@ export class Sorter {
 
 	/** @param {Mutation[]} mutations */
 	async add(mutations) {
-		for (const {entity, id, row} of mutations) {
-			const keyed = {key: rowKey(entity, id), row};
+		for (const keyed of keyedRows(mutations)) {
 			this.#held.push(keyed);
 			this.#heldBytes += sizeOf(keyed);
 		}
@@ -76,7 +75,10 @@ export class Sorter {
 
 	/** @param {number} run */
 	#readerOf(run) {
-		return new Reader([], async (after) => fromPages(await this.#runs.read(run, after, this.#bounds.pagesAtOnce)));
+		return new Reader([], async (after) => {
+			const page = await this.#runs.read(run, after);
+			return page ? fromPage(page) : [];
+		});
 	}
 
 	/**
@@ -91,7 +93,7 @@ export class Sorter {
 		let bytes = 0;
 		for await (const batch of batches) {
 			for (const keyed of batch) {
-				if (!keyed.row && !keepDeletes) continue;
+				if (isDelete(keyed) && !keepDeletes) continue;
 				unwritten.push(keyed);
 				bytes += sizeOf(keyed);
 			}

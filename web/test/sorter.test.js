@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import {test} from 'node:test';
 import {MemoryStore} from '../reader/index.js';
-import {lastKey} from '../reader/pages.js';
+import {lastKey, rowsOf} from '../reader/pages.js';
+import {rowFromText, rowToText} from '../reader/row-text.js';
 import {Sorter} from '../reader/sorter.js';
 import {ENTITIES, history, liveRows} from './mutations.js';
 
@@ -14,12 +15,11 @@ class RunsInMemory {
 		this.pages.set(run, [...(this.pages.get(run) ?? []), ...pages]);
 	}
 
-	async read(run, after, count) {
+	async read(run, after) {
 		this.mostReading = Math.max(this.mostReading, ++this.reading);
 		await null;
 		this.reading--;
-		const later = this.pages.get(run).filter((page) => lastKey(page) > after);
-		return later.slice(0, count);
+		return this.pages.get(run).find((page) => lastKey(page) > after);
 	}
 
 	async remove(run) {
@@ -31,20 +31,20 @@ for (const [count, ids, runBytes] of [
 	[0, 10, 1000],
 	[300, 10, 1],
 	[3000, 300, 30_000],
-	[3000, 100_000, 300_000],
+	[5000, 100_000, 1_000_000],
 	[3000, 1000, 1e9],
 ]) {
 	test(`${count} mutations of ${ids} ids, in runs of ${runBytes} bytes, sort to the live rows`, async () => {
 		for (let seed = 1; seed <= 5; seed++) {
 			const mutations = history({seed, count, ids, padding: 1000});
 			const runs = new RunsInMemory();
-			const sorter = new Sorter(runs, {runBytes, writeBytes: 100_000, runsAtOnce: 3, pagesAtOnce: 2});
+			const sorter = new Sorter(runs, {runBytes, writeBytes: 100_000, runsAtOnce: 3});
 			for (let at = 0; at < count; at += seed) await sorter.add(mutations.slice(at, at + seed));
 			const pages = runs.pages.get(await sorter.finish());
 
 			const want = [...ENTITIES].sort().flatMap((entity) => liveRows(mutations, entity));
 			assert.deepEqual(
-				pages.flatMap(({rows}) => rows.map(({n}) => n)),
+				pages.flatMap(rowsOf).map(({n}) => n),
 				want.map(({n}) => n),
 			);
 			assert.ok(runs.mostReading <= 3, `${runs.mostReading} runs were read at once`);
@@ -52,6 +52,26 @@ for (const [count, ids, runBytes] of [
 		}
 	});
 }
+
+test('every value that a snapshot can hold comes back from its text', () => {
+	const numbers = JSON.parse('[0, -0, 1e999, -1e999, 0.1, 9007199254740993]');
+	const texts = ['', 'a\nb', '\ud800', '\ufeff😀'];
+	const others = [
+		null,
+		true,
+		0n,
+		2n ** 256n - 1n,
+		Uint8Array.of(),
+		Uint8Array.of(0, 10, 255),
+		['bigint', '1'],
+		{a: []},
+	];
+	for (const value of [...numbers, ...texts, ...others]) {
+		const text = String(Buffer.from(rowToText({value})));
+		assert.deepEqual(rowFromText(text), {value});
+		assert.ok(!text.includes('\n'));
+	}
+});
 
 test('a scan of a MemoryStore gives its rows, from the state that it began in', async () => {
 	const store = new MemoryStore();

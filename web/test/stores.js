@@ -5,7 +5,7 @@ import {ENTITIES, history, liveRows} from './mutations.js';
 
 // The large one fills three runs. The small one is more than the upgrade copies at once.
 const STATES = {
-	large: () => history({seed: 1, count: 12_000, ids: 9000, padding: 1000}),
+	large: () => history({seed: 1, count: 12_000, ids: 9000, padding: 1100}),
 	small: () => history({seed: 2, count: 4000, ids: 100_000}),
 };
 

@@ -1,0 +1,43 @@
+// A row as one line of JSON, from which it comes back exactly.
+
+/** @import {Row, Value} from './declaration.js' */
+import {fromHex, toHex} from './hex.js';
+
+/** @param {Row} row */
+export function rowToText(row) {
+	/** @type {Record<string, unknown>} */
+	const plain = {};
+	for (const column in row) plain[column] = toPlain(row[column]);
+	return JSON.stringify(plain);
+}
+
+/**
+ * @param {string} text
+ * @returns {Row}
+ */
+export function rowFromText(text) {
+	const row = JSON.parse(text);
+	for (const column in row) {
+		if (Array.isArray(row[column])) row[column] = fromTagged(row[column]);
+	}
+	return row;
+}
+
+/**
+ * A value that JSON would lose becomes a pair of a tag and a text. A list is tagged too, so that it is not taken for one.
+ * @param {Value} value
+ */
+function toPlain(value) {
+	if (typeof value === 'bigint') return ['bigint', String(value)];
+	if (value instanceof Uint8Array) return ['bytes', toHex(value)];
+	if (Object.is(value, -0)) return ['number', '-0'];
+	if (typeof value === 'number' && !Number.isFinite(value)) return ['number', String(value)];
+	return Array.isArray(value) ? ['list', value] : value;
+}
+
+/** @param {any[]} tagged */
+function fromTagged([tag, value]) {
+	if (tag === 'bigint') return BigInt(value);
+	if (tag === 'bytes') return fromHex(value);
+	return tag === 'number' ? Number(value) : value;
+}
