@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
@@ -126,7 +127,7 @@ func (f *publishFlags) report(ctx context.Context, c *console, reports []*publis
 	code, committed := exitDone, false
 	for _, r := range reports {
 		for _, warning := range r.Warnings {
-			c.warnf("%s", warning)
+			printWarning(c, warning)
 		}
 		if r == first {
 			r.print(c)
@@ -157,4 +158,16 @@ func (f *publishFlags) report(ctx context.Context, c *console, reports []*publis
 		return err
 	}
 	return exitAfter(code, committed)
+}
+
+// printWarning gives each difference of a contradiction its own line, as a refusal does.
+func printWarning(c *console, warning format.Warning) {
+	lines := []string{warning.String()}
+	if warning.Reason == index.Contradicts {
+		lines = strings.Split(warning.String(), "\n  ")
+	}
+	c.warn(lines[0])
+	for _, line := range lines[1:] {
+		c.notef("  %s", line)
+	}
 }
