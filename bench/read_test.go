@@ -28,7 +28,7 @@ var buildFirstRelease = sync.OnceValues(func() (string, error) {
 	return filepath.Join(dir, "efgit"), nil
 })
 
-// BenchmarkRead reads a branch with two snapshots that are an hour apart.
+// BenchmarkRead reads, over git http-backend, a branch with two snapshots that are an hour apart.
 func BenchmarkRead(b *testing.B) {
 	for _, rows := range []int{500_000, 5_000_000} {
 		b.Run(fmt.Sprint(rows), func(b *testing.B) { benchmarkReading(b, rows) })
@@ -47,6 +47,7 @@ func benchmarkReading(b *testing.B, rows int) {
 	_, err = db.Advance(dbgen.Hour{Rows: 500})
 	succeed(b, err)
 	measure(b, efgit(b, publish...))
+	url, _ := serveCopy(b, repo)
 
 	for _, job := range []struct {
 		name string
@@ -61,7 +62,7 @@ func benchmarkReading(b *testing.B, rows int) {
 		b.Run(job.name, func(b *testing.B) {
 			command := func() *exec.Cmd {
 				succeed(b, os.RemoveAll(tables))
-				return efgit(b, append(job.args, "--repo", repo)...)
+				return efgit(b, append(job.args, "--repo", url)...)
 			}
 			const mostBytes = 128_000_000
 			if rows > 500_000 { // the first release would need gigabytes
