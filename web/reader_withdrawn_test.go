@@ -75,14 +75,14 @@ func (v laterVisit) rolledBackSinceVersion1() {
 	v.expectReplaced(v.first)
 }
 
-// The tab's snapshot is not the newest that is withdrawn, and the good one has the same cut. So only the list can tell.
+// The tab's snapshot is not the newest that is withdrawn, and the good one's cut is in the range.
+// So only the list can tell them apart.
 func (v laterVisit) corrected() {
 	v.installWrong(false)
 	v.branch.publish(9)
 	game := &v.branch.site.game
 	game.Path = filepath.Join(filepath.Dir(game.Path), "again.db")
-	rules := index.Rules{Correct: true, AllowOlder: true}
-	v.expectReplaced(v.branch.publishWith(8, gitlayout.PublishOptions{Rules: rules}))
+	v.expectReplaced(v.branch.publishWith(9, gitlayout.PublishOptions{Rules: index.Rules{Correct: true}}))
 }
 
 func (v laterVisit) goodSinceVersion1() {
