@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/xhit/go-str2duration/v2"
-
 	"github.com/efgit/efgit/internal/job/setup"
 )
 
@@ -97,26 +95,23 @@ func (cmd *initCmd) Run(ctx context.Context, c *console) error {
 }
 
 func (cmd *initCmd) choices() setup.Project {
-	p := setup.Project{
-		Action:   cmd.Action,
-		Refs:     cmd.Ref,
-		Build:    cmd.Build,
-		Bundle:   filepath.ToSlash(cmd.Processor),
-		Source:   filepath.ToSlash(cmd.Source),
-		Indexer:  cmd.Indexer,
-		Fold:     cmd.Fold,
-		Finality: (*int64)(cmd.Finality),
-		NodeURL:  cmd.NodeURL,
-		Seed:     cmd.Seed,
-		Audit:    cmd.Audit,
-		AppURL:   cmd.AppURL,
-		SiteURL:  cmd.SiteURL,
-		Artifact: cmd.Pages == "artifact",
+	return setup.Project{
+		Action:     cmd.Action,
+		Refs:       cmd.Ref,
+		Build:      cmd.Build,
+		Bundle:     filepath.ToSlash(cmd.Processor),
+		Source:     filepath.ToSlash(cmd.Source),
+		Indexer:    cmd.Indexer,
+		Fold:       cmd.Fold,
+		Finality:   (*int64)(cmd.Finality),
+		NodeURL:    cmd.NodeURL,
+		Seed:       cmd.Seed,
+		FloorEvery: time.Duration(cmd.FloorEvery),
+		Audit:      cmd.Audit,
+		AppURL:     cmd.AppURL,
+		SiteURL:    cmd.SiteURL,
+		Artifact:   cmd.Pages == "artifact",
 	}
-	if cmd.FloorEvery > 0 {
-		p.FloorEvery = str2duration.String(time.Duration(cmd.FloorEvery))
-	}
-	return p
 }
 
 func (cmd *initCmd) printFile(c *console, file setup.File, outcome string) {

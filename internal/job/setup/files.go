@@ -3,13 +3,16 @@ package setup
 import (
 	"embed"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
 	"text/template"
+	"time"
 
+	"github.com/xhit/go-str2duration/v2"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -36,7 +39,7 @@ func (p Project) files() ([]File, error) {
 	// The workflows' own expressions have the usual delimiters.
 	templates, err := template.New("").
 		Delims("<<", ">>").
-		Funcs(template.FuncMap{"yaml": flow, "script": script}).
+		Funcs(template.FuncMap{"yaml": flow, "script": script, "duration": duration}).
 		ParseFS(sources, "templates/*")
 	if err != nil {
 		return nil, err
@@ -84,6 +87,15 @@ func flow(value any) (string, error) {
 // script indents a command's lines as those of a step's "run: |".
 func script(command string) string {
 	return strings.NewReplacer("\r\n", "\n          ", "\n", "\n          ").Replace(strings.TrimSpace(command))
+}
+
+// duration writes a flag's value as people would: in days, if it is whole days.
+func duration(d time.Duration) string {
+	const day = 24 * time.Hour
+	if d%day == 0 {
+		return fmt.Sprintf("%dd", d/day)
+	}
+	return str2duration.String(d)
 }
 
 // What became of a file.

@@ -4,6 +4,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/forge"
@@ -24,9 +25,9 @@ type Project struct {
 	Finality   *int64   // for the fold; nil leaves it to etherfold
 	NodeURL    string   // a public node, for runs that have no secret
 	Seed       bool
-	FloorEvery string // a duration, such as 30d
-	Audit      bool   // compare the history with a fold from a second node, once a week
-	AppURL     string // the template of a preview's link to the app
+	FloorEvery time.Duration // zero for no steady floor
+	Audit      bool          // compare the history with a fold from a second node, once a week
+	AppURL     string        // the template of a preview's link to the app
 
 	DataRepo string // OWNER/REPO, if the branch is in another repository than the code
 	Mirrors  []Mirror

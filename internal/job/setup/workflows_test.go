@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -38,7 +39,7 @@ func variants() []Project {
 		func(p *Project) { p.NodeURL = "https://node.example/v1?chain=1" },
 		func(p *Project) { // these only add lines
 			p.Refs, p.Seed, p.Finality = []string{"main", "release/2", "1.10"}, false, new(int64(0))
-			p.Source, p.Indexer, p.FloorEvery, p.Audit = "", "my: game", "4w2d", true
+			p.Source, p.Indexer, p.FloorEvery, p.Audit = "", "my: game", time.Hour, true
 			p.Mirrors = []Mirror{{forge.Repository{Server: "https://codeberg.org", Name: "acme/game"}, mirrorSecret(1)}}
 			p.SiteRoot, p.Prefix, p.AppURL = "docs", "indexed/state", "https://game.example/?index={index}#top"
 			p.Build, p.SiteURL = "pnpm install\r\npnpm build # all of it", unknownSiteURL
