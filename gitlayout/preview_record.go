@@ -36,7 +36,7 @@ func (p *publisher) planPreview(ctx context.Context, offered tipOffer, rules ind
 		head = ledger.HeadOf(offered.offer)
 	}
 	headMoved := p.recordHead(head)
-	if p.done.Outcome == index.Skipped && !headMoved {
+	if p.done.Outcome == index.Skipped && !headMoved && !p.hasNewBaseline() {
 		return nil, nil
 	}
 	if err := p.recordChecks(ctx, offered.offer); err != nil {
@@ -53,6 +53,15 @@ func (p *publisher) planPreview(ctx context.Context, offered tipOffer, rules ind
 		p.done.Outcome = index.Published
 	}
 	return commits, nil
+}
+
+// hasNewBaseline reports whether the push was compared with another generation than the one before it.
+func (p *publisher) hasNewBaseline() bool {
+	review, recorded := p.options.Review, p.ledger.Preview.Baseline
+	if review == nil || review.Baseline == "" {
+		return false
+	}
+	return recorded == nil || recorded.Generation != review.Baseline
 }
 
 // hasFaultyEntry reports whether an offer would replace an entry that is known to be wrong.

@@ -28,6 +28,9 @@ const (
 		"An app can fold the seed in the browser, if the stream has one."
 )
 
+// longestFailure is how many characters of an error a comparison keeps.
+const longestFailure = 500
+
 // A comparer makes the comparison of one push.
 type comparer struct {
 	*run
@@ -159,15 +162,8 @@ func (c *comparer) keepEarlier(ctx context.Context, tip *gitlayout.Tip) bool {
 	if err != nil || l.Preview == nil || l.Preview.Baseline == nil {
 		return false
 	}
-	production := c.production
-	withdrawn, err := production.Ledger.IsWithdrawn(
-		ctx,
-		production.Site,
-		was.Generation,
-		was.Cut,
-		was.ContentHash,
-		c.Limits,
-	)
+	production, productionsSite := c.production.Ledger, c.production.Site
+	withdrawn, err := production.IsWithdrawn(ctx, productionsSite, was.Generation, was.Cut, was.ContentHash, c.Limits)
 	if err != nil || withdrawn {
 		return false
 	}
@@ -182,8 +178,7 @@ func (c *comparer) setDifference(ctx context.Context, headBody verify.Body) erro
 	}
 	if err != nil {
 		c.Warn("cannot compare with production: " + err.Error())
-		c.comparison.failure = excerpt.Start(c.Redact(format.Explain(err).Problem), 500)
-		c.comparison.Why = comparisonFailed + c.comparison.failure
+		c.comparison.Why = comparisonFailed + excerpt.Start(c.Redact(format.Explain(err).Problem), longestFailure)
 		return nil
 	}
 	for _, entity := range difference.Entities {

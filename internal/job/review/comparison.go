@@ -37,8 +37,6 @@ type Comparison struct {
 	Difference *verify.Difference `json:"difference,omitempty"`
 	// Why is a sentence that says why there is no Difference.
 	Why string `json:"why,omitempty"`
-
-	failure string // the end of Why, if that is an error's text
 }
 
 // A Side is one of the two snapshots of a comparison. A head with only a seed has no ContentHash.

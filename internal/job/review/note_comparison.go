@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/excerpt"
@@ -17,17 +18,23 @@ func comparisonParagraphs(c *Comparison, d detail) []string {
 		heading := "#### Against production's generation " + nameOf(*c.Baseline)
 		paragraphs = []string{heading, streamChange(c.Baseline.Stream, c.Head.Stream)}
 	}
-	switch {
-	case c.failure != "":
-		return append(paragraphs, comparisonFailed+markdown.Code(c.failure))
-	case c.Difference == nil:
-		return append(paragraphs, c.Why)
+	if c.Difference == nil {
+		return append(paragraphs, whyParagraph(c.Why))
 	}
 	paragraphs = append(paragraphs, blocksOf(c.Difference))
 	if c.Difference.Same() {
 		paragraphs = append(paragraphs, "**No declaration or row differs.**")
 	}
 	return slices.Concat(paragraphs, declarationParagraphs(c.Difference, d), entityParagraphs(c.Difference, d))
+}
+
+// whyParagraph shows as code whatever is not one of our own sentences.
+func whyParagraph(why string) string {
+	if slices.Contains([]string{productionUnreadable, productionEmpty, seedOnly}, why) {
+		return why
+	}
+	failure := strings.TrimPrefix(why, comparisonFailed)
+	return comparisonFailed + markdown.Code(excerpt.Start(failure, longestFailure))
 }
 
 func streamChange(was, now string) string {
@@ -89,10 +96,8 @@ func entityParagraphs(difference *verify.Difference, d detail) []string {
 	if d.rows == 0 {
 		examples = []string{"Example rows are left out for size. `efgit diff` shows them."}
 	}
-	table := markdown.Table(
-		[]string{"entity", "rows in production", "in the preview", "added", "removed", "changed"},
-		rows,
-	)
+	header := []string{"entity", "rows in production", "in the preview", "added", "removed", "changed"}
+	table := markdown.Table(header, rows)
 	return append([]string{table + leftOut(len(entities)-len(rows), "more entities")}, examples...)
 }
 

@@ -63,3 +63,16 @@ func TestAComparisonDropsExamplesToStaySmall(t *testing.T) {
 		t.Errorf("it has %d bytes, and %d examples of an entity", size, examples)
 	}
 }
+
+func TestWhyAComparisonHasNoDifferenceStaysText(t *testing.T) {
+	for why, want := range map[string]string{
+		productionEmpty:             productionEmpty,
+		comparisonFailed + "@owner": comparisonFailed + "`@owner`",
+		"@owner":                    comparisonFailed + "`@owner`",
+	} {
+		n := &note{comparison: &Comparison{Why: why}}
+		if text := n.markdown(""); !strings.HasSuffix(text, "\n"+want) {
+			t.Errorf("%q gives:\n%s", why, text)
+		}
+	}
+}

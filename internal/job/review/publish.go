@@ -2,7 +2,6 @@ package review
 
 import (
 	"context"
-	"slices"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
@@ -102,7 +101,7 @@ type run struct {
 	// One comparison goes to every repository, so that a mirror gives the same answer.
 	comparison *Comparison
 	review     *gitlayout.Review
-	state      *gitlayout.PreviewState // after the first push that succeeded
+	note       *note // for the comment, after the first push that succeeded
 	result     Result
 }
 
@@ -135,34 +134,8 @@ func (r *run) publishTo(ctx context.Context, b *gitlayout.Branch) (*gitlayout.Pu
 	} else {
 		done, err = b.Borrow(ctx, r.head.Stream, r.head.Processor, offer, options)
 	}
-	if err == nil && r.Comment && r.state == nil {
-		r.state = r.stateAfter(ctx, b, done)
+	if err == nil && r.Comment && r.note == nil {
+		r.note = r.noteAfter(ctx, b, done)
 	}
 	return done, err
-}
-
-// stateAfter returns the preview as it is now, with what other runs have published.
-func (r *run) stateAfter(
-	ctx context.Context,
-	b *gitlayout.Branch,
-	done *gitlayout.Publication,
-) *gitlayout.PreviewState {
-	var state gitlayout.PreviewState
-	tip, err := b.Tip(ctx)
-	if err == nil {
-		state, err = tip.Preview(ctx, r.Preview.Name)
-	}
-	if err != nil {
-		r.Warn("the comment lists this run's generation alone: " + err.Error())
-	}
-	// A dry run's generation is not on the branch.
-	for _, merged := range done.Snapshots {
-		isMerged := func(g gitlayout.PreviewGeneration) bool { return g.Generation == merged.Key }
-		if !slices.ContainsFunc(state.Generations, isMerged) {
-			generation := gitlayout.PreviewGeneration{Generation: merged.Key, Entry: merged.Entry}
-			generation.Size = merged.Body.Size
-			state.Generations = append(state.Generations, generation)
-		}
-	}
-	return &state
 }

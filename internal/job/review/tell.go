@@ -1,11 +1,14 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/forge"
 )
 
@@ -19,26 +22,50 @@ const ForkNotice = "Nothing was published: the pull request is from a fork, " +
 // tell writes the comment, or the summary of a fork's job. A comment that fails is in the result.
 func (r *run) tell(ctx context.Context) error {
 	first := r.result.Targets[0]
-	n := &note{preview: r.Preview, comparison: r.comparison}
-	if n.comparison == nil {
-		n.comparison = r.uncompared()
-	}
 	if isDeniedPush(first.Err) && r.isFromFork(ctx) {
 		r.result.Fork = true
+		n := &note{preview: r.Preview, comparison: cmp.Or(r.comparison, r.uncompared())}
 		return r.summarize(n.markdown(ForkNotice))
 	}
 	if first.Err != nil || !r.Comment {
 		return nil
 	}
-	n.state, n.warnings = *r.state, first.Value.Warnings
-	n.url = r.result.URL
-	n.app = r.Links.App.fill(r.result.URL, r.Preview, r.head, r.Repos[0].SourceCommit)
+	text := r.note.markdown("")
 	if r.Repos[0].DryRun {
-		r.result.Text = n.markdown("")
+		r.result.Text = text
 		return nil
 	}
-	r.result.CommentErr = r.comment(ctx, first.Value.Index, n.markdown(""))
+	r.result.CommentErr = r.comment(ctx, first.Value.Index, text)
 	return nil
+}
+
+// noteAfter describes the preview as the branch has it after a push, with what other runs have published.
+func (r *run) noteAfter(ctx context.Context, b *gitlayout.Branch, done *gitlayout.Publication) *note {
+	n := &note{preview: r.Preview, comparison: r.comparison, warnings: done.Warnings, url: r.result.URL}
+	n.app = r.Links.App.fill(r.result.URL, r.Preview, r.head, r.Repos[0].SourceCommit)
+	tip, err := b.Tip(ctx)
+	if err == nil {
+		n.state, err = tip.Preview(ctx, r.Preview.Name)
+	}
+	// A skipped push leaves the earlier comparison on the branch, where the page and `efgit diff` read it.
+	if err == nil && done.Outcome == index.Skipped {
+		var earlier *Comparison
+		earlier, err = LoadComparison(ctx, tip.Site(r.Preview.Name), r.Limits)
+		n.comparison = cmp.Or(earlier, r.comparison)
+	}
+	if err != nil {
+		r.Warn("the comment describes this run alone: " + err.Error())
+	}
+	// A dry run's generation is not on the branch.
+	for _, merged := range done.Snapshots {
+		isMerged := func(g gitlayout.PreviewGeneration) bool { return g.Generation == merged.Key }
+		if !slices.ContainsFunc(n.state.Generations, isMerged) {
+			generation := gitlayout.PreviewGeneration{Generation: merged.Key, Entry: merged.Entry}
+			generation.Size = merged.Body.Size
+			n.state.Generations = append(n.state.Generations, generation)
+		}
+	}
+	return n
 }
 
 // comment keeps the pull request's comment. Its topic is the index's path, so that each publication of a site has its own.
