@@ -54,6 +54,19 @@ func (d *draft) entry(s slot) (entry, bool) {
 	return e, exists
 }
 
+// noteDigest replaces what the ledger knows of the body in an entry's slot.
+func (d *draft) noteDigest(e entry, digest string) {
+	key := e.slot.digest
+	if digest == "" {
+		delete(d.ledger.Digests, key)
+	} else {
+		d.ledger.Digests[key] = ledger.Digest{ContentHash: e.contentHash(), Digest: digest}
+	}
+	if index.IsSteady(e.body()) {
+		d.ledger.Layout = ledger.NewestLayout
+	}
+}
+
 func (d *draft) addBody(e edit, size int64) {
 	d.files.addBody(e, size)
 	d.ledger.Bytes += size

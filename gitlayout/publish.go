@@ -37,8 +37,8 @@ type Publication struct {
 // Publish merges an offer into the index: one commit adds the bodies, a final one
 // changes the index and nothing else, and one push carries both.
 //
-// With [index.Rules.Correct] it also ends the generation's hold, and withdraws its
-// snapshots and its stream's seeds back to the newest that the offer's database agrees with.
+// With [index.Rules.Correct] it also ends the generation's hold. It withdraws its snapshots and its stream's
+// seeds back to the newest that the offer's database agrees with, and any earlier one whose digest differs.
 func (b *Branch) Publish(ctx context.Context, offer index.Offer, o PublishOptions) (*Publication, error) {
 	return b.publish(ctx, o, func(context.Context, *Tip) (tipOffer, error) { return tipOffer{offer: offer}, nil })
 }

@@ -77,9 +77,12 @@ func (d *draft) rollBack(ctx context.Context, good *GoodState, done *RolledBack)
 	}
 	for _, e := range restored {
 		d.ledger.Reinstate(d.list, e.slot.digest, e.contentHash())
-		if err := d.putBack(ctx, good.at, e, good.digests[e.contentHash()]); err != nil {
+		if err := d.putBack(ctx, good.at, e, good.digestOf(e)); err != nil {
 			return err
 		}
+	}
+	if err := d.noteNewest(ctx, good.Generation(), past[good.snapshot.slot]); err != nil {
+		return err
 	}
 	return d.replaceWithdrawnSeed(ctx, good.seedSlot(), past[good.seedSlot()])
 }

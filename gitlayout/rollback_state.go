@@ -2,9 +2,11 @@ package gitlayout
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/ledger"
 )
 
 // A GoodState is a generation's entry and its stream's seed, as one commit had them.
@@ -13,8 +15,10 @@ type GoodState struct {
 	at       *Tip
 	time     time.Time
 	snapshot entry
-	seed     *entry            // nil if there was none, or it stood withdrawn
-	digests  map[string]string // of every body that the two slots had up to then, by content hash; "" if not known
+	seed     *entry // nil if there was none, or it stood withdrawn
+
+	past      map[string][]pastEntry // of the two slots up to then, by content hash
+	withdrawn ledger.List            // by then
 }
 
 // Generation returns the whole digest of the generation.
@@ -38,7 +42,7 @@ func (b *Branch) GoodState(ctx context.Context, generation, commit string) (*Goo
 	if err != nil {
 		return nil, err
 	}
-	good := &GoodState{at: then, digests: map[string]string{}}
+	good := &GoodState{at: then, past: map[string][]pastEntry{}}
 	good.snapshot, err = then.generationByDigest(ctx, current.slot.digest)
 	if err != nil {
 		return nil, err
@@ -46,10 +50,10 @@ func (b *Branch) GoodState(ctx context.Context, generation, commit string) (*Goo
 	if err := then.checkBody(ctx, "", good.snapshot); err != nil {
 		return nil, err
 	}
-	if err := good.findSeed(ctx); err != nil {
+	if err := good.readPast(ctx); err != nil {
 		return nil, err
 	}
-	return good, good.readPast(ctx)
+	return good, good.findSeed(ctx)
 }
 
 func (g *GoodState) seedSlot() slot { return slot{seed: true, digest: g.snapshot.snapshot.Stream} }
@@ -60,23 +64,8 @@ func (g *GoodState) findSeed(ctx context.Context) error {
 		return err
 	}
 	seed, exists := in.bySlot[g.seedSlot()]
-	if !exists {
+	if !exists || g.withdrawn[seed.contentHash()] {
 		return nil
-	}
-	l, err := g.at.ledger(ctx, "")
-	if err != nil {
-		return err
-	}
-	withdrawn, err := l.IsWithdrawn(
-		ctx,
-		g.at.Site(""),
-		seed.slot.digest,
-		seed.cut(),
-		seed.contentHash(),
-		g.at.b.options.Limits,
-	)
-	if err != nil || withdrawn {
-		return err
 	}
 	// A bad seed must not stop the way back to a good snapshot.
 	err = g.at.checkBody(ctx, "", seed)
@@ -93,29 +82,46 @@ func (g *GoodState) readPast(ctx context.Context) error {
 		return err
 	}
 	g.time = commit.Committer.When
-	past, err := g.at.pastEntries(ctx, g.snapshot.slot, g.seedSlot())
-	for _, list := range past {
-		for _, p := range list {
-			if g.digests[p.contentHash()] == "" {
-				g.digests[p.contentHash()] = p.Digest
-			}
+	g.withdrawn, err = g.at.withdrawnSet().all(ctx)
+	if err != nil {
+		return err
+	}
+	bySlot, err := g.at.pastEntries(ctx, g.snapshot.slot, g.seedSlot())
+	for _, past := range bySlot {
+		for _, p := range past {
+			g.past[p.contentHash()] = append(g.past[p.contentHash()], p)
 		}
 	}
 	return err
 }
 
+// digestOf returns "" if no commit up to then has recorded the digest of an entry's body.
+func (g *GoodState) digestOf(e entry) string {
+	for _, p := range g.past[e.contentHash()] {
+		if p.Digest != "" {
+			return p.Digest
+		}
+	}
+	return ""
+}
+
 // precedes reports whether a past entry of a branch came after the good state.
 func (g *GoodState) precedes(p pastEntry, b *Branch) bool {
-	if _, wasKnown := g.digests[p.contentHash()]; wasKnown {
-		return false
+	good := g.snapshot
+	if p.slot().seed && g.seed != nil {
+		good = *g.seed
 	}
-	if b == g.at.b {
-		return true
+	earlier := g.past[p.contentHash()]
+	// A body that led up to the good state stays good, even if a rollback or a restore has set it again since.
+	ledUpTo := len(earlier) > 0 && p.Cut <= good.cut() && !g.withdrawn[p.contentHash()]
+	switch {
+	case ledUpTo || p.contentHash() == good.contentHash():
+		return false
+	case b == g.at.b:
+		return !slices.ContainsFunc(earlier, func(e pastEntry) bool { return e.commit == p.commit })
+	case len(earlier) > 0:
+		return g.withdrawn[p.contentHash()] || p.time.After(g.time)
 	}
 	// A mirror has other commits, and may have a run that the first repository missed.
-	cut := g.snapshot.cut()
-	if p.slot().seed && g.seed != nil {
-		cut = max(cut, g.seed.cut())
-	}
-	return p.Cut > cut || p.time.After(g.time)
+	return p.Cut > max(g.snapshot.cut(), good.cut()) || p.time.After(g.time)
 }

@@ -75,7 +75,7 @@ func (d *draft) correct(ctx context.Context, o index.SnapshotOffer, result *inde
 		judges[seeds] = judgeOf(o.StreamWitness, entryFact.seedClaim)
 	}
 	for _, s := range []slot{snapshots, seeds} {
-		standing := slices.DeleteFunc(slices.Clone(past[s]), func(p pastEntry) bool { return list[p.contentHash()] })
+		standing := slices.DeleteFunc(firstOfEach(past[s]), func(p pastEntry) bool { return list[p.contentHash()] })
 		if len(standing) == 0 || judges[s] == nil {
 			continue
 		}
@@ -90,7 +90,10 @@ func (d *draft) correct(ctx context.Context, o index.SnapshotOffer, result *inde
 			return err
 		}
 		c.Withdrawn = append(c.Withdrawn, revisionsOf(added)...)
-		c.NotCompared = append(c.NotCompared, revisionsOf(firstOfEach(unknown))...)
+		c.NotCompared = append(c.NotCompared, revisionsOf(unknown)...)
+	}
+	if err := d.noteNewest(ctx, o.Generation, past[snapshots]); err != nil {
+		return err
 	}
 	return d.replaceWithdrawnSeed(ctx, seeds, past[seeds])
 }
@@ -144,35 +147,29 @@ func (t *Tip) judgeByBodies(ctx context.Context, batch []pastEntry, verdicts []i
 }
 
 // sortOut returns which of one slot's past entries to withdraw, and which could not be compared.
-// It looks no further back than the newest that agrees.
+// Each that differs is wrong, even if a later block has overwritten its wrong row.
+// One that could not be compared matters only after the newest that agrees.
 func sortOut(past []pastEntry, verdicts []index.Verdict) (wrong, unknown []pastEntry) {
-	start := 0
+	newestGood := -1
 	for i, verdict := range verdicts {
 		if verdict == index.Agrees {
-			start = i + 1
+			newestGood = i
 		}
 	}
-	oneAgrees := start > 0
-	past, verdicts = past[start:], verdicts[start:]
+	// Other generations publish the same stream, so a later seed may simply be ahead of this database.
+	mayBeAhead := past[0].slot().seed && !slices.Contains(verdicts[newestGood+1:], index.Differs)
+	inDoubt := newestGood >= 0 && !mayBeAhead
 	for i, verdict := range verdicts {
-		if verdict == index.Unknown {
+		isLater := i > newestGood
+		if verdict == index.Differs || isLater && inDoubt {
+			wrong = append(wrong, past[i])
+			inDoubt = inDoubt || isLater
+		}
+		if verdict == index.Unknown && isLater {
 			unknown = append(unknown, past[i])
 		}
 	}
-
-	firstWrong := slices.Index(verdicts, index.Differs)
-	switch {
-	case len(past) == 0:
-		return nil, nil
-	case firstWrong < 0 && past[0].slot().seed:
-		// Other generations publish the same stream, and may simply be ahead of this database.
-		return nil, unknown
-	case oneAgrees:
-		return past, unknown
-	case firstWrong < 0:
-		return nil, unknown
-	}
-	return past[firstWrong:], unknown
+	return wrong, unknown
 }
 
 // correctAll corrects production for an offer, and says so in the final commit.

@@ -39,8 +39,8 @@ func (digestLedger) IsWithdrawn(context.Context, string, int64, string) (bool, e
 	return false, nil
 }
 
-func (digestLedger) NewestWithdrawn(string) (none index.Claim[index.Snapshot], found bool) {
-	return none, false
+func (digestLedger) NewestWithdrawn(context.Context, string, int64, int64) (*index.Claim[index.Snapshot], error) {
+	return nil, nil
 }
 
 func newStory(t *testing.T, dice *rand.Rand) *story {

@@ -47,15 +47,23 @@ func (w stateWitness) contradiction(ctx context.Context, entry index.Snapshot, b
 			lines = slices.Concat(lines, difference.Declarations, entityDifferences(entities))
 		}
 	}
-	const problem = "the database does not give the snapshot of generation %s that is published at cut %d%s:\n  %s"
-	details := strings.Join(lines, "\n  ")
-	return format.Refuse(index.Contradicts, problem, w.generation.Digest, entry.Cut, namesOf(entities), details).
+	const problem = "the database does not give the snapshot of generation %s that is published at cut %d%s:%s"
+	return format.Refuse(index.Contradicts, problem, w.generation.Digest, entry.Cut, namesOf(entities), indented(lines)).
 		Suggest("%s %s", likelyCause(entry.TakenAt, ours.takenAt, entities), waysOut).
 		With("generation", w.generation.Digest).
 		With("publishedCut", entry.Cut).
 		With("publishedTakenAt", entry.TakenAt).
 		With("takenAt", ours.takenAt).
 		With("entities", entities)
+}
+
+// indented lists differences below a problem. Text from a database or a body cannot start a line of its own there.
+func indented(lines []string) string {
+	var text strings.Builder
+	for _, line := range lines {
+		text.WriteString("\n  " + strings.Join(strings.FieldsFunc(line, unicode.IsControl), " "))
+	}
+	return text.String()
 }
 
 // diff compares a published body, as side A, with the state at its cut.
@@ -128,9 +136,7 @@ func entityDifferences(entities []verify.EntityDiff) (lines []string) {
 		const counts = "%s has %d rows published and %d in the database (%d removed, %d added, %d changed)"
 		lines = append(lines, fmt.Sprintf(counts, e.Entity, e.RowsA, e.RowsB, e.Removed, e.Added, e.Changed))
 		for _, row := range e.Examples {
-			// An id is any text, and must neither start a line of its own nor steer a terminal.
-			words := strings.FieldsFunc(row.String(), unicode.IsControl)
-			lines = append(lines, fmt.Sprintf("  %.200s", strings.Join(words, " ")))
+			lines = append(lines, fmt.Sprintf("  %.200s", row))
 		}
 	}
 	return lines
@@ -150,5 +156,6 @@ func likelyCause(published, ours format.Block, entities []verify.EntityDiff) str
 	case onlyMissing:
 		return "Rows are only missing: perhaps a prune has not finished, or the database is a bad copy or starts late."
 	}
-	return "The same blocks give other rows: perhaps a node left out logs, a handler is not deterministic, or the database was edited."
+	return "The same blocks give other rows: " +
+		"perhaps a node left out logs, a handler is not deterministic, or the database was edited."
 }

@@ -90,16 +90,16 @@ func compareLogs(a, b *seed.Event) int {
 }
 
 func (w *streamWitness) contradiction(blocks index.Coverage, d *logDifference) error {
-	const problem = "the database does not give the published seed of stream %s in blocks %d to %d:\n  "
+	const problem = "the database does not give the published seed of stream %s in blocks %d to %d:"
 	refusal := format.Refuse(index.Contradicts, problem, w.digest, blocks.FromBlock, blocks.ToBlock).
 		With("stream", w.digest)
 	if d.bodyErr != nil {
-		refusal.Problem += "the events cannot be listed: " + format.Explain(d.bodyErr).Problem
+		refusal.Problem += indented([]string{"the events cannot be listed: " + format.Explain(d.bodyErr).Problem})
 		return refusal.Suggest("The digests of the events differ. %s", waysOut)
 	}
 	const counts = "%d events are published and %d are in the database (%d removed, %d added, %d changed)"
 	summary := fmt.Sprintf(counts, d.published, d.stored, d.removed, d.added, d.changed)
-	refusal.Problem += strings.Join(append([]string{summary}, d.examples...), "\n  ")
+	refusal.Problem += indented(append([]string{summary}, d.examples...))
 	cause := "Perhaps a node left out logs, or the database was edited."
 	if d.otherHash {
 		cause = "A block has another hash: the likely cause is a reorg deeper than the finality."

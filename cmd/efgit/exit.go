@@ -65,18 +65,23 @@ func (c *console) explain(p problem) {
 		c.notef("efgit: usage: %s", p.Message)
 	case format.Unexplained:
 		c.notef("efgit: failed: %s", p.Message)
-	case index.Contradicts:
-		// It has a line for each difference, in which every value is already quoted.
-		lines := strings.Split(p.Message, "\n  ")
-		c.notef("efgit: %s (%s): %s", p.Outcome, p.Reason, lines[0])
-		for _, line := range lines[1:] {
-			c.notef("  %s", line)
-		}
 	default:
-		c.notef("efgit: %s (%s): %s", p.Outcome, p.Reason, p.Message)
+		c.noteReason(fmt.Sprintf("efgit: %s (%s)", p.Outcome, p.Reason), p.Reason, p.Message)
 	}
 	if p.Fix != "" {
 		c.notef("  %s", p.Fix)
+	}
+}
+
+// noteReason writes a message after a heading. Only a contradiction has several lines, one for each difference.
+func (c *console) noteReason(heading, reason, message string) {
+	lines := []string{message}
+	if reason == index.Contradicts {
+		lines = strings.Split(message, "\n  ")
+	}
+	c.notef("%s: %s", heading, lines[0])
+	for _, line := range lines[1:] {
+		c.notef("  %s", line)
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
@@ -160,14 +159,6 @@ func (f *publishFlags) report(ctx context.Context, c *console, reports []*publis
 	return exitAfter(code, committed)
 }
 
-// printWarning gives each difference of a contradiction its own line, as a refusal does.
 func printWarning(c *console, warning format.Warning) {
-	lines := []string{warning.String()}
-	if warning.Reason == index.Contradicts {
-		lines = strings.Split(warning.String(), "\n  ")
-	}
-	c.warn(lines[0])
-	for _, line := range lines[1:] {
-		c.notef("  %s", line)
-	}
+	c.noteReason("warning: "+warning.Reason, warning.Reason, warning.Message)
 }

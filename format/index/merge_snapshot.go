@@ -89,27 +89,37 @@ func (m *merger) checkSnapshot(ctx context.Context, o SnapshotOffer, contentHash
 	if comparisonErr != nil && format.Reason(comparisonErr) != Contradicts {
 		return false, comparisonErr
 	}
-	// After a rollback, the bad database agrees with the restored entry. Only its later rows give it away.
-	// Once an entry has passed the withdrawn cut, agreeing with that entry is enough.
-	newest, exists := m.ledger.NewestWithdrawn(o.Generation)
-	old, _ := m.ix.Snapshot(o.Generation)
-	isCleared := agrees && old.Cut >= newest.Entry.Cut
-	if !exists || isCleared || o.Witness == nil {
-		return agrees, comparisonErr
-	}
-	verdicts, err := o.Witness.Judge(ctx, []Claim[Snapshot]{newest})
-	if err != nil {
+	if err := m.checkNotRolledBack(ctx, o, agrees); err != nil {
 		return false, err
-	}
-	if verdicts[0] == Agrees {
-		return false, refuseWithdrawn(o, newest.Entry.Cut, newest.Entry.ContentHash)
 	}
 	return agrees, comparisonErr
 }
 
+// checkNotRolledBack refuses the database that a rollback was made against.
+// It agrees with the restored entry, and only its later rows give it away.
+func (m *merger) checkNotRolledBack(ctx context.Context, o SnapshotOffer, agreesWithEntry bool) error {
+	if o.Witness == nil {
+		return nil
+	}
+	knownGoodThrough := int64(-1)
+	if agreesWithEntry {
+		old, _ := m.ix.Snapshot(o.Generation)
+		knownGoodThrough = old.Cut
+	}
+	newest, err := m.ledger.NewestWithdrawn(ctx, o.Generation, knownGoodThrough, o.Entry.Cut)
+	if err != nil || newest == nil {
+		return err
+	}
+	verdicts, err := o.Witness.Judge(ctx, []Claim[Snapshot]{*newest})
+	if err != nil || verdicts[0] != Agrees {
+		return err
+	}
+	return refuseWithdrawn(o, newest.Entry.Cut, newest.Entry.ContentHash)
+}
+
 func refuseWithdrawn(o SnapshotOffer, cut int64, contentHash string) error {
-	return format.Refuse(Withdrawn, "at cut %d this run has the state of the snapshot %s of generation %s, which was withdrawn",
-		cut, format.Short(contentHash), o.Generation).
+	const problem = "at cut %d this run has the state of the snapshot %s of generation %s, which was withdrawn"
+	return format.Refuse(Withdrawn, problem, cut, format.Short(contentHash), o.Generation).
 		Suggest("Fold again into a new database. If that state was right after all, publish the database with --correct.").
 		With("cut", o.Entry.Cut).
 		With("withdrawnCut", cut).

@@ -49,8 +49,9 @@ type Ledger interface {
 	DigestOf(key, contentHash string) string
 	// IsWithdrawn reports whether the operator has declared a body wrong. An empty key stands for any key and cut.
 	IsWithdrawn(ctx context.Context, key string, cut int64, contentHash string) (bool, error)
-	// NewestWithdrawn returns the last of a generation's withdrawn snapshots, if it has any.
-	NewestWithdrawn(generation string) (Claim[Snapshot], bool)
+	// NewestWithdrawn returns the last of a generation's withdrawn snapshots whose cut is at most through.
+	// It returns nil if there is none, or if its cut is not greater than above.
+	NewestWithdrawn(ctx context.Context, generation string, above, through int64) (*Claim[Snapshot], error)
 }
 
 // noLedger is that of a plain directory.
@@ -60,4 +61,6 @@ func (noLedger) DigestOf(string, string) string { return "" }
 
 func (noLedger) IsWithdrawn(context.Context, string, int64, string) (bool, error) { return false, nil }
 
-func (noLedger) NewestWithdrawn(string) (Claim[Snapshot], bool) { return Claim[Snapshot]{}, false }
+func (noLedger) NewestWithdrawn(context.Context, string, int64, int64) (*Claim[Snapshot], error) {
+	return nil, nil
+}

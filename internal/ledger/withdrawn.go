@@ -20,7 +20,7 @@ type Withdrawal struct {
 	FromCut int64 `json:"fromCut"`
 	ToCut   int64 `json:"toCut"`
 	Count   int   `json:"count"`
-	// Newest is the last that was published. It is nil once that one is taken off the list.
+	// Newest is the last that was published. It is nil if that is not known.
 	Newest *WithdrawnBody `json:"newest,omitempty"`
 }
 
@@ -102,7 +102,7 @@ func (l *Ledger) IsWithdrawn(
 	return list[contentHash], err
 }
 
-// Withdraw records a body of a generation or a stream, which becomes its newest. Call it oldest first.
+// Withdraw records a body of a generation or a stream. It becomes the newest, unless that was saved later.
 func (l *Ledger) Withdraw(list List, key string, body WithdrawnBody) {
 	w := l.Withdrawals[key]
 	if w.Count == 0 {
@@ -113,7 +113,9 @@ func (l *Ledger) Withdraw(list List, key string, body WithdrawnBody) {
 		list[body.ContentHash] = true
 		w.Count++
 	}
-	w.Newest = &body
+	if w.Newest == nil || !w.Newest.SavedAt.After(body.SavedAt) {
+		w.Newest = &body
+	}
 	l.Withdrawals[key] = w
 }
 

@@ -84,6 +84,10 @@ func ToBranches(
 	for _, repo := range repos {
 		var target Target
 		outcome := On(ctx, repo, func(b *gitlayout.Branch) (*gitlayout.Publication, error) {
+			// A mirror that missed the wrong runs has withdrawn nothing, and would take the bad database.
+			if len(targets) > 0 && format.Reason(targets[0].Err) == index.Withdrawn {
+				return nil, targets[0].Err
+			}
 			done, err := write(b)
 			if err == nil {
 				target = TargetOf(b, done, maxSiteSize)
