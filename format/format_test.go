@@ -11,10 +11,8 @@ import (
 )
 
 func ExampleRefuse() {
-	err := fmt.Errorf(
-		"publishing: %w",
-		format.Refuse("older-cut", "cut %d is below %d", 90, 100).Suggest("Let the indexer catch up."),
-	)
+	refusal := format.Refuse("older-cut", "cut %d is below %d", 90, 100).Suggest("Let the indexer catch up.")
+	err := fmt.Errorf("publishing: %w", refusal)
 	fmt.Println(format.Reason(err))
 	fmt.Println(err)
 	// Output:

@@ -45,12 +45,8 @@ func (a *auditor) falseDigests(ctx context.Context, s *step) (fault, error) {
 			return fault{}, err
 		}
 		if read.Digest != "" && read.Digest != said.Digest {
-			return falseTrailer(
-				"the trailers give %s the digest %s, and it has %s",
-				said.Body,
-				said.Digest,
-				read.Digest,
-			), nil
+			const problem = "the trailers give %s the digest %s, and it has %s"
+			return falseTrailer(problem, said.Body, said.Digest, read.Digest), nil
 		}
 	}
 	return fault{}, nil

@@ -65,13 +65,8 @@ func (w *world) compareHistory(wrongCut int64, readBodies bool) *gitlayout.Compa
 }
 
 func courseText(c gitlayout.Course) string {
-	text := fmt.Sprintf(
-		"%d agree, %d differ, %d not compared, %d withdrawn",
-		c.Agree,
-		c.Differ,
-		c.NotCompared,
-		c.Withdrawn,
-	)
+	const counts = "%d agree, %d differ, %d not compared, %d withdrawn"
+	text := fmt.Sprintf(counts, c.Agree, c.Differ, c.NotCompared, c.Withdrawn)
 	if c.LastGood != nil {
 		text += fmt.Sprint(", good to ", c.LastGood.Cut)
 	}
@@ -92,19 +87,13 @@ func TestAWrongPublicationIsAFaultUntilItIsWithdrawn(t *testing.T) {
 	w.publishDigested(400)
 
 	c := w.compareHistory(300, false)
-	w.equal(
-		"the course",
-		courseText(c.Snapshots),
-		"2 agree, 2 differ, 0 not compared, 0 withdrawn, good to 200, wrong from 300",
-	)
+	const course = "2 agree, 2 differ, 0 not compared, 0 withdrawn, good to 200, wrong from 300"
+	w.equal("the course", courseText(c.Snapshots), course)
 	w.equal("the first wrong", *c.Snapshots.FirstWrong, gitlayout.Mark{Commit: wrong, Time: wrongAt, Cut: 300})
 	w.equal("the faults", []any{len(c.Mismatches), c.Mismatches[0].Reason, c.Mismatches[0].Path},
 		[]any{2, gitlayout.FaultDatabaseMismatch, pathOf(1, 300)})
-	w.equal(
-		"the way back",
-		c.Rollback,
-		fmt.Sprintf("efgit rollback %s --to %s --repo %s", generation(1), good[:12], w.repo),
-	)
+	rollback := fmt.Sprintf("efgit rollback %s --to %s --repo %s", generation(1), good[:12], w.repo)
+	w.equal("the way back", c.Rollback, rollback)
 
 	w.rollBackTo(good)
 	c = w.compareHistory(300, false)
@@ -124,11 +113,8 @@ func TestAComparisonNeedsNoBodyAndReachesThroughACompaction(t *testing.T) {
 		w.ok(os.Remove(filepath.Join(w.repo, "objects", blob[:2], blob[2:])))
 	}
 	c := w.compareHistory(300, false)
-	w.equal(
-		"the course",
-		courseText(c.Snapshots),
-		"2 agree, 2 differ, 0 not compared, 0 withdrawn, good to 200, wrong from 300",
-	)
+	const course = "2 agree, 2 differ, 0 not compared, 0 withdrawn, good to 200, wrong from 300"
+	w.equal("the course", courseText(c.Snapshots), course)
 	w.equal("a rollback to an archived commit", c.Rollback, "")
 }
 
@@ -143,11 +129,8 @@ func TestAPublicationWithNoDigestIsComparedOnlyByItsBody(t *testing.T) {
 	w.equal("by trailers", courseText(c.Snapshots), "0 agree, 1 differ, 2 not compared, 0 withdrawn, wrong from 300")
 	w.equal("the warning", c.NotCompared[0].Reason, index.NotCompared)
 	c = w.compareHistory(200, true)
-	w.equal(
-		"by bodies",
-		courseText(c.Snapshots),
-		"1 agree, 2 differ, 0 not compared, 0 withdrawn, good to 100, wrong from 200",
-	)
+	const byBodies = "1 agree, 2 differ, 0 not compared, 0 withdrawn, good to 100, wrong from 200"
+	w.equal("by bodies", courseText(c.Snapshots), byBodies)
 }
 
 func TestReadingBodiesChecksTheirDigests(t *testing.T) {
@@ -155,13 +138,8 @@ func TestReadingBodiesChecksTheirDigests(t *testing.T) {
 	w.publishDigested(100)
 	w.sound()
 	w.foreign(func(c checkout) {
-		c.git(
-			"commit",
-			"-q",
-			"--amend",
-			"-m",
-			strings.Replace(c.git("log", "-1", "--format=%B"), "Digest: ", "Digest: 1", 1),
-		)
+		message := strings.Replace(c.git("log", "-1", "--format=%B"), "Digest: ", "Digest: 1", 1)
+		c.git("commit", "-q", "--amend", "-m", message)
 	})
 	open, _ := w.faults()
 	w.equal("faults", open, "[false-trailer]")

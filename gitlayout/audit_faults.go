@@ -41,12 +41,8 @@ func (t *Tip) entryFault(ctx context.Context, preview string, old entry, withdra
 	if preview == "" {
 		isWithdrawn, err := withdrawn.has(ctx, e.fact())
 		if err != nil || isWithdrawn {
-			return faultf(
-				FaultEntryWithdrawn,
-				"the entry of %s now names %s, which is withdrawn",
-				old.slot,
-				e.body(),
-			), err
+			const problem = "the entry of %s now names %s, which is withdrawn"
+			return faultf(FaultEntryWithdrawn, problem, old.slot, e.body()), err
 		}
 	}
 	body, err := t.bodyOf(ctx, preview, e)

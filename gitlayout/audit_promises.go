@@ -2,7 +2,6 @@ package gitlayout
 
 import (
 	"context"
-	"fmt"
 	"slices"
 )
 
@@ -112,10 +111,7 @@ func (a *auditor) checkNamed(ctx context.Context, s *step, preview string) error
 		}
 		at := previewSlot{preview, e.slot}
 		if body.path != "" && body.blob.IsZero() && a.open.missing[at] == nil {
-			f := fault{
-				FaultBodyMissing,
-				fmt.Sprintf("the entry of %s names %s, which the commit lacks", e.slot, body.path),
-			}
+			f := faultf(FaultBodyMissing, "the entry of %s names %s, which the commit lacks", e.slot, body.path)
 			a.open.missing.add(at, a.report(s.at, body.path, f), openFault{entry: e})
 		}
 	}

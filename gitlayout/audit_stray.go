@@ -67,12 +67,8 @@ func (a *auditor) strayDecision(ctx context.Context, s *step) (fault, error) {
 		return falseTrailer("the commit leaves %s unreadable", file), unlessUnreadable(err)
 	}
 	if what := changedDecisions(old, now); what != "" {
-		return falseTrailer(
-			"the commit changes the %s in %s, which is no part of its %s",
-			what,
-			file,
-			s.purpose.Action,
-		), nil
+		const problem = "the commit changes the %s in %s, which is no part of its %s"
+		return falseTrailer(problem, what, file, s.purpose.Action), nil
 	}
 	return fault{}, nil
 }

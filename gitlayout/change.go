@@ -60,10 +60,13 @@ func (b *Branch) attempt(ctx context.Context, plan change) (Written, error) {
 		return Written{}, err
 	}
 	commits, err := plan(ctx, tip)
-	if err != nil || len(commits) == 0 && b.options.DryRun {
+	if err != nil {
 		return Written{}, err
 	}
 	if len(commits) == 0 {
+		if b.options.DryRun {
+			return Written{}, nil
+		}
 		return Written{}, b.repo.CatchUp(ctx, b.ref, tip.id)
 	}
 	p := &pack{b: b, tree: tip.tree, head: tip.id}

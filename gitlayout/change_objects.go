@@ -161,7 +161,8 @@ func (p *pack) blob(e edit) (plumbing.Hash, error) {
 const PathTaken = "path-taken"
 
 func pathTaken(file string) error {
-	return format.Refuse(PathTaken, "efgit needs the path %s, and cannot write it without replacing something of another kind", file).
+	const problem = "efgit needs the path %s, and cannot write it without replacing something of another kind"
+	return format.Refuse(PathTaken, problem, file).
 		Suggest("Publish under another --prefix.").
 		With("path", file)
 }

@@ -15,7 +15,7 @@ type draft struct {
 	preview string
 	index   *index.Index
 	ledger  *ledger.Ledger
-	files   commit // all that goes before the index, but for the ledger and the list
+	files   commit // what goes in before the index; commits adds the ledger and the list
 
 	list         ledger.List // nil until it is needed
 	oldEntries   entries

@@ -107,7 +107,8 @@ func (t *Tip) entries(ctx context.Context, preview string) (entries, error) {
 		ix, err := t.Index(ctx, preview)
 		if format.Reason(err) == index.Unreadable {
 			return entries{unreadable: err}, 0, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return entries{}, 0, err
 		}
 		found := entriesOf(ix)
@@ -139,7 +140,8 @@ func (now entries) changesSince(earlier ...entries) iter.Seq[entryFact] {
 					continue
 				}
 				fact := e.fact()
-				fact.Lost, lost[e.slot] = true, true
+				fact.Lost = true
+				lost[e.slot] = true
 				if !yield(fact) {
 					return
 				}

@@ -60,16 +60,12 @@ func (b *Branch) writeLedger(preview string, l *ledger.Ledger) edit {
 const layoutRaised = "layout-raised"
 
 func (b *Branch) warnOfLayout(commits []commit) {
+	const text = "%s: with this run %s on %s has layout %d, which older releases of efgit refuse. " +
+		"Upgrade every job that uses it."
 	for _, c := range commits {
 		for _, e := range c.edits {
 			if e.raisesLayout {
-				b.options.Warn(fmt.Sprintf(
-					"%s: with this run %s on %s has layout %d, which older releases of efgit refuse. Upgrade every job that uses it.",
-					layoutRaised,
-					e.path,
-					b,
-					ledger.NewestLayout,
-				))
+				b.options.Warn(fmt.Sprintf(text, layoutRaised, e.path, b, ledger.NewestLayout))
 			}
 		}
 	}

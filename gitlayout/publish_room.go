@@ -96,15 +96,10 @@ func (p *Publication) RoomAdvice(limit int64) string {
 	if target := min(limit/4*3, limit-r.adding); target > 0 {
 		prune += " --fit " + strings.ReplaceAll(humanize.Bytes(uint64(target)), " ", "")
 	}
-	previews := fmt.Sprintf(
-		"Previews hold %s, and no prune removes what they name. "+
-			"`%s` removes those of closed pull requests, and `%s` the largest.",
-		humanize.Bytes(
-			uint64(r.previews),
-		),
-		r.b.Command("preview sweep"),
-		r.b.Command("preview remove --name "+r.largestPreview),
-	)
+	const ofPreviews = "Previews hold %s, and no prune removes what they name. " +
+		"`%s` removes those of closed pull requests, and `%s` the largest."
+	sweep, remove := r.b.Command("preview sweep"), r.b.Command("preview remove --name "+r.largestPreview)
+	previews := fmt.Sprintf(ofPreviews, humanize.Bytes(uint64(r.previews)), sweep, remove)
 	switch {
 	case r.previews > r.production:
 		return fmt.Sprintf("%s `%s` frees only superseded bodies.", previews, prune)

@@ -16,18 +16,12 @@ import (
 func TestPromise1BodiesGoFirstAndTheFinalCommitChangesOnlyTheIndex(t *testing.T) {
 	w := newWorld(t)
 	w.publish(1, 100)
-	w.equal(
-		"the first commit",
-		strings.Fields(w.git("show", "--name-only", "--format=", "gh-pages~")),
-		[]string{".nojekyll", pathOf(1, 100), "efgit.json"},
-	)
+	added := strings.Fields(w.git("show", "--name-only", "--format=", "gh-pages~"))
+	w.equal("the first commit", added, []string{".nojekyll", pathOf(1, 100), "efgit.json"})
 	w.equal("the final commit", w.git("show", "--name-only", "--format=", "gh-pages"), "publication.json")
 	w.equal("its subject", w.git("log", "-1", "--format=%s", "gh-pages"), "Publish "+generation(1)[:12]+" at cut 100")
-	w.equal(
-		"a trailer, as git reads it",
-		w.git("log", "-1", "--format=%(trailers:key=Efgit-Index,valueonly)", "gh-pages"),
-		w.git("rev-parse", "gh-pages:publication.json"),
-	)
+	trailer := w.git("log", "-1", "--format=%(trailers:key=Efgit-Index,valueonly)", "gh-pages")
+	w.equal("a trailer, as git reads it", trailer, w.git("rev-parse", "gh-pages:publication.json"))
 	w.sound()
 }
 
@@ -41,16 +35,10 @@ func TestPromise2APublicationTakesNothingAway(t *testing.T) {
 	})
 	w.publish(1, 200)
 	w.publish(2, 50)
-	w.equal(
-		"files changed or removed",
-		w.git("diff", "--name-only", "--diff-filter=a", theirs, "gh-pages"),
-		"publication.json",
-	)
-	w.equal(
-		"an unknown member survives",
-		strings.Contains(w.git("show", "gh-pages:publication.json"), `"mine": true`),
-		true,
-	)
+	touched := w.git("diff", "--name-only", "--diff-filter=a", theirs, "gh-pages")
+	w.equal("files changed or removed", touched, "publication.json")
+	merged := w.git("show", "gh-pages:publication.json")
+	w.equal("an unknown member survives", strings.Contains(merged, `"mine": true`), true)
 	w.equal(".nojekyll on a branch that existed", w.has(".nojekyll"), false)
 	w.refused(index.OlderCut, func() error { return second(w.Publish(ctx, offer(1, 199), gitlayout.PublishOptions{})) })
 
@@ -108,7 +96,9 @@ func TestPromise4EveryCheckPrecedesTheFirstWrite(t *testing.T) {
 		gitlayout.UnreadableLedger: {"efgit.json", `{}`, gitlayout.PublishOptions{}},
 		gitlayout.PathTaken:        {"bodies", "a file", gitlayout.PublishOptions{}},
 		gitlayout.FileTooLarge:     {"app.js", "", gitlayout.PublishOptions{MaxFileSize: 100}},
-		gitlayout.SiteFull:         {"efgit.json", "\ufeff{\"layout\":1,\r\n\"bytes\":9900}", gitlayout.PublishOptions{MaxSiteSize: 10_000}},
+		gitlayout.SiteFull: {
+			"efgit.json", "\ufeff{\"layout\":1,\r\n\"bytes\":9900}", gitlayout.PublishOptions{MaxSiteSize: 10_000},
+		},
 	} {
 		w := newWorld(t)
 		w.foreign(func(co checkout) { co.write(c.file, []byte(c.content)) })
@@ -130,11 +120,8 @@ func TestABundleAloneIsOneCommit(t *testing.T) {
 	first := w.publish(1, 100)
 	w.publishWith(withBundle(1, offer(1, 100)), gitlayout.PublishOptions{})
 	w.equal("its parent", w.git("rev-parse", "gh-pages~"), first)
-	w.equal(
-		"the index changed",
-		strings.Contains(w.git("diff", "--name-only", first, "gh-pages"), "publication.json"),
-		false,
-	)
+	changed := w.git("diff", "--name-only", first, "gh-pages")
+	w.equal("the index changed", strings.Contains(changed, "publication.json"), false)
 	w.sound()
 }
 
@@ -147,19 +134,14 @@ func TestADryRunWritesNothing(t *testing.T) {
 
 func TestPublicationsShareABranchUnderPrefixes(t *testing.T) {
 	w := newWorld(t)
-	a, b := w.open(
-		gitlayout.Options{SiteRoot: "docs/", Prefix: "a"},
-	), w.open(
-		gitlayout.Options{SiteRoot: "docs", Prefix: "/docs/b"},
-	)
+	a := w.open(gitlayout.Options{SiteRoot: "docs/", Prefix: "a"})
+	b := w.open(gitlayout.Options{SiteRoot: "docs", Prefix: "/docs/b"})
 	must(a.Publish(ctx, offer(1, 100), gitlayout.PublishOptions{}))
 	must(b.Publish(ctx, offer(1, 50), gitlayout.PublishOptions{}))
-	w.equal(
-		"files",
-		w.files(),
-		[]string{"docs/.nojekyll", "docs/a/" + pathOf(1, 100), "docs/a/efgit.json", "docs/a/publication.json",
-			"docs/b/" + pathOf(1, 50), "docs/b/efgit.json", "docs/b/publication.json"},
-	)
+	w.equal("files", w.files(), []string{
+		"docs/.nojekyll", "docs/a/" + pathOf(1, 100), "docs/a/efgit.json", "docs/a/publication.json",
+		"docs/b/" + pathOf(1, 50), "docs/b/efgit.json", "docs/b/publication.json",
+	})
 	for range 2 {
 		w.Branch = a
 		w.equal("the log of a", w.log(), []string{"publish 100"})
@@ -169,11 +151,8 @@ func TestPublicationsShareABranchUnderPrefixes(t *testing.T) {
 		must(a.Compact(ctx, newWorld(t).Branch))
 	}
 	for _, prefix := range []string{"../x", "a/.git", "a\\b"} {
-		w.equal(
-			prefix,
-			format.Reason(second(gitlayout.Open(ctx, gitlayout.Options{Repo: w.repo, Prefix: prefix}))),
-			format.Usage,
-		)
+		_, err := gitlayout.Open(ctx, gitlayout.Options{Repo: w.repo, Prefix: prefix})
+		w.equal(prefix, format.Reason(err), format.Usage)
 	}
 }
 
@@ -203,11 +182,8 @@ func TestNoTextCanForgeATrailer(t *testing.T) {
 	hostile := " \"x\"\n\nEfgit-Action: prune\r\x1b[2J\x00"
 	w.Branch = w.open(gitlayout.Options{SourceCommit: hostile, Run: hostile})
 	w.publish(1, 100)
-	w.equal(
-		"actions, as git reads them",
-		w.git("log", "-1", "--format=%(trailers:key=Efgit-Action,valueonly)", "gh-pages"),
-		"publish",
-	)
+	actions := w.git("log", "-1", "--format=%(trailers:key=Efgit-Action,valueonly)", "gh-pages")
+	w.equal("actions, as git reads them", actions, "publish")
 	for r := range w.tip().Log(ctx, 0) {
 		w.equal("the record", []string{r.Action, r.SourceCommit, r.Run}, []string{"publish", hostile, hostile})
 	}

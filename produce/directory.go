@@ -61,14 +61,16 @@ func (o Output) Publish(ctx context.Context, offer index.Offer, rules index.Rule
 	}
 	defer lock.Close()
 	ix, result, err := d.merge(ctx, offer, rules, o.Limits)
-	if err == nil {
-		err = d.write(ctx, slices.Concat(result.Bodies, result.Page)...)
-	}
-	if err == nil && result.IndexChanged {
-		err = d.write(ctx, index.FileOf(index.FileName, ix.Bytes()))
-	}
 	if err != nil {
 		return nil, err
+	}
+	if err := d.write(ctx, slices.Concat(result.Bodies, result.Page)...); err != nil {
+		return nil, err
+	}
+	if result.IndexChanged {
+		if err := d.write(ctx, index.FileOf(index.FileName, ix.Bytes())); err != nil {
+			return nil, err
+		}
 	}
 	return result, nil
 }
@@ -143,12 +145,8 @@ func (d directory) lock(ctx context.Context) (*flock.Flock, error) {
 		if err != nil {
 			return nil, err
 		}
-		lock = flock.New(
-			filepath.Join(
-				os.TempDir(),
-				fmt.Sprintf("efgit-%.16x.lock", sha256.Sum256([]byte(strings.ToLower(absolute)))),
-			),
-		)
+		name := fmt.Sprintf("efgit-%.16x.lock", sha256.Sum256([]byte(strings.ToLower(absolute))))
+		lock = flock.New(filepath.Join(os.TempDir(), name))
 	}
 	ctx, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()

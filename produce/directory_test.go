@@ -91,11 +91,8 @@ func TestAWriterWaitsForTheLockAndMergesAgain(t *testing.T) {
 		return makeBody(ctx)
 	}
 	_, err := Directory(t.Context(), dir, offer, index.Rules{}, false)
-	if files := filesIn(
-		t,
-		dir,
-	); format.Reason(err) != index.Unreadable || len(files) != 1 ||
-		files[index.FileName] != "{" {
+	files := filesIn(t, dir)
+	if format.Reason(err) != index.Unreadable || len(files) != 1 || files[index.FileName] != "{" {
 		t.Errorf("got %v and %d files; want the lock's holder's index refused, and untouched", err, len(files))
 	}
 }
@@ -105,10 +102,8 @@ func TestASkippedRunReadsNoRows(t *testing.T) {
 	dir, rules := t.TempDir(), index.Rules{Now: folded.Time, SkipIdle: time.Hour}
 	var outcomes []index.Outcome
 	publish := func() {
-		outcomes = append(
-			outcomes,
-			must(Directory(t.Context(), dir, planOf(t, sample.Path, Options{}).Offer(), rules, false))(t).Outcome,
-		)
+		offer := planOf(t, sample.Path, Options{}).Offer()
+		outcomes = append(outcomes, must(Directory(t.Context(), dir, offer, rules, false))(t).Outcome)
 	}
 	publish()
 	must(sample.Advance(1))(t)

@@ -127,14 +127,8 @@ func (s source) verified(ctx context.Context) (*index.Index, error) {
 }
 
 func (s source) unsound(fault verify.Fault) *format.Refusal {
-	return format.Refuse(
-		UnsoundSource,
-		"%s has a fault (%s) in %s: %s",
-		s.name,
-		fault.Reason,
-		fault.Path,
-		fault.Message,
-	)
+	const problem = "%s has a fault (%s) in %s: %s"
+	return format.Refuse(UnsoundSource, problem, s.name, fault.Reason, fault.Path, fault.Message)
 }
 
 func (s source) snapshots(ctx context.Context, ix *index.Index) (offers []index.SnapshotOffer, err error) {
@@ -164,7 +158,8 @@ func (s source) snapshots(ctx context.Context, ix *index.Index) (offers []index.
 		})
 	}
 	if wanted != "" && !slices.Contains(processors, wanted) {
-		return nil, format.Refuse(ProcessorMismatch, "the bundle is processor %s, and %s has snapshots only of %s", wanted, s.name, processors).
+		const problem = "the bundle is processor %s, and %s has snapshots only of %s"
+		return nil, format.Refuse(ProcessorMismatch, problem, wanted, s.name, processors).
 			Suggest("Run `etherfold build --publish` with this bundle first.").
 			With("processor", wanted).
 			With("directoryProcessors", processors)

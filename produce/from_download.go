@@ -2,11 +2,10 @@ package produce
 
 import (
 	"bufio"
-	"errors"
-	"strings"
-
 	"context"
+	"errors"
 	"io"
+	"strings"
 
 	"github.com/klauspost/compress/gzip"
 

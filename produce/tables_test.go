@@ -14,10 +14,8 @@ import (
 )
 
 func TestTablesHoldEachValueInItsOwnType(t *testing.T) {
-	head, _, _ := strings.Cut(
-		string(must(os.ReadFile("../testdata/vectors/snapshot/basic/history-none.ndjson"))(t)),
-		"\n",
-	)
+	vector := must(os.ReadFile("../testdata/vectors/snapshot/basic/history-none.ndjson"))(t)
+	head, _, _ := strings.Cut(string(vector), "\n")
 	_, block, _ := strings.Cut(head, `"takenAt":`)
 	document := head + `
 {"declare":"order","id":["from","to"],"fields":[["n","integer"],["x","real"],["note","text"],` +

@@ -57,10 +57,12 @@ func (w *streamWitness) read(ctx context.Context, blocks index.Coverage, visit f
 			return err
 		}
 		stored, err := w.db.coverageOf(ctx, w.indexer, w.digest)
-		if err == nil &&
-			(stored == nil || stored.startBlock > blocks.FromBlock || stored.lastToBlock < blocks.ToBlock) {
+		if err != nil {
+			return err
+		}
+		if stored == nil || stored.startBlock > blocks.FromBlock || stored.lastToBlock < blocks.ToBlock {
 			return fmt.Errorf("%w: stream %s is no longer stored", ErrMoved, w.digest)
 		}
-		return err
+		return nil
 	})
 }

@@ -107,9 +107,7 @@ func progressBar(c *console) produce.Progress {
 				whole,
 				progressbar.OptionSetWriter(c.stderr),
 				progressbar.OptionSetDescription(step),
-				progressbar.OptionThrottle(
-					100*time.Millisecond,
-				),
+				progressbar.OptionThrottle(100*time.Millisecond),
 				progressbar.OptionClearOnFinish(),
 				progressbar.OptionSetWidth(30),
 			)

@@ -42,11 +42,8 @@ func dotenvValue(text, name string) (string, error) {
 			readable = append(readable, match[0])
 		} else if match[1] == name {
 			// The parser's own message quotes the line, secrets included.
-			return "", fmt.Errorf(
-				"cannot read %s: its line for %s is not NAME=value, or has an unclosed quote",
-				dotenvFile,
-				name,
-			)
+			const problem = "cannot read %s: its line for %s is not NAME=value, or has an unclosed quote"
+			return "", fmt.Errorf(problem, dotenvFile, name)
 		}
 	}
 	values, _ := godotenv.Unmarshal(strings.Join(readable, "\n")) // each has been read alone

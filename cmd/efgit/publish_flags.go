@@ -85,12 +85,11 @@ func (f *offerFlags) input(c *console, limits format.Limits) (publish.Input, err
 
 func (f *offerFlags) directoryInput(limits format.Limits) (publish.Input, error) {
 	// Finality is not among these, as etherfold's STREAM_FINALITY is often in the environment.
-	if f.History != (snapshot.History{}) || f.Indexer != "" || f.StreamConfig != "" || f.Seed || f.FloorEvery != 0 ||
-		f.Correct {
-		return publish.Input{}, usagef(
-			"--history, --floor-every, --indexer, --stream-config, --seed and --correct are for a database; " +
-				"--from takes the snapshots and seeds that the directory has",
-		)
+	shapesSnapshot := f.History != (snapshot.History{}) || f.FloorEvery != 0
+	if shapesSnapshot || f.Indexer != "" || f.StreamConfig != "" || f.Seed || f.Correct {
+		const problem = "--history, --floor-every, --indexer, --stream-config, --seed and --correct are for a database; " +
+			"--from takes the snapshots and seeds that the directory has"
+		return publish.Input{}, usagef(problem)
 	}
 	code, err := readBundle(f.Processor)
 	if err != nil {

@@ -55,10 +55,9 @@ func (r *publishReport) printHeadline(c *console) {
 func (r *publishReport) printSnapshot(c *console, m index.Merged[index.Snapshot]) {
 	c.printf("generation: %s\n  stream: %s\n  processor: %s", m.Key, m.Entry.Stream, m.Entry.Processor)
 	if len(m.Siblings) > 0 {
-		c.printf(
-			"new processor: %s is the first of its generation here; builds of the processors below keep their own last snapshots.",
-			m.Entry.Processor,
-		)
+		const text = "new processor: %s is the first of its generation here; " +
+			"builds of the processors below keep their own last snapshots."
+		c.printf(text, m.Entry.Processor)
 	}
 	for _, processor := range m.Siblings {
 		c.printf("  held: %s", processor)
@@ -83,13 +82,8 @@ func (r *publishReport) printSeed(c *console, m index.Merged[index.Seed]) {
 	}
 	r.printBody(c, m.Body, m.Entry.ContentHash)
 	c.printf("seed: %s\n  streamDigest: %s", r.pathOf(m.Body.Path), m.Key)
-	c.printf(
-		"  coverage: %d -> %d\n  events: %d\n  contentHash: %s",
-		m.Entry.Coverage.FromBlock,
-		m.Entry.Coverage.ToBlock,
-		m.Entry.Events,
-		m.Entry.ContentHash,
-	)
+	c.printf("  coverage: %d -> %d", m.Entry.Coverage.FromBlock, m.Entry.Coverage.ToBlock)
+	c.printf("  events: %d\n  contentHash: %s", m.Entry.Events, m.Entry.ContentHash)
 }
 
 func (r *publishReport) printBody(c *console, body index.Placed, contentHash string) {

@@ -89,10 +89,8 @@ func (cmd *rollbackCmd) print(c *console, done *gitlayout.RolledBack) rollbackRe
 			countText(done.WithdrawnSnapshots, "snapshot", ""), countText(done.WithdrawnSeeds, "seed", ""))
 	}
 	if done.Commit != "" {
-		c.printf(
-			"It is held there until `efgit publish --correct` from a good database, or `efgit rollback %s --release`.",
-			format.Short(done.Generation),
-		)
+		const held = "It is held there until `efgit publish --correct` from a good database, or `efgit rollback %s --release`."
+		c.printf(held, format.Short(done.Generation))
 	}
 	return report
 }

@@ -61,7 +61,8 @@ func TestSourceVectors(t *testing.T) {
 			}
 			var config Config
 			if c.StreamConfig != nil {
-				if config, err = ParseConfig(c.StreamConfig); err != nil {
+				config, err = ParseConfig(c.StreamConfig)
+				if err != nil {
 					t.Fatal(err)
 				}
 			}
@@ -91,15 +92,8 @@ func TestCanonicalFormVectors(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if canonical(v) != c.Canonical || simpleHash(v) != c.SimpleHash {
-			t.Errorf(
-				"%s: got %s and %s, want %s and %s",
-				c.JSON,
-				canonical(v),
-				simpleHash(v),
-				c.Canonical,
-				c.SimpleHash,
-			)
+		if text, hash := canonical(v), simpleHash(v); text != c.Canonical || hash != c.SimpleHash {
+			t.Errorf("%s: got %s and %s, want %s and %s", c.JSON, text, hash, c.Canonical, c.SimpleHash)
 		}
 	}
 }

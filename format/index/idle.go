@@ -50,10 +50,8 @@ func (m *merger) skip(offer Offer) *Result {
 	result := &Result{Outcome: Skipped, Merged: m.ix}
 	for _, o := range offer.Snapshots {
 		old, _ := m.ix.Snapshot(o.Generation)
-		result.Snapshots = append(
-			result.Snapshots,
-			Merged[Snapshot]{Key: o.Generation, Outcome: Skipped, Why: why, Entry: old},
-		)
+		skipped := Merged[Snapshot]{Key: o.Generation, Outcome: Skipped, Why: why, Entry: old}
+		result.Snapshots = append(result.Snapshots, skipped)
 	}
 	for _, o := range offer.Seeds {
 		old, _ := m.ix.Seed(o.Entry.Stream)

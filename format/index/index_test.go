@@ -47,19 +47,10 @@ func Example() {
 func TestAnEntryIsReplacedWholeAndAllElseSurvivesInOrder(t *testing.T) {
 	ix := read(t, `{"z":"<&>\u2028","snapshots":{"b":{"old":1},"a":{"mine":[1.0,{}]}},"format":1}`)
 	ix.SetSnapshot("c", index.Snapshot{})
-	ix.SetSnapshot(
-		"b",
-		index.Snapshot{
-			Stream:      "s",
-			Processor:   "p",
-			Body:        "f",
-			ContentHash: "h",
-			TakenAt:     format.Block{Number: 1, Hash: "0x", Timestamp: 2},
-			Floor:       3,
-			Cut:         4,
-			SavedAt:     "t",
-		},
-	)
+	ix.SetSnapshot("b", index.Snapshot{
+		Stream: "s", Processor: "p", Body: "f", ContentHash: "h",
+		TakenAt: format.Block{Number: 1, Hash: "0x", Timestamp: 2}, Floor: 3, Cut: 4, SavedAt: "t",
+	})
 	want := `{"z":"<&>` + "\u2028" + `","snapshots":{` +
 		`"b":{"stream":"s","processor":"p","body":"f","contentHash":"h",` +
 		`"takenAt":{"number":1,"hash":"0x","timestamp":2},"floor":3,"cut":4,"savedAt":"t"},` +
@@ -125,11 +116,8 @@ func FuzzRead(f *testing.F) {
 	for text := range invalid {
 		f.Add([]byte(text))
 	}
-	f.Add(
-		[]byte(
-			`{"format":1,"snapshots":{"a":{"body":"../x","cut":1,"takenAt":{"number":1}}},"seeds":{"b":{"coverage":3}}}`,
-		),
-	)
+	const flawed = `{"format":1,"snapshots":{"a":{"body":"../x","cut":1,"takenAt":{"number":1}}},"seeds":{"b":{"coverage":3}}}`
+	f.Add([]byte(flawed))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		ix, err := index.Read(bytes.NewReader(data), format.Limits{})
 		if err != nil {

@@ -134,10 +134,8 @@ func compare[E any](ctx context.Context, m *merger, what string, witness Witness
 }
 
 func (m *merger) warn(reason, message string, args ...any) {
-	m.result.Warnings = append(
-		m.result.Warnings,
-		format.Warning{Reason: reason, Message: fmt.Sprintf(message, args...)},
-	)
+	warning := format.Warning{Reason: reason, Message: fmt.Sprintf(message, args...)}
+	m.result.Warnings = append(m.result.Warnings, warning)
 }
 
 // place finds where a body is or goes, and adds it if the site lacks it.

@@ -21,19 +21,9 @@ func (m *merger) mergeSeed(ctx context.Context, o SeedOffer) (Merged[Seed], erro
 	}
 	mustContinue := exists && !oldWithdrawn
 
-	switch {
-	case mustContinue && coverage.ToBlock < old.Coverage.ToBlock:
-		return merged.leftOut(fmt.Sprintf("the published seed reaches block %d, and this one only block %d",
-			old.Coverage.ToBlock, coverage.ToBlock)), nil
-	case mustContinue && coverage.FromBlock > old.Coverage.FromBlock:
-		why := fmt.Sprintf("the published seed starts at block %d, and this one only at block %d",
-			old.Coverage.FromBlock, coverage.FromBlock)
-		m.warn(SeedLeftOut, "%s. `efgit rebuild` makes a database that has the earlier logs.", why)
-		return merged.leftOut(why), nil
-	case mustContinue && m.younger(old.Saved(), m.rules.SeedEvery):
-		present, err := m.site.Has(ctx, old.Body)
-		if err != nil || present {
-			merged.Outcome, merged.Why = Skipped, "the published seed is younger than --seed-every"
+	if mustContinue {
+		merged.Outcome, merged.Why, err = m.whySeedStays(ctx, old, coverage)
+		if err != nil || merged.Why != "" {
 			return merged, err
 		}
 	}
@@ -81,4 +71,25 @@ func (m *merger) mergeSeed(ctx context.Context, o SeedOffer) (Merged[Seed], erro
 	m.ix.SetSeed(stream, entry)
 	m.result.IndexChanged = m.result.IndexChanged || entry != old
 	return merged, nil
+}
+
+// whySeedStays says why a published seed is not replaced by one of this coverage, whatever its events are.
+// If it may be replaced, why is "".
+func (m *merger) whySeedStays(ctx context.Context, old Seed, offered Coverage) (_ Outcome, why string, err error) {
+	switch published := old.Coverage; {
+	case offered.ToBlock < published.ToBlock:
+		const endsLower = "the published seed reaches block %d, and this one only block %d"
+		return LeftOut, fmt.Sprintf(endsLower, published.ToBlock, offered.ToBlock), nil
+	case offered.FromBlock > published.FromBlock:
+		const startsLater = "the published seed starts at block %d, and this one only at block %d"
+		why = fmt.Sprintf(startsLater, published.FromBlock, offered.FromBlock)
+		m.warn(SeedLeftOut, "%s. `efgit rebuild` makes a database that has the earlier logs.", why)
+		return LeftOut, why, nil
+	case m.younger(old.Saved(), m.rules.SeedEvery):
+		present, err := m.site.Has(ctx, old.Body)
+		if err != nil || present {
+			return Skipped, "the published seed is younger than --seed-every", err
+		}
+	}
+	return Unchanged, "", nil
 }

@@ -76,6 +76,7 @@ func (s *shelf) merge(r run) (*index.Result, error) {
 
 func TestMergeRules(t *testing.T) {
 	idle, daily := index.Rules{SkipIdle: 12 * time.Hour}, index.Rules{SeedEvery: 24 * time.Hour}
+	none, older, held := index.Rules{}, index.Rules{AllowOlder: true}, index.Rules{Held: map[string]bool{"g": true}}
 	for name, c := range map[string]struct {
 		run          run
 		lose         bool // the site has lost its bodies
@@ -83,12 +84,12 @@ func TestMergeRules(t *testing.T) {
 		cut, seedCut int64
 		made, added  int
 	}{
-		"a re-run is unchanged":             {run{90, 100, true, false, time.Hour, index.Rules{}}, false, "unchanged", 100, 100, 2, 0},
-		"a re-run puts back lost bodies":    {run{90, 100, true, false, time.Hour, index.Rules{}}, true, "published", 100, 100, 2, 2},
-		"a later cut keeps the older seed":  {run{90, 101, false, false, time.Hour, index.Rules{}}, false, "published", 101, 100, 1, 1},
+		"a re-run is unchanged":             {run{90, 100, true, false, time.Hour, none}, false, "unchanged", 100, 100, 2, 0},
+		"a re-run puts back lost bodies":    {run{90, 100, true, false, time.Hour, none}, true, "published", 100, 100, 2, 2},
+		"a later cut keeps the older seed":  {run{90, 101, false, false, time.Hour, none}, false, "published", 101, 100, 1, 1},
 		"a lower cut is refused unscanned":  {run{90, 99, true, false, time.Hour, idle}, false, index.OlderCut, 100, 100, 0, 0},
-		"allow-older leaves the seed":       {run{90, 99, true, false, time.Hour, index.Rules{AllowOlder: true}}, false, "published", 99, 100, 1, 1},
-		"a held generation is refused":      {run{90, 101, false, false, time.Hour, index.Rules{Held: map[string]bool{"g": true}}}, false, index.Held, 100, 100, 0, 0},
+		"allow-older leaves the seed":       {run{90, 99, true, false, time.Hour, older}, false, "published", 99, 100, 1, 1},
+		"a held generation is refused":      {run{90, 101, false, false, time.Hour, held}, false, index.Held, 100, 100, 0, 0},
 		"an idle run is skipped unscanned":  {run{90, 101, true, false, 11 * time.Hour, idle}, false, "skipped", 100, 100, 0, 0},
 		"but not once the entry is old":     {run{90, 101, false, false, 12 * time.Hour, idle}, false, "published", 101, 100, 1, 1},
 		"nor if the entry is in the future": {run{90, 101, false, false, -time.Hour, idle}, false, "published", 101, 100, 1, 1},
@@ -124,9 +125,9 @@ func TestMergeRules(t *testing.T) {
 
 func TestANewProcessorIsToldOfItsSiblings(t *testing.T) {
 	s := &shelf{ix: index.New(), files: map[string]bool{}}
-	for generation, e := range map[string]index.Snapshot{"1": {Stream: "s", Processor: "z"}, "2": {Stream: "s", Processor: "a"}, "3": {Stream: "other", Processor: "m"}} {
-		s.ix.SetSnapshot(generation, e)
-	}
+	s.ix.SetSnapshot("1", index.Snapshot{Stream: "s", Processor: "z"})
+	s.ix.SetSnapshot("2", index.Snapshot{Stream: "s", Processor: "a"})
+	s.ix.SetSnapshot("3", index.Snapshot{Stream: "other", Processor: "m"})
 	for cut, want := range [][]string{{"a", "z"}, nil} {
 		result, err := s.merge(run{cut: int64(cut)})
 		if err != nil || !slices.Equal(result.Snapshots[0].Siblings, want) {

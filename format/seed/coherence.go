@@ -43,18 +43,18 @@ func newCoherence(fromBlock, toBlock float64) *Coherence {
 
 // Add checks the next event. It keeps none of the event's memory.
 func (c *Coherence) Add(e *Event) error {
-	return add(c, float64(e.BlockNumber), float64(e.LogIndex), e.BlockHash, e.Removed)
+	return c.add(float64(e.BlockNumber), float64(e.LogIndex), e.BlockHash, e.Removed)
 }
 
-func add[S string | []byte](c *Coherence, block, logIndex float64, hash S, removed bool) error {
+func (c *Coherence) add(block, logIndex float64, hash string, removed bool) error {
 	c.events++
 	sameBlock := block == c.block && c.events > 1
 	problem := ""
 	switch {
 	case block < c.fromBlock || block > c.toBlock:
 		problem = fmt.Sprintf("is outside the coverage, %s to %s", number(c.fromBlock), number(c.toBlock))
-	case sameBlock && string(hash) != c.hash:
-		problem = fmt.Sprintf("has the block hash %.80q, and the one before it has %.80q", string(hash), c.hash)
+	case sameBlock && hash != c.hash:
+		problem = fmt.Sprintf("has the block hash %.80q, and the one before it has %.80q", hash, c.hash)
 	case removed:
 		problem = "is a retraction"
 	case block < c.block || block == c.block && logIndex <= c.logIndex:
@@ -65,7 +65,7 @@ func add[S string | []byte](c *Coherence, block, logIndex float64, hash S, remov
 		return format.Refuse(Incoherent, "event %d (%s) %s", c.events, where, problem)
 	}
 	if !sameBlock {
-		c.hash = strings.Clone(string(hash))
+		c.hash = strings.Clone(hash)
 		c.sums = [2]uint64{maphash.String(c.seeds[0], c.hash), maphash.String(c.seeds[1], c.hash)}
 	}
 	c.block, c.logIndex = block, logIndex
@@ -78,12 +78,8 @@ func (c *Coherence) Finish() error {
 	var previous log
 	return c.logs.Each(func(next log) error {
 		if next[0] == previous[0] && next[1] == previous[1] {
-			return format.Refuse(
-				Incoherent,
-				"events %d and %d have the same block hash and log index",
-				previous[2],
-				next[2],
-			)
+			const problem = "events %d and %d have the same block hash and log index"
+			return format.Refuse(Incoherent, problem, previous[2], next[2])
 		}
 		previous = next
 		return nil

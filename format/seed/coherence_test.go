@@ -30,11 +30,8 @@ func TestCoherenceNamesTheEvent(t *testing.T) {
 		"event 2 (block 4, log 7) does not come after":                {BlockNumber: 4, BlockHash: "b", LogIndex: 7},
 		"events 1 and 2 have the same block hash and log index":       {BlockNumber: 6, BlockHash: "a", LogIndex: 1},
 	} {
-		if err := check(
-			9,
-			[]Event{first, second},
-		); format.Reason(err) != Incoherent ||
-			!strings.Contains(err.Error(), want) {
+		err := check(9, []Event{first, second})
+		if format.Reason(err) != Incoherent || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -57,11 +54,8 @@ func TestRepeatIsFoundAcrossRuns(t *testing.T) {
 	for _, later := range []int{runLength + 3, len(events) - 1} {
 		own := events[later].BlockHash
 		events[later].BlockHash = events[6].BlockHash
-		if err := check(
-			1<<40,
-			events,
-		); err == nil ||
-			!strings.Contains(err.Error(), "events 7 and "+strconv.Itoa(later+1)) {
+		err := check(1<<40, events)
+		if err == nil || !strings.Contains(err.Error(), "events 7 and "+strconv.Itoa(later+1)) {
 			t.Errorf("event %d: got %v", later+1, err)
 		}
 		events[later].BlockHash = own

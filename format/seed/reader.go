@@ -99,20 +99,12 @@ func (h *Head) identify(limits format.Limits) (err error) {
 
 func (h *Head) checkLabels() error {
 	if label := h.root.Get("streamDigest"); label != h.Stream {
-		return format.Refuse(
-			Incoherent,
-			"it is labelled as stream %.80s, and its own source and config give %s",
-			jsjson.Append(nil, label),
-			h.Stream,
-		)
+		const problem = "it is labelled as stream %.80s, and its own source and config give %s"
+		return format.Refuse(Incoherent, problem, jsjson.Append(nil, label), h.Stream)
 	}
 	if label := h.root.Object("context").Get("config"); label != h.ConfigHash {
-		return format.Refuse(
-			Incoherent,
-			"its context has the config hash %.80s, and its own config gives %s",
-			jsjson.Append(nil, label),
-			h.ConfigHash,
-		)
+		const problem = "its context has the config hash %.80s, and its own config gives %s"
+		return format.Refuse(Incoherent, problem, jsjson.Append(nil, label), h.ConfigHash)
 	}
 	return nil
 }
@@ -140,7 +132,7 @@ func (h *Head) Check(r io.Reader, limits format.Limits) error {
 			return format.Refuse(Incoherent,
 				"event %d is not an object with a blockNumber, a logIndex and a blockHash", c.events+1)
 		}
-		return add(c, e.block, e.logIndex, e.hash, e.removed)
+		return c.add(e.block, e.logIndex, e.hash, e.removed)
 	})
 	if err != nil {
 		return err

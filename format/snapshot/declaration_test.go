@@ -97,9 +97,8 @@ func FuzzEntities(f *testing.F) {
 }
 
 func FuzzCursor(f *testing.F) {
-	f.Add(
-		`{"context":{"config":"h1"},"lastFromBlock":1,"latestBlock":9,"lastToBlock":9,"unconfirmedBlocks":[{"number":8,"x":"\ud800"}]}`,
-	)
+	f.Add(`{"context":{"config":"h1"},"lastFromBlock":1,"latestBlock":9,"lastToBlock":9,` +
+		`"unconfirmedBlocks":[{"number":8,"x":"\ud800"}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		cursor, err := ParseCursor(text)
 		if err != nil {

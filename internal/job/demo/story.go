@@ -154,13 +154,8 @@ func (s *Story) run(want Ending, line string) []string {
 	s.Print("$ efgit " + line)
 	lines, ending := s.Run(strings.Fields(line))
 	if ending != want {
-		s.err = fmt.Errorf(
-			"the demo's step `efgit %s` ended as %q, not %q: %s",
-			line,
-			ending,
-			want,
-			strings.Join(lines, " "),
-		)
+		const problem = "the demo's step `efgit %s` ended as %q, not %q: %s"
+		s.err = fmt.Errorf(problem, line, ending, want, strings.Join(lines, " "))
 		return nil
 	}
 	return lines

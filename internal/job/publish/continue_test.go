@@ -162,11 +162,8 @@ func (o *operator) correct(good fold) {
 	o.publishAndNote(good, index.Rules{Correct: true})
 	_, l, list := o.read()
 	if len(l.Holds) > 0 || list[before.ContentHash] != o.isWrong[before.ContentHash] {
-		o.t.Fatalf(
-			"a correction left the holds %v, and the old entry's withdrawal is %v",
-			l.Holds,
-			list[before.ContentHash],
-		)
+		const problem = "a correction left the holds %v, and the old entry's withdrawal is %v"
+		o.t.Fatalf(problem, l.Holds, list[before.ContentHash])
 	}
 }
 

@@ -78,9 +78,8 @@ func (s site) run(job publish.Job) publish.Target {
 	return must(targets, err)[0]
 }
 
-func (s site) publish(f fold) *gitlayout.Publication {
-	target := s.run(s.job(f, index.Rules{}))
-	return must(target.Value, target.Err)
+func (s site) publish(f fold) {
+	must(0, s.run(s.job(f, index.Rules{})).Err)
 }
 
 func (s site) open() *gitlayout.Branch {

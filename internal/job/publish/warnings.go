@@ -30,8 +30,9 @@ func (t *Target) warn(reason, message string, args ...any) {
 func (t *Target) warnOfRoom(b *gitlayout.Branch, limit int64) {
 	stored := t.Value.Stored
 	if stored > 0 && stored >= limit/5*4 {
-		t.warn(SiteNearlyFull, "%s holds %s of bodies, %d%% of the limit of %s. %s",
-			b, humanize.Bytes(uint64(stored)), 100*stored/limit, humanize.Bytes(uint64(limit)), t.Value.RoomAdvice(limit))
+		const text = "%s holds %s of bodies, %d%% of the limit of %s. %s"
+		used, all := humanize.Bytes(uint64(stored)), humanize.Bytes(uint64(limit))
+		t.warn(SiteNearlyFull, text, b, used, 100*stored/limit, all, t.Value.RoomAdvice(limit))
 	}
 }
 
@@ -54,15 +55,9 @@ func warnOfGaps(targets []Target) {
 				continue
 			}
 			if missing := missingEntries(ours.Value.Merged, theirs.Value.Merged); missing > 0 {
-				ours.warn(
-					MirrorIncomplete,
-					"%s lacks %s that %s has. Fill it with `%s --from-repo %s`.",
-					ours.Name,
-					english.Plural(missing, "entry", "entries"),
-					theirs.Name,
-					ours.restoreCommand,
-					shell.Word(theirs.Repo),
-				)
+				const text = "%s lacks %s that %s has. Fill it with `%s --from-repo %s`."
+				count, source := english.Plural(missing, "entry", "entries"), shell.Word(theirs.Repo)
+				ours.warn(MirrorIncomplete, text, ours.Name, count, theirs.Name, ours.restoreCommand, source)
 				break
 			}
 		}
