@@ -13,7 +13,7 @@ import (
 // A choice is what a rebuild keeps of a database.
 type choice struct {
 	*Rebuilt
-	streams map[streamKey]bool // with those of generations whose logs are not stored
+	streams map[streamKey]bool // Rebuilt.Streams, and any kept generation's stream that has no stored logs
 }
 
 type streamKey struct{ indexer, stream string }
@@ -31,7 +31,8 @@ func (db *Database) choose(ctx context.Context, path string, o RebuildOptions) (
 	for _, g := range r.generations {
 		inUse := wanted(g.Indexer) && (g.Slot == Canonical || g.Slot == Successor)
 		if inUse {
-			folding[g.Indexer], c.streams[streamKey{g.Indexer, g.Stream}] = true, true
+			folding[g.Indexer] = true
+			c.streams[streamKey{g.Indexer, g.Stream}] = true
 		}
 		if inUse && !o.StreamOnly {
 			c.Generations = append(c.Generations, g)

@@ -10,7 +10,8 @@ import (
 	"github.com/efgit/efgit/internal/sqlconn"
 )
 
-// A schema's text is run on the new file, so it may only create. A virtual table would need its module.
+// definition matches the statements of an old schema that are safe to run on the new file.
+// A virtual table is left out, because it would need its module.
 var definition = regexp.MustCompile(`^CREATE (TABLE|INDEX|UNIQUE INDEX|VIEW|TRIGGER) `)
 
 // copyTables begins a transaction, and copies the kept tables with the old database's own definitions, which may be newer
@@ -33,6 +34,7 @@ func (db *Database) copyTables(
 		table, sql := string(object[2].Bytes), string(object[3].Bytes)
 		switch {
 		case !kept.keepsTable(table):
+			continue
 		case !definition.MatchString(sql):
 			return nil, fmt.Errorf("cannot copy %q, which is not an ordinary table, index, view or trigger", name)
 		case kind != "table":
@@ -48,7 +50,7 @@ func (db *Database) copyTables(
 
 func quoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
-// copyTable reads through no index, and drops rows here, so that no statement passes over many.
+// copyTable filters the rows itself. A WHERE clause could make one statement skip many rows, and hold its lock for long.
 func (db *Database) copyTable(
 	ctx context.Context, w *sqlconn.Writer, table, create string, kept *choice, progress Progress,
 ) error {
@@ -61,7 +63,9 @@ func (db *Database) copyTable(
 	}
 	var columns, quoted []string
 	for _, row := range described {
-		columns, quoted = append(columns, string(row[0].Bytes)), append(quoted, quoteName(string(row[0].Bytes)))
+		name := string(row[0].Bytes)
+		columns = append(columns, name)
+		quoted = append(quoted, quoteName(name))
 	}
 	list := strings.Join(quoted, ", ")
 	meter := meter{report: progress, step: "copying " + namespaced.ReplaceAllString(table, "")}

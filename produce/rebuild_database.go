@@ -58,7 +58,7 @@ func (db *Database) rebuildInto(
 		return nil, err
 	}
 	afterRows, copyErr := db.copyTables(ctx, w, kept, o.Progress)
-	// A table that an indexer has dropped fails the copy, and the indexer is the cause to name.
+	// A running indexer can make the copy fail, by dropping a table. So look for one before reporting that failure.
 	after, err := db.position(ctx)
 	switch {
 	case err == nil && after != before:
@@ -84,7 +84,7 @@ func (db *Database) rebuildInto(
 	return kept, execAll(ctx, w, "COMMIT")
 }
 
-// position returns a hash of the small tables, one of which changes with each thing that an indexer does.
+// position returns a hash of the slots, the coverage and the cursors. Every commit of an indexer changes it.
 func (db *Database) position(ctx context.Context) (sum [sha256.Size]byte, err error) {
 	const tablesQuery = `SELECT name FROM sqlite_master WHERE type = 'table' AND (name IN ('_generation_slots', '_stream_coverage')
 		OR length(name) > 33 AND substr(name, 34) IN ('_cursor', '_seam')) ORDER BY name`
@@ -107,7 +107,7 @@ func (db *Database) position(ctx context.Context) (sum [sha256.Size]byte, err er
 	return [sha256.Size]byte(hash.Sum(nil)), nil
 }
 
-// register makes the copied registry true of what was kept.
+// register updates the copied registry, which has lost its predecessors, and lists the kept streams.
 func (c *choice) register(ctx context.Context, w *sqlconn.Writer) error {
 	const forgetPredecessors = `UPDATE _generation_slots
 		SET predecessorStream = NULL, predecessorProcessor = NULL, revision = lower(hex(randomblob(16)))`

@@ -85,7 +85,7 @@ func (s seedStore) write(ctx context.Context, w *sqlconn.Writer, document io.Rea
 	return execAll(ctx, w, "COMMIT")
 }
 
-// readEvents sends events that have passed a tab's checks. The last of those can be made only after all are sent.
+// readEvents checks the events as a tab would, and sends them in batches. It can still fail after the last batch.
 func (s seedStore) readEvents(ctx context.Context, document io.Reader, batches chan<- []seed.Event) error {
 	const batchBytes = 256 << 10
 	coherence := seed.NewCoherence(s.origin.FromBlock, s.origin.ToBlock)
@@ -110,7 +110,8 @@ func (s seedStore) readEvents(ctx context.Context, document io.Reader, batches c
 		if err := coherence.Add(&event); err != nil {
 			return err
 		}
-		batch, size = append(batch, event), size+len(text)
+		batch = append(batch, event)
+		size += len(text)
 		if size < batchBytes {
 			return nil
 		}

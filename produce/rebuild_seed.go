@@ -28,7 +28,8 @@ const (
 type SeedRebuildOptions struct {
 	Stream  string // its digest, or the start of it. It may be empty if only one seed is published
 	Indexer string // the name that `etherfold build` will be given. By default the one in the seed, or "default"
-	// Source, if not nil, must be the seed's. It tells where the seed must start, which is otherwise the first event's first block.
+	// Source, if not nil, must be the seed's, and the seed must reach back to its first block.
+	// Without it, the seed must reach back to the lowest start block of its own events.
 	Source   *identity.Source
 	Limits   format.Limits
 	Progress Progress
@@ -51,7 +52,8 @@ func RebuildFromSeed(ctx context.Context, out string, site verify.Site, o SeedRe
 	}
 	const checking = "checking the seed"
 	o.Progress.tell(checking, 0)
-	rebuilt, checked := newRebuilt(path), false
+	rebuilt := newRebuilt(path)
+	checked := false
 	err = verify.ReadSeed(ctx, site, stream, entry, o.Limits, func(head *seed.Head, document io.Reader) error {
 		o.Progress.tell(checking, 1)
 		checked = true
@@ -66,9 +68,9 @@ func RebuildFromSeed(ctx context.Context, out string, site verify.Site, o SeedRe
 	})
 	if !checked {
 		o.Progress.tell(checking, 1)
-	}
-	if errors.Is(err, fs.ErrNotExist) && !checked {
-		err = format.Refuse(verify.BodyMissing, "its body is missing (%v)", err)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = format.Refuse(verify.BodyMissing, "its body is missing (%v)", err)
+		}
 	}
 	if err != nil {
 		return nil, aboutSeed(stream, err)
@@ -92,7 +94,8 @@ func findSeed(
 	for key, e := range ix.Seeds() {
 		streams = append(streams, key)
 		if strings.HasPrefix(key, strings.ToLower(o.Stream)) {
-			matches, stream, entry = append(matches, key), key, e
+			matches = append(matches, key)
+			stream, entry = key, e
 		}
 	}
 	switch {

@@ -3,16 +3,13 @@ package produce
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"math"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/seed"
-	"github.com/efgit/efgit/internal/jsjson"
 	"github.com/efgit/efgit/internal/ledger"
 	"github.com/efgit/efgit/verify"
 )
@@ -40,12 +37,13 @@ func usableOrigin(head *seed.Head, o SeedRebuildOptions) (seed.Origin, error) {
 	}
 	origin.Indexer = cmp.Or(o.Indexer, origin.Indexer, "default")
 	config := identity.Config{}.WithFinality(origin.Config.Finality())
+	lacksStreamHash := func(h identity.SourceHash) bool { return h.StreamHash == "" }
 	switch {
-	case len(head.Source) == 0 || slices.ContainsFunc(head.Source, func(h identity.SourceHash) bool { return h.StreamHash == "" }):
+	case len(head.Source) == 0 || slices.ContainsFunc(head.Source, lacksStreamHash):
 		return origin, format.Refuse(UnusableSeed, "its source lacks a streamHash, so no fold would find its logs")
 	case identity.Stream(head.Source, config) != origin.Stream:
-		return origin, format.Refuse(UnusableSeed,
-			"its stream config is %.200s, and `etherfold build` can be given only a finality", origin.Config)
+		const problem = "its stream config is %.200s, and `etherfold build` can be given only a finality"
+		return origin, format.Refuse(UnusableSeed, problem, origin.Config)
 	case o.Source != nil && identity.Stream(o.Source.Hashes, config) != origin.Stream:
 		given := identity.Stream(o.Source.Hashes, config)
 		return origin, format.Refuse(UnusableSeed, "--source gives stream %s, whose fold would ignore these logs", given).
@@ -72,45 +70,4 @@ func firstBlockOf(hashes []identity.SourceHash, source *identity.Source) int64 {
 		first = min(first, event.StartBlock)
 	}
 	return first
-}
-
-const maxTopics = 4
-
-// parseLog reads an event, or names a member that is missing or of the wrong type. A tab asks for fewer than a fold does.
-func parseLog(event json.RawMessage) (e seed.Event, lacking string) {
-	members, _ := jsjson.ParseValid(event).(*jsjson.Object)
-	need := func(member string, present bool) {
-		if !present && lacking == "" {
-			lacking = member
-		}
-	}
-	textOf := func(member string, v any) string {
-		text, ok := v.(string)
-		need(member, ok && utf8.ValidString(text))
-		return text
-	}
-	text := func(member string) string { return textOf(member, members.Get(member)) }
-	number := func(member string) int64 {
-		n, ok := jsjson.Integer(members.Get(member))
-		need(member, ok && n >= 0)
-		return n
-	}
-	removed := members.Get("removed")
-	e = seed.Event{
-		BlockNumber:      number("blockNumber"),
-		BlockHash:        text("blockHash"),
-		LogIndex:         number("logIndex"),
-		TransactionHash:  text("transactionHash"),
-		TransactionIndex: number("transactionIndex"),
-		Address:          text("address"),
-		Data:             text("data"),
-		BlockTimestamp:   new(number("blockTimestamp")),
-		Removed:          !slices.Contains([]any{nil, false, 0.0, ""}, removed),
-	}
-	topics, isList := members.Get("topics").([]any)
-	need("topics", isList && len(topics) <= maxTopics)
-	for _, topic := range topics {
-		e.Topics = append(e.Topics, textOf("topics", topic))
-	}
-	return e, lacking
 }

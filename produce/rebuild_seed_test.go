@@ -142,14 +142,11 @@ func TestASeedThatAFoldCouldNotTrustIsRefused(t *testing.T) {
 
 func TestTheSourceDecidesWhereASeedMustStart(t *testing.T) {
 	hashes := []identity.SourceHash{{StartBlock: 0}, {StartBlock: 300}, {StartBlock: 200}}
-	if got := [2]int64{
-		firstBlockOf(hashes, nil),
-		firstBlockOf(hashes, &identity.Source{FromBlock: 250}),
-	}; got != [2]int64{
-		200,
-		250,
-	} {
-		t.Errorf("got %v", got)
+	if got := firstBlockOf(hashes, nil); got != 200 {
+		t.Errorf("without a source: got %d, want 200", got)
+	}
+	if got := firstBlockOf(hashes, &identity.Source{FromBlock: 250}); got != 250 {
+		t.Errorf("with a source: got %d, want 250", got)
 	}
 }
 

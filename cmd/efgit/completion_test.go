@@ -22,17 +22,20 @@ func TestCompletion(t *testing.T) {
 			$_comps[efgit]`,
 		"fish": `eval (efgit completion fish); complete --do-complete $LINE`,
 	}
+	completions := map[string]string{
+		"efgit compl":           "completion",
+		"efgit completion ":     "zsh",
+		"efgit completion --js": "--json",
+	}
 	for shell, program := range programs {
 		t.Run(shell, func(t *testing.T) {
 			path, home := needs.Program(t, shell), t.TempDir()
-			for line, want := range map[string]string{"efgit compl": "completion", "efgit completion ": "zsh", "efgit completion --js": "--json"} {
+			for line, want := range completions {
 				cmd := exec.Command(path, "-c", program)
 				cmd.Env = append(cmd.Environ(), "LINE="+line, "HOME="+home)
 				out, err := cmd.Output()
-				if got := strings.Fields(
-					string(out),
-				); err != nil || !slices.Contains(got, want) ||
-					slices.Contains(got, "complete") {
+				got := strings.Fields(string(out))
+				if err != nil || !slices.Contains(got, want) || slices.Contains(got, "complete") {
 					t.Errorf("%q completes to %q (%v), want %s", line, got, err, want)
 				}
 			}

@@ -42,9 +42,10 @@ func (e *ImportError) Error() string {
 var host string
 
 // dynamicImport finds import("name"). A tab looks for it in the text, so one that is never run counts too.
-var dynamicImport = regexp.MustCompile(
-	"(?:^|[^\\w$.])import\\s*\\(\\s*(?:\"([^\"\\n]+)\"|'([^'\\n]+)'|`([^`$]+)`)\\s*[,)]",
-)
+var dynamicImport = regexp.MustCompile(`(?:^|[^\w$.])import\s*\(\s*(?:` + quotedName + `)\s*[,)]`)
+
+// quotedName matches a string in each of JavaScript's three kinds of quotes.
+const quotedName = `"([^"\n]+)"|'([^'\n]+)'|` + "`([^`$]+)`"
 
 // Entities returns the JSON of the entities of the processor that code creates.
 func Entities(ctx context.Context, code []byte) ([]byte, error) {

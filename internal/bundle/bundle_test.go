@@ -75,11 +75,8 @@ func TestBundlesThatDoNotLoad(t *testing.T) {
 		{`export const createProcessor=()=>({kind:"x",entities:[]})`, ErrNotProcessor, "kind"},
 		{`export const createProcessor=async()=>({entities:[]})`, ErrNotProcessor, "no list of entities"},
 	} {
-		if _, err := Entities(
-			t.Context(),
-			[]byte(c.code),
-		); !errors.Is(err, c.kind) ||
-			!strings.Contains(err.Error(), c.says) {
+		_, err := Entities(t.Context(), []byte(c.code))
+		if !errors.Is(err, c.kind) || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("%.60s: got %v, want %v: %s", c.code, err, c.kind, c.says)
 		}
 	}

@@ -44,7 +44,7 @@ func (s Step) values(input string) []string {
 	case input == "label":
 		labels := filledLines(value)
 		for i, ref := range labels {
-			labels[i] = strings.ReplaceAll(ref, "@", "+") // in a label's place, @ would introduce a time
+			labels[i] = strings.ReplaceAll(ref, "@", "+") // a label cannot hold @, which introduces a time
 		}
 		return labels
 	default:

@@ -39,9 +39,12 @@ func (r report) compared() bool {
 
 // indexURL returns where the index that the command wrote is served, or "" if that is not known.
 func (s Step) indexURL(r report) string {
-	file := r.text("index")
-	if url := r.text("url"); url != "" || file == "" {
+	if url := r.text("url"); url != "" {
 		return url
+	}
+	file := r.text("index")
+	if file == "" {
+		return ""
 	}
 	if site := cmp.Or(s.setting("site-url"), s.setting("wait-served")); site != "" {
 		return strings.TrimSuffix(strings.TrimSuffix(site, index.FileName), "/") + "/" + index.FileName
@@ -50,13 +53,14 @@ func (s Step) indexURL(r report) string {
 	if err != nil || repo.PagesURL() == "" {
 		return ""
 	}
-	place, _ := layout.New(s.setting("site-root"), "") // the command has accepted it
-	served, _ := layout.Under(place.Root, file)
+	paths, _ := layout.New(s.setting("site-root"), "") // the command has accepted it
+	served, _ := layout.Under(paths.Root, file)
 	return repo.PagesURL() + served
 }
 
 // summary returns the step's part of the job's summary, in Markdown.
 func (s Step) summary(r report) string {
+	// A step that only asks whether the site is behind has nothing to report.
 	if r.text("outcome") == "failed" && s.tolerates(r) {
 		return ""
 	}

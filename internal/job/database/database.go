@@ -9,7 +9,6 @@ package database
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -45,7 +44,7 @@ type Job struct {
 	Warn     func(format.Warning)
 }
 
-// FilePath returns the file that a database's path or URL names. A server needs none of this package.
+// FilePath returns the file that a database's path or URL names, and refuses a server.
 func FilePath(db string) (string, error) {
 	at, err := sqlconn.Parse(db)
 	if err != nil || at.Path == "" {
@@ -70,6 +69,12 @@ func (j Job) warn(reason, text string, args ...any) {
 	j.Warn(format.Warning{Reason: reason, Message: fmt.Sprintf(text, args...)})
 }
 
+// A failure is an error with a stable reason, and advice.
+type failure struct{ reason, problem, fix string }
+
+func (f failure) Error() string                 { return f.problem }
+func (f failure) Explain() (reason, fix string) { return f.reason, f.fix }
+
 // The database's files are its path with these endings.
 const (
 	journalEnding = "-journal"
@@ -91,33 +96,4 @@ func (j Job) remove() error {
 		}
 	}
 	return nil
-}
-
-// A note is what one run tells the next. It is a file beside the database, and travels with it.
-type note struct {
-	// Dropped is the reason for which the database was deleted. A cache entry
-	// cannot be replaced, so one that holds only this note hides the bad ones before it.
-	Dropped string `json:"dropped,omitempty"`
-	// Refolded says that the operator asked for this database, and that it has not been published yet.
-	Refolded bool `json:"refolded,omitempty"`
-	// CopyOwed says that the database is to be copied even if the release has a copy of today.
-	CopyOwed bool `json:"copyOwed,omitempty"`
-	// Stream and Source are the digests of what the last fold was given.
-	Stream string `json:"stream,omitempty"`
-	Source string `json:"source,omitempty"`
-}
-
-// note returns the note. One that is missing or unreadable says nothing.
-func (j Job) note() (n note) {
-	text, _ := os.ReadFile(j.Path + noteEnding)
-	_ = json.Unmarshal(text, &n)
-	return n
-}
-
-func (j Job) writeNote(n note) error {
-	text, err := json.Marshal(n)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(j.Path+noteEnding, text, 0o666)
 }

@@ -58,7 +58,7 @@ func (j Job) keepAudit(ctx context.Context) (Kept, error) {
 		return unchanged("the fold left no database"), nil
 	}
 	const auditsKept = 2
-	name := backupName(j.Now(), "", false)
+	name := copyName(j.Now(), "", false)
 	return Kept{Outcome: Copied, Copy: name}, j.upload(ctx, name, auditsKept)
 }
 
@@ -73,16 +73,18 @@ func (j Job) keepAccepted(ctx context.Context, r Result) (Kept, error) {
 	n := j.note()
 	// After a correction or a refold, today's copy may hold the wrong state.
 	n.CopyOwed = n.CopyOwed || n.Refolded || r.Correction != nil
-	n.Refolded = n.Refolded && !r.Compared && r.Correction == nil
+	if r.Compared || r.Correction != nil {
+		n.Refolded = false // the site now has this database's state
+	}
 	if err := j.writeNote(n); err != nil {
 		return Kept{}, err
 	}
-	backups, err := j.backups(ctx)
+	copies, err := j.copies(ctx)
 	if err != nil {
 		return Kept{}, err
 	}
-	name := backupName(j.Now(), r.Generation, false)
-	if hasTodays(backups, name) && !n.CopyOwed {
+	name := copyName(j.Now(), r.Generation, false)
+	if hasTodays(copies, name) && !n.CopyOwed {
 		return unchanged("the release has today's copy"), nil
 	}
 	// A run that was skipped has read no row.
@@ -113,12 +115,12 @@ func (j Job) keepUnproven(err error) (Kept, error) {
 
 // keepHeld copies the database of a generation that cannot be published, and so cannot be compared, under another name.
 func (j Job) keepHeld(ctx context.Context) (Kept, error) {
-	backups, err := j.backups(ctx)
+	copies, err := j.copies(ctx)
 	if err != nil {
 		return Kept{}, err
 	}
-	name := backupName(j.Now(), "", true)
-	if hasTodays(backups, name) {
+	name := copyName(j.Now(), "", true)
+	if hasTodays(copies, name) {
 		return unchanged("the release has today's copy of the held database"), nil
 	}
 	return Kept{Outcome: Copied, Copy: name}, j.upload(ctx, name, daysKept)

@@ -51,18 +51,18 @@ func (j Job) Prepare(ctx context.Context, in Input, refold Start) (p Prepared, e
 	if err := os.MkdirAll(filepath.Dir(j.Path), 0o777); err != nil {
 		return p, err
 	}
-	n := note{Stream: in.stream(), Source: in.sourceDigest()}
 	if refold == "" {
 		p, err = j.best(ctx, in)
-		if last := j.note(); p.From == Cache {
-			n.Refolded, n.CopyOwed = last.Refolded, last.CopyOwed
-		}
 	} else {
 		p, err = j.refold(ctx, in, refold)
-		n.Refolded = true
 	}
 	if err != nil {
 		return p, aboutRelease(err)
+	}
+	n := note{Stream: in.stream(), Source: in.sourceDigest(), Refolded: refold != ""}
+	if p.From == Cache {
+		last := j.note()
+		n.Refolded, n.CopyOwed = last.Refolded, last.CopyOwed
 	}
 	return p, j.writeNote(n)
 }
@@ -117,25 +117,25 @@ func (j Job) refold(ctx context.Context, in Input, from Start) (p Prepared, err 
 
 // fromCopy restores the best copy that is sound, and returns its name. With none it returns "", and leaves no database.
 func (j Job) fromCopy(ctx context.Context, in Input) (string, error) {
-	backups, err := j.backups(ctx)
+	copies, err := j.copies(ctx)
 	if err != nil {
 		return "", err
 	}
-	for _, b := range backups {
-		if !b.complete() {
+	for _, c := range copies {
+		if !c.complete() {
 			continue
 		}
 		if err := j.remove(); err != nil {
 			return "", err
 		}
-		err := j.download(ctx, b)
+		err := j.download(ctx, c)
 		if err == nil {
 			err = j.trim(ctx, in)
 		}
 		if !isUseless(err) {
-			return b.name, err
+			return c.name, err
 		}
-		j.warn(DamagedCopy, "the copy %s is passed over: %s", b.name, format.Explain(err).Problem)
+		j.warn(DamagedCopy, "the copy %s is passed over: %s", c.name, format.Explain(err).Problem)
 	}
 	return "", j.remove()
 }

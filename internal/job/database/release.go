@@ -1,23 +1,14 @@
 package database
 
 import (
-	"archive/tar"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
-	"slices"
-	"strings"
-
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/forge"
-	"github.com/efgit/efgit/internal/job/export"
 	"github.com/efgit/efgit/internal/scratch"
 )
 
@@ -30,29 +21,23 @@ func (j Job) releaseName() string {
 	return "efgit-db-" + j.Label
 }
 
-// A failure is an error with a stable reason, and advice.
-type failure struct{ reason, problem, fix string }
-
-func (f failure) Error() string                 { return f.problem }
-func (f failure) Explain() (reason, fix string) { return f.reason, f.fix }
-
 // aboutRelease replaces the forge's advice, which is about pull requests.
 func aboutRelease(err error) error {
-	if _, isForges := errors.AsType[*forge.Error](err); !isForges || forge.Unavailable(err) {
+	if _, fromForge := errors.AsType[*forge.Error](err); !fromForge || forge.Unavailable(err) {
 		return err
 	}
 	const fix = "The copies are in a draft release. The job needs `contents: write`, or a token that has it for --repo."
 	return failure{format.Explain(err).Reason, err.Error(), fix}
 }
 
-// backups lists the copies. There are none only if the host says so: a host that fails is an error.
-func (j Job) backups(ctx context.Context) ([]backup, error) {
+// copies lists the copies. There are none only if the host says so: a host that fails is an error.
+func (j Job) copies(ctx context.Context) ([]storedCopy, error) {
 	release, err := j.Forge.FindRelease(ctx, j.releaseName())
 	if err != nil || release == nil {
 		return nil, err
 	}
 	assets, err := j.Forge.Assets(ctx, release)
-	return backupsOf(assets), err
+	return copiesOf(assets), err
 }
 
 // upload adds a copy of the database, and only then deletes the copies that it outdates.
@@ -81,11 +66,15 @@ func (j Job) upload(ctx context.Context, name string, days int) error {
 			return err
 		}
 	}
+	return j.deleteOutdated(ctx, release, name, days)
+}
+
+func (j Job) deleteOutdated(ctx context.Context, release *forge.Release, newest string, days int) error {
 	assets, err := j.Forge.Assets(ctx, release)
 	if err != nil {
 		return err
 	}
-	for _, old := range outdated(backupsOf(assets), name, days) {
+	for _, old := range outdated(copiesOf(assets), newest, days) {
 		for _, asset := range old.assets {
 			if err := j.Forge.DeleteAsset(ctx, asset); err != nil {
 				return err
@@ -96,15 +85,15 @@ func (j Job) upload(ctx context.Context, name string, days int) error {
 }
 
 // download puts a copy in the database's place, which must be free.
-func (j Job) download(ctx context.Context, b backup) error {
+func (j Job) download(ctx context.Context, c storedCopy) error {
 	archive, err := scratch.New()
 	if err != nil {
 		return err
 	}
 	defer archive.Close()
-	for _, asset := range b.assets {
+	for _, asset := range c.assets {
 		if err := j.Forge.Download(ctx, asset, archive.File); err != nil {
-			return fmt.Errorf("the copy %s cannot be downloaded: %w", b.name, err)
+			return fmt.Errorf("the copy %s cannot be downloaded: %w", c.name, err)
 		}
 	}
 	if _, err := archive.Seek(0, io.SeekStart); err != nil {
@@ -115,61 +104,4 @@ func (j Job) download(ctx context.Context, b backup) error {
 		return fmt.Errorf("%w: %w", errUnreadable, err)
 	}
 	return err
-}
-
-// pack writes the database's files as a .tar.gz, which an operator can open with tar.
-func (j Job) pack(w io.Writer) error {
-	compressed := gzip.NewWriter(w)
-	archive := tar.NewWriter(compressed)
-	for _, ending := range endings {
-		if err := packFile(archive, j.Path+ending); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return errors.Join(archive.Close(), compressed.Close())
-}
-
-func packFile(archive *tar.Writer, name string) error {
-	file, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	header := &tar.Header{Name: info.Name(), Size: info.Size(), Mode: 0o644, ModTime: info.ModTime()}
-	if err := archive.WriteHeader(header); err != nil {
-		return err
-	}
-	_, err = io.Copy(archive, file)
-	return err
-}
-
-// unpack writes the database's files, and nothing else that the archive holds.
-func (j Job) unpack(r io.Reader) error {
-	inflated, err := gzip.NewReader(r)
-	if err != nil {
-		return err
-	}
-	archive := tar.NewReader(inflated)
-	for {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
-			// gzip's checksum comes after the archive's end.
-			_, err := io.Copy(io.Discard, inflated)
-			return err
-		}
-		if err != nil {
-			return err
-		}
-		ending, isOurs := strings.CutPrefix(path.Clean(header.Name), filepath.Base(j.Path))
-		if !isOurs || !slices.Contains(endings, ending) {
-			continue
-		}
-		if _, err := export.CreateFile(j.Path+ending, archive); err != nil {
-			return err
-		}
-	}
 }

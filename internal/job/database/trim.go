@@ -34,7 +34,8 @@ func (j Job) trim(ctx context.Context, in Input) error {
 	}
 	last := j.note()
 	trimmed := j.Path + ".trimmed"
-	err := rebuild(ctx, j.Path, trimmed, produce.RebuildOptions{Indexer: in.Indexer, StreamOnly: in.outdates(last)})
+	options := produce.RebuildOptions{Indexer: in.Indexer, StreamOnly: in.needsNewState(last)}
+	err := rebuild(ctx, j.Path, trimmed, options)
 	if format.Reason(err) != "" && !isUseless(err) {
 		j.warn(NotTrimmed, "the database keeps its old generations: %s", format.Explain(err).Problem)
 		return nil
@@ -66,8 +67,8 @@ func (in Input) sourceDigest() string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, in.Source.Hashes)))
 }
 
-// outdates reports whether the source has changed and its stream has not, as when an ABI gains a function.
+// needsNewState reports whether the source has changed and its stream has not, as when an ABI gains a function.
 // etherfold would then fold again over the old rows, so only the logs may stay.
-func (in Input) outdates(last note) bool {
+func (in Input) needsNewState(last note) bool {
 	return last.Stream != "" && last.Stream == in.stream() && last.Source != in.sourceDigest()
 }

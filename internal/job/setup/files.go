@@ -2,12 +2,8 @@ package setup
 
 import (
 	"embed"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 	"strings"
 	"text/template"
 	"time"
@@ -18,8 +14,8 @@ import (
 
 const (
 	workflowsDir = ".github/workflows/"
-	// strayDeploy is where the deploying workflow is put when it belongs in the data's repository.
-	strayDeploy = ".github/efgit-deploy.yml"
+	// deployToMove is where the deploying workflow is put when it belongs in the data's repository.
+	deployToMove = ".github/efgit-deploy.yml"
 )
 
 // A File is a workflow.
@@ -29,18 +25,18 @@ type File struct {
 }
 
 //go:embed templates
-var sources embed.FS
+var templateFiles embed.FS
 
 // files returns the project's workflows. It refuses a value that would not stay one value in them.
 func (p Project) files() ([]File, error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}
-	// The workflows' own expressions have the usual delimiters.
+	// The usual delimiters would clash with the workflows' own ${{ }}.
 	templates, err := template.New("").
 		Delims("<<", ">>").
 		Funcs(template.FuncMap{"yaml": flow, "script": script, "duration": duration}).
-		ParseFS(sources, "templates/*")
+		ParseFS(templateFiles, "templates/*")
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +62,7 @@ func (p Project) paths() []string {
 	}
 	switch {
 	case p.Artifact && p.DataRepo != "":
-		paths = append(paths, strayDeploy)
+		paths = append(paths, deployToMove)
 	case p.Artifact:
 		paths = append(paths, workflowsDir+"efgit-deploy.yml")
 	}
@@ -96,33 +92,4 @@ func duration(d time.Duration) string {
 		return fmt.Sprintf("%dd", d/day)
 	}
 	return str2duration.String(d)
-}
-
-// What became of a file.
-const (
-	Written   = "written"
-	Unchanged = "unchanged"
-	Kept      = "kept" // it exists, and differs
-)
-
-// Write writes one of the plan's files unless something has its name, and returns what became of it.
-func (p *Plan) Write(file File, dryRun bool) (outcome string, err error) {
-	name := filepath.Join(p.root, file.Path)
-	_, err = os.Lstat(name)
-	switch {
-	case err == nil:
-		old, _ := os.ReadFile(name) // what cannot be read differs
-		if strings.ReplaceAll(string(old), "\r\n", "\n") == file.Text {
-			return Unchanged, nil
-		}
-		return Kept, nil
-	case !errors.Is(err, fs.ErrNotExist):
-		return "", err
-	case dryRun:
-		return Written, nil
-	}
-	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-		return "", err
-	}
-	return Written, os.WriteFile(name, []byte(file.Text), 0o666)
 }

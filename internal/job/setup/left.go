@@ -72,7 +72,7 @@ func (p Project) pages() []string {
 	var steps []string
 	if p.DataRepo != "" {
 		const step = "Move %s to %s on the default branch of %s."
-		steps = append(steps, fmt.Sprintf(step, strayDeploy, workflowsDir, site))
+		steps = append(steps, fmt.Sprintf(step, deployToMove, workflowsDir, site))
 	}
 	return append(steps, fmt.Sprintf(`In Settings > Pages of %s, choose the source "GitHub Actions".`, site), runHourly)
 }

@@ -23,7 +23,7 @@ const defaultBundle = "dist/processor.js"
 
 // A Job is one run of init, in the working directory.
 type Job struct {
-	// Choices are what the user gave. The job fills in what is empty, and takes the branch's place from Site.
+	// Choices are what the user gave. The job fills in what is empty, and takes the branch and its folders from Site.
 	Choices Project
 	Mirrors []string          // each a URL, OWNER/REPO or a remote's name
 	Site    gitlayout.Options // where the publication goes; its Warn also gets the job's warnings
@@ -50,8 +50,9 @@ func (j Job) Plan(ctx context.Context) (*Plan, error) {
 		return nil, err
 	}
 	if deployer := c.pagesDeployer(); deployer != "" && p.DataRepo == "" {
-		return nil, format.Refuse(SiteTaken, "%s deploys this repository's Pages with actions/deploy-pages, and a repository "+
-			"has one site, so serving the publication would replace that app", deployer).
+		const problem = "%s deploys this repository's Pages with actions/deploy-pages, " +
+			"and a repository has one site, so serving the publication would replace that app"
+		return nil, format.Refuse(SiteTaken, problem, deployer).
 			Suggest("Give the publication a repository and a site of its own, with --repo https://github.com/OWNER/DATA.").
 			With("workflow", deployer)
 	}
@@ -69,19 +70,19 @@ func (j Job) Plan(ctx context.Context) (*Plan, error) {
 // project returns what the user's choices and the clone say.
 func (j Job) project(ctx context.Context, c clone) (Project, error) {
 	p := j.Choices
-	place, err := layout.New(j.Site.SiteRoot, j.Site.Prefix)
+	paths, err := layout.New(j.Site.SiteRoot, j.Site.Prefix)
 	if err != nil {
 		return p, err
 	}
-	p.Branch, p.SiteRoot, p.Prefix = j.Site.Branch, place.Root, place.Prefix()
+	p.Branch, p.SiteRoot, p.Prefix = j.Site.Branch, paths.Root, paths.Prefix()
 	tool := c.packageManager()
 	p.Bundle = cmp.Or(p.Bundle, defaultBundle)
 	p.Build = cmp.Or(p.Build, tool.build)
-	passSource, err := j.sourceForFold(c)
+	form, err := j.sourceForFold(c)
 	if err != nil {
 		return p, err
 	}
-	p.Fold = cmp.Or(p.Fold, p.defaultFold(tool, passSource))
+	p.Fold = cmp.Or(p.Fold, p.defaultFold(tool, form))
 
 	code, _ := c.repository(ctx, "origin") // without one, the runner supplies the name
 	data, err := c.repository(ctx, j.Site.Repo)

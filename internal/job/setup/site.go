@@ -28,7 +28,8 @@ func (j Job) fitToSite(ctx context.Context, p *Project) (hasApp bool) {
 		p.SiteURL = "https://" + s.domain + "/"
 	}
 	switch {
-	case j.Site.Prefix != "" || s.published && s.prefix == "":
+	case j.Site.Prefix != "": // the user has chosen
+	case s.published && s.prefix == "": // the publication stays at the root
 	case s.published:
 		p.Prefix = s.prefix
 		j.notef("%s has a publication under %s/, which the workflows continue.", p.Branch, p.Prefix)

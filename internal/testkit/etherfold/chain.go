@@ -31,12 +31,9 @@ type Chain struct {
 
 // A Node is what goes wrong in a build that uses it. The zero value is a sound node.
 type Node struct {
-	Dead    bool    `json:"dead,omitempty"`    // it answers nothing, and build tries again without end
-	DiesAt  int64   `json:"diesAt,omitempty"`  // the same, once it is asked for logs above this block
+	DiesAt  int64   `json:"diesAt,omitempty"`  // it gives no logs above this block, and build tries again without end
 	Omits   []int64 `json:"omits,omitempty"`   // it leaves out the first log of each of these busy blocks
-	Head    int64   `json:"head,omitempty"`    // it takes this block for the tip
 	StallAt int64   `json:"stallAt,omitempty"` // the fold gets no further than this block, and build exits 0
-	CrashAt int64   `json:"crashAt,omitempty"` // the same, and build exits 1
 }
 
 // LoadChain reads a chain's file.

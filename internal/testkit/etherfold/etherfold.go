@@ -12,7 +12,7 @@
 //	etherfold source N                            print source number N
 //	etherfold play CHAIN HOURS                    add hours with logs, making the file if need be
 //	etherfold idle CHAIN HOURS                    add hours without any
-//	etherfold node CHAIN NAME JSON                set a node's faults, such as {"dead":true}; NAME - is the default node
+//	etherfold node CHAIN NAME JSON                set a node's faults, such as {"diesAt":1}; NAME - is the default node
 //	etherfold check CHAIN BUNDLE SOURCE CUT FILE  compare the output of efgit show --json with the right rows
 package etherfold
 

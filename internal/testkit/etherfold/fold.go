@@ -103,7 +103,7 @@ func (r *run) fold(s slots) error {
 		fmt.Fprintln(r.out, "the fold stalled: does-not-reach-back")
 		return nil
 	}
-	to := max(from, min(covered.lastTo, cmp.Or(faults.CrashAt, faults.StallAt, covered.lastTo)))
+	to := max(from, min(covered.lastTo, cmp.Or(faults.StallAt, covered.lastTo)))
 	logs, err := r.storedLogs(from+1, to)
 	if err != nil {
 		return err
@@ -119,9 +119,6 @@ func (r *run) fold(s slots) error {
 		return err
 	}
 	fmt.Fprintf(r.out, "folded %s from block %d to %d\n", r.self.digest(), max(from+1, r.Source.FromBlock), to)
-	if to < covered.lastTo && faults.CrashAt != 0 {
-		return fmt.Errorf("the fold crashed after block %d", to)
-	}
 	if to < covered.lastTo {
 		fmt.Fprintf(r.out, "the fold stalled after block %d\n", to)
 	}

@@ -2,7 +2,6 @@ package etherfold
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -48,20 +47,17 @@ func Handler(chainFile string) http.Handler {
 			http.Error(w, "the node is down", http.StatusServiceUnavailable)
 			return
 		}
-		_ = json.NewEncoder(w).
-			Encode(map[string]any{"jsonrpc": "2.0", "id": call.ID, "result": result})
-		// the client has gone
+		reply := map[string]any{"jsonrpc": "2.0", "id": call.ID, "result": result}
+		_ = json.NewEncoder(w).Encode(reply) // the client may have gone
 	})
 }
 
 func (c *Chain) answer(node Node, call request) (result any, answered bool) {
 	switch {
-	case node.Dead:
-		return nil, false
 	case call.Method == "eth_chainId":
 		return quantity(chainID), true
 	case call.Method == "eth_blockNumber":
-		return quantity(cmp.Or(node.Head, c.Head())), true
+		return quantity(c.Head()), true
 	case call.Method == "eth_getLogs" && len(call.Params) == 1:
 		if node.DiesAt != 0 && int64(call.Params[0].ToBlock) > node.DiesAt {
 			return nil, false

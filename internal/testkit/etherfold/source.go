@@ -29,9 +29,7 @@ func Source(n int) []byte {
 // loadSource reads -d, or else INDEXING_SOURCE. It does not share efgit's reader of deployments, which it is a check on.
 func loadSource(deployments, variable string) (*identity.Source, error) {
 	if deployments == "" && variable == "" {
-		return nil, errors.New(
-			"no contracts to index: give --deployments or INDEXING_SOURCE, as the bundle exports none",
-		)
+		return nil, errors.New("no contracts to index: give --deployments or INDEXING_SOURCE")
 	}
 	if deployments == "" {
 		return identity.ParseSource([]byte(variable))
