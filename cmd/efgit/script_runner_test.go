@@ -95,8 +95,12 @@ func scriptRunner(ts *testscript.TestScript, neg bool, args []string) {
 	} else {
 		cmd.Env = append(cmd.Env, "PATH="+filepath.Join(programs, "prebuilt")+":"+ts.Getenv("PATH"))
 	}
-	log, err := cmd.CombinedOutput()
-	printActLog(ts.Stdout(), string(log))
+	log, err := os.Create(ts.MkAbs("runner/log")) // prebuilt/patient-efgit reads it while act runs
+	ts.Check(err)
+	defer log.Close()
+	cmd.Stdout, cmd.Stderr = log, log
+	err = cmd.Run()
+	printActLog(ts.Stdout(), ts.ReadFile("runner/log"))
 	if (err != nil) != neg {
 		ts.Fatalf("the workflow ended with the error %v", err)
 	}
