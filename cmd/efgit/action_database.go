@@ -92,7 +92,7 @@ type databaseFoldCmd struct {
 	databaseFileFlag
 }
 
-func (cmd *databaseFoldCmd) Run(ctx context.Context, c *console) error {
+func (cmd *databaseFoldCmd) Run(ctx context.Context) error {
 	path, err := database.FilePath(cmd.DB)
 	if err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 
 type initCmd struct {
 	Action     string   `required:"" placeholder:"OWNER/REPO@REF" help:"Where efgit's Action is: a repository that holds a copy of efgit."`
-	Ref        []string `placeholder:"REF" help:"A branch or tag to publish from its own database (the default branch). Repeat it for more."`
+	Ref        []string `placeholder:"REF" help:"A branch or tag to publish, with its own database (the default branch). Repeat for more."`
 	Seed       bool     `help:"Publish the seed too, once a day. A lost database is rebuilt from it."`
 	FloorEvery duration `placeholder:"DURATION" help:"Hold the snapshots' floor still for this long, as publish does."`
 	Audit      bool     `help:"Also write a weekly job that checks the history against a fold from a second node."`
@@ -21,7 +21,7 @@ type initCmd struct {
 
 	Repo    string   `group:"Where" default:"origin" placeholder:"REPO" help:"The branch's repository: a URL or a remote's name (origin)."`
 	Mirror  []string `group:"Where" sep:"none" placeholder:"REPO" help:"A further repository that gets every write. Repeat it for more."`
-	Pages   string   `group:"Where" enum:"branch,artifact" default:"branch" placeholder:"MODE" help:"Pages deploys a branch or an artifact."`
+	Pages   string   `group:"Where" enum:"branch,artifact" default:"branch" placeholder:"MODE" help:"What Pages deploys: branch, artifact."`
 	SiteURL string   `group:"Where" name:"site-url" placeholder:"URL" help:"Where the site is served (the branch's CNAME, or github.io)."`
 	branchFlags
 }
@@ -32,7 +32,7 @@ type initFoldFlags struct {
 	Processor string      `group:"Fold" short:"p" placeholder:"FILE" help:"The bundle that it makes (dist/processor.js)."`
 	Source    string      `group:"Fold" placeholder:"PATH" help:"The contracts: a source file or a deployments folder."`
 	Indexer   string      `group:"Fold" placeholder:"NAME" help:"The indexer's name (default)."`
-	Finality  *blockCount `group:"Fold" var:"STREAM_FINALITY" placeholder:"BLOCKS" help:"The fold's finality, which must be the app's (17)."`
+	Finality  *blockCount `group:"Fold" var:"STREAM_FINALITY" placeholder:"BLOCKS" help:"The finality, which must be the app's (17)."`
 	Fold      string      `group:"Fold" placeholder:"COMMAND" help:"Folds $BUNDLE and $SOURCE into $DB, up to the tip (etherfold build)."`
 	NodeURL   string      `group:"Fold" name:"node-url" placeholder:"URL" help:"A public node, for runs with no secret, such as a fork's."`
 }

@@ -65,7 +65,7 @@ func TestOnlyAComparedDatabaseIsCopied(t *testing.T) {
 	// A half-folded one stays in the cache.
 	w.starts(Nothing, Nothing)
 	w.fold(etherfold.Node{StallAt: 1001000})
-	w.finish(false, "older-cut unchanged")
+	w.finish("older-cut unchanged")
 	w.equal("the copies", w.days(), "[2026-09-01]")
 
 	// An idle run reads no row, so keep compares.
@@ -75,7 +75,7 @@ func TestOnlyAComparedDatabaseIsCopied(t *testing.T) {
 	w.starts("", Cache)
 	w.check(os.Remove(w.job.Path))
 	w.fold(lossy)
-	w.finish(false, "skipped contradicts")
+	w.finish("skipped contradicts")
 	w.equal("the copies", w.days(), "[2026-09-01 2026-09-02]")
 	w.run(Copy, "skipped copied")
 }
@@ -87,12 +87,12 @@ func TestABadDatabaseIsDropped(t *testing.T) {
 	w.chain.Play(1)
 	w.check(os.Remove(w.job.Path))
 	w.fold(lossy)
-	w.finish(false, "contradicts dropped")
+	w.finish("contradicts dropped")
 
 	w.starts("", Copy)
 	w.fold(etherfold.Node{})
 	w.check(os.Truncate(w.job.Path, 20_000))
-	w.finish(false, "inconsistent-database dropped")
+	w.finish("inconsistent-database dropped")
 	w.equal("the copies", w.days(), "[2026-09-01]")
 	w.run(Copy, "published copied")
 }
@@ -137,11 +137,11 @@ func TestARefoldWaitsForItsCorrection(t *testing.T) {
 	w := newWorld(t)
 	w.starts("", Nothing)
 	w.fold(lossy)
-	w.finish(false, "published copied")
+	w.finish("published copied")
 	w.chain.Play(1)
 	w.starts(Nothing, Nothing)
 	w.fold(etherfold.Node{})
-	w.finish(false, "contradicts unchanged")
+	w.finish("contradicts unchanged")
 	w.run(Cache, "contradicts unchanged")
 
 	// Today's copy is wrong, so a new one stays due until it is there.
@@ -233,9 +233,26 @@ func TestTheAuditNeverStartsFromProduction(t *testing.T) {
 	w.job.Audit = true
 	w.starts("", Nothing)
 	w.fold(etherfold.Node{StallAt: 1001000})
-	w.finish(false, "older-cut copied")
+	w.finish("older-cut copied")
 	w.loseCache()
 	w.starts("", Copy)
+}
+
+func TestAStalledFoldOfANewSourceFailsTheRun(t *testing.T) {
+	w := newWorld(t)
+	w.run(Nothing, "published copied")
+
+	// The bundle is the same, so publish takes the old source's generation, and has no complaint.
+	w.source = etherfold.Source(2)
+	w.starts("", Cache)
+	w.fold(etherfold.Node{StallAt: 1001000})
+	w.finish("skipped " + FoldStalled)
+
+	// A successor that the project has given up is no fault.
+	w.source = etherfold.Source(1)
+	w.run(Cache, "skipped unchanged")
+	w.source = etherfold.Source(2)
+	w.run(Cache, "published copied")
 }
 
 func TestASourceThatChangesWithinItsStreamKeepsOnlyTheLogs(t *testing.T) {
@@ -250,5 +267,5 @@ func TestASourceThatChangesWithinItsStreamKeepsOnlyTheLogs(t *testing.T) {
 	w.starts("", Cache)
 	w.equal("before the fold", w.publish(false).Reason, "no-canonical-generation")
 	w.fold(etherfold.Node{})
-	w.finish(false, "skipped unchanged")
+	w.finish("skipped unchanged")
 }

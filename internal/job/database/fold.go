@@ -31,9 +31,12 @@ type Fold struct {
 func (f Fold) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	ctx, cancel := context.WithTimeoutCause(ctx, f.Limit, failure{
-		FoldTimedOut, fmt.Sprintf("the fold has not reached the tip in %s", f.Limit), "The next run goes on from here.",
-	})
+	timedOut := failure{
+		reason:  FoldTimedOut,
+		problem: fmt.Sprintf("the fold has not reached the tip in %s", f.Limit),
+		fix:     "The next run goes on from here.",
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, f.Limit, timedOut)
 	defer cancel()
 	go f.watch(ctx, stop)
 
@@ -59,8 +62,9 @@ func (f Fold) watch(ctx context.Context, stop context.CancelCauseFunc) {
 		<-ticker.C
 		if time.Since(started) >= f.Stall && time.Since(f.lastWrite()) >= f.Stall {
 			stop(failure{
-				FoldStalled, fmt.Sprintf("the fold has not written to the database for %s", f.Stall),
-				"Check that the node answers. If it is only slow, raise EFGIT_STALL in the workflow's env.",
+				reason:  FoldStalled,
+				problem: fmt.Sprintf("the fold has not written to the database for %s", f.Stall),
+				fix:     "Check that the node answers. If it is only slow, raise EFGIT_STALL in the workflow's env.",
 			})
 		}
 	}

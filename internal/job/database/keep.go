@@ -71,6 +71,9 @@ func unchanged(why string) Kept { return Kept{Outcome: Unchanged, Message: why} 
 
 func (j Job) keepAccepted(ctx context.Context, r Result) (Kept, error) {
 	n := j.note()
+	if err := j.checkPromoted(ctx, n.Stream); err != nil {
+		return Kept{}, err
+	}
 	// After a correction or a refold, today's copy may hold the wrong state.
 	n.CopyOwed = n.CopyOwed || n.Refolded || r.Correction != nil
 	if r.Compared || r.Correction != nil {

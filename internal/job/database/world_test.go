@@ -126,11 +126,14 @@ func (w *world) publish(correct bool) Result {
 }
 
 // finish publishes and keeps, and compares both outcomes with those in want.
-func (w *world) finish(correct bool, want string) {
+func (w *world) finish(want string) {
 	w.Helper()
-	result := w.publish(correct)
+	result := w.publish(false)
 	kept, err := w.job.Keep(w.Context(), result)
-	outcome := cmp.Or(format.Reason(err), kept.Outcome, fmt.Sprint(err))
+	outcome := kept.Outcome
+	if err != nil {
+		outcome = format.Explain(err).Reason
+	}
 	w.equal("publish and keep", cmp.Or(result.Reason, string(result.Outcome))+" "+outcome, want)
 	w.now = w.now.Add(time.Hour)
 }
@@ -140,7 +143,7 @@ func (w *world) run(from Start, want string) {
 	w.Helper()
 	w.starts("", from)
 	w.fold(etherfold.Node{})
-	w.finish(false, want)
+	w.finish(want)
 }
 
 func (w *world) nextDay() { w.now = w.now.Truncate(24 * time.Hour).Add(24 * time.Hour) }
