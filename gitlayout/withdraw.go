@@ -62,6 +62,17 @@ func (d *draft) NewestWithdrawn(
 	return &index.Claim[index.Snapshot]{Entry: entry, Digest: newest.Digest}, nil
 }
 
+// NewestWithdrawnSeed implements [index.Ledger].
+func (d *draft) NewestWithdrawnSeed(stream string) *index.Claim[index.Seed] {
+	newest := d.ledger.Withdrawals[stream].Newest
+	if newest == nil {
+		return nil
+	}
+	entry := index.Seed{Stream: stream, ContentHash: newest.ContentHash}
+	entry.Coverage = index.Coverage{FromBlock: newest.FromBlock, ToBlock: newest.Cut}
+	return &index.Claim[index.Seed]{Entry: entry, Digest: newest.Digest}
+}
+
 // lastWithdrawn returns the last of one slot's past entries that is on the list, with its digest; or nil.
 func (d *draft) lastWithdrawn(ctx context.Context, past []pastEntry) (*ledger.WithdrawnBody, error) {
 	list, err := d.withdrawnList(ctx)

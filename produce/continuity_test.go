@@ -43,6 +43,8 @@ func (digestLedger) NewestWithdrawn(context.Context, string, int64, int64) (*ind
 	return nil, nil
 }
 
+func (digestLedger) NewestWithdrawnSeed(string) *index.Claim[index.Seed] { return nil }
+
 func newStory(t *testing.T, dice *rand.Rand) *story {
 	s := &story{chain: randomChain(t, dice, 25, 8, 6), dice: dice, site: t.TempDir()}
 	ownCut := s.tip - s.finality

@@ -61,6 +61,10 @@ func (m *merger) mergeSeed(ctx context.Context, o SeedOffer) (Merged[Seed], erro
 		}
 	}
 
+	if err := m.warnOfWithdrawnEvents(ctx, o, old, mustContinue); err != nil {
+		return merged, err
+	}
+
 	merged.Body, err = m.place(ctx, body)
 	if err != nil {
 		return merged, err
@@ -92,4 +96,23 @@ func (m *merger) whySeedStays(ctx context.Context, old Seed, offered Coverage) (
 		}
 	}
 	return Unchanged, "", nil
+}
+
+// warnOfWithdrawnEvents tells of a seed that extends the newest withdrawn one.
+// It is no refusal, because a rollback withdraws later seeds even if only the rows were wrong.
+func (m *merger) warnOfWithdrawnEvents(ctx context.Context, o SeedOffer, old Seed, oldIsGood bool) error {
+	newest := m.ledger.NewestWithdrawnSeed(o.Entry.Stream)
+	if newest == nil || o.Witness == nil || m.rules.Correct {
+		return nil
+	}
+	if oldIsGood && old.Coverage.ToBlock >= newest.Entry.Coverage.ToBlock {
+		return nil
+	}
+	verdicts, err := o.Witness.Judge(ctx, []Claim[Seed]{*newest})
+	if err == nil && verdicts[0] == Agrees {
+		const message = "the seed has all the events of the withdrawn seed %s, through block %d. " +
+			"If those were wrong, index the stream again and publish it with --correct."
+		m.warn(Withdrawn, message, format.Short(newest.Entry.ContentHash), newest.Entry.Coverage.ToBlock)
+	}
+	return err
 }

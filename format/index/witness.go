@@ -52,6 +52,8 @@ type Ledger interface {
 	// NewestWithdrawn returns the last of a generation's withdrawn snapshots whose cut is at most through.
 	// It returns nil if there is none, or if its cut is not greater than above.
 	NewestWithdrawn(ctx context.Context, generation string, above, through int64) (*Claim[Snapshot], error)
+	// NewestWithdrawnSeed returns the last of a stream's withdrawn seeds, or nil.
+	NewestWithdrawnSeed(stream string) *Claim[Seed]
 }
 
 // noLedger is that of a plain directory.
@@ -64,3 +66,5 @@ func (noLedger) IsWithdrawn(context.Context, string, int64, string) (bool, error
 func (noLedger) NewestWithdrawn(context.Context, string, int64, int64) (*Claim[Snapshot], error) {
 	return nil, nil
 }
+
+func (noLedger) NewestWithdrawnSeed(string) *Claim[Seed] { return nil }
