@@ -1,12 +1,9 @@
 package gitlayout
 
 import (
-	"bytes"
 	"reflect"
 	"strings"
 	"testing"
-
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/layout"
@@ -27,9 +24,8 @@ func FuzzTrailers(f *testing.F) {
 }
 
 func FuzzLedger(f *testing.F) {
-	f.Add(
-		`{"layout":1,"bytes":3,"pins":{"a":{"since":"2026-09-01T00:00:00Z"}},"holds":{"b":{"entry":{"cut":1}}},"preview":{"name":"x"}}`,
-	)
+	f.Add(`{"layout":1,"bytes":3,"pins":{"a":{"since":"2026-09-01T00:00:00Z"}},` +
+		`"holds":{"b":{"entry":{"cut":1}}},"preview":{"name":"x"}}`)
 	f.Add(`{"layout":1,"pins":null}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		l, err := ledger.Read(strings.NewReader(text), layout.LedgerName, format.Limits{})
@@ -37,27 +33,18 @@ func FuzzLedger(f *testing.F) {
 			return
 		}
 		r, _ := new(Branch).writeLedger("", l).content.Open()
-		if again, err := ledger.Read(
-			r,
-			layout.LedgerName,
-			format.Limits{},
-		); err != nil || len(again.Pins) != len(l.Pins) ||
-			again.Bytes != l.Bytes {
+		again, err := ledger.Read(r, layout.LedgerName, format.Limits{})
+		if err != nil || len(again.Pins) != len(l.Pins) || again.Bytes != l.Bytes {
 			t.Errorf("%q does not survive being written: %v", text, err)
 		}
 	})
 }
 
 func FuzzSummary(f *testing.F) {
-	f.Add(
-		`{"tip":"a"}` + "\n" + `{"action":"publish","entries":[{"generation":"g","stream":"s"},{"stream":"s","lost":true}]}`,
-	)
+	const entries = `[{"generation":"g","stream":"s"},{"stream":"s","lost":true}]`
+	f.Add(`{"tip":"a"}` + "\n" + `{"action":"publish","entries":` + entries + `}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		var zipped bytes.Buffer
-		z, _ := gzip.NewWriterLevel(&zipped, gzip.StatelessCompression)
-		_, _ = z.Write([]byte(text))
-		_ = z.Close()
-		_ = readSummary(&zipped, format.Limits{}, func(e event) bool {
+		_ = readSummaryText(text, format.Limits{}, func(e event) bool {
 			if n := len(e.records()); n == 0 || n > max(1, len(e.Entries)) {
 				t.Errorf("%d records for %#v", n, e)
 			}

@@ -1,18 +1,21 @@
 package gitlayout
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"iter"
 
+	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/jsonlimit"
 	"github.com/efgit/efgit/internal/layout"
 )
 
@@ -29,13 +32,9 @@ type Archive struct {
 // summary yields the archived events; none if the publication has no summary.
 func (t *Tip) summary(ctx context.Context) iter.Seq2[event, error] {
 	return func(yield func(event, error) bool) {
-		r, err := t.open(ctx, t.b.layout.Summary())
-		if errors.Is(err, fs.ErrNotExist) {
-			return
-		}
-		if err == nil {
-			defer r.Close()
-			err = readSummary(r, t.b.options.Limits, func(e event) bool { return yield(e, nil) })
+		blob, err := t.blob(ctx, t.b.layout.Summary())
+		if err == nil && !blob.IsZero() {
+			err = t.b.readSummaryBlob(ctx, blob, func(e event) bool { return yield(e, nil) })
 		}
 		if err != nil {
 			yield(event{}, fmt.Errorf("reading %s: %w", t.b.layout.Summary(), err))
@@ -43,30 +42,50 @@ func (t *Tip) summary(ctx context.Context) iter.Seq2[event, error] {
 	}
 }
 
-func readSummary(r io.Reader, limits format.Limits, yield func(event) bool) error {
+func (b *Branch) readSummaryBlob(ctx context.Context, blob plumbing.Hash, yield func(event) bool) error {
+	r, size, err := b.repo.Blob(ctx, blob)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	return readSummary(r, size, b.options.Limits, yield)
+}
+
+// readSummary bounds each line, and the values of them all, since a reader keeps every event.
+// A real event has a commit's id, which no compression shrinks, so it has fewer values than compressed bytes.
+func readSummary(r io.Reader, size int64, limits format.Limits, yield func(event) bool) error {
 	inflated, err := gzip.NewReader(r)
 	if err != nil {
 		return err
 	}
-	// With the default limit on an index, this leaves room for a century of hourly publications.
-	limit := 64 * limits.OrDefault().Index
-	decoder := json.NewDecoder(format.Cap(inflated, limit, layout.SummaryName, "--max-index-size"))
-	if err := decoder.Decode(new(Archive)); err != nil {
-		return err
-	}
-	for {
+	// With the default limit on an index, this leaves room for a century of
+	// hourly publications, and for one commit that lists twenty years of bodies.
+	indexSize := limits.OrDefault().Index
+	lines := bufio.NewScanner(format.Cap(inflated, 64*indexSize, layout.SummaryName, "--max-index-size"))
+	lines.Buffer(nil, int(4*indexSize))
+	valuesLeft := int64(jsonlimit.MostValues(limits)) + size
+	for isArchive := true; lines.Scan(); isArchive = false {
+		valuesLeft -= 1 + int64(bytes.Count(lines.Bytes(), []byte(",")))
+		if valuesLeft < 0 {
+			return summaryTooLarge("holds too many values for its size")
+		}
 		var e event
-		err := decoder.Decode(&e)
-		if errors.Is(err, io.EOF) {
-			return nil
+		if err := json.Unmarshal(lines.Bytes(), &e); err != nil {
+			return cmp.Or(lines.Err(), err) // a failure to read cuts the last line short
 		}
-		if err != nil {
-			return err
-		}
-		if !yield(e) {
+		if !isArchive && !yield(e) {
 			return nil
 		}
 	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return summaryTooLarge("has a line that is too long")
+	}
+	return lines.Err()
+}
+
+func summaryTooLarge(how string) error {
+	return format.Refuse(format.TooLarge, "%s %s", layout.SummaryName, how).
+		Suggest("If that is expected, raise --max-index-size, with which this limit grows.")
 }
 
 // summarize returns the summary of everything up to the tip.
