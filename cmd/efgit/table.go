@@ -2,15 +2,18 @@ package main
 
 import (
 	"bufio"
-	"bytes"
-	"fmt"
 	"iter"
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
-// widestColumn is where aligning stops. Otherwise one long text would pad every other row to its length.
-const widestColumn = 100
+const (
+	// widestColumn is where aligning stops. Otherwise one long text would pad every other row to its length.
+	widestColumn = 100
+	gutter       = 2
+	pieceSize    = 64 << 10 // of output
+)
 
 // table writes aligned rows for people, under a header unless that is nil.
 func (c *console) table(header []string, rows [][]string) { c.longTable(header, slices.Values(rows)) }
@@ -21,66 +24,72 @@ func (c *console) longTable(header []string, rows iter.Seq[[]string]) {
 		return
 	}
 	widths := map[int]int{}
-	for cells := range c.screened(header, rows) {
+	for cells := range withHeader(header, rows) {
 		for i, cell := range cells {
-			if width := utf8.RuneCountInString(cell); width <= widestColumn {
+			if len(cell) > utf8.UTFMax*widestColumn {
+				continue
+			}
+			if width := utf8.RuneCountInString(escapeControls(c.redact(cell))); width <= widestColumn {
 				widths[i] = max(widths[i], width)
 			}
 		}
 	}
-	c.writeLines(func(yield func([]byte) bool) {
-		var line []byte
-		for cells := range c.screened(header, rows) {
-			line = line[:0]
-			for i, cell := range cells {
-				line = fmt.Appendf(line, "%-*s  ", widths[i], cell)
+	out := bufio.NewWriterSize(c.stdout, pieceSize)
+	defer out.Flush()
+	for cells := range withHeader(header, rows) {
+		padding := 0 // is written only before a cell, so that no line ends in it
+		for i, cell := range cells {
+			if cell == "" {
+				padding += widths[i] + gutter
+				continue
 			}
-			if !yield(bytes.TrimRight(line, " ")) {
-				return
-			}
+			_, _ = out.WriteString(strings.Repeat(" ", padding))
+			width := c.writeEscaped(out, cell)
+			padding = max(widths[i]-width, 0) + gutter
 		}
-	})
-}
-
-// screened yields the header, unless it is nil, and the rows, with each cell made safe to print.
-func (c *console) screened(header []string, rows iter.Seq[[]string]) iter.Seq[[]string] {
-	return func(yield func([]string) bool) {
-		if header != nil && !yield(rowsOf(header, c.screen)) {
-			return
-		}
-		for row := range rows {
-			if !yield(rowsOf(row, c.screen)) {
-				return
-			}
+		if out.WriteByte('\n') != nil {
+			return // stdout keeps the failure for the end of the command
 		}
 	}
 }
 
-func (c *console) screen(text string) string { return escapeControls(c.redact(text)) }
+func withHeader(header []string, rows iter.Seq[[]string]) iter.Seq[[]string] {
+	return func(yield func([]string) bool) {
+		if header == nil || yield(header) {
+			rows(yield)
+		}
+	}
+}
 
 // emitLines is emit for many values, each of which is JSON already.
 func (c *console) emitLines(lines iter.Seq[[]byte]) {
 	if !c.json {
 		return
 	}
-	c.writeLines(func(yield func([]byte) bool) {
-		for line := range lines {
-			if !yield([]byte(c.screen(string(line)))) {
-				return
-			}
-		}
-	})
-}
-
-// writeLines stops at a failure to write, which stdout keeps for the end of the command.
-func (c *console) writeLines(lines iter.Seq[[]byte]) {
-	out := bufio.NewWriterSize(c.stdout, 64<<10)
+	out := bufio.NewWriterSize(c.stdout, pieceSize)
 	defer out.Flush()
 	for line := range lines {
-		if _, err := out.Write(append(line, '\n')); err != nil {
-			return
+		c.writeEscaped(out, string(line))
+		if out.WriteByte('\n') != nil {
+			return // stdout keeps the failure for the end of the command
 		}
 	}
+}
+
+// writeEscaped makes text safe to print, and returns how many characters it wrote.
+// It works in pieces, because escaping can make a long value six times as long.
+func (c *console) writeEscaped(out *bufio.Writer, text string) (width int) {
+	for rest := c.redact(text); rest != ""; {
+		end := min(len(rest), pieceSize)
+		for end < len(rest) && !utf8.RuneStart(rest[end]) {
+			end++
+		}
+		piece := escapeControls(rest[:end])
+		_, _ = out.WriteString(piece) // out keeps a failure for its next write
+		width += utf8.RuneCountInString(piece)
+		rest = rest[end:]
+	}
+	return width
 }
 
 // section writes a table after a blank line, unless it would have no row.

@@ -14,3 +14,16 @@ func TestALongCellWidensNoOtherRow(t *testing.T) {
 		t.Errorf("got\n%s", &out)
 	}
 }
+
+func TestAValueLongerThanAPieceKeepsItsCharactersAndHidesASecret(t *testing.T) {
+	for start := pieceSize - 12; start <= pieceSize; start++ {
+		var out strings.Builder
+		c := newConsole(&out, io.Discard, false)
+		c.hide("hunter22")
+		filler := strings.Repeat("x", start)
+		c.table(nil, [][]string{{filler + "hunter22\u202e€"}})
+		if got := strings.TrimPrefix(out.String(), filler); got != "***\\u202e€\n" {
+			t.Errorf("after %d bytes: got %.40q", start, got)
+		}
+	}
+}
