@@ -1,6 +1,7 @@
 package gitlayout
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -39,12 +40,55 @@ func (t *Tip) SnapshotAt(ctx context.Context, preview, generation string, at tim
 			Suggest("`efgit log --by-generation` shows when each was first published.").
 			With("generation", generation)
 	}
-	if start != "" {
-		if _, err := only(start, mapped(live, func(p pastEntry) string { return p.Generation })); err != nil {
-			return nil, err
+	commits, err := t.commitSet(ctx)
+	if err != nil {
+		return nil, err
+	}
+	generations := mapped(live, func(p pastEntry) string { return p.Generation })
+	var chosen string
+	if start == "" {
+		chosen, err = commits.latestAfter(ctx, events, preview, generations)
+	} else {
+		chosen, err = only(start, generations)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return commits.pastSnapshot(ctx, preview, live[slices.Index(generations, chosen)])
+}
+
+// latestAfter returns which of the live generations stood for the whole index after the events.
+// It need not be the one that was set last, which a rollback or a restore may have done.
+func (set commitSet) latestAfter(ctx context.Context, events past, preview string, live []string) (string, error) {
+	if then := set.byID[events[0].Commit]; then != nil {
+		latest, err := then.latest(ctx, preview)
+		if err != nil || slices.Contains(live, latest) {
+			return latest, err
 		}
 	}
-	return t.pastSnapshot(ctx, preview, live[0])
+	// A compaction has archived that index, so the log has to tell.
+	for _, e := range events {
+		for _, r := range slices.Backward(e.records()) {
+			if r.Preview == preview && r.Publishes() && slices.Contains(live, r.Generation) {
+				return r.Generation, nil
+			}
+		}
+	}
+	return live[0], nil
+}
+
+// latest returns the generation that stands for a whole index; "" if the index or its ledger is damaged.
+func (t *Tip) latest(ctx context.Context, preview string) (string, error) {
+	ix, indexErr := t.indexOrNew(ctx, preview)
+	l, ledgerErr := t.ledger(ctx, preview)
+	err := cmp.Or(indexErr, ledgerErr)
+	if format.Reason(err) != "" {
+		return "", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	return l.Latest(ix), nil
 }
 
 // snapshotsOf returns what the events set for the generations whose digests begin with start.
@@ -79,18 +123,14 @@ func (t *Tip) labelledThen(ctx context.Context, events past, name string) (strin
 	return strings.ToLower(name), nil
 }
 
-func (t *Tip) pastSnapshot(ctx context.Context, preview string, p pastEntry) (*PastSnapshot, error) {
-	commits, err := t.commitSet(ctx)
-	if err != nil {
-		return nil, err
-	}
-	holder, err := commits.withBody(ctx, preview, p)
+func (set commitSet) pastSnapshot(ctx context.Context, preview string, p pastEntry) (*PastSnapshot, error) {
+	holder, err := set.withBody(ctx, preview, p)
 	if err != nil {
 		return nil, err
 	}
 	if holder == nil {
 		return nil, format.Refuse(UnknownBody,
-			"no commit of %s has %s, the snapshot of %s at cut %d", t.b, p.Body, p.slot(), p.Cut).
+			"no commit of %s has %s, the snapshot of %s at cut %d", set.tip.b, p.Body, p.slot(), p.Cut).
 			Suggest("If it was pruned before an `efgit compact`, read the archive with --repo and --branch.").
 			With("contentHash", p.contentHash())
 	}
@@ -107,6 +147,6 @@ func (t *Tip) pastSnapshot(ctx context.Context, preview string, p pastEntry) (*P
 	if whole := in.bySlot[p.slot()]; whole.body() == p.Body {
 		found.Entry = whole.snapshot
 	}
-	found.Withdrawn, err = t.withdrawnSet().has(ctx, p.entryFact)
+	found.Withdrawn, err = set.tip.withdrawnSet().has(ctx, p.entryFact)
 	return found, err
 }

@@ -3,6 +3,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -72,6 +73,9 @@ func (q *Query) resolve(ctx context.Context, tip *gitlayout.Tip) error {
 	if q.Generation != "" {
 		var err error
 		labels, err = labelsOf(ctx, tip, q.Limits)
+		if err == nil && labels[q.Generation] == "" && !isDigestStart(q.Generation) {
+			labels, err = withLostLabels(ctx, tip, labels)
+		}
 		if err != nil {
 			return err
 		}
@@ -104,6 +108,21 @@ func labelsOf(ctx context.Context, tip *gitlayout.Tip, limits format.Limits) (ma
 		return nil, err
 	}
 	return l.Labels, nil
+}
+
+// withLostLabels adds the labels that only the log has, as after another tool has removed the ledger.
+func withLostLabels(ctx context.Context, tip *gitlayout.Tip, kept map[string]string) (map[string]string, error) {
+	labels := map[string]string{}
+	maps.Copy(labels, kept)
+	for r, err := range tip.Log(ctx, 0) {
+		if err != nil {
+			return nil, err
+		}
+		for _, label := range r.Labels {
+			labels[label] = cmp.Or(labels[label], r.Generation)
+		}
+	}
+	return labels, nil
 }
 
 func digitsOf(digest string) string { return strings.TrimPrefix(strings.ToLower(digest), "sha256:") }

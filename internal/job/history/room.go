@@ -38,11 +38,8 @@ func Prune(
 	if err != nil || keep.Fit == 0 || pruned.Stored <= keep.Fit {
 		return pruned, nil, err
 	}
-	message := fmt.Sprintf(
-		"the site still holds %s of bodies, more than --fit %s.",
-		size(pruned.Stored),
-		size(keep.Fit),
-	)
+	const tooLarge = "the site still holds %s of bodies, more than --fit %s."
+	message := fmt.Sprintf(tooLarge, size(pruned.Stored), size(keep.Fit))
 	if pruned.Spared > 0 {
 		spared := "was superseded within the last hour"
 		if keep.KeepLast > 0 {

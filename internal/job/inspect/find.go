@@ -91,16 +91,22 @@ func (f *Finder) Find(ctx context.Context, name string) (Snapshot, error) {
 
 func isHex(name string) bool { return strings.Trim(strings.ToLower(name), "0123456789abcdef") == "" }
 
-// isLocation takes a name with a slash for a path, unless it starts with a label such as release/v1.
+// isLocation takes a name with a slash for a path, unless it is a label such as release/v1, or ends in a time or a commit.
 func (f *Finder) isLocation(ctx context.Context, name string) bool {
 	if _, err := os.Stat(name); err == nil || verify.IsURL(name) || strings.HasSuffix(name, ".gz") {
 		return true
 	}
-	if !strings.ContainsAny(name, `/\`) {
+	if !strings.ContainsAny(name, `/\`) || f.isPast(name) {
 		return false
 	}
 	label, _, _ := strings.Cut(name, "@")
 	return f.open(ctx) != nil || !f.isLabel(ctx, f.publication, strings.TrimPrefix(label, production+":"))
+}
+
+func (f *Finder) isPast(name string) bool {
+	_, when, _ := strings.Cut(name, "@")
+	_, err := f.ParseTime(when)
+	return err == nil || when != "" && isHex(when)
 }
 
 // split returns where a name points, and the generation that it names there, if any.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/published"
 	"github.com/efgit/efgit/internal/ledger"
 	"github.com/efgit/efgit/verify"
@@ -70,10 +71,13 @@ func (f *Finder) inThePast(ctx context.Context, name, when string) (Snapshot, er
 		return Snapshot{}, format.Refuse(format.Usage, "a time needs --repo: only a branch has a history")
 	}
 	preview, generation := f.split(ctx, f.publication, name)
-	if preview == name && !hasPreview(ctx, f.publication, name) { // perhaps a label that is no longer in use
-		preview, generation = f.Preview, name
-	}
 	past, err := f.publication.Tip.SnapshotAt(ctx, preview, generation, at)
+	// A word that names nothing now was taken for a preview that has gone. It may be a label that was lost.
+	isGone := name != "" && preview == name && !hasPreview(ctx, f.publication, name)
+	if isGone && format.Reason(err) == gitlayout.UnknownGeneration {
+		preview = f.Preview
+		past, err = f.publication.Tip.SnapshotAt(ctx, preview, name, at)
+	}
 	if err != nil {
 		return Snapshot{}, err
 	}
@@ -94,17 +98,23 @@ func (f *Finder) atCommit(ctx context.Context, name, commit string) (Snapshot, e
 	}
 	preview, generation := f.split(ctx, p, name)
 	if name == "" {
-		for newest, err := range p.Tip.Log(ctx, 1) {
-			if err != nil {
-				return Snapshot{}, err
-			}
-			if newest.Commit == p.Tip.Commit() && newest.Body != "" {
-				preview, generation = newest.Preview, newest.Generation
-			}
-			break //nolint:staticcheck // only the newest record can be this commit's
+		newest, err := newestRecord(ctx, p.Tip)
+		if err != nil {
+			return Snapshot{}, err
+		}
+		if newest.Commit == p.Tip.Commit() && newest.Body != "" {
+			preview, generation = newest.Preview, newest.Generation
 		}
 	}
 	return f.inPublication(ctx, p, preview, generation, "commit "+format.Short(p.Tip.Commit()))
+}
+
+// newestRecord returns a zero record if the log has none.
+func newestRecord(ctx context.Context, tip *gitlayout.Tip) (gitlayout.Record, error) {
+	for r, err := range tip.Log(ctx, 1) {
+		return r, err
+	}
+	return gitlayout.Record{}, nil
 }
 
 // atLocation reads a body, or the latest generation of an index or its folder.

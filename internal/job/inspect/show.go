@@ -128,7 +128,8 @@ func (v *View) findRows(id []string) error {
 	if v.Err() != nil || len(v.Tables) > 0 {
 		return v.Err()
 	}
-	refusal := format.Refuse(UnknownRow, "at block %d, %s has no row with the id %s", v.Block, v.Name, strings.Join(id, ", ")).
+	const problem = "at block %d, %s has no row with the id %s"
+	refusal := format.Refuse(UnknownRow, problem, v.Block, v.Name, strings.Join(id, ", ")).
 		With("id", id).
 		With("block", v.Block)
 	if inOtherCase != nil {
