@@ -60,12 +60,7 @@ func TestStandingIsTheIndexAsItWas(t *testing.T) {
 	w.preview("pr-1", 3, 120)
 	w.publish(1, 200)
 	w.now = w.now.Add(time.Hour)
-	_, _, err := w.RemovePreviews(
-		ctx,
-		gitlayout.ActionSweep,
-		func([]gitlayout.PreviewState) ([]string, error) { return []string{"pr-1"}, nil },
-	)
-	w.ok(err)
+	w.dropPreview(gitlayout.ActionSweep, "pr-1")
 	w.foreign(checkout.deploy)
 	for hour, want := range []string{"[]", "[100]", "[110 100]", "[120 110 100]", "[200 120 110]", "[200 110]", "[]"} {
 		var cuts []int64
@@ -85,11 +80,16 @@ func TestStatusWeighsEveryBodyAndFindsTheGrowth(t *testing.T) {
 	w.publish(1, 200)
 	w.preview("pr-1", 2, 200)
 	s := must(w.tip().Status(ctx))
-	w.equal(
-		"bodies, stored and superseded",
-		[]any{s.Bodies, s.Stored, s.Superseded},
-		[]any{3, size(1, 100) + size(1, 200) + size(2, 200), size(1, 100)},
-	)
+	w.equal("bodies", s.Bodies, 3)
+	w.equal("stored", s.Stored, size(1, 100)+size(1, 200)+size(2, 200))
+	w.equal("superseded", s.Superseded, size(1, 100))
 	w.equal("bytes a day, after half a day", s.Growth, 2*(size(1, 200)+size(2, 200)))
 	w.equal("the generation's size", s.Generations[0].Size, size(1, 200))
+
+	end := w.now.Add(12 * time.Hour)
+	w.foreign(checkout.deploy)
+	must(w.Restore(ctx, nil))
+	w.dropPreview(gitlayout.ActionPreviewRemove, "pr-1")
+	w.now = end
+	w.equal("bytes a day, after a restore and a preview's removal", must(w.tip().Status(ctx)).Growth, size(1, 200))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/ledger"
 )
 
@@ -33,6 +34,14 @@ func (b *Branch) Pin(ctx context.Context, body, note string) (contentHash string
 				Suggest("If it was pruned, `%s --body %s` brings it back.", b.Command("restore"), start).
 				With("contentHash", start)
 		}
+		withdrawn, err := tip.withdrawnSet().all(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if withdrawn[contentHash] {
+			message := contentHash + " has been withdrawn as wrong, so no app should use it"
+			b.options.Warn(format.Warning{Reason: index.Withdrawn, Message: message}.String())
+		}
 		if old, pinned := l.Pins[contentHash]; pinned && (note == "" || note == old.Note) {
 			return nil, nil
 		}
@@ -51,11 +60,14 @@ func (b *Branch) Unpin(ctx context.Context, body, note string) (contentHash stri
 	if err != nil {
 		return "", w, err
 	}
-	w, err = b.amendLedger(ctx, func(_ *Tip, l *ledger.Ledger) (*commit, error) {
+	w, err = b.amendLedger(ctx, func(tip *Tip, l *ledger.Ledger) (*commit, error) {
 		var err error
 		contentHash, err = only(start, slices.Sorted(maps.Keys(l.Pins)))
-		if err != nil || contentHash == "" {
+		if err != nil {
 			return nil, err
+		}
+		if contentHash == "" {
+			return nil, tip.warnIfUnpublished(ctx)
 		}
 		delete(l.Pins, contentHash)
 		return &commit{

@@ -2,6 +2,7 @@ package gitlayout
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -45,9 +46,11 @@ func (b *Branch) PruneTo(ctx context.Context, keep Retention) (*Pruned, error) {
 		if err != nil {
 			return nil, err
 		}
-		done = Pruned{Stored: totalSize(bodies) - totalSize(expired), Spared: -totalSize(expired)}
-		for _, body := range superseded {
-			done.Spared += body.Size
+		unused := mapped(superseded, func(s supersededBody) Body { return s.Body })
+		freed := totalSize(expired)
+		done = Pruned{Stored: totalSize(bodies) - freed, Spared: totalSize(unused) - freed}
+		if len(bodies) == 0 {
+			return nil, tip.warnIfUnpublished(ctx)
 		}
 		if len(expired) == 0 {
 			return nil, nil
@@ -58,6 +61,16 @@ func (b *Branch) PruneTo(ctx context.Context, keep Retention) (*Pruned, error) {
 	})
 	done.Written = written
 	return &done, err
+}
+
+// warnIfUnpublished keeps a mistyped branch or prefix from passing for a publication with nothing to do.
+func (t *Tip) warnIfUnpublished(ctx context.Context) error {
+	file := t.b.layout.Index("")
+	blob, err := t.blob(ctx, file)
+	if err == nil && blob.IsZero() {
+		t.b.options.Warn(fmt.Sprintf("%s has no %s: check --repo, --branch and --prefix", t.b, file))
+	}
+	return err
 }
 
 // stock returns all the bodies of a branch that is not damaged, and the superseded ones newest first.

@@ -31,6 +31,13 @@ func (w *world) pin(cut int64) {
 	w.ok(err)
 }
 
+func (w *world) dropPreview(action, name string) {
+	w.Helper()
+	choose := func([]gitlayout.PreviewState) ([]string, error) { return []string{name}, nil }
+	_, _, err := w.RemovePreviews(ctx, action, choose)
+	w.ok(err)
+}
+
 func TestAgeCountsFromWhenABodyWasSuperseded(t *testing.T) {
 	w := newWorld(t)
 	w.publish(1, 100)
@@ -113,12 +120,7 @@ func TestPruneKeepsWhatIsNamedPinnedOrNotABody(t *testing.T) {
 
 	_, _, err := w.Unpin(ctx, pathOf(1, 200), "")
 	w.ok(err)
-	_, _, err = w.RemovePreviews(
-		ctx,
-		gitlayout.ActionPreviewRemove,
-		func([]gitlayout.PreviewState) ([]string, error) { return []string{"pr-1"}, nil },
-	)
-	w.ok(err)
+	w.dropPreview(gitlayout.ActionPreviewRemove, "pr-1")
 	w.equal("what the preview named is only now superseded", w.prune(time.Hour, 0), []string{pathOf(1, 200)})
 	w.now = w.now.Add(time.Hour)
 	w.equal("an hour later", w.prune(time.Hour, 0), []string{pathOf(1, 100)})
@@ -179,10 +181,9 @@ func TestARollbackHoldsUntilItIsReleased(t *testing.T) {
 	w.equal("cuts, and the pruned body", []any{w.cuts(2), w.has(pathOf(1, 100))}, "[[100 150] true]")
 	w.equal("the log", w.log()[0], "rollback 100 rollback")
 	w.refused(index.Held, func() error { return second(w.Publish(ctx, offer(1, 300), gitlayout.PublishOptions{})) })
-	w.refused(
-		index.Held,
-		func() error { return second(w.Promote(ctx, "pr-1", bundle(1), nil, gitlayout.PublishOptions{})) },
-	)
+	w.refused(index.Held, func() error {
+		return second(w.Promote(ctx, "pr-1", bundle(1), nil, gitlayout.PublishOptions{}))
+	})
 	w.equal("a restore changes something", must(w.Restore(ctx, nil)).Changed, false)
 	w.publish(2, 300)
 

@@ -2,27 +2,38 @@ package gitlayout
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
 // growthWindow is whole weeks, so that a weekly prune weighs the same on any day.
 const growthWindow = 28 * 24 * time.Hour
 
-// siteGrowth returns the bytes a day that were added, less those that were removed.
+// siteGrowth returns the bytes a day that were added, less those that were removed. A body that a restore
+// puts back is no growth, since its loss was not counted.
 func (b *Branch) siteGrowth(events past, sizes map[string]int64) int64 {
-	stored := map[string]int64{} // by preview, since the removal of one lists no bodies
+	present := map[string]int64{} // the size of each body, by path
 	return b.perDay(events, func(e event) int64 {
-		if e.removesPreview() {
-			freed := stored[e.Preview]
-			stored[e.Preview] = 0
-			return -freed
+		grown := -totalSize(e.Removed)
+		for _, body := range e.Removed {
+			delete(present, body.Path)
 		}
-		for preview, removed := range b.byPreview(e.Removed) {
-			stored[preview] -= totalSize(removed)
+		for _, body := range b.addedBy(e, sizes) {
+			grown += body.Size - present[body.Path]
+			present[body.Path] = body.Size
 		}
-		added := totalSize(b.addedBy(e, sizes))
-		stored[e.Preview] += added
-		return added - totalSize(e.Removed)
+		if !e.removesPreview() {
+			return grown
+		}
+		// The removal of a preview lists no bodies.
+		dir := b.layout.Dir(e.Preview) + "/"
+		for file, size := range present {
+			if strings.HasPrefix(file, dir) {
+				grown -= size
+				delete(present, file)
+			}
+		}
+		return grown
 	})
 }
 
