@@ -79,11 +79,8 @@ func (t *Tip) archiveTo(ctx context.Context, archive *Branch, ref string) error 
 		return err
 	}
 	if err := archive.repo.Push(ctx, gitwire.Update{Ref: ref, Old: t.id}, nil); err != nil {
-		return fmt.Errorf(
-			"--archive-to is the repository itself, and its new branch %s could not be deleted: %w",
-			ref,
-			err,
-		)
+		const problem = "--archive-to is the repository itself, and its new branch %s could not be deleted: %w"
+		return fmt.Errorf(problem, ref, err)
 	}
 	return archiveIsSelf()
 }

@@ -1,12 +1,7 @@
 package gitlayout
 
 import (
-	"fmt"
-	"strconv"
-	"strings"
 	"time"
-
-	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
@@ -83,10 +78,7 @@ type entryFact struct {
 }
 
 // contentHash returns the hash in the name of the entry's body; "" if that is not a body's name.
-func (f entryFact) contentHash() string {
-	_, contentHash, _ := index.ParseName(f.Body)
-	return contentHash
-}
+func (f entryFact) contentHash() string { return hashOf(f.Body) }
 
 // snapshotClaim returns as much of a snapshot's entry as a witness needs to judge it.
 func (f entryFact) snapshotClaim() index.Claim[index.Snapshot] {
@@ -119,179 +111,9 @@ type Body struct {
 	Size int64  `json:"size"`
 }
 
-const trailerPrefix = "Efgit-"
-
-func (e event) message(subject string) string {
-	var m strings.Builder
-	fmt.Fprintf(&m, "%s\n\n", quoted(subject))
-	put := func(key, value string) {
-		if value != "" {
-			fmt.Fprintf(&m, "%s%s: %s\n", trailerPrefix, key, quoted(value))
-		}
+func totalSize(bodies []Body) (total int64) {
+	for _, body := range bodies {
+		total += body.Size
 	}
-	put("Action", e.Action)
-	put("Prefix", e.Prefix)
-	put("Preview", e.Preview)
-	for _, f := range e.Entries {
-		if f.Generation == "" {
-			put("Seed", f.Stream)
-		} else {
-			put("Generation", f.Generation)
-			put("Stream", f.Stream)
-			put("Processor", f.Processor)
-		}
-		put("Cut", strconv.FormatInt(f.Cut, 10))
-		put("Body", f.Body)
-		if f.Size > 0 {
-			put("Size", strconv.FormatInt(f.Size, 10))
-		}
-		if f.Shared > 0 {
-			put("Shared", strconv.FormatInt(f.Shared, 10))
-		}
-		if f.Lowered {
-			put("Lowered", "true")
-		}
-		put("Digest", f.Digest)
-		put("Block-Hash", f.BlockHash)
-		if f.FromBlock != 0 {
-			put("From-Block", strconv.FormatInt(f.FromBlock, 10))
-		}
-	}
-	for _, f := range e.Added {
-		put("Added", fmt.Sprint(f.Size, " ", f.Path))
-	}
-	for _, f := range e.Removed {
-		put("Removed", fmt.Sprint(f.Size, " ", f.Path))
-	}
-	for _, s := range e.Superseded {
-		put("Superseded", s.String())
-	}
-	put("Target", e.Target)
-	for _, label := range e.Labels {
-		put("Label", label)
-	}
-	if e.Corrected {
-		put("Corrected", "true")
-	}
-	if e.Withdrawn > 0 {
-		put("Withdrawn", strconv.Itoa(e.Withdrawn))
-	}
-	put("Note", e.Note)
-	put("Index", e.Index)
-	put("Source-Commit", e.SourceCommit)
-	put("Run", e.Run)
-	return m.String()
-}
-
-// quoted keeps a value on its one line, and whole, so that no text can forge a trailer.
-func quoted(value string) string {
-	if q := strconv.Quote(value); q[1:len(q)-1] != value || strings.TrimSpace(value) != value {
-		return q
-	}
-	return value
-}
-
-// eventOf reads a commit's trailers. It reports false for a commit that efgit did not make.
-func eventOf(c *object.Commit) (event, bool) {
-	e := parseMessage(c.Message)
-	ours := e.Action != "" && len(c.ParentHashes) <= 1
-	if !ours {
-		e = event{Foreign: true}
-	}
-	e.Commit, e.Time = c.Hash.String(), c.Committer.When.UTC()
-	return e, ours
-}
-
-func parseMessage(message string) event {
-	var e event
-	message = strings.TrimRight(message, "\n")
-	start := strings.LastIndex(message, "\n\n")
-	if start < 0 {
-		return e
-	}
-	for line := range strings.SplitSeq(message[start+2:], "\n") {
-		trailer, ok := strings.CutPrefix(line, trailerPrefix)
-		if !ok {
-			continue
-		}
-		key, value, _ := strings.Cut(trailer, ": ")
-		if strings.HasPrefix(value, `"`) {
-			value, _ = strconv.Unquote(value) // a broken quote reads as no value, which an audit reports
-		}
-		e.set(key, value)
-	}
-	return e
-}
-
-// set ignores a key that it does not know, which a later release may write.
-func (e *event) set(key, value string) {
-	switch key {
-	case "Action":
-		e.Action = value
-	case "Prefix":
-		e.Prefix = value
-	case "Preview":
-		e.Preview = value
-	case "Target":
-		e.Target = value
-	case "Label":
-		e.Labels = append(e.Labels, value)
-	case "Corrected":
-		e.Corrected = value == "true"
-	case "Withdrawn":
-		e.Withdrawn, _ = strconv.Atoi(value)
-	case "Note":
-		e.Note = value
-	case "Index":
-		e.Index = value
-	case "Source-Commit":
-		e.SourceCommit = value
-	case "Run":
-		e.Run = value
-	case "Added":
-		e.Added = append(e.Added, parseBody(value))
-	case "Removed":
-		e.Removed = append(e.Removed, parseBody(value))
-	case "Superseded":
-		e.Superseded = append(e.Superseded, parseSupersession(value))
-	case "Generation":
-		e.Entries = append(e.Entries, entryFact{Generation: value})
-	case "Seed":
-		e.Entries = append(e.Entries, entryFact{Stream: value})
-	default:
-		if len(e.Entries) > 0 {
-			e.Entries[len(e.Entries)-1].set(key, value)
-		}
-	}
-}
-
-func (f *entryFact) set(key, value string) {
-	switch key {
-	case "Stream":
-		f.Stream = value
-	case "Processor":
-		f.Processor = value
-	case "Cut":
-		f.Cut, _ = strconv.ParseInt(value, 10, 64)
-	case "Body":
-		f.Body = value
-	case "Size":
-		f.Size, _ = strconv.ParseInt(value, 10, 64)
-	case "Shared":
-		f.Shared, _ = strconv.ParseInt(value, 10, 64)
-	case "Lowered":
-		f.Lowered = value == "true"
-	case "Digest":
-		f.Digest = value
-	case "Block-Hash":
-		f.BlockHash = value
-	case "From-Block":
-		f.FromBlock, _ = strconv.ParseInt(value, 10, 64)
-	}
-}
-
-func parseBody(value string) Body {
-	digits, path, _ := strings.Cut(value, " ")
-	size, _ := strconv.ParseInt(digits, 10, 64)
-	return Body{path, size}
+	return total
 }

@@ -66,16 +66,6 @@ func describe(e event) string {
 }
 
 func bodiesText(bodies []Body) string {
-	return fmt.Sprintf(
-		"%s (%s)",
-		english.Plural(len(bodies), "body", "bodies"),
-		humanize.Bytes(uint64(totalSize(bodies))),
-	)
-}
-
-func totalSize(bodies []Body) (total int64) {
-	for _, f := range bodies {
-		total += f.Size
-	}
-	return total
+	size := humanize.Bytes(uint64(totalSize(bodies)))
+	return fmt.Sprintf("%s (%s)", english.Plural(len(bodies), "body", "bodies"), size)
 }

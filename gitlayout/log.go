@@ -37,9 +37,8 @@ func (t *Tip) recordsOf(ctx context.Context, events iter.Seq2[event, error]) ite
 		withdrawn := t.withdrawnSet()
 		defer func() {
 			if withdrawn.unreadable != nil {
-				t.b.options.Warn(
-					"withdrawn records may not be flagged: " + format.Explain(withdrawn.unreadable).Problem,
-				)
+				problem := format.Explain(withdrawn.unreadable).Problem
+				t.b.options.Warn("withdrawn records may not be flagged: " + problem)
 			}
 		}()
 		for e, err := range events {

@@ -126,11 +126,8 @@ func (m *machine) publishOne(t *rapid.T) {
 func (m *machine) previewOne(t *rapid.T) {
 	v := version(t)
 	// At production's own cut the preview names production's body.
-	_, err := m.Publish(
-		ctx,
-		offer(v, max(m.entries[v], 1)),
-		gitlayout.PublishOptions{Preview: &gitlayout.Preview{Name: "pr-1"}},
-	)
+	options := gitlayout.PublishOptions{Preview: &gitlayout.Preview{Name: "pr-1"}}
+	_, err := m.Publish(ctx, offer(v, max(m.entries[v], 1)), options)
 	m.done(err, index.OlderCut)
 }
 

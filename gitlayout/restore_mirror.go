@@ -52,10 +52,9 @@ func (r *restorer) mirrorLedger(ctx context.Context, mirror *Tip, preview string
 		}
 		// The mirror may have missed the end of a hold, and this branch the rollback that moved one.
 		maps.DeleteFunc(theirs.Holds, r.isOver)
-		maps.DeleteFunc(
-			ours.Holds,
-			func(_ string, hold ledger.Hold) bool { return r.withdrawn[hold.Entry.ContentHash] },
-		)
+		maps.DeleteFunc(ours.Holds, func(_ string, hold ledger.Hold) bool {
+			return r.withdrawn[hold.Entry.ContentHash]
+		})
 	}
 	ours.Adopt(theirs)
 	if string(ours.Encode()) != before {

@@ -66,11 +66,8 @@ func TestDamageIsRefusedFoundAndRestored(t *testing.T) {
 			w.equal("faults", open, c.faults)
 
 			must(w.Restore(ctx, nil))
-			w.equal(
-				"what differs from before",
-				w.git("diff", "--name-only", whole, "gh-pages", "--", ":!index.html", ":!.nojekyll"),
-				"app.js",
-			)
+			differing := w.git("diff", "--name-only", whole, "gh-pages", "--", ":!index.html", ":!.nojekyll")
+			w.equal("what differs from before", differing, "app.js")
 			w.sound()
 			_, repaired := w.faults()
 			w.equal("warnings", repaired, c.faults)
@@ -95,10 +92,9 @@ func TestAPreviewDoesNotHideDamage(t *testing.T) {
 	w, _ := settled(t)
 	w.foreign(checkout.deploy)
 	w.preview("pr-1", 4, 230)
-	w.refused(
-		gitlayout.Damaged,
-		func() error { return second(w.Publish(ctx, offer(1, 300), gitlayout.PublishOptions{})) },
-	)
+	w.refused(gitlayout.Damaged, func() error {
+		return second(w.Publish(ctx, offer(1, 300), gitlayout.PublishOptions{}))
+	})
 	must(w.Restore(ctx, nil))
 	w.equal("generations of the preview", len(must(w.tip().Previews(ctx))[0].Generations), 2)
 	w.sound()
@@ -112,10 +108,9 @@ func TestAnAmendedCommitIsNotTrusted(t *testing.T) {
 		c.write("publication.json", index.New().Bytes())
 		c.git("commit", "-qa", "--amend", "--no-edit")
 	})
-	w.refused(
-		gitlayout.Damaged,
-		func() error { return second(w.Publish(ctx, offer(3, 100), gitlayout.PublishOptions{})) },
-	)
+	w.refused(gitlayout.Damaged, func() error {
+		return second(w.Publish(ctx, offer(3, 100), gitlayout.PublishOptions{}))
+	})
 	must(w.Restore(ctx, nil))
 	w.equal("cuts", w.cuts(1), "[100]")
 }
@@ -214,9 +209,6 @@ func TestCompactKeepsAPublicationThatLandsMeanwhile(t *testing.T) {
 	done := must(compacting.Compact(ctx, archive.Branch))
 	w.equal("cuts", w.cuts(4), "[200 210 0 100]")
 	w.equal("the newest record", w.log()[0], "publish 100")
-	w.equal(
-		"the archive has it",
-		strings.Contains(archive.git("show", done.Archive.Branch+":publication.json"), generation(4)),
-		true,
-	)
+	archived := archive.git("show", done.Archive.Branch+":publication.json")
+	w.equal("the archive has it", strings.Contains(archived, generation(4)), true)
 }

@@ -94,10 +94,9 @@ func (r *restorer) leaveOutWithdrawn(ctx context.Context) error {
 	if len(r.withdrawn) == 0 {
 		return nil
 	}
-	maps.DeleteFunc(
-		r.entries,
-		func(_ previewSlot, coming sourceEntry) bool { return r.withdrawn[coming.contentHash()] },
-	)
+	maps.DeleteFunc(r.entries, func(_ previewSlot, coming sourceEntry) bool {
+		return r.withdrawn[coming.contentHash()]
+	})
 	isReplaced := func(at previewSlot) bool {
 		_, replaced := r.entries[at]
 		return replaced
@@ -106,10 +105,9 @@ func (r *restorer) leaveOutWithdrawn(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	maps.DeleteFunc(
-		r.files,
-		func(file string, _ sourceFile) bool { return r.withdrawn[hashOf(file)] && !named[hashOf(file)] },
-	)
+	maps.DeleteFunc(r.files, func(file string, _ sourceFile) bool {
+		return r.withdrawn[hashOf(file)] && !named[hashOf(file)]
+	})
 
 	production, err := r.tip.entries(ctx, "")
 	if err != nil {
@@ -117,12 +115,8 @@ func (r *restorer) leaveOutWithdrawn(ctx context.Context) error {
 	}
 	for _, e := range production.list {
 		if !e.slot.seed && r.withdrawn[e.contentHash()] && !isReplaced(previewSlot{slot: e.slot}) {
-			return format.Refuse(
-				index.Withdrawn,
-				"the snapshot of %s at cut %d is withdrawn, and there is no good entry to put in its place",
-				e.slot,
-				e.cut(),
-			).
+			const problem = "the snapshot of %s at cut %d is withdrawn, and there is no good entry to put in its place"
+			return format.Refuse(index.Withdrawn, problem, e.slot, e.cut()).
 				Suggest("Choose one with `efgit rollback` on every repository, or run `efgit publish --correct`.").
 				With("generation", e.slot.digest)
 		}

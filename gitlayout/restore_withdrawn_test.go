@@ -73,10 +73,9 @@ func TestAWithdrawalOutlivesWhatAnotherToolDoes(t *testing.T) {
 			w.foreign(func(co checkout) { c.meddle(co, wrong) })
 			hadBody := w.has(pathOf(1, 300))
 
-			w.refused(
-				gitlayout.Damaged,
-				func() error { return second(w.Publish(ctx, offer(2, 400), gitlayout.PublishOptions{})) },
-			)
+			w.refused(gitlayout.Damaged, func() error {
+				return second(w.Publish(ctx, offer(2, 400), gitlayout.PublishOptions{}))
+			})
 			open, _ := w.faults()
 			w.equal("faults", open, c.faults)
 			must(w.Restore(ctx, nil))

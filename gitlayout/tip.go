@@ -75,12 +75,8 @@ func (t *Tip) List(ctx context.Context, dir string) ([]string, error) {
 // links, submodules, and names that git itself would not check out.
 func (t *Tip) Walk(ctx context.Context, visit func(path string, content io.Reader) error) error {
 	files, err := t.filesNoting(ctx, t.b.layout.Root, func(file string) {
-		t.b.options.Warn(
-			strings.TrimPrefix(
-				file,
-				"/",
-			) + " is left out: it is a link, a submodule, or has a name that git would not check out",
-		)
+		const why = "it is a link, a submodule, or has a name that git would not check out"
+		t.b.options.Warn(strings.TrimPrefix(file, "/") + " is left out: " + why)
 	})
 	if err != nil {
 		return err

@@ -24,7 +24,8 @@ import (
 func TestMain(m *testing.M) {
 	for name, value := range map[string]string{
 		"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.DevNull,
-		"GIT_AUTHOR_NAME": "test", "GIT_AUTHOR_EMAIL": "test@example.com", "GIT_COMMITTER_NAME": "test", "GIT_COMMITTER_EMAIL": "test@example.com",
+		"GIT_AUTHOR_NAME": "test", "GIT_AUTHOR_EMAIL": "test@example.com",
+		"GIT_COMMITTER_NAME": "test", "GIT_COMMITTER_EMAIL": "test@example.com",
 	} {
 		if err := os.Setenv(name, value); err != nil {
 			panic(err)
@@ -119,25 +120,14 @@ func snapshotOf(version int, cut int64) (name string, body []byte, entry index.S
 	entry = index.Snapshot{Stream: stream, Processor: identity.Processor(bundle(version)), Cut: cut, Floor: cut,
 		TakenAt: format.Block{Number: cut, Hash: fmt.Sprintf("0x%064x", cut), Timestamp: cut}}
 	block := fmt.Sprintf(`{"number":%d,"hash":%q,"timestamp":%d}`, cut, entry.TakenAt.Hash, cut)
-	cursor := fmt.Sprintf(
-		`{"context":{"source":[{"startBlock":0,"hash":"h1"}],"config":"h2","processor":%q},"lastFromBlock":%d,"latestBlock":%d,"lastToBlock":%d,"unconfirmedBlocks":[]}`,
-		entry.Processor,
-		cut,
-		cut+12,
-		cut,
-	)
-	document := fmt.Sprintf(
-		`{"format":2,"processor":%q,"savedAt":%q,"takenAt":%s,"floor":%d,"cursor":{"key":"lastSync","value":%q}}
+	const cursorText = `{"context":{"source":[{"startBlock":0,"hash":"h1"}],"config":"h2","processor":%q},` +
+		`"lastFromBlock":%d,"latestBlock":%d,"lastToBlock":%d,"unconfirmedBlocks":[]}`
+	const documentText = `{"format":2,"processor":%q,"savedAt":%q,"takenAt":%s,"floor":%d,"cursor":{"key":"lastSync","value":%q}}
 {"declare":"pet","id":["id"],"fields":[]}
 {"block":%s}
-`,
-		entry.Processor,
-		format.Time(time.Unix(cut, 0)),
-		block,
-		cut,
-		cursor,
-		block,
-	)
+`
+	cursor := fmt.Sprintf(cursorText, entry.Processor, cut, cut+12, cut)
+	document := fmt.Sprintf(documentText, entry.Processor, format.Time(time.Unix(cut, 0)), block, cut, cursor, block)
 	var zipped bytes.Buffer
 	z := gzip.NewWriter(&zipped)
 	must(z.Write([]byte(document)))

@@ -78,11 +78,8 @@ func admissionCases(tb testing.TB) []admissionCase {
 	check(tb, json.Unmarshal(must(os.ReadFile("../testdata/vectors/seed/admission.json"))(tb), &vectors))
 	for i := range vectors.Cases {
 		c := &vectors.Cases[i]
-		if c.app.Source = must(
-			identity.ParseSource(vectors.Sources[c.Client.Source]),
-		)(
-			tb,
-		); c.Client.StreamConfig != nil {
+		c.app.Source = must(identity.ParseSource(vectors.Sources[c.Client.Source]))(tb)
+		if c.Client.StreamConfig != nil {
 			c.app.Config = must(identity.ParseConfig(c.Client.StreamConfig))(tb)
 		}
 	}
@@ -118,16 +115,12 @@ func TestAdmissionVectors(t *testing.T) {
 		t.Run(c.Name, func(t *testing.T) {
 			requests, k := new(atomic.Int64), &keeper{subtree: c.Client.Subtree}
 			base, locations := c.serve(t, requests)
-			got, err := c.app.Admit(
-				t.Context(),
-				locations,
-				verify.SeedOptions{
-					Pin:         c.Client.ExpectedContentHash,
-					ReachBackTo: c.Client.ReachBackTo,
-					BatchEvents: c.Client.MaxEventsPerBatch,
-					Keeper:      k,
-				},
-			)
+			got, err := c.app.Admit(t.Context(), locations, verify.SeedOptions{
+				Pin:         c.Client.ExpectedContentHash,
+				ReachBackTo: c.Client.ReachBackTo,
+				BatchEvents: c.Client.MaxEventsPerBatch,
+				Keeper:      k,
+			})
 			if c.Expected.Error != "" {
 				if format.Reason(err) != format.Usage || requests.Load() > 0 {
 					t.Fatalf("got %v after %d requests, want a usage error and none", err, requests.Load())
@@ -157,14 +150,8 @@ func TestAdmissionVectors(t *testing.T) {
 func TestAKeepersFailureIsAnErrorAndNoRefusal(t *testing.T) {
 	c, full := admissionCases(t)[0], errors.New("the disk is full")
 	_, locations := c.serve(t, new(atomic.Int64))
-	if got, err := c.app.Admit(
-		t.Context(),
-		locations,
-		verify.SeedOptions{Keeper: &keeper{failure: full}},
-	); !errors.Is(
-		err,
-		full,
-	) {
+	got, err := c.app.Admit(t.Context(), locations, verify.SeedOptions{Keeper: &keeper{failure: full}})
+	if !errors.Is(err, full) {
 		t.Errorf("got %+v and %v", got, err)
 	}
 }

@@ -38,19 +38,13 @@ func (s copiedSnapshot) knows(cut int64) bool {
 func (s copiedSnapshot) Compare(ctx context.Context, site index.Site, claim index.Claim[index.Snapshot]) error {
 	published := claim.Entry
 	if !s.knows(published.Cut) {
-		return format.Refuse(
-			index.NotCompared,
-			"the entry at cut %d was not compared: this run has no database, and rows have changed since",
-			published.Cut,
-		)
+		const problem = "the entry at cut %d was not compared: this run has no database, and rows have changed since"
+		return format.Refuse(index.NotCompared, problem, published.Cut)
 	}
 	if claim.Digest == "" {
 		var err error
-		claim.Digest, err = SnapshotDigest(
-			ctx,
-			BodyOf(site, published.Body, published.ContentHash),
-			s.limits,
-		)
+		body := BodyOf(site, published.Body, published.ContentHash)
+		claim.Digest, err = SnapshotDigest(ctx, body, s.limits)
 		if err != nil {
 			return uncomparable(err)
 		}
@@ -59,8 +53,9 @@ func (s copiedSnapshot) Compare(ctx context.Context, site index.Site, claim inde
 	if err != nil || verdicts[0] == index.Agrees {
 		return err
 	}
-	return format.Refuse(index.Contradicts, "at cut %d the published snapshot %s and the offered snapshot %s have different states",
-		published.Cut, format.Short(published.ContentHash), format.Short(s.entry.ContentHash)).
+	const problem = "at cut %d the published snapshot %s and the offered snapshot %s have different states"
+	theirs, ours := format.Short(published.ContentHash), format.Short(s.entry.ContentHash)
+	return format.Refuse(index.Contradicts, problem, published.Cut, theirs, ours).
 		Suggest(contradictionFix).
 		With("cut", s.entry.Cut).
 		With("publishedCut", published.Cut)
@@ -104,13 +99,13 @@ func (s copiedSeed) Compare(ctx context.Context, site index.Site, claim index.Cl
 	case err != nil || verdicts[0] == index.Agrees:
 		return err
 	case verdicts[0] == index.Unknown:
-		return format.Refuse(
-			index.NotCompared,
-			"the published seed was not compared: the offered one does not cover it",
-		)
+		const problem = "the published seed was not compared: the offered one does not cover it"
+		return format.Refuse(index.NotCompared, problem)
 	}
-	return format.Refuse(index.Contradicts, "from block %d to block %d the published seed %s and the offered seed %s have different events",
-		published.Coverage.FromBlock, published.Coverage.ToBlock, format.Short(published.ContentHash), format.Short(s.entry.ContentHash)).
+	const problem = "from block %d to block %d the published seed %s and the offered seed %s have different events"
+	theirs, ours := format.Short(published.ContentHash), format.Short(s.entry.ContentHash)
+	covered := published.Coverage
+	return format.Refuse(index.Contradicts, problem, covered.FromBlock, covered.ToBlock, theirs, ours).
 		Suggest(contradictionFix).
 		With("cut", s.entry.Coverage.ToBlock).
 		With("publishedCut", published.Coverage.ToBlock)
@@ -122,8 +117,8 @@ func (s copiedSeed) Judge(ctx context.Context, claims []index.Claim[index.Seed])
 	err := SeedEvents(ctx, s.body, s.limits, func(event *seed.Event) error {
 		hash := hasher.Event(event)
 		for i, claim := range claims {
-			if covered := claim.Entry.Coverage; covered.FromBlock <= event.BlockNumber &&
-				event.BlockNumber <= covered.ToBlock {
+			covered := claim.Entry.Coverage
+			if covered.FromBlock <= event.BlockNumber && event.BlockNumber <= covered.ToBlock {
 				sums[i] = sums[i].Plus(hash)
 			}
 		}

@@ -46,11 +46,8 @@ func TestBootFillsTheStoreAndTheKeeper(t *testing.T) {
 		t.Fatalf("got %+v and %+v", b, b.Started)
 	}
 	want := map[string]string{}
-	state := must(
-		verify.Load(t.Context(), verify.BodyOf(g.site(), g.entry().Body, ""), verify.AtCut, format.Limits{}),
-	)(
-		t,
-	)
+	body := verify.BodyOf(g.site(), g.entry().Body, "")
+	state := must(verify.Load(t.Context(), body, verify.AtCut, format.Limits{}))(t)
 	for _, d := range state.Entities {
 		for row := range state.Rows(d.Name) {
 			want[fmt.Sprintf("%s %s", d.Name, row[:len(d.ID)])] = fmt.Sprintf("%s", row)
@@ -82,12 +79,8 @@ func TestBootRefusesWhatATabWouldNotKeep(t *testing.T) {
 	} {
 		g := publishGame(t, 1)
 		g.rewrite(index.StateBody, change[0], change[1])
-		if b := must(
-			g.app().Boot(t.Context(), verify.BootOptions{Locations: []string{g.dir}, Bundle: g.Bundle}),
-		)(
-			t,
-		); b.Started != nil ||
-			b.Refusal.Reason != want {
+		b := must(g.app().Boot(t.Context(), verify.BootOptions{Locations: []string{g.dir}, Bundle: g.Bundle}))(t)
+		if b.Started != nil || b.Refusal.Reason != want {
 			t.Errorf("got %v, want %s", b.Refusal, want)
 		}
 	}
@@ -96,12 +89,8 @@ func TestBootRefusesWhatATabWouldNotKeep(t *testing.T) {
 func TestBootChecksTheContentHash(t *testing.T) {
 	g := publishGame(t, 1)
 	g.write(g.entry().Body, gzipped(strings.Replace(g.document(g.entry().Body), `,"wheat",1`, `,"carrot",1`, 1)))
-	if b := must(
-		g.app().Boot(t.Context(), verify.BootOptions{Locations: []string{g.dir}, Bundle: g.Bundle}),
-	)(
-		t,
-	); b.Started != nil ||
-		b.Refusal.Reason != verify.HashMismatch {
+	b := must(g.app().Boot(t.Context(), verify.BootOptions{Locations: []string{g.dir}, Bundle: g.Bundle}))(t)
+	if b.Started != nil || b.Refusal.Reason != verify.HashMismatch {
 		t.Errorf("got %v", b.Refusal)
 	}
 }

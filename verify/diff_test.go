@@ -26,15 +26,12 @@ func TestDiffCountsRowsByTheFieldsThatBothDeclare(t *testing.T) {
 ["same",1.0,"a",1]
 ["older",1,"a",1]
 ["gone",1,"a",1]`)
-	b := pets(
-		7,
-		`{"declare":"pet","id":["name"],"fields":[["size","real"],["age","integer"],["mood","text"]]}`,
-		`{"entity":"pet"}
+	const declaration = `{"declare":"pet","id":["name"],"fields":[["size","real"],["age","integer"],["mood","text"]]}`
+	b := pets(7, declaration, `{"entity":"pet"}
 ["new",1,1,null]
 ["newer",1,1,null]
 ["older",1,2,"b"]
-["s\u0061me",1,1,"b"]`,
-	)
+["s\u0061me",1,1,"b"]`)
 	d := must(verify.Diff(t.Context(), a, b, 1, format.Limits{}))(t)
 	want := []string{
 		"field pet.size changes from integer to real",
@@ -66,12 +63,8 @@ func TestDiffShowsAChangedEnumAndTheEndOfALongText(t *testing.T) {
 	a := pets(5, fmt.Sprintf(declaration, `"dog"`), fmt.Sprintf(row, "He slept."))
 	b := pets(5, fmt.Sprintf(declaration, `"dog","cat"`), fmt.Sprintf(row, "He ate."))
 	d := must(verify.Diff(t.Context(), a, b, 1, format.Limits{}))(t)
-	if want := []string{
-		"field pet.kind changes from enum(dog) to enum(dog, cat)",
-	}; !slices.Equal(
-		d.Declarations,
-		want,
-	) {
+	changes := []string{"field pet.kind changes from enum(dog) to enum(dog, cat)"}
+	if !slices.Equal(d.Declarations, changes) {
 		t.Errorf("got %q", d.Declarations)
 	}
 	const want = `changed rex: story …On and on. On and on. He slept." → …On and on. On and on. He ate."`

@@ -16,11 +16,7 @@ import (
 // SnapshotDigest returns the state digest of a snapshot: that of the rows that are live at its cut.
 func SnapshotDigest(ctx context.Context, body Body, limits format.Limits) (string, error) {
 	var sum digest.Sum
-	err := body.read(ctx, limits, func(content io.Reader) error {
-		r, err := snapshot.NewReader(content, limits)
-		if err != nil {
-			return err
-		}
+	err := body.readSnapshot(ctx, limits, func(r *snapshot.Reader) (err error) {
 		if r.Head.Floor == r.Head.TakenAt.Number {
 			sum, err = sumOfFloor(r)
 		} else {

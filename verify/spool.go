@@ -16,15 +16,15 @@ type spool struct {
 	file *scratch.File
 }
 
-// spoolOf copies a body as it is. With html, a page from a host counts as a missing file.
-func spoolOf(ctx context.Context, body Body, limits format.Limits, html bool) (*spool, error) {
+// spoolOf copies a body as it is. With htmlIsMissing, a page from a host counts as a missing file.
+func spoolOf(ctx context.Context, body Body, limits format.Limits, htmlIsMissing bool) (*spool, error) {
 	r, err := body.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
 	source := io.Reader(r)
-	if html {
+	if htmlIsMissing {
 		source, err = sniff(r, "the body")
 		if err != nil {
 			return nil, err

@@ -9,7 +9,8 @@ import (
 
 type compactCmd struct {
 	ArchiveTo string `required:"" placeholder:"REPO" help:"Save the whole history here first, as a new branch."`
-	repoWriter
+	Repo      string `group:"Where" required:"" placeholder:"REPO" help:"A URL, a path or a remote's name."`
+	writeFlags
 }
 
 func (compactCmd) Help() string {
@@ -22,23 +23,29 @@ Example:
 	efgit compact --repo origin --archive-to ../archive.git`
 }
 
+type compactReport struct {
+	act
+	Archive gitlayout.Archive `json:"archive,omitzero"`
+	Commits int               `json:"commits"`
+}
+
 func (cmd *compactCmd) Run(ctx context.Context, c *console) error {
-	return cmd.write(ctx, c, func(b *gitlayout.Branch) error {
-		archive, err := b.Beside(ctx, cmd.ArchiveTo, "")
-		if err != nil {
-			return err
-		}
-		defer archive.Close()
-		done, err := b.Compact(ctx, archive)
-		if err != nil {
-			return err
-		}
-		what := fmt.Sprintf("%d commits, which are archived up to %s as %s of %s",
-			done.Commits, done.Archive.Tip, done.Archive.Branch, done.Archive.Repo)
-		return c.emit(struct {
-			act
-			Archive gitlayout.Archive `json:"archive,omitzero"`
-			Commits int               `json:"commits"`
-		}{cmd.acted(c, done.Written, "compacted", what, "the branch has one commit"), done.Archive, done.Commits})
-	})
+	b, err := gitlayout.Open(ctx, cmd.writeOptions(c, cmd.Repo))
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	archive, err := b.Beside(ctx, cmd.ArchiveTo, "")
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	done, err := b.Compact(ctx, archive)
+	if err != nil {
+		return err
+	}
+	what := fmt.Sprintf("%d commits, which are archived up to %s as %s of %s",
+		done.Commits, done.Archive.Tip, done.Archive.Branch, done.Archive.Repo)
+	ending := cmd.acted(c, done.Written, "compacted", what, "the branch has one commit")
+	return c.emit(compactReport{ending, done.Archive, done.Commits})
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"io"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -25,21 +26,8 @@ func TestIdentityPrintsTheVectorsMembers(t *testing.T) {
 	for _, c := range vectors.Cases {
 		noError(t, os.WriteFile(source, c.Source, 0o600))
 		var out strings.Builder
-		run(
-			t.Context(),
-			[]string{
-				"identity",
-				"--json",
-				"--source",
-				source,
-				"-p",
-				c.Processor,
-				"--stream-config",
-				string(c.StreamConfig),
-			},
-			&out,
-			&out,
-		)
+		args := []string{"identity", "--json", "--source", source, "-p", c.Processor}
+		run(t.Context(), append(args, "--stream-config", string(c.StreamConfig)), &out, io.Discard)
 		var got map[string]any
 		noError(t, json.Unmarshal([]byte(out.String()), &got))
 		for member, want := range c.Expected {

@@ -67,10 +67,6 @@ type writeFlags struct {
 	limitFlags
 }
 
-func (f writeFlags) open(ctx context.Context, c *console, repo string) (*gitlayout.Branch, error) {
-	return gitlayout.Open(ctx, f.writeOptions(c, repo))
-}
-
 func (f writeFlags) writeOptions(c *console, repo string) gitlayout.Options {
 	o := f.options(c, repo)
 	o.DryRun, o.Now, o.Limits = f.DryRun, f.now, f.limits()
@@ -83,27 +79,8 @@ func actionsRun() string {
 	if variable("GITHUB_RUN_ID") == "" {
 		return ""
 	}
-	return fmt.Sprintf(
-		"%s/%s/actions/runs/%s",
-		cmp.Or(variable("GITHUB_SERVER_URL"), "https://github.com"),
-		variable("GITHUB_REPOSITORY"),
-		variable("GITHUB_RUN_ID"),
-	)
-}
-
-// repoWriter are the flags of a command that writes to one branch.
-type repoWriter struct {
-	Repo string `group:"Where" required:"" placeholder:"REPO" help:"A URL, a path or a remote's name."`
-	writeFlags
-}
-
-func (f repoWriter) write(ctx context.Context, c *console, use func(*gitlayout.Branch) error) error {
-	b, err := f.open(ctx, c, f.Repo)
-	if err != nil {
-		return err
-	}
-	defer b.Close()
-	return use(b)
+	server := cmp.Or(variable("GITHUB_SERVER_URL"), "https://github.com")
+	return fmt.Sprintf("%s/%s/actions/runs/%s", server, variable("GITHUB_REPOSITORY"), variable("GITHUB_RUN_ID"))
 }
 
 // An act is the start of the JSON of an operator's command.
