@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/efgit/efgit/format"
@@ -105,7 +107,11 @@ func (cmd *statusCmd) printEntries(c *console, s *gitlayout.Status) {
 		}
 	}
 	previewRow := func(p gitlayout.PreviewState) []string {
-		return []string{p.Name, fmt.Sprint(len(p.Generations)), bytesText(p.Bytes), p.SourceRepo}
+		var notes rowNotes
+		for _, key := range slices.Sorted(maps.Keys(p.Faults)) {
+			notes.add(true, fmt.Sprintf("[%s: %s]", p.Faults[key].Reason, format.Short(key)))
+		}
+		return []string{p.Name, fmt.Sprint(len(p.Generations)), bytesText(p.Bytes), p.SourceRepo, notes.String()}
 	}
 	pinRow := func(p gitlayout.PinStatus) []string {
 		return []string{format.Short(p.ContentHash), timeText(p.Since), p.Note}

@@ -69,16 +69,9 @@ func (q *Query) resolve(ctx context.Context, tip *gitlayout.Tip) error {
 	if bundle, err := os.ReadFile(q.Processor); err == nil {
 		q.Processor = identity.Processor(bundle)
 	}
-	var labels map[string]string
-	if q.Generation != "" {
-		var err error
-		labels, err = labelsOf(ctx, tip, q.Limits)
-		if err == nil && labels[q.Generation] == "" && !isDigestStart(q.Generation) {
-			labels, err = withLostLabels(ctx, tip, labels)
-		}
-		if err != nil {
-			return err
-		}
+	labels, err := q.labels(ctx, tip)
+	if err != nil {
+		return err
 	}
 	if generation, isLabel := labels[q.Generation]; isLabel {
 		q.Generation = generation
@@ -98,6 +91,34 @@ func (q *Query) resolve(ctx context.Context, tip *gitlayout.Tip) error {
 	return nil
 }
 
+// labels returns the labels that the query's generation may be among. The log knows
+// where each pointed at an earlier time, and those that another tool removed with the ledger.
+func (q *Query) labels(ctx context.Context, tip *gitlayout.Tip) (map[string]string, error) {
+	if q.Generation == "" {
+		return nil, nil
+	}
+	current, err := labelsOf(ctx, tip, q.Limits)
+	isKnown := current[q.Generation] != "" || isDigestStart(q.Generation)
+	if err != nil || isKnown && q.At.IsZero() {
+		return current, err
+	}
+	labels := map[string]string{}
+	for r, err := range tip.Log(ctx, 0) {
+		if err != nil {
+			return nil, err
+		}
+		if q.At.IsZero() || !r.Time.After(q.At) {
+			for _, label := range r.Labels {
+				labels[label] = cmp.Or(labels[label], r.Generation)
+			}
+		}
+	}
+	for label, generation := range current {
+		labels[label] = cmp.Or(labels[label], generation)
+	}
+	return labels, nil
+}
+
 // labelsOf returns the generation of each label. A damaged ledger has none, since the log must stay readable.
 func labelsOf(ctx context.Context, tip *gitlayout.Tip, limits format.Limits) (map[string]string, error) {
 	l, err := ledger.Load(ctx, tip.Site(""), limits)
@@ -108,21 +129,6 @@ func labelsOf(ctx context.Context, tip *gitlayout.Tip, limits format.Limits) (ma
 		return nil, err
 	}
 	return l.Labels, nil
-}
-
-// withLostLabels adds the labels that only the log has, as after another tool has removed the ledger.
-func withLostLabels(ctx context.Context, tip *gitlayout.Tip, kept map[string]string) (map[string]string, error) {
-	labels := map[string]string{}
-	maps.Copy(labels, kept)
-	for r, err := range tip.Log(ctx, 0) {
-		if err != nil {
-			return nil, err
-		}
-		for _, label := range r.Labels {
-			labels[label] = cmp.Or(labels[label], r.Generation)
-		}
-	}
-	return labels, nil
 }
 
 func digitsOf(digest string) string { return strings.TrimPrefix(strings.ToLower(digest), "sha256:") }
