@@ -21,7 +21,8 @@ func (p *publisher) recordChecks(ctx context.Context, offer index.Offer) error {
 			continue
 		}
 		alone := index.Offer{Snapshots: []index.SnapshotOffer{o}}
-		if err := p.recordCheck(ctx, entry{slot: slot{digest: merged.Key}, snapshot: merged.Entry}, alone); err != nil {
+		e := entry{slot: slot{digest: merged.Key}, snapshot: merged.Entry}
+		if err := p.recordCheck(ctx, e, alone); err != nil {
 			return err
 		}
 	}
@@ -31,11 +32,8 @@ func (p *publisher) recordChecks(ctx context.Context, offer index.Offer) error {
 			continue
 		}
 		alone := index.Offer{Seeds: []index.SeedOffer{o}}
-		if err := p.recordCheck(
-			ctx,
-			entry{slot: slot{seed: true, digest: merged.Key}, seed: merged.Entry},
-			alone,
-		); err != nil {
+		e := entry{slot: slot{seed: true, digest: merged.Key}, seed: merged.Entry}
+		if err := p.recordCheck(ctx, e, alone); err != nil {
 			return err
 		}
 	}

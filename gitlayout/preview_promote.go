@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/ledger"
 	"github.com/efgit/efgit/internal/unsound"
-	"github.com/efgit/efgit/verify"
 )
 
 // The reasons for which an entry cannot pass between production and a preview.
@@ -110,14 +108,15 @@ func (p *promoter) stage(ctx context.Context, processor string) error {
 			With("processor", processor)
 	}
 	_, held := p.productionsLedger.Holds[e.slot.digest]
-	if !held {
-		if err := p.refusalOf(e); err != nil {
-			return err
-		}
+	if held {
+		p.offerWithoutBody(e, false) // the merge refuses it
+		return nil
 	}
-	if held || p.production.bySlot[e.slot].cut() > e.cut() {
-		// The merge refuses the first and leaves out the second, and makes neither's body.
-		p.offer.Snapshots = []index.SnapshotOffer{{Generation: e.slot.digest, Entry: e.snapshot, Optional: !held}}
+	if err := p.refusalOf(e); err != nil {
+		return err
+	}
+	if p.production.bySlot[e.slot].cut() > e.cut() {
+		p.offerWithoutBody(e, true) // the merge leaves it out
 		return nil
 	}
 	if err := p.takeEntry(ctx, e); err != nil {
@@ -135,6 +134,11 @@ func (p *promoter) stage(ctx context.Context, processor string) error {
 	return p.takeBundle(ctx, processor)
 }
 
+// offerWithoutBody offers a snapshot that production will not take, so that the merge says why.
+func (p *promoter) offerWithoutBody(e entry, optional bool) {
+	p.offer.Snapshots = []index.SnapshotOffer{{Generation: e.slot.digest, Entry: e.snapshot, Optional: optional}}
+}
+
 // choose returns the snapshot of a processor's latest push, and warns of those on other streams.
 func (p *promoter) choose(processor string) (chosen entry, found bool) {
 	var own []entry
@@ -146,8 +150,11 @@ func (p *promoter) choose(processor string) (chosen entry, found bool) {
 	// An older release recorded no stream, and then the snapshot that was saved last is the latest push's.
 	stream, recorded := p.ledger.Preview.Streams[processor]
 	for _, e := range own {
-		isLater := !e.snapshot.Saved().Before(chosen.snapshot.Saved())
-		if recorded && e.snapshot.Stream == stream || !recorded && isLater {
+		isLatest := e.snapshot.Stream == stream
+		if !recorded {
+			isLatest = !e.snapshot.Saved().Before(chosen.snapshot.Saved())
+		}
+		if isLatest {
 			chosen, found = e, true
 		}
 	}
@@ -171,86 +178,6 @@ func (p *promoter) refusalOf(e entry) error {
 		With("preview", p.preview)
 }
 
-func (p *promoter) takeEntry(ctx context.Context, e entry) error {
-	if err := p.tip.checkBody(ctx, p.preview, e); err != nil {
-		return err
-	}
-	key, contentHash := e.slot.digest, e.contentHash()
-	site, limits := p.tip.Site(p.preview), p.tip.b.options.Limits
-	digest, err := p.digestOf(ctx, e)
-	if err != nil {
-		return err
-	}
-	if err := p.take(ctx, p.tip, p.preview, e, digest); err != nil {
-		return err
-	}
-	check := p.ledger.Preview.CheckOf(key, contentHash)
-	if e.slot.seed {
-		p.offer.Seeds[0].Witness = previewedSeed{verify.SeedWitness(site, e.seed, limits), check}
-		return nil
-	}
-	body := verify.SnapshotWitness(e.snapshot, func() (string, error) { return digest, nil }, limits)
-	p.offer.Snapshots[0].Witness = previewedSnapshot{body, e.snapshot, site, check, limits}
-	p.warnOfWithdrawal(e, check)
-	return nil
-}
-
-// digestOf reads an entry's body if the preview's ledger has no digest, as when an older release wrote it.
-func (p *promoter) digestOf(ctx context.Context, e entry) (string, error) {
-	if digest := p.ledger.DigestOf(e.slot.digest, e.contentHash()); digest != "" {
-		return digest, nil
-	}
-	body := verify.BodyOf(p.tip.Site(p.preview), e.body(), e.contentHash())
-	if e.slot.seed {
-		return verify.SeedDigest(ctx, body, p.tip.b.options.Limits)
-	}
-	return verify.SnapshotDigest(ctx, body, p.tip.b.options.Limits)
-}
-
-// warnOfWithdrawal warns of a preview that may come from the database that was rolled back.
-// Such a database agrees with the restored entry, and only the withdrawn snapshot can give it away.
-func (p *promoter) warnOfWithdrawal(e entry, check ledger.Check) {
-	newest := p.productionsLedger.Withdrawals[e.slot.digest].Newest
-	restored := p.production.bySlot[e.slot]
-	if newest == nil || restored.cut() >= newest.Cut || restored.cut() == e.cut() {
-		return
-	}
-	isJudgedByBody := e.snapshot.TakenAt.Number <= newest.Cut && newest.Cut <= e.cut()
-	if !isJudgedByBody && check.Cleared != newest.ContentHash {
-		p.warn(
-			index.NotCompared,
-			"the preview was not compared with the withdrawn snapshot of %s at cut %d",
-			e.slot,
-			newest.Cut,
-		)
-	}
-}
-
 func (p *promoter) warn(reason, message string, args ...any) {
 	p.warnings = append(p.warnings, format.Warning{Reason: reason, Message: fmt.Sprintf(message, args...)})
-}
-
-func (p *promoter) takeBundle(ctx context.Context, processor string) error {
-	b := p.tip.b
-	file, present, err := p.tip.Site(p.preview).Locate(ctx, index.BundleBody.Name(processor))
-	if err != nil || !present {
-		return err
-	}
-	bundle := stored{path: path.Join(b.layout.Dir(p.preview), file)}
-	bundle.blob, err = p.tip.blob(ctx, bundle.path)
-	if err != nil {
-		return err
-	}
-	sound, err := b.hashesToName(ctx, bundle)
-	if err != nil {
-		return err
-	}
-	if !sound {
-		return format.Refuse(UnsoundBody, "%s does not hash to its name", bundle.path).
-			Suggest("`efgit restore` repairs it.")
-	}
-	content, err := b.fileOf(ctx, bundle)
-	p.offer.Bundles = append(p.offer.Bundles, content)
-	p.reuse(bundle)
-	return err
 }

@@ -60,10 +60,6 @@ func testPreviewOnABranch(t *testing.T, tab chromium.Tab, s *site) {
 	url := serve(t, statichost.Host{Site: func(ctx context.Context) (statichost.Site, error) { return b.Tip(ctx) }})
 	tab.Visit(url + "/states/previews/pr-7")
 	tab.Await("h1, #generations", "states preview pr-7", "not in production")
-	tab.Await(
-		"#difference",
-		format.Short(preview.Generation)+" against production's "+format.Short(production.Generation),
-		"0 added · 0 removed",
-		"gold",
-	)
+	pair := format.Short(preview.Generation) + " against production's " + format.Short(production.Generation)
+	tab.Await("#difference", pair, "0 added · 0 removed", "gold")
 }

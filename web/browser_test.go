@@ -52,13 +52,8 @@ func drop(tab chromium.Tab, file string) {
 	chromium.Call[any](tab, `() => scrollTo(0, 0)`)
 	data := &input.DragData{Items: []*input.DragDataItem{}, Files: []string{file}, DragOperationsMask: 1}
 	for _, kind := range []input.DispatchDragEventType{"dragEnter", "dragOver", "drop"} {
-		must(
-			chromedp.Call(
-				tab,
-				input.DispatchDragEvent,
-				input.DispatchDragEventParams{Type: kind, X: 200, Y: 100, Data: data},
-			),
-		)
+		event := input.DispatchDragEventParams{Type: kind, X: 200, Y: 100, Data: data}
+		must(chromedp.Call(tab, input.DispatchDragEvent, event))
 	}
 }
 
@@ -83,13 +78,8 @@ func testGenerations(t *testing.T, tab chromium.Tab, s *site) {
 	s.keepHistory()
 	now, published := s.play(20)
 	s.show(t, tab, "/")
-	tab.Await(
-		"#generations",
-		format.Short(old.Generation),
-		humanize.Comma(old.Cut),
-		humanize.Comma(now.Cut),
-		humanize.Bytes(uint64(published.Snapshots[0].Body.Size)),
-	)
+	size := humanize.Bytes(uint64(published.Snapshots[0].Body.Size))
+	tab.Await("#generations", format.Short(old.Generation), humanize.Comma(old.Cut), humanize.Comma(now.Cut), size)
 	tab.Await("#timeline", format.Short(old.Generation), format.Short(now.Generation), "2 publications")
 	tab.Await("#app", "/publication.json", "finality: 12")
 
@@ -152,19 +142,12 @@ func testPreview(t *testing.T, tab chromium.Tab, s *site) {
 	preview.dir, preview.game.Path = filepath.Join(s.dir, "previews", "pr-7"), s.game.Path+"2"
 	must(preview.game.FoldTo(9))
 	preview.keepHistory()
-	preview.change(
-		`UPDATE "<ns>_crop" SET sacks = 4242 WHERE name = 'wheat'; UPDATE "<ns>_crop" SET name = 'turnip' WHERE name = 'carrot'`,
-	)
+	preview.change(`UPDATE "<ns>_crop" SET sacks = 4242 WHERE name = 'wheat'`)
+	preview.change(`UPDATE "<ns>_crop" SET name = 'turnip' WHERE name = 'carrot'`)
 	preview.play(9)
 	s.show(t, tab, "/previews/pr-7/")
-	tab.Await(
-		"#difference",
-		"1 added · 1 removed · 1 changed",
-		"4242",
-		"added turnip",
-		"removed carrot",
-		"both at block "+humanize.Comma(production.Cut),
-	)
+	tab.Await("#difference", "1 added · 1 removed · 1 changed", "4242", "added turnip", "removed carrot")
+	tab.Await("#difference", "both at block "+humanize.Comma(production.Cut))
 	if entities := tab.Text("#difference .tabs"); entities != "crop 3" {
 		t.Errorf("the entities that differ are %q", entities)
 	}
@@ -172,12 +155,9 @@ func testPreview(t *testing.T, tab chromium.Tab, s *site) {
 
 func testHostileText(t *testing.T, tab chromium.Tab, s *site) {
 	const markup = `<img src=/injected onerror=alert(1)>`
-	elsewhere := serve(
-		t,
-		http.HandlerFunc(
-			func(_ http.ResponseWriter, r *http.Request) { t.Errorf("another host was asked for %s", r.URL) },
-		),
-	)
+	elsewhere := serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		t.Errorf("another host was asked for %s", r.URL)
+	}))
 	must(s.game.FoldTo(8))
 	s.change(`UPDATE "<ns>_player" SET harvests = ?`, markup)
 	folded, _ := s.play(8)
@@ -191,8 +171,8 @@ func testHostileText(t *testing.T, tab chromium.Tab, s *site) {
 	tab.Await("#timeline", markup[:12])
 	tab.Do(chromedp.Click("#generations .choice:last-child"))
 	tab.Await("#rows", markup[:12], "unreachable")
-	if slices.Contains(asked(), "/injected") ||
-		chromium.Call[int](tab, `() => document.querySelectorAll('main img').length`) > 0 {
+	images := chromium.Call[int](tab, `() => document.querySelectorAll('main img').length`)
+	if images > 0 || slices.Contains(asked(), "/injected") {
 		t.Error("text became an element")
 	}
 }

@@ -103,9 +103,8 @@ func TestTheTimelineCostsTheSameAfterYears(t *testing.T) {
 	head := decode[timeline](s.read(timelineFile))
 	var events []web.Event
 	for n := range head.Chunks {
-		events = append(
-			events,
-			decode[timeline](s.read(fmt.Sprintf("efgit-page/timeline/%d/%d.json", n/100, n))).Events...)
+		chunk := s.read(fmt.Sprintf("efgit-page/timeline/%d/%d.json", n/100, n))
+		events = append(events, decode[timeline](chunk).Events...)
 	}
 	events = append(events, head.Events...)
 	ascending := slices.IsSortedFunc(events, func(a, b web.Event) int { return int(a.Cut - b.Cut) })
@@ -149,11 +148,9 @@ func TestAFileThatIsNotOursIsNeverOverwritten(t *testing.T) {
 func TestThePageOfAnotherVersionIsReplaced(t *testing.T) {
 	s := newSite(t)
 	s.play(1)
-	s.write(
-		"index.html",
-		[]byte("<p>An older page\n<!-- efgit wrote this page, and leaves it alone once it is edited. "+
-			"sha256:a71d62fbda77bc03d3f547c966d6f67491836335ff768b368ae373da839ad8b3 -->\n"),
-	)
+	const older = "<p>An older page\n<!-- efgit wrote this page, and leaves it alone once it is edited. " +
+		"sha256:a71d62fbda77bc03d3f547c966d6f67491836335ff768b368ae373da839ad8b3 -->\n"
+	s.write("index.html", []byte(older))
 	if _, result := s.play(1); !slices.Equal(paths(result.Page), []string{"index.html"}) {
 		t.Errorf("a re-run writes %v", paths(result.Page))
 	}

@@ -69,17 +69,22 @@ func (p *pages) open() *gitlayout.Branch {
 	return b
 }
 
-// answer lets a function answer the requests whose paths end in a suffix. It replaces any earlier one.
-func (p *pages) answer(suffix string, handler http.HandlerFunc) {
+// interceptWith lets a function see each request before the host does. It replaces any earlier one.
+func (p *pages) interceptWith(intercept func(http.ResponseWriter, *http.Request) (answered bool)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.intercept = func(w http.ResponseWriter, r *http.Request) bool {
+	p.intercept = intercept
+}
+
+// answer lets a function answer the requests whose paths end in a suffix. It replaces any earlier one.
+func (p *pages) answer(suffix string, handler http.HandlerFunc) {
+	p.interceptWith(func(w http.ResponseWriter, r *http.Request) bool {
 		matches := handler != nil && strings.HasSuffix(r.URL.Path, suffix)
 		if matches {
 			handler(w, r)
 		}
 		return matches
-	}
+	})
 }
 
 // wholeBodiesSent counts the downloads of a snapshot that asked for more than its start.

@@ -112,15 +112,13 @@ func testNoProduction(_ *testing.T, tab chromium.Tab, p *pages) {
 
 	p.publish(p.fold("main", 1, 3))
 	p.preview(p.fold("pr", 2, 3))
-	p.mu.Lock()
-	p.intercept = func(w http.ResponseWriter, r *http.Request) bool {
+	p.interceptWith(func(w http.ResponseWriter, r *http.Request) bool {
 		isProduction := r.URL.Path == "/publication.json"
 		if isProduction {
 			w.WriteHeader(http.StatusBadGateway)
 		}
 		return isProduction
-	}
-	p.mu.Unlock()
+	})
 	tab.Visit(p.url + previewPath)
 	tab.Await("#warnings", "Production's index cannot be read", "502")
 	tab.Await("#difference", "3 changed")

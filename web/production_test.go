@@ -48,12 +48,8 @@ func testRollback(t *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await("#timeline .warning", name+" was rolled back", "to cut 1,001,788", "is held", "a node lost logs")
 	tab.Await("#timeline", "4 publications, 2 withdrawn, 1 rollback")
 	chromium.Call[any](tab, `() => { document.querySelector('#timeline details').open = true }`)
-	tab.Await(
-		"#timeline tbody",
-		humanize.Comma(current.Cut)+" withdrawn",
-		"1,001,788 rolled back",
-		"1,001,788 published",
-	)
+	withdrawn := humanize.Comma(current.Cut) + " withdrawn"
+	tab.Await("#timeline tbody", withdrawn, "1,001,788 rolled back", "1,001,788 published")
 
 	p.release(current.Generation)
 	tab.Visit(p.url + "/")
@@ -92,11 +88,8 @@ func testLeftOpen(t *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await("#generations", format.Short(next.Generation)+" latest")
 
 	tab.Await(".masthead", "16 hours ago")
-	chromium.Call[any](
-		tab,
-		`(ahead) => { const now = Date.now; Date.now = () => now() + ahead }`,
-		(5 * time.Hour).Milliseconds(),
-	)
+	const advanceClock = `(ahead) => { const now = Date.now; Date.now = () => now() + ahead }`
+	chromium.Call[any](tab, advanceClock, (5 * time.Hour).Milliseconds())
 	comeBack(tab)
 	tab.Await(".masthead", "21 hours ago")
 
@@ -139,8 +132,7 @@ func testBadDownload(_ *testing.T, tab chromium.Tab, p *pages) {
 func testTimeout(_ *testing.T, tab chromium.Tab, p *pages) {
 	p.publish(p.fold("main", 1, 3))
 	impatient := strings.Replace(string(must(os.ReadFile("page/network.js"))), "30_000", "3000", 1)
-	p.mu.Lock()
-	p.intercept = func(w http.ResponseWriter, r *http.Request) bool {
+	p.interceptWith(func(w http.ResponseWriter, r *http.Request) bool {
 		switch {
 		case strings.HasSuffix(r.URL.Path, "/network.js"):
 			w.Header().Set("Content-Type", "text/javascript")
@@ -151,8 +143,7 @@ func testTimeout(_ *testing.T, tab chromium.Tab, p *pages) {
 			return false
 		}
 		return true
-	}
-	p.mu.Unlock()
+	})
 	tab.Visit(p.url + "/")
 	tab.Await("#rows", "no answer for 3000 ms", "Retry")
 }
@@ -192,10 +183,8 @@ func testSnippet(t *testing.T, tab chromium.Tab, p *pages) {
 	forEtherfold := chromium.Call[string](tab, lines)
 	chromium.Call[any](tab, `() => document.querySelector('#app [value=efgit]').click()`)
 	forEfgit := chromium.Call[string](tab, lines)
-	reader := chromium.Call[string](
-		tab,
-		`() => new URL('../reader/index.js', document.querySelector('script').src).href`,
-	)
+	const readersURL = `() => new URL('../reader/index.js', document.querySelector('script').src).href`
+	reader := chromium.Call[string](tab, readersURL)
 
 	p.answer("/processor.js", textOf(string(must(os.ReadFile(db.Bundle)))))
 	tab.Visit(p.url + "/publication.json") // it has no policy that forbids a script

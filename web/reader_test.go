@@ -52,9 +52,8 @@ func newFirstVisits(t *testing.T, b *browser.Browser) firstVisits {
 	f.good = f.host + "/" + index.FileName
 
 	f.sound = openApp(t, b, f.folded, "/own/site/publication.json").start(nil)
-	entry := f.published.Snapshots[0].Entry
-	if f.sound.Installed == nil || f.sound.Installed.ContentHash != entry.ContentHash ||
-		len(f.sound.Rows["crop"]) != 3 {
+	installed, entry := f.sound.Installed, f.published.Snapshots[0].Entry
+	if installed == nil || installed.ContentHash != entry.ContentHash || len(f.sound.Rows["crop"]) != 3 {
 		t.Fatalf("from its own origin: %+v", f.sound)
 	}
 	return f

@@ -22,7 +22,8 @@ func publishAStory(p *pages) database {
 	const hours = 26
 	p.start = time.Now().Add(-hours*time.Hour - 15*time.Minute)
 	p.now = p.start
-	p.job.Input.Options.Seed, p.job.Options.Rules.SkipIdle, p.job.Options.Rules.SeedEvery = true, 12*time.Hour, 12*time.Hour
+	p.job.Input.Options.Seed = true
+	p.job.Options.Rules.SkipIdle, p.job.Options.Rules.SeedEvery = 12*time.Hour, 12*time.Hour
 	keepHistory(p)
 	good := ""
 	for hour := 1; hour <= hours; hour++ {
@@ -60,13 +61,8 @@ func TestThePageSuitsEveryScreen(t *testing.T) {
 			inks := map[string]bool{}
 			for _, scheme := range []string{"light", "dark"} {
 				features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
-				must(
-					chromedp.Call(
-						tab,
-						emulation.SetEmulatedMedia,
-						emulation.SetEmulatedMediaParams{Features: features},
-					),
-				)
+				media := emulation.SetEmulatedMediaParams{Features: features}
+				must(chromedp.Call(tab, emulation.SetEmulatedMedia, media))
 				inks[chromium.Call[string](tab, `() => getComputedStyle(document.body).color`)] = true
 				lookAt(t, tab, fmt.Sprintf("%s-%d-%s", name, width, scheme))
 			}

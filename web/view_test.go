@@ -32,11 +32,8 @@ func keepHistory(p *pages) { check(p.job.Input.Options.History.UnmarshalText([]b
 
 // enter replaces what a field holds, by keyboard.
 func enter(tab chromium.Tab, selector, text string) {
-	chromium.Call[any](
-		tab,
-		`(selector) => { const e = document.querySelector(selector); e.focus(); e.select() }`,
-		selector,
-	)
+	const selectAll = `(selector) => { const e = document.querySelector(selector); e.focus(); e.select() }`
+	chromium.Call[any](tab, selectAll, selector)
 	tab.Do(chromedp.KeyEvent(text + kb.Enter))
 }
 
@@ -114,10 +111,8 @@ func testSearch(t *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await("#rows", "1–10 of")
 	enter(tab, "#rows [type=search]", "0x"+strings.ToUpper(account[2:]))
 	tab.Await("#rows h3", "player plot")
-	rows := chromium.Call[[]string](
-		tab,
-		`() => Array.from(document.querySelectorAll('#rows tbody tr'), (e) => e.innerText)`,
-	)
+	const shownRows = `() => Array.from(document.querySelectorAll('#rows tbody tr'), (e) => e.innerText)`
+	rows := chromium.Call[[]string](tab, shownRows)
 	if len(rows) < 2 || slices.ContainsFunc(rows, func(row string) bool { return !strings.Contains(row, account) }) {
 		t.Errorf("a search for %s gives %q", account, rows)
 	}

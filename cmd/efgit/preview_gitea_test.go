@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -54,38 +55,29 @@ const giteaCode = "/repos/owner/code"
 
 func newGiteaProject(t *testing.T) *giteaProject {
 	g := githost.StartGitea(t)
-	g.Admin.Call(
-		http.MethodPost,
-		"/user/repos",
-		map[string]any{"name": "code", "private": true, "auto_init": true, "default_branch": "main"},
-		nil,
-	)
+	repository := map[string]any{"name": "code", "private": true, "auto_init": true, "default_branch": "main"}
+	g.Admin.Call(http.MethodPost, "/user/repos", repository, nil)
 	g.Admin.Call(http.MethodPost, giteaCode+"/branches", map[string]any{"new_branch_name": "pumpkins"}, nil)
 	p := &giteaProject{T: t, gitea: g, db: filepath.Join(t.TempDir(), "game.db"), env: []string{
 		"EFGIT_REPO=" + g.Admin.NewRepository("data"), "EFGIT_TOKEN=" + g.Admin.Token,
 		"GITHUB_SERVER_URL=", "GITHUB_REPOSITORY=", "GITHUB_EVENT_PATH=", "EFGIT_SOURCE_REPO=" + g.URL + "/owner/code",
 	}}
 	p.push("NOTES", nil)
-	g.Admin.Call(
-		http.MethodPost,
-		giteaCode+"/pulls",
-		map[string]any{"title": "Pay more for pumpkins", "head": "pumpkins", "base": "main"},
-		nil,
-	)
+	pull := map[string]any{"title": "Pay more for pumpkins", "head": "pumpkins", "base": "main"}
+	g.Admin.Call(http.MethodPost, giteaCode+"/pulls", pull, nil)
 	return p
 }
 
-func (p *giteaProject) run(args ...string) string { p.Helper(); return succeed(p.T, p.env, args...) }
+func (p *giteaProject) run(args ...string) string {
+	p.Helper()
+	return succeed(p.T, p.env, args...)
+}
 
 // push commits a new file to the pull request, and returns the commit.
 func (p *giteaProject) push(name string, content []byte) string {
 	var answer struct{ Commit struct{ SHA string } }
-	p.gitea.Admin.Call(
-		http.MethodPost,
-		giteaCode+"/contents/"+name,
-		map[string]any{"branch": "pumpkins", "content": base64.StdEncoding.EncodeToString(content)},
-		&answer,
-	)
+	file := map[string]any{"branch": "pumpkins", "content": base64.StdEncoding.EncodeToString(content)}
+	p.gitea.Admin.Call(http.MethodPost, giteaCode+"/contents/"+name, file, &answer)
 	return answer.Commit.SHA
 }
 
@@ -151,27 +143,9 @@ func TestAPullRequestsLifeOnGitea(t *testing.T) {
 			t.Fatal(err)
 		}
 		commit := p.push(filepath.Base(folded.Bundle), code)
-		p.run(
-			"preview",
-			"publish",
-			"--pr",
-			"1",
-			"--db",
-			p.db,
-			"-p",
-			folded.Bundle,
-			"--source-commit",
-			commit,
-			"--comment",
-		)
-		pushed, wanted = append(
-			pushed,
-			folded,
-		), append(
-			wanted,
-			format.Short(folded.Generation),
-			"/owner/code/commit/"+commit,
-		)
+		p.run("preview", "publish", "--pr=1", "--db", p.db, "-p", folded.Bundle, "--source-commit", commit, "--comment")
+		pushed = append(pushed, folded)
+		wanted = append(wanted, format.Short(folded.Generation), "/owner/code/commit/"+commit)
 	}
 	comments := p.comments()
 	marker, _, _ := strings.Cut(pasted, "\n")
@@ -183,28 +157,11 @@ func TestAPullRequestsLifeOnGitea(t *testing.T) {
 			t.Errorf("the comment lacks %s:\n%s", text, comments[1])
 		}
 	}
-	site := strings.Replace(
-		p.gitea.URL,
-		"://",
-		"://owner:"+p.gitea.Admin.Token+"@",
-		1,
-	) + "/api/v1/repos/owner/data/raw/gh-pages/"
+	loggedIn := strings.Replace(p.gitea.URL, "://", "://owner:"+p.gitea.Admin.Token+"@", 1)
+	site := loggedIn + "/api/v1/repos/owner/data/raw/gh-pages/"
 	boot := func(folded testrepos.Folded, where ...string) {
-		out := p.run(
-			append(
-				[]string{
-					"boot",
-					"--url",
-					site,
-					"-p",
-					folded.Bundle,
-					"--source",
-					folded.Source,
-					"--finality",
-					"12",
-					"--json",
-				},
-				where...)...)
+		app := []string{"-p", folded.Bundle, "--source", folded.Source, "--finality", "12"}
+		out := p.run(slices.Concat([]string{"boot", "--json", "--url", site}, app, where)...)
 		if !strings.Contains(out, `"outcome":"bootstrapped"`) || !strings.Contains(out, folded.Generation) {
 			t.Errorf("generation %s does not boot from %q: %s", folded.Generation, where, out)
 		}
@@ -262,10 +219,8 @@ func TestARowIsPlainTextOnceGiteaRendersIt(t *testing.T) {
 	p.run("preview", "publish", "--pr", "1", "--db", p.db, "--comment", "--source-commit", "@owner`|<b>")
 
 	render := func(text string) string {
-		_, page := p.post(
-			giteaCode+"/markup",
-			map[string]any{"Mode": "comment", "Context": "/owner/code", "Text": text},
-		)
+		request := map[string]any{"Mode": "comment", "Context": "/owner/code", "Text": text}
+		_, page := p.post(giteaCode+"/markup", request)
 		return page
 	}
 	if page := render(texts[0]); !strings.Contains(page, "<a ") || !strings.Contains(page, "<strong>") {
@@ -289,8 +244,8 @@ func TestARowIsPlainTextOnceGiteaRendersIt(t *testing.T) {
 		}
 	}
 	prose := htmlCode.ReplaceAllString(page, "")
-	if leak := regexp.MustCompile(`@owner|bold|heading|<img|<h1|<b>|mention|emoji|ref-issue`).
-		FindString(prose); leak != "" {
+	markup := regexp.MustCompile(`@owner|bold|heading|<img|<h1|<b>|mention|emoji|ref-issue`)
+	if leak := markup.FindString(prose); leak != "" {
 		t.Errorf("%s is outside code:\n%s", leak, page)
 	}
 }

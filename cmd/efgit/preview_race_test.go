@@ -31,10 +31,8 @@ func TestPreviewsRacingProductionAndPruneLoseNothing(t *testing.T) {
 	var hours atomic.Int64
 	run := func(args ...string) string {
 		now := time.Date(2026, 10, 1, int(hours.Add(2)), 0, 0, 0, time.UTC).Format(time.RFC3339)
-		return succeed(
-			t,
-			[]string{"GITHUB_REPOSITORY="},
-			append(args, "--repo", server.URL+"/site.git", "--json", "--now", now)...)
+		args = append(args, "--repo", server.URL+"/site.git", "--json", "--now", now)
+		return succeed(t, []string{"GITHUB_REPOSITORY="}, args...)
 	}
 
 	type acknowledgement struct {
@@ -44,12 +42,8 @@ func TestPreviewsRacingProductionAndPruneLoseNothing(t *testing.T) {
 	acknowledged := make([][]acknowledgement, 1+previews) // production's, then each preview's
 	var writers, pruner sync.WaitGroup
 	for i := range acknowledged {
-		sample, command := testrepos.Sample{
-			Path:    filepath.Join(dir, fmt.Sprint(i, ".db")),
-			Version: i,
-		}, []string{
-			"publish",
-		}
+		sample := testrepos.Sample{Path: filepath.Join(dir, fmt.Sprint(i, ".db")), Version: i}
+		command := []string{"publish"}
 		if i > 0 {
 			command = []string{"preview", "publish", "--pr", fmt.Sprint(i)}
 		}
@@ -63,7 +57,8 @@ func TestPreviewsRacingProductionAndPruneLoseNothing(t *testing.T) {
 				if err != nil {
 					t.Error(err)
 				}
-				if acknowledged[i] = append(acknowledged[i], a); i == previews {
+				acknowledged[i] = append(acknowledged[i], a)
+				if i == previews {
 					run("preview", "promote", "--pr", fmt.Sprint(i), "-p", folded.Bundle)
 				}
 			}

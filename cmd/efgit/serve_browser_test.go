@@ -74,8 +74,7 @@ func TestTheRealGameStartsInABrowser(t *testing.T) {
 		app := httptest.NewServer(mux)
 		defer app.Close()
 		tab.Visit(app.URL + "/package.json")
-		// The query keeps the browser from using the index that it has cached.
-		options := map[string]any{"locations": site + "publication.json?" + app.URL, "bundle": "/build/" + bundle,
+		options := map[string]any{"locations": site + "publication.json", "bundle": "/build/" + bundle,
 			"source": vectors.Sources.Base, "streamConfig": map[string]any{"finality": 12}}
 		started := chromium.Call[struct {
 			Publication, Snapshot map[string]any
@@ -95,11 +94,8 @@ func TestTheRealGameStartsInABrowser(t *testing.T) {
 	check(err)
 	oldBundle := filepath.Base(game) + ".js"
 	if got := start(oldBundle); len(want["cell"]) == 0 || !reflect.DeepEqual(got, want) {
-		t.Errorf(
-			"IndexedDB has %d cells and the database %d, or other rows differ",
-			len(got["cell"]),
-			len(want["cell"]),
-		)
+		const problem = "IndexedDB has %d cells and the database %d, or other rows differ"
+		t.Errorf(problem, len(got["cell"]), len(want["cell"]))
 	}
 
 	check(foldNextGeneration(db, filepath.Join(dir, "next.js"), vectors.Sources.Base))
@@ -178,7 +174,8 @@ func textRows(db *sql.DB, query string) ([][]string, error) {
 		for i := range row {
 			cells[i] = (*cellText)(&row[i])
 		}
-		err, all = rows.Scan(cells...), append(all, row)
+		err = rows.Scan(cells...)
+		all = append(all, row)
 	}
 	return all, errors.Join(err, rows.Err())
 }

@@ -76,7 +76,8 @@ func serve(w http.ResponseWriter, r *http.Request, site Site) error {
 		file, err := site.Open(r.Context(), tried)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		defer file.Close()

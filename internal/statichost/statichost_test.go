@@ -107,12 +107,8 @@ func TestASitesOwn404Page(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(string(dir), "404.html"), []byte("lost"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	if answer := ask(
-		dir.Host(),
-		http.MethodGet,
-		"/missing",
-	); answer.Code != http.StatusNotFound ||
-		answer.Body.String() != "lost" {
+	answer := ask(dir.Host(), http.MethodGet, "/missing")
+	if answer.Code != http.StatusNotFound || answer.Body.String() != "lost" {
 		t.Errorf("%d %q", answer.Code, answer.Body)
 	}
 }

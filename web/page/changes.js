@@ -79,8 +79,9 @@ function toneOf(change) {
 /** @param {FieldChange} change */
 function fieldLine({field, before, after}) {
 	const name = h('small', {}, field);
-	if (before === undefined || after === undefined)
+	if (before === undefined || after === undefined) {
 		return h('span', {class: 'field'}, name, value(after ?? before ?? ''));
+	}
 	const [old, now] = fromDifference(before, after);
 	return h('span', {class: 'field'}, name, h('span', {}, h('del', {}, value(old)), h('ins', {}, value(now))));
 }

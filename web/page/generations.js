@@ -25,11 +25,11 @@ export function chosenGeneration(site, asked) {
 	const labelled = site.generations.find(({labels}) => labels.includes(asked));
 	const found = labelled ? [labelled] : site.generations.filter(({key}) => key.startsWith(asked.toLowerCase()));
 	if (found.length === 1) return {generation: found[0]};
-	if (found.length === 0)
+	if (found.length === 0) {
 		return {problem: `The address names the generation ${asked}, which this index does not have.`};
-	return {
-		problem: `The address names ${asked}, which is the start of ${found.map(({key}) => short(key)).join(' and ')}.`,
-	};
+	}
+	const names = found.map(({key}) => short(key)).join(' and ');
+	return {problem: `The address names ${asked}, which is the start of ${names}.`};
 }
 
 /** The section that lists the entries, and in which the visitor chooses a generation. */

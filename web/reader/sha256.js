@@ -1,5 +1,5 @@
 // Web Crypto hashes only what is whole in memory, and is absent from pages served over plain HTTP.
-// A library would have to be copied onto every pages branch, since these modules are served with no build step.
+// These modules go onto every pages branch with no build step. There @noble/hashes would add 114 kB, and is no faster.
 
 const BLOCK = 64;
 

@@ -90,8 +90,8 @@ func TestEveryRepositoryAndTheCommentGetOneComparison(t *testing.T) {
 		_, tip := open(t, repo)
 		comparison, err := review.LoadComparison(t.Context(), tip.Site("pr-42"), format.Limits{})
 		check(t, err)
-		if d := comparison.Difference; !d.SameBlock || d.BlockA != comparison.Baseline.Cut ||
-			d.Entities[0].Changed != 3 {
+		d := comparison.Difference
+		if !d.SameBlock || d.BlockA != comparison.Baseline.Cut || d.Entities[0].Changed != 3 {
 			t.Errorf("%s has %+v", repo.Repo, d)
 		}
 	}

@@ -121,12 +121,7 @@ func (d *webKitDriver) visit(tab, url string) error {
 
 func (d *webKitDriver) evaluate(tab, expression string) (string, error) {
 	var text string
-	err := d.sendTo(
-		tab,
-		http.MethodPost,
-		"/execute/sync",
-		object{"script": "return " + expression, "args": []any{}},
-		&text,
-	)
+	script := object{"script": "return " + expression, "args": []any{}}
+	err := d.sendTo(tab, http.MethodPost, "/execute/sync", script, &text)
 	return text, err
 }
