@@ -22,6 +22,7 @@ func TestProductionsPageInChromium(t *testing.T) {
 		"a rollback":                       testRollback,
 		"a timeline of an older release":   testOlderTimeline,
 		"open over a publish and a prune":  testLeftOpen,
+		"answers that a publish outdates":  testOutdatedAnswers,
 		"a download that fails or hangs":   testBadDownload,
 		"a host that stays silent":         testTimeout,
 		"a damaged bundle or a null entry": testHashFaults,
@@ -97,6 +98,21 @@ func testLeftOpen(t *testing.T, tab chromium.Tab, p *pages) {
 	comeBack(tab)
 	tab.Await("main", "this page may be out of date")
 	wantWithout(t, tab, "#generations", "missing")
+}
+
+func testOutdatedAnswers(t *testing.T, tab chromium.Tab, p *pages) {
+	p.publish(p.fold("main", 1, 3))
+	next := p.fold("main", 2, 3)
+	tab.Visit(p.url + "/")
+	press(tab, "#check", "Check hashes")
+	drop(tab, next.Bundle)
+	tab.Await("#check, #build", "1 of 1 match", "has no entry")
+
+	p.publish(next)
+	comeBack(tab)
+	tab.Await("#build", "has an entry")
+	tab.Await("#check", "The site has changed")
+	wantWithout(t, tab, "#check", "hashes to")
 }
 
 func hang(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
@@ -179,24 +195,36 @@ func testSnippet(t *testing.T, tab chromium.Tab, p *pages) {
 	p.publish(db)
 	tab.Visit(p.url + "/")
 	tab.Await("#app", "finality: 12")
+	if got := runSnippet(tab, p, db, nil); got != "12 bootstrapped" {
+		t.Errorf("the lines give %q", got)
+	}
+
+	// With no snapshot to read the finality from, the lines leave it to the app.
+	p.answer(".gz", http.NotFound)
+	tab.Visit(p.url + "/")
+	tab.Await("#rows", "This snapshot cannot be read")
+	if got := runSnippet(tab, p, db, options{"finality": 12}); got != "undefined bootstrapped" {
+		t.Errorf("the lines with no finality give %q", got)
+	}
+}
+
+// runSnippet runs the lines for both libraries. It returns the finality of the first, and the outcome of the second.
+func runSnippet(tab chromium.Tab, p *pages, db database, streamConfig options) string {
 	const lines = `() => document.querySelector('#app code').textContent`
 	forEtherfold := chromium.Call[string](tab, lines)
 	chromium.Call[any](tab, `() => document.querySelector('#app [value=efgit]').click()`)
 	forEfgit := chromium.Call[string](tab, lines)
 	const readersURL = `() => new URL('../reader/index.js', document.querySelector('script').src).href`
-	reader := chromium.Call[string](tab, readersURL)
+	forEfgit = strings.Replace(forEfgit, "'efgit'", "'"+chromium.Call[string](tab, readersURL)+"'", 1)
 
 	p.answer("/processor.js", textOf(string(must(os.ReadFile(db.Bundle)))))
 	tab.Visit(p.url + "/publication.json") // it has no policy that forbids a script
-	const run = `async (forEtherfold, forEfgit, source) => {
+	const run = `async (forEtherfold, forEfgit, source, streamConfig) => {
 		const load = (text) => import(URL.createObjectURL(new Blob([text], {type: 'text/javascript'})));
+		indexedDB.deleteDatabase('state');
 		const {config} = await load(forEtherfold);
-		const {status} = await (await load(forEfgit)).startApp(JSON.parse(source));
-		return config.stream.finality + ' ' + status.snapshot.status;
+		const {status} = await (await load(forEfgit)).startApp(JSON.parse(source), streamConfig ?? undefined);
+		return config?.stream.finality + ' ' + status.snapshot.status;
 	}`
-	forEfgit = strings.Replace(forEfgit, "'efgit'", "'"+reader+"'", 1)
-	got := chromium.Call[string](tab, run, forEtherfold, forEfgit, string(must(os.ReadFile(db.Source))))
-	if got != "12 bootstrapped" {
-		t.Errorf("the lines give %q", got)
-	}
+	return chromium.Call[string](tab, run, forEtherfold, forEfgit, string(must(os.ReadFile(db.Source))), streamConfig)
 }

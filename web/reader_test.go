@@ -225,6 +225,7 @@ func (f firstVisits) testPage(t *testing.T) {
 	}`
 	tab := f.browser.Open(t, f.host)
 	browser.Call[any](tab, awaitText, "#rows", "1–10 of "+strconv.Itoa(len(f.sound.Rows["player"])))
+	browser.Call[any](tab, awaitText, "#app", "finality: 12")
 	browser.Call[any](tab, `() => document.querySelector('#check button').click()`)
 	browser.Call[any](tab, awaitText, "#check", "2 of 2 match")
 }

@@ -9,7 +9,7 @@ import (
 )
 
 type previewSweepCmd struct {
-	Grace      duration `group:"Preview" default:"24h" placeholder:"DURATION" help:"Spare pull requests that were closed more recently (24h)."`
+	Grace      duration `group:"Preview" default:"24h" placeholder:"DURATION" help:"Spare pull requests closed more recently (24h)."`
 	SourceRepo string   `group:"Preview" placeholder:"URL" help:"Sweep only this repository's previews."`
 	mirrorWriter
 }

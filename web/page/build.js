@@ -13,14 +13,23 @@ export function buildSection(watch) {
 	const answer = h('div', {role: 'status'});
 	const input = h('input', {type: 'file', change: ({target}) => identify(target.files[0])});
 	const zone = h('label', {class: 'drop'}, input, h('span', {}, 'Drop a bundle here, or ', h('u', {}, 'choose one')));
+	/** @type {{name: string, processor: string} | undefined} the file that the answer is about */
+	let bundle;
+
+	function showVerdict() {
+		if (bundle) fill(answer, verdict(watch.published.site, bundle.name, bundle.processor));
+	}
+	watch.onChange(showVerdict);
 
 	/** @param {File | undefined} file */
 	async function identify(file) {
 		if (!file) return;
+		bundle = undefined;
 		const background = new Background();
 		try {
 			const [processor] = await Promise.all([background.call('identify', file), watch.refresh()]);
-			fill(answer, verdict(watch.published.site, file.name, processor));
+			bundle = {name: file.name, processor};
+			showVerdict();
 		} catch (error) {
 			const retry = () => identify(file);
 			fill(answer, failure(`${file.name} cannot be looked up.`, error, retry));

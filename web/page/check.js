@@ -27,6 +27,12 @@ export function checkSection(watch) {
 	/** @type {AbortController | undefined} */
 	let running;
 
+	watch.onChange(() => {
+		if (running || !results.hasChildNodes()) return;
+		fill(results);
+		finish('The site has changed since the last check.', 'Check hashes');
+	});
+
 	async function click() {
 		if (running) return finish('Cancelled.', 'Check hashes');
 		running = new AbortController();

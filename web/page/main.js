@@ -45,7 +45,7 @@ function masthead() {
  * @param {Published} first
  */
 function sections(first) {
-	const watch = new Watch(first, showPublished);
+	const watch = new Watch(first);
 	const warnings = h('div', {id: 'warnings'});
 	const difference = PREVIEW ? new DifferenceSection() : undefined;
 	const generations = new Generations();
@@ -70,6 +70,7 @@ function sections(first) {
 		snippet.show(chosen.generation);
 	}
 
+	watch.onChange(showPublished);
 	onView(showView);
 	showPublished();
 	keepCurrent(watch);

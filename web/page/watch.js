@@ -42,15 +42,17 @@ export async function readPublished(signal) {
 
 /** Keeps what is published current while the page stays open. */
 export class Watch {
-	#changed;
+	/** @type {(() => void)[]} */
+	#listeners = [];
 
-	/**
-	 * @param {Published} published
-	 * @param {() => void} changed
-	 */
-	constructor(published, changed) {
+	/** @param {Published} published */
+	constructor(published) {
 		this.published = published;
-		this.#changed = changed;
+	}
+
+	/** @param {() => void} listener is called whenever what is published has changed */
+	onChange(listener) {
+		this.#listeners.push(listener);
 	}
 
 	/**
@@ -61,7 +63,7 @@ export class Watch {
 		const published = await readPublished(signal);
 		if (textOf(published) === textOf(this.published)) return false;
 		this.published = published;
-		this.#changed();
+		for (const listener of this.#listeners) listener();
 		return true;
 	}
 }

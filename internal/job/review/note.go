@@ -117,11 +117,11 @@ func (n *note) generationCell(generation string) string {
 // nameOf names a generation, with a few of its labels.
 func nameOf(side Side) string {
 	const mostLabels, longestLabel = 5, 80
-	name := markdown.Code(format.Short(side.Generation))
+	names := []string{markdown.Code(format.Short(side.Generation))}
 	for _, label := range startsOf(side.Labels[:min(len(side.Labels), mostLabels)], longestLabel) {
-		name += " " + markdown.Code(label)
+		names = append(names, markdown.Code(label))
 	}
-	return name
+	return strings.Join(names, " ")
 }
 
 var commitID = regexp.MustCompile(`^[0-9a-f]{7,64}$`)

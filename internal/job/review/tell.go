@@ -28,7 +28,7 @@ func (r *run) tell(ctx context.Context) error {
 		return r.summarize(n.markdown(ForkNotice))
 	}
 	if first.Err != nil || !r.Comment {
-		return nil
+		return nil //nolint:nilerr // the target has its error
 	}
 	text := r.note.markdown("")
 	if r.Repos[0].DryRun {
