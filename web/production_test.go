@@ -24,6 +24,7 @@ func TestProductionsPageInChromium(t *testing.T) {
 		"open over a publish and a prune":  testLeftOpen,
 		"answers that a publish outdates":  testOutdatedAnswers,
 		"a download that fails or hangs":   testBadDownload,
+		"Cancel while the ledger is read":  testCancelledRefresh,
 		"a host that stays silent":         testTimeout,
 		"a damaged bundle or a null entry": testHashFaults,
 		"the lines to paste":               testSnippet,
@@ -143,6 +144,35 @@ func testBadDownload(_ *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await("#rows", "1–9 of 9")
 	press(tab, "#check", "Check hashes")
 	tab.Await("#check", "1 of 1 match")
+}
+
+// The page can do without a ledger, and must not take a cancelled request for one that failed.
+func testCancelledRefresh(t *testing.T, tab chromium.Tab, p *pages) {
+	p.publish(p.fold("main", 1, 3))
+	p.answer(".gz", http.NotFound)
+	tab.Visit(p.url + "/")
+	tab.Await("#rows", "This snapshot cannot be read")
+
+	// The ledger's request ends only when it is cancelled, and by then the index has been read.
+	const holdLedger = `() => {
+		const {fetch} = globalThis;
+		globalThis.indexRead = new Promise((resolve) => {
+			globalThis.fetch = (location, init) => {
+				const ended = (then) => init.signal.addEventListener('abort', then);
+				if (location.endsWith('efgit.json')) return new Promise((_, reject) => ended(reject));
+				if (location.endsWith('publication.json')) ended(resolve);
+				return fetch(location, init);
+			};
+		});
+	}`
+	chromium.Call[any](tab, holdLedger)
+	press(tab, "#rows", "Retry")
+	chromium.Call[any](tab, `() => indexRead`)
+	press(tab, "#rows", "Cancel")
+	wantWithout(t, tab, "main", "efgit.json cannot be read")
+	if shown := tab.Text("#rows"); !strings.Contains(shown, "Cancelled") {
+		t.Errorf("after Cancel the rows show %q", shown)
+	}
 }
 
 func testTimeout(_ *testing.T, tab chromium.Tab, p *pages) {

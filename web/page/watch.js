@@ -33,6 +33,8 @@ export async function readPublished(signal) {
 		PREVIEW ? readSite(PRODUCTION, signal).catch(warn("Production's index")) : undefined,
 		PREVIEW ? readComparison(signal).catch(warn(COMPARISON)) : undefined,
 	]);
+	// A file whose request was cancelled must not be reported as unreadable.
+	signal?.throwIfAborted();
 	if (production) {
 		for (const generation of site.generations) generation.labels.push(...labelsOf(production.ledger, generation.key));
 	}
