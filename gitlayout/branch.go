@@ -78,11 +78,8 @@ func Open(ctx context.Context, o Options) (*Branch, error) {
 	if err != nil {
 		return nil, err
 	}
-	repo, err := gitwire.Open(
-		ctx,
-		o.Repo,
-		gitwire.Options{Token: o.Token, Warn: o.Warn, Secret: o.Secret, RetryFor: o.RetryFor},
-	)
+	access := gitwire.Options{Token: o.Token, Warn: o.Warn, Secret: o.Secret, RetryFor: o.RetryFor}
+	repo, err := gitwire.Open(ctx, o.Repo, access)
 	if err != nil {
 		return nil, err
 	}

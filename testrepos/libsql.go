@@ -70,7 +70,8 @@ func (s LibSQL) serveSocket(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer socket.CloseNow() //nolint:errcheck // the client may be gone
-	for admitted, stored := false, map[int]string{}; ; {
+	admitted, stored := false, map[int]string{}
+	for {
 		var message struct {
 			Type, JWT string
 			ID        int `json:"request_id"`

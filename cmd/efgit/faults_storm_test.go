@@ -152,7 +152,7 @@ func (w *stormWriter) try(args ...string) (commit string, acknowledged bool) {
 	now := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC).Add(time.Duration(w.runs.Add(1)) * 15 * time.Minute)
 	cmd := efgit(append(args, "--repo", repo, "--json", "--now", now.Format(time.RFC3339))...)
 	// The writers fill the cores, and each run is short, so threads and collections would only cost time.
-cmd.Env = append(cmd.Env, "TMPDIR="+w.dir, "GOMAXPROCS=1", "GOGC=off", "GOMEMLIMIT=200MiB")
+	cmd.Env = append(cmd.Env, "TMPDIR="+w.dir, "GOMAXPROCS=1", "GOGC=off", "GOMEMLIMIT=200MiB")
 	if route == "no git" {
 		cmd.Env = append(cmd.Env, "PATH=")
 	}

@@ -21,11 +21,8 @@ func connect(t *testing.T, token string) (*forgetest.GitHub, *Client) {
 	github := forgetest.NewGitHub()
 	t.Cleanup(github.Close)
 	github.SetPullRequest(pr, forgetest.PullRequest{})
-	client, err := Open(
-		t.Context(),
-		Repository{github.URL, forgetest.Repository},
-		Access{Token: token, RetryFor: 30 * time.Second},
-	)
+	access := Access{Token: token, RetryFor: 30 * time.Second}
+	client, err := Open(t.Context(), Repository{github.URL, forgetest.Repository}, access)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,13 +31,8 @@ func connect(t *testing.T, token string) (*forgetest.GitHub, *Client) {
 
 func keep(t *testing.T, client *Client, topic, text string) {
 	t.Helper()
-	if address, err := client.KeepComment(
-		t.Context(),
-		pr,
-		topic,
-		text,
-	); err != nil ||
-		!strings.Contains(address, "#issuecomment-") {
+	address, err := client.KeepComment(t.Context(), pr, topic, text)
+	if err != nil || !strings.Contains(address, "#issuecomment-") {
 		t.Fatalf("the comment is at %q: %v", address, err)
 	}
 }
@@ -73,9 +65,8 @@ func TestOnlyItsOwnCommentIsEditedAmongHundreds(t *testing.T) {
 			github, client := connect(t, token)
 			for i := range 250 {
 				author := []string{"stranger", "reviewer[bot]", "deployer", "github-actions"}[i%4]
-				github.AddComment(
-					forgetest.Comment{PullRequest: pr, Author: author, Body: "<!-- efgit pr-7 -->\ncopied"},
-				)
+				copied := forgetest.Comment{PullRequest: pr, Author: author, Body: "<!-- efgit pr-7 -->\ncopied"}
+				github.AddComment(copied)
 			}
 			keep(t, client, "pr-70", "another topic")
 			before := github.Comments()
@@ -159,11 +150,8 @@ func TestFaultsThatAreNotRetried(t *testing.T) {
 			github.FailOnce("POST /api/v3/repos", c.fault)
 		}
 		_, err := client.KeepComment(t.Context(), pr, "topic", "text")
-		if posts := count(
-			github,
-			"POST /api/v3/repos",
-		); reasonOf(err) != c.reason || Denied(err) != (c.reason == "forge-denied") ||
-			posts != 1 {
+		posts := count(github, "POST /api/v3/repos")
+		if reasonOf(err) != c.reason || Denied(err) != (c.reason == "forge-denied") || posts != 1 {
 			t.Errorf("%s: %s after %d posts; want %s after one", c.name, reasonOf(err), posts, c.reason)
 		}
 	}
@@ -181,13 +169,8 @@ func TestNoRequestLeavesTheAPIsOrigin(t *testing.T) {
 	} {
 		github, client := connect(t, forgetest.UserToken)
 		github.FailOnce("per_page", fault)
-		if _, err := client.KeepComment(
-			t.Context(),
-			pr,
-			"topic",
-			"text",
-		); err == nil ||
-			len(elsewhere.Requests())+len(github.Comments()) > 0 {
+		_, err := client.KeepComment(t.Context(), pr, "topic", "text")
+		if err == nil || len(elsewhere.Requests())+len(github.Comments()) > 0 {
 			t.Errorf("%s: %v, and the other server saw %q", name, err, elsewhere.Requests())
 		}
 	}
@@ -210,11 +193,8 @@ func TestPullRequest(t *testing.T) {
 	closedAt := time.Date(2026, 9, 27, 12, 0, 0, 0, time.UTC)
 	github.SetPullRequest(8, forgetest.PullRequest{ClosedAt: closedAt, FromFork: true})
 	github.FailOnce("pulls/7", refusal(http.StatusMovedPermanently, "", "Location", "8"))
-	if p, err := client.PullRequest(
-		t.Context(),
-		pr,
-	); err != nil || !p.Closed() || !p.ClosedAt.Equal(closedAt) ||
-		!p.FromFork() {
+	p, err := client.PullRequest(t.Context(), pr)
+	if err != nil || !p.Closed() || !p.ClosedAt.Equal(closedAt) || !p.FromFork() {
 		t.Errorf("a fork's closed one, behind a redirect, is %+v, %v", p, err)
 	}
 	if _, err := client.PullRequest(t.Context(), 9); reasonOf(err) != "forge-not-found" {

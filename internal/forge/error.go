@@ -2,7 +2,6 @@ package forge
 
 import (
 	"cmp"
-	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -38,8 +37,7 @@ type Error struct {
 
 // unanswered is the Error of a request that got no answer.
 func unanswered(request string, err error) *Error {
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return &Error{request: request, message: err.Error(), untrusted: untrusted}
+	return &Error{request: request, message: err.Error(), untrusted: gitwire.Untrusted(err)}
 }
 
 func errorOf(request string, response *http.Response, body []byte) *Error {

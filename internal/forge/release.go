@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/efgit/efgit/internal/gitwire"
 )
 
 // transferTimeout ends one attempt to move an asset, which has up to 2 GiB.
@@ -78,7 +80,7 @@ func (c *Client) Download(ctx context.Context, a Asset, to *os.File) error {
 			return err
 		}
 		request.Header.Set("Accept", "application/octet-stream")
-		size, err := transfer(request, io.NewOffsetWriter(to, start))
+		size, err := c.transfer(request, io.NewOffsetWriter(to, start))
 		if err == nil && size != a.Size {
 			return &Error{request: "GET " + a.Name, message: fmt.Sprintf("it gave %d bytes of %d", size, a.Size)}
 		}
@@ -106,7 +108,7 @@ func (c *Client) Upload(ctx context.Context, r *Release, name string, content *i
 		request.Header.Set("Content-Type", "application/octet-stream")
 		request.Body, request.GetBody = io.NopCloser(io.NewSectionReader(content, 0, content.Size())), nil
 		request.ContentLength = content.Size()
-		_, err = transfer(request, io.Discard)
+		_, err = c.transfer(request, io.Discard)
 		return err
 	})
 }
@@ -116,7 +118,7 @@ func (c *Client) DeleteAsset(ctx context.Context, a Asset) error {
 	err := c.retry(ctx, func() error {
 		request, err := c.newRequest(ctx, http.MethodDelete, c.endpoint("/releases/assets/%d", a.ID), nil)
 		if err == nil {
-			_, err = transfer(request, io.Discard)
+			_, err = c.transfer(request, io.Discard)
 		}
 		return err
 	})
@@ -149,12 +151,12 @@ func listAll[T any](ctx context.Context, c *Client, address string) ([]T, error)
 }
 
 // transfer makes a request whose body or answer may be large, and copies the answer to w.
-func transfer(request *http.Request, w io.Writer) (int64, error) {
+func (c *Client) transfer(request *http.Request, w io.Writer) (int64, error) {
 	what := request.Method + " " + request.URL.Redacted()
-	client := &http.Client{Timeout: transferTimeout, CheckRedirect: followToStorage}
+	client := &http.Client{Transport: viaGit{c.repository}, Timeout: transferTimeout, CheckRedirect: followToStorage}
 	response, err := client.Do(request)
 	if err != nil {
-		return 0, &Error{request: what, message: errors.Unwrap(err).Error()}
+		return 0, unanswered(what, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {
@@ -163,9 +165,21 @@ func transfer(request *http.Request, w io.Writer) (int64, error) {
 	}
 	size, err := io.Copy(w, response.Body)
 	if _, isLocal := errors.AsType[*os.PathError](err); err != nil && !isLocal {
-		return size, &Error{request: what, message: err.Error()}
+		return size, unanswered(what, err)
 	}
 	return size, err
+}
+
+// viaGit connects as git would, and decides that for each request, since uploads and storage have hosts of their own.
+type viaGit struct{ repository Repository }
+
+func (v viaGit) RoundTrip(request *http.Request) (*http.Response, error) {
+	transport, err := gitwire.APITransport(request.Context(), request.URL.String(), v.repository.String())
+	if err != nil {
+		return nil, err
+	}
+	transport.DisableKeepAlives = true
+	return transport.RoundTrip(request)
 }
 
 // followToStorage follows a download to the server that stores it, which does not get the token.

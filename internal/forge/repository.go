@@ -1,15 +1,16 @@
 // Package forge speaks the part of the REST API that GitHub, GitHub Enterprise,
-// Gitea and Forgejo share: a pull request's state, and its comments. It also
-// reads what their job runners put in the environment.
+// Gitea and Forgejo share: a pull request's state, its comments, and a release's
+// files. It also reads what their job runners put in the environment.
 //
 // It does without go-github, whose client follows a redirect to another origin with
 // its token, and takes a redirected edit that changed nothing for a success.
 package forge
 
 import (
-	"fmt"
+	"errors"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -22,6 +23,7 @@ type Repository struct {
 var (
 	scpLike        = regexp.MustCompile(`^(?:[^/@:]+@)?([^/@:]{2,}):/?([^/].*)$`)
 	repositoryPath = regexp.MustCompile(`^((?:/[\w-][\w.-]*)*)/([\w-][\w.-]*/\.?[\w-][\w.-]*)$`)
+	ownerAndName   = regexp.MustCompile(`^[\w-][\w.-]*/\.?[\w-][\w.-]*$`)
 	hostName       = regexp.MustCompile(`^(?:[a-z0-9_.-]+|\[[0-9a-f:.]+\])(?::\d+)?$`)
 )
 
@@ -29,18 +31,25 @@ var (
 // credentials in it. An SSH address stands for HTTPS on the same host.
 func ParseRepository(location string) (Repository, error) {
 	u, err := url.Parse(scpLike.ReplaceAllString(location, "ssh://$1/$2"))
-	if err == nil && u.Scheme == "ssh" {
+	if err != nil {
+		return Repository{}, errNotRepository
+	}
+	if slices.Contains([]string{"ssh", "git+ssh", "ssh+git"}, u.Scheme) {
 		u.Scheme, u.Host = "https", strings.TrimSuffix(u.Host, ":"+u.Port())
 	}
-	if err == nil && (u.Scheme == "https" || u.Scheme == "http") && hostName.MatchString(strings.ToLower(u.Host)) {
-		path := strings.TrimSuffix(strings.TrimRight(u.Path, "/"), ".git")
-		if parts := repositoryPath.FindStringSubmatch(path); parts != nil {
-			return Repository{origin(u) + parts[1], parts[2]}, nil
-		}
+	parts := repositoryPath.FindStringSubmatch(strings.TrimSuffix(strings.TrimRight(u.Path, "/"), ".git"))
+	isWeb := u.Scheme == "https" || u.Scheme == "http"
+	if !isWeb || !hostName.MatchString(strings.ToLower(u.Host)) || parts == nil {
+		return Repository{}, errNotRepository
 	}
-	// The location is not quoted, since it may hold a password.
-	return Repository{}, fmt.Errorf("not a repository's URL, such as %s/owner/name", gitHub)
+	return Repository{origin(u) + parts[1], parts[2]}, nil
 }
+
+// errNotRepository does not quote the location, which may hold a password.
+var errNotRepository = errors.New("not a repository's URL, such as " + gitHub + "/owner/name")
+
+// IsName reports whether text has the form owner/name.
+func IsName(text string) bool { return ownerAndName.MatchString(text) }
 
 // String returns the repository's web address.
 func (r Repository) String() string {

@@ -13,12 +13,14 @@ import (
 	"github.com/efgit/efgit/format"
 )
 
+const openPullText = `{"number": 7, "state": "open"}`
+
 var openPull = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-	_, _ = io.WriteString(w, `{"number": 7, "state": "open"}`)
+	_, _ = io.WriteString(w, openPullText)
 })
 
-// askWith asks a server for a pull request, with this as git's configuration.
-func askWith(t *testing.T, server, config string) error {
+// openWith opens a client of a server, with this as git's configuration.
+func openWith(t *testing.T, server, config string) *Client {
 	file := filepath.Join(t.TempDir(), "config")
 	if err := os.WriteFile(file, []byte(config), 0o600); err != nil {
 		t.Fatal(err)
@@ -26,9 +28,13 @@ func askWith(t *testing.T, server, config string) error {
 	t.Setenv("GIT_CONFIG_GLOBAL", file)
 	client, err := Open(t.Context(), Repository{server, "acme/game"}, Access{API: server + giteaAPI})
 	if err != nil {
-		return err
+		t.Fatal(err)
 	}
-	_, err = client.PullRequest(t.Context(), 7)
+	return client
+}
+
+func askWith(t *testing.T, server, config string) error {
+	_, err := openWith(t, server, config).PullRequest(t.Context(), 7)
 	return err
 }
 
@@ -65,5 +71,22 @@ func TestTheAPIIsReachedThroughGitsProxy(t *testing.T) {
 		if err := askWith(t, direct.URL, section+"\nproxy = "+proxy.URL); err != nil {
 			t.Errorf("with %s: %v", section, err)
 		}
+	}
+}
+
+func TestAnAssetIsMovedThroughGitsProxy(t *testing.T) {
+	direct, proxy := httptest.NewServer(http.NotFoundHandler()), httptest.NewServer(openPull)
+	defer direct.Close()
+	defer proxy.Close()
+	t.Setenv("no_proxy", "")
+	t.Setenv("NO_PROXY", "")
+	client := openWith(t, direct.URL, "[http]\nproxy = "+proxy.URL)
+	file, err := os.Create(filepath.Join(t.TempDir(), "asset"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	if err := client.Download(t.Context(), Asset{Size: int64(len(openPullText))}, file); err != nil {
+		t.Error(err)
 	}
 }

@@ -6,10 +6,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/testrepos/githost"
 )
 
 // Both programs run an ssh that only notes its arguments.
@@ -24,6 +26,7 @@ func TestSSHGetsTheArgumentsThatGitGivesIt(t *testing.T) {
 		"git+ssh://[::1]:2222/a.git", "ssh+git://me@[::1]/a.git", `ssh://CORP\me@host.invalid/a.git`,
 		"host.invalid:a.git", "me@host.invalid:/srv/it's!.git", "host.invalid:/~me/a.git", "host.invalid:a%20b:c.git",
 		"[::1]:a.git", "me@[::1]:a.git", "[me@host.invalid:2222]:a.git",
+		"ssh://me#corp@vault@host.invalid/a.git", "build$@host.invalid:a.git", "me~1@host.invalid:a.git",
 	} {
 		_ = exec.Command("git", "ls-remote", address).Run() // it gets no answer
 		want := readText(notes)
@@ -36,7 +39,9 @@ func TestSSHGetsTheArgumentsThatGitGivesIt(t *testing.T) {
 }
 
 func TestAnAddressThatCouldBeACommandIsRefused(t *testing.T) {
-	for _, address := range []string{"-oProxyCommand=x:a.git", "ssh://-x/a.git", "host:-a.git", "ssh://host:x/a", "htps://host/a"} {
+	for _, address := range []string{
+		"-oProxyCommand=x:a.git", "ssh://-x/a.git", "host:-a.git", "ssh://host:x/a", "htps://host/a", "$USER@host:a",
+	} {
 		_, err := Open(t.Context(), address, Options{})
 		wantRefusal(t, err, format.Usage)
 	}
@@ -63,6 +68,38 @@ func TestEverySpellingOfAPathOpensTheSameRepository(t *testing.T) {
 	}
 	if r.SameAs(open(t, newBare(t), Options{})) {
 		t.Error("two repositories are one")
+	}
+}
+
+func TestAPathFollowsLinksBeforeItGoesUp(t *testing.T) {
+	dir, h := newBare(t), &history{}
+	check(h.push(t, open(t, dir, Options{}), []byte("one")))
+	beside, link := filepath.Join(filepath.Dir(dir), "beside"), filepath.Join(t.TempDir(), "link")
+	git(t, dir, "clone", "--quiet", "--bare", "--shared", ".", beside)
+	check(os.WriteFile(filepath.Join(beside, "objects", "info", "alternates"), []byte("../../site.git/objects"), 0o666))
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows goes up first")
+	}
+	check(os.Symlink(beside, link))
+	t.Chdir(link)
+	for _, path := range []string{"../site.git", "../site", link + "/../site.git", link} {
+		h.readBack(t, open(t, path, Options{}))
+	}
+}
+
+func TestAConfiguredPathStartsAtTheTopOfTheWorkTree(t *testing.T) {
+	tree, dir := t.TempDir(), newBare(t)
+	overHTTPS, authority := serveTLS(t, &githost.Server{Root: filepath.Dir(dir)})
+	check(os.Rename(authority, filepath.Join(tree, "ca.pem")))
+	script(t, filepath.Join(tree, "tools", "ssh"), `for last; do :; done; exec sh -c "$last"`)
+	git(t, tree, "init", "--quiet")
+	git(t, tree, "config", "core.sshCommand", "tools/ssh")
+	git(t, tree, "config", "http.sslCAInfo", "ca.pem")
+	t.Chdir(filepath.Join(tree, "tools"))
+	t.Setenv("GIT_CONFIG", os.DevNull) // which means nothing to a fetch or a push
+	git(t, ".", "ls-remote", "host.invalid:"+dir)
+	for _, address := range []string{"host.invalid:" + dir, overHTTPS} {
+		must(open(t, address, Options{}).Ref(t.Context(), branch))
 	}
 }
 

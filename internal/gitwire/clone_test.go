@@ -33,14 +33,19 @@ func TestACloneDoesNotStartABranchThatItsRemoteHas(t *testing.T) {
 }
 
 func TestAShallowCloneSaysSoAndTakesAPush(t *testing.T) {
-	clone, _, h := newClone(t, "--bare", "--depth=1")
-	r := open(t, clone, Options{})
-	_, err := r.Commit(t.Context(), must(r.Commit(t.Context(), h.tip)).ParentHashes[0])
-	wantFailure(t, err, reasonIncomplete, "shallow", "--unshallow")
-	if errors.Is(err, ErrNotFound) {
-		t.Error("the commit counts as lost")
+	for name, route := range routes {
+		t.Run(name, func(t *testing.T) {
+			clone, _, h := newClone(t, "--bare", "--depth=1")
+			r := open(t, route(t, clone), Options{})
+			tip := must(r.Commit(t.Context(), must(r.Ref(t.Context(), branch))))
+			_, err := r.Commit(t.Context(), tip.ParentHashes[0])
+			wantFailure(t, err, reasonIncomplete, "shallow", "--unshallow")
+			if errors.Is(err, ErrNotFound) {
+				t.Error("the commit counts as lost")
+			}
+			check(h.push(t, r, []byte("three")))
+		})
 	}
-	check(h.push(t, r, []byte("three")))
 }
 
 func TestAPartialCloneFetchesWhatItLacksOrSaysSo(t *testing.T) {
@@ -49,6 +54,8 @@ func TestAPartialCloneFetchesWhatItLacksOrSaysSo(t *testing.T) {
 		_, _, err := open(t, clone, Options{}).Blob(t.Context(), h.files[0].Hash)
 		wantFailure(t, err, reasonIncomplete, "partial clone")
 	})
+	t.Setenv("GIT_CONFIG_GLOBAL", filepath.Join(t.TempDir(), "config"))
+	git(t, ".", "config", "--global", "safe.bareRepository", "explicit")
 	h.readBack(t, open(t, clone, Options{}))
 }
 

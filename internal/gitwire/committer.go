@@ -3,6 +3,7 @@ package gitwire
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -51,11 +52,7 @@ func identity(config gitConfig, role string) string {
 
 // Commit returns a commit, dated in UTC.
 func (c *Committer) Commit(
-	ctx context.Context,
-	tree plumbing.Hash,
-	parents []plumbing.Hash,
-	message string,
-	when time.Time,
+	ctx context.Context, tree plumbing.Hash, parents []plumbing.Hash, message string, when time.Time,
 ) (Object, error) {
 	if when.Unix() < 0 || strings.ContainsRune(message, 0) {
 		const problem = "git cannot hold a commit dated before 1970, or a NUL in its message: %s, %q"
@@ -70,7 +67,7 @@ func (c *Committer) Commit(
 	if c.sign != nil {
 		signature, err := c.sign(ctx, head+body)
 		if err == nil && !strings.HasPrefix(signature, "-----BEGIN ") {
-			err = fmt.Errorf("the signing program gave no signature")
+			err = errors.New("the signing program gave no signature")
 		}
 		if err != nil {
 			return Object{}, signingFailed(err)

@@ -17,7 +17,9 @@ type setting struct{ key, value string }
 
 // loadConfig asks git, since only git follows every include. Without git there is no configuration.
 func loadConfig(ctx context.Context) (gitConfig, error) {
-	listing, err := output(exec.CommandContext(ctx, "git", "config", "--null", "--list"), "")
+	cmd := exec.CommandContext(ctx, "git", "config", "--null", "--list")
+	cmd.Env = environmentWithout("GIT_CONFIG") // only "git config" heeds it, and would then list that file alone
+	listing, err := output(cmd, "")
 	if errors.Is(err, exec.ErrNotFound) {
 		return nil, nil
 	}
@@ -26,7 +28,7 @@ func loadConfig(ctx context.Context) (gitConfig, error) {
 			suggest("Mend it until this works: git config --list")
 	}
 	var c gitConfig
-	for item := range strings.SplitSeq(strings.TrimSuffix(listing, "\x00"), "\x00") {
+	for item := range strings.FieldsFuncSeq(listing, func(r rune) bool { return r == 0 }) {
 		key, value, ok := strings.Cut(item, "\n")
 		if !ok {
 			value = "true"

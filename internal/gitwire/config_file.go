@@ -1,6 +1,8 @@
 package gitwire
 
 import (
+	"cmp"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -13,7 +15,23 @@ var (
 	joinLines     = strings.NewReplacer(`\\`, `\\`, "\\\n", "", "\\\r\n", "")
 )
 
-// readConfigFile reads a repository's own configuration without git, and passes over what it does
+// readMachineConfig reads the system's configuration and the user's, which apply to every repository.
+func readMachineConfig() gitConfig {
+	var c gitConfig
+	if !isTrue(os.Getenv("GIT_CONFIG_NOSYSTEM")) {
+		c = readConfigFile(cmp.Or(os.Getenv("GIT_CONFIG_SYSTEM"), "/etc/gitconfig"))
+	}
+	if global, isSet := os.LookupEnv("GIT_CONFIG_GLOBAL"); isSet {
+		c = append(c, readConfigFile(global)...)
+	} else {
+		folder := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), expandHome("~/.config"))
+		c = append(c, readConfigFile(filepath.Join(folder, "git", "config"))...)
+		c = append(c, readConfigFile(expandHome("~/.gitconfig"))...)
+	}
+	return c
+}
+
+// readConfigFile reads a file of git's configuration without git, and passes over what it does
 // not understand. go-git's decoder refuses files that git accepts, and follows no include.
 func readConfigFile(path string) gitConfig {
 	const deepestInclude = 10 // as in git

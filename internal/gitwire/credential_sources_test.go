@@ -34,8 +34,9 @@ func TestALoginIsFoundWhereGitFindsOne(t *testing.T) {
 		"a token as the name":        {inURL: long, user: long},
 		"a short name alone":         {inURL: "me", user: "me"},
 		"netrc": {
-			netrc: "# mine\r\nmachine other.invalid login a password b\r\n\r\nmachine 127.0.0.1\r\n login me\r\n password se#cret\r\n",
-			user:  "me", password: "se#cret",
+			netrc: "# mine\r\nmachine other.invalid login a password b\r\n\r\n" +
+				"machine 127.0.0.1\r\n login me\r\n password se#cret\r\n",
+			user: "me", password: "se#cret",
 		},
 		"netrc with two users": {
 			inURL: "me", user: "me", password: "secret",
@@ -91,6 +92,13 @@ func TestAskpassIsAskedWithAndWithoutGit(t *testing.T) {
 		r := open(t, host.repo, Options{})
 		must(r.Ref(t.Context(), branch))
 	})
+}
+
+func TestProactiveAuthSendsALoginBeforeTheHostAsks(t *testing.T) {
+	host := newWitness(t, wanting("secret"))
+	configure(t, "http.proactiveAuth", "basic", "credential.helper", "!echo username=me; echo password=secret; :")
+	check(pushOne(t, host.repo, Options{}))
+	host.saw(t, basicHeader("me", "secret"))
 }
 
 func TestACookieFileIsSentToItsHost(t *testing.T) {

@@ -77,6 +77,11 @@ func usesSHA256(where fmt.Stringer) error {
 		suggest("Use a repository made with: git init --bare --object-format=sha1")
 }
 
+func shallowClone(where fmt.Stringer) error {
+	return fail(reasonIncomplete, "%s is a shallow clone, and its history ends here", where).
+		suggest("Give --repo the remote that it was cloned from, or run this in it: git fetch --unshallow")
+}
+
 func unreachable(where fmt.Stringer, err error) *failure {
 	return fail(reasonUnreachable, "%s: %w", where, err).
 		suggest("Check the address and the network. Running the command again is safe.").

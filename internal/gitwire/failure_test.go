@@ -101,3 +101,12 @@ func TestAHostThatDemandsMultiAckIsRead(t *testing.T) {
 	})
 	h.readBack(t, open(t, host.repo, Options{}))
 }
+
+func TestAServerNeedsNoSideBand(t *testing.T) {
+	server, h := &githost.Server{Version0: true}, &history{}
+	host := newWitness(t, rewriting(server, "side-band-64k", "no-such-thing"))
+	check(h.push(t, open(t, host.repo, Options{}), similar(3)...))
+	h.readBack(t, open(t, host.repo, Options{}))
+	script(t, filepath.Join(server.Root, "site.git", "hooks", "pre-receive"), "exit 1")
+	wantFailure(t, h.push(t, open(t, host.repo, Options{}), []byte("more")), reasonPolicy, "declined")
+}

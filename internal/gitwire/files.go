@@ -13,11 +13,24 @@ func readText(path string) string {
 	return strings.TrimSpace(strings.TrimPrefix(string(text), "\ufeff"))
 }
 
+// resolvePath returns where a path leads from the folder base.
 func resolvePath(base, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
-	return filepath.Join(base, path)
+	return filepath.Join(realPath(base), path)
+}
+
+// realPath makes a path absolute and follows its links, if it exists. On their own, filepath.Abs
+// and Join take ".." for the folder that holds a link, where git takes the one that holds its target.
+func realPath(path string) string {
+	if dir, err := os.Getwd(); err == nil && !filepath.IsAbs(path) {
+		path = dir + string(filepath.Separator) + path
+	}
+	if followed, err := filepath.EvalSymlinks(path); err == nil {
+		return followed
+	}
+	return path
 }
 
 // expandHome reads ~/PATH and ~USER/PATH as git does.

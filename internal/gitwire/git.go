@@ -26,11 +26,14 @@ var repositoryVariables = strings.Fields(`GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_C
 // otherRepositoryEnv is the environment of a git that works in another repository than the current directory's.
 // Its messages are in English, since efgit sorts them by their words, and it prompts nobody.
 func otherRepositoryEnv() []string {
-	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
+	return append(environmentWithout(repositoryVariables...), "LANGUAGE=en", "GIT_TERMINAL_PROMPT=0")
+}
+
+func environmentWithout(variables ...string) []string {
+	return slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains(repositoryVariables, name)
+		return slices.Contains(variables, name)
 	})
-	return append(env, "LANGUAGE=en", "GIT_TERMINAL_PROMPT=0")
 }
 
 // askGit runs git in the current directory, and returns what it printed.

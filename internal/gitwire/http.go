@@ -1,6 +1,7 @@
 package gitwire
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -45,9 +46,12 @@ func (t *httpTransport) moveTo(ctx context.Context, u *url.URL) error {
 	if err != nil {
 		return err
 	}
-	header := t.env.headers(bare, settings)
+	header := t.env.headers(ctx, bare, settings)
 	credential := t.env.chooseCredential(bare, user, header.Get("Authorization"))
 	header.Del("Authorization")
+	if credential.header == "" && cmp.Or(settings.get("proactiveauth"), "none") != "none" {
+		credential.advance(ctx, nil)
+	}
 	if t.endpoint != nil {
 		t.endpoint.client.CloseIdleConnections()
 	}
@@ -156,13 +160,14 @@ func (t *httpTransport) follow(ctx context.Context, response *http.Response) err
 	asked := strings.TrimPrefix(response.Request.URL.Path, strings.TrimSuffix(t.endpoint.url.Path, "/"))
 	base, isRepository := strings.CutSuffix(target.Path, asked)
 	moved := &url.URL{Scheme: target.Scheme, Host: target.Host, Path: base}
+	follows := cmp.Or(t.endpoint.settings.get("followredirects"), "initial")
 	switch {
 	case !isRepository:
 		return fail(reasonRedirect, "%s redirects to %s, which is no repository and may be a login page", t, moved).
 			suggest("Check the address, and give a token in EFGIT_TOKEN.")
 	case moved.Scheme != "https" && moved.Scheme != t.endpoint.url.Scheme:
 		return fail(reasonRedirect, "%s redirects to %s, which is not secure", t, moved).suggest(giveFinalURL)
-	case t.endpoint.settings.get("followredirects") == "false":
+	case follows != "initial" && !isTrue(follows):
 		return fail(reasonRedirect, "%s redirects to %s, and http.followRedirects is false", t, moved).
 			suggest(giveFinalURL)
 	}
@@ -170,10 +175,7 @@ func (t *httpTransport) follow(ctx context.Context, response *http.Response) err
 }
 
 func (e *endpoint) send(
-	ctx context.Context,
-	service string,
-	body *io.SectionReader,
-	dog *watchdog,
+	ctx context.Context, service string, body *io.SectionReader, dog *watchdog,
 ) (*http.Response, error) {
 	method, path := http.MethodGet, "/info/refs?service="+service
 	var content io.Reader

@@ -16,16 +16,24 @@ import (
 // TrustAdvice says how to make efgit trust a private certificate authority.
 const TrustAdvice = "Name the authority's certificate in git's http.sslCAInfo, or in GIT_SSL_CAINFO."
 
+// leaveToGit is the way round what efgit's own HTTP lacks.
+const leaveToGit = "If git can reach it, put https:: before the URL, and efgit goes through git."
+
+// Untrusted reports whether err says that a host's certificate or key is not trusted.
+func Untrusted(err error) bool {
+	_, unverified := errors.AsType[*tls.CertificateVerificationError](err)
+	return unverified || reasonOf(err) == reasonUntrusted
+}
+
 func explainNetwork(ctx context.Context, where fmt.Stringer, err error) error {
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
-	case untrusted:
-		return fail(reasonUntrusted, "%s: %w", where, err).suggest(TrustAdvice)
 	case reasonOf(err) != "":
 		return err
+	case Untrusted(err):
+		return fail(reasonUntrusted, "%s: %w", where, err).suggest(TrustAdvice)
 	case strings.Contains(err.Error(), "tls: certificate required"):
 		return fail(reasonCredentials, "%s: %w", where, err).
 			suggest("Name a client certificate in git's http.sslCert and http.sslKey.")
@@ -43,14 +51,19 @@ func (t *httpTransport) explainStatus(service string, response *http.Response) e
 	code, words := response.StatusCode, statusWords(response)
 	wait, asksToWait := retryafter.Wait(response.Header)
 	sent := t.endpoint.credential.describe()
+	challenges := strings.Join(response.Header.Values("WWW-Authenticate"), ", ")
 	var f *failure
 	switch {
 	case code == http.StatusOK:
-		f = noRepository(t, "what answers there is not git's smart HTTP protocol")
+		f = noRepository(t, "what answers there is not git's smart HTTP protocol").
+			suggest("Check the address. " + leaveToGit)
 	case code == http.StatusTooManyRequests, code == http.StatusForbidden && asksToWait:
 		f = fail(reasonRateLimited, "%s asks for a pause: %s", t, words).
 			suggest("Publish less often, or raise --retry-for.").
 			mayPass()
+	case code == http.StatusUnauthorized && lacksOurSchemes(challenges):
+		f = fail(reasonCredentials, "%s wants a kind of login that efgit lacks: %s", t, oneLine(challenges)).
+			suggest(leaveToGit)
 	case code == http.StatusUnauthorized:
 		f = fail(reasonCredentials, "%s wants a valid credential, and was sent %s: %s", t.endpoint.url, sent, words).
 			suggest("Put a token with %s access in EFGIT_TOKEN (for the first --repo), "+
@@ -72,6 +85,15 @@ func (t *httpTransport) explainStatus(service string, response *http.Response) e
 	}
 	f.wait = wait
 	return f
+}
+
+var (
+	ourSchemes   = anyOf(`\bBasic\b`, `\bBearer\b`)
+	curlsSchemes = anyOf(`\bDigest\b`, `\bNTLM\b`, `\bNegotiate\b`)
+)
+
+func lacksOurSchemes(challenges string) bool {
+	return curlsSchemes.MatchString(challenges) && !ourSchemes.MatchString(challenges)
 }
 
 func isPassingStatus(code int) bool {

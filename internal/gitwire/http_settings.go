@@ -2,6 +2,7 @@ package gitwire
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"net/url"
 	"os"
@@ -59,11 +60,11 @@ func closeness(pattern string, u *url.URL, user string) int {
 }
 
 // headers returns those of every request to a URL. It keeps only the last Authorization, since hosts refuse two.
-func (env environment) headers(u *url.URL, settings gitConfig) http.Header {
+func (env environment) headers(ctx context.Context, u *url.URL, settings gitConfig) http.Header {
 	// Some hosts serve the protocol only to an agent whose name starts with "git/".
 	agent := cmp.Or(os.Getenv("GIT_HTTP_USER_AGENT"), settings.get("useragent"), "git/efgit")
 	header := http.Header{"User-Agent": {agent}, "Pragma": {"no-cache"}}
-	if cookies := env.cookies(expandHome(settings.get("cookiefile")), u); cookies != "" {
+	if cookies := env.cookies(configuredPath(ctx, settings.get("cookiefile")), u); cookies != "" {
 		header.Set("Cookie", cookies)
 	}
 	for _, line := range settings.list("extraheader") {

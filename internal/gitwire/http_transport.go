@@ -3,8 +3,6 @@ package gitwire
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -12,7 +10,6 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -43,19 +40,22 @@ func APITransport(ctx context.Context, api, repository string) (*http.Transport,
 }
 
 func (env environment) httpClient(ctx context.Context, u *url.URL, settings gitConfig) (*http.Transport, error) {
-	proxy, proxyErr := env.proxy(ctx, u, settings)
-	secure, tlsErr := tlsConfig(u, settings)
-	if err := cmp.Or(proxyErr, tlsErr); err != nil {
-		return nil, fail(reasonGitConfig, "%w", err).
-			suggest("Mend git's http settings, or the variable that overrides them.")
-	}
-	return &http.Transport{
-		Proxy:                  http.ProxyURL(proxy),
-		TLSClientConfig:        secure,
+	client := &http.Transport{
+		DialContext:            dialer(settings),
 		WriteBufferSize:        64 << 10,
 		ReadBufferSize:         64 << 10,
 		OnProxyConnectResponse: checkProxyAnswer,
-	}, nil
+	}
+	proxy, err := env.proxy(ctx, u, settings)
+	if err == nil {
+		client.Proxy = http.ProxyURL(proxy)
+		err = secure(ctx, client, u, proxy, settings)
+	}
+	if err != nil {
+		return nil, fail(reasonGitConfig, "%w", err).
+			suggest("Mend git's http settings, or the variable that overrides them. " + leaveToGit)
+	}
+	return client, nil
 }
 
 func checkProxyAnswer(_ context.Context, _ *url.URL, _ *http.Request, response *http.Response) error {
@@ -111,40 +111,23 @@ func exempt(host, noProxy string) bool {
 	})
 }
 
-func tlsConfig(u *url.URL, settings gitConfig) (*tls.Config, error) {
-	if u.Scheme != "https" {
-		return nil, nil
+// dialer connects to the addresses that git's http.curloptResolve gives, each as [+]HOST:PORT:ADDRESS[,ADDRESS].
+func dialer(settings gitConfig) func(ctx context.Context, network, place string) (net.Conn, error) {
+	resolved := map[string]string{}
+	for _, entry := range settings.list("curloptresolve") {
+		host, rest, _ := strings.Cut(strings.ToLower(strings.TrimLeft(entry, "+-")), ":")
+		port, addresses, _ := strings.Cut(rest, ":") // an entry that starts with a minus has none
+		resolved[host+":"+port] = strings.NewReplacer("[", "", "]", "").Replace(addresses)
 	}
-	file := func(variable, key string) string { return cmp.Or(os.Getenv(variable), expandHome(settings.get(key))) }
-	config := &tls.Config{
-		InsecureSkipVerify: os.Getenv("GIT_SSL_NO_VERIFY") != "" || !isTrue(cmp.Or(settings.get("sslverify"), "true")),
-	}
-	var authorities []string
-	if folder := file("GIT_SSL_CAPATH", "sslcapath"); folder != "" {
-		authorities, _ = filepath.Glob(filepath.Join(folder, "*")) // a folder with none trusts no more
-	}
-	if bundle := file("GIT_SSL_CAINFO", "sslcainfo"); bundle != "" {
-		config.RootCAs = x509.NewCertPool()
-		if !trust(config.RootCAs, bundle) {
-			return nil, fmt.Errorf("no PEM certificate can be read from %s", bundle)
+	return func(ctx context.Context, network, place string) (connection net.Conn, err error) {
+		host, port, _ := net.SplitHostPort(place) // net/http has joined them
+		addresses := cmp.Or(resolved[strings.ToLower(place)], resolved["*:"+port], host)
+		for address := range strings.SplitSeq(addresses, ",") {
+			connection, err = new(net.Dialer).DialContext(ctx, network, net.JoinHostPort(address, port))
+			if err == nil {
+				break
+			}
 		}
-	} else if len(authorities) > 0 {
-		system, _ := x509.SystemCertPool() // nil if the system has none
-		config.RootCAs = cmp.Or(system, x509.NewCertPool())
+		return connection, err
 	}
-	for _, path := range authorities {
-		trust(config.RootCAs, path)
-	}
-	if certificate := file("GIT_SSL_CERT", "sslcert"); certificate != "" {
-		pair, err := tls.LoadX509KeyPair(certificate, cmp.Or(file("GIT_SSL_KEY", "sslkey"), certificate))
-		if err != nil {
-			return nil, fmt.Errorf("reading the client certificate: %w", err)
-		}
-		config.Certificates = []tls.Certificate{pair}
-	}
-	return config, nil
-}
-
-func trust(pool *x509.CertPool, path string) bool {
-	return pool.AppendCertsFromPEM([]byte(readText(path)))
 }

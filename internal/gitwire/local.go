@@ -23,8 +23,8 @@ type local struct {
 }
 
 func (env environment) openPath(ctx context.Context, path string) (store, error) {
-	clean := filepath.Clean(path)
-	dir, ok := firstGitDir(filepath.Join(clean, ".git"), clean, filepath.Join(clean+".git", ".git"), clean+".git")
+	plain, suffixed := realPath(path), realPath(strings.TrimRight(path, "/")+".git")
+	dir, ok := firstGitDir(filepath.Join(plain, ".git"), plain, filepath.Join(suffixed, ".git"), suffixed)
 	switch {
 	case ok && path != "":
 		return env.openLocal(path, dir)
@@ -47,8 +47,7 @@ func firstGitDir(paths ...string) (string, bool) {
 		}
 		dir = resolvePath(dir, readText(filepath.Join(dir, "commondir")))
 		if exists(filepath.Join(dir, "HEAD")) && exists(filepath.Join(dir, "objects")) {
-			dir, err := filepath.Abs(dir)
-			return dir, err == nil
+			return dir, true
 		}
 	}
 	return "", false
@@ -99,10 +98,13 @@ func (l *local) checkWritable(ctx context.Context, ref string) error {
 	if err := l.refuseCheckedOut(ctx, ref); err != nil {
 		return err
 	}
-	if err := l.refuseFork(ctx, ref); err != nil || l.hasGit {
+	if err := l.refuseFork(ctx, ref); err != nil {
 		return err
 	}
-	return l.refuseHooks()
+	if l.hasGit {
+		return nil
+	}
+	return l.refuseRules()
 }
 
 func (l *local) push(ctx context.Context, u Update, objects []Object) error {

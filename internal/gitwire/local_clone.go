@@ -22,8 +22,7 @@ func (l *local) open(ctx context.Context, id plumbing.Hash, kind plumbing.Object
 	case !errors.Is(err, ErrNotFound):
 		return content, err
 	case kind == plumbing.CommitObject && l.isShallow():
-		return content, fail(reasonIncomplete, "%s is a shallow clone, and its history ends here", l).
-			suggest("Give --repo the remote that it was cloned from, or run: git fetch --unshallow")
+		return content, shallowClone(l)
 	case !l.isPartial():
 		return content, err
 	}
@@ -31,13 +30,8 @@ func (l *local) open(ctx context.Context, id plumbing.Hash, kind plumbing.Object
 		l.env.Warn(l.path + " is a partial clone, so git must fetch what it lacks, one object at a time")
 	})
 	if _, err := l.git(ctx, "cat-file", "-t", id.String()); err != nil {
-		return content, fail(
-			reasonIncomplete,
-			"%s is a partial clone, and git could not fetch what it lacks: %w",
-			l,
-			err,
-		).
-			suggest("Give --repo the remote that it was cloned from.")
+		const problem = "%s is a partial clone, and git could not fetch what it lacks: %w"
+		return content, fail(reasonIncomplete, problem, l, err).suggest("Give --repo the remote that it was cloned from.")
 	}
 	return l.objectFiles.open(ctx, id, kind)
 }

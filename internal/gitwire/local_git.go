@@ -26,7 +26,7 @@ type gitTransport struct {
 
 func (l *local) pushWithGit(ctx context.Context, u Update, objects []Object) error {
 	if exists(l.claimPath(u.Ref)) {
-		if err := l.withLockTurn(ctx, u.Ref, func() error { return nil }); err != nil {
+		if err := l.removeDeadLock(ctx, u.Ref); err != nil {
 			return err
 		}
 	}
@@ -61,7 +61,9 @@ func (l *local) pushWithGit(ctx context.Context, u Update, objects []Object) err
 	return err
 }
 
-func (l *local) hidesRefs() bool { return l.config.get("receive.hiderefs", "transfer.hiderefs") != "" }
+func (l *local) hidesRefs() bool {
+	return l.pushConfig().get("receive.hiderefs", "transfer.hiderefs") != ""
+}
 
 func (t gitTransport) run(ctx context.Context, x exchange) (err error) {
 	if line := t.env.serviceCommand(x.service); line != "" {
@@ -113,7 +115,9 @@ func (l *local) workDir() string {
 
 // git runs git in the repository. Unlike --git-dir, -C leaves git its check of who owns it.
 func (l *local) git(ctx context.Context, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", l.workDir()}, args...)...)
+	// The user named this repository, which is all that safe.bareRepository asks.
+	args = append([]string{"-C", l.workDir(), "-c", "safe.bareRepository=all"}, args...)
+	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Env = otherRepositoryEnv()
 	out, err := output(cmd, "")
 	return strings.TrimSpace(out), err

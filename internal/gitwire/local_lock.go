@@ -18,7 +18,9 @@ func (l *local) takeTurn(ctx context.Context, name string) (end func(), err erro
 		return nil, err
 	}
 	turn := flock.New(path, flock.SetPermissions(0o666))
-	if free, err := turn.TryLock(); free || err != nil {
+	free, err := turn.TryLock()
+	_ = os.Chmod(path, l.fileMode()) // it fails on another user's file, which has that mode already
+	if free || err != nil {
 		return func() { turn.Close() }, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, l.env.RetryFor)
@@ -55,9 +57,15 @@ func (l *local) withLockTurn(ctx context.Context, ref string, use func() error) 
 	return use()
 }
 
+// removeDeadLock removes the lock of an efgit that was killed while it wrote without git.
+func (l *local) removeDeadLock(ctx context.Context, ref string) error {
+	return l.withLockTurn(ctx, ref, func() error { return nil })
+}
+
 func (l *local) claimPath(ref string) string {
 	return filepath.Join(l.dir, "efgit", url.PathEscape(ref))
 }
+
 func (l *local) lockPath(ref string) string { return filepath.Join(l.dir, ref+".lock") }
 
 // lock creates REF.lock, with the ref's new value in it.
@@ -68,7 +76,7 @@ func (l *local) lock(u Update) error {
 		return err
 	}
 	_, err = file.WriteString(u.New.String() + "\n")
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+	if err := errors.Join(err, file.Chmod(l.fileMode()), file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	if err := l.makeDir(filepath.Dir(lock)); err != nil {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -37,13 +38,25 @@ func openObjectFiles(dir string) (*objectFiles, error) {
 	}
 	dirs := []string{dir}
 	for i := 0; i < len(dirs); i++ {
-		for line := range strings.Lines(readText(filepath.Join(dirs[i], "info", "alternates"))) {
-			if other := resolvePath(dirs[i], strings.TrimSpace(line)); isDir(other) && !slices.Contains(dirs, other) {
+		for _, other := range alternatesOf(dirs[i]) {
+			if isDir(other) && !slices.Contains(dirs, other) {
 				dirs = append(dirs, other)
 			}
 		}
 	}
 	return &objectFiles{dirs: dirs, mode: info.Mode(), packs: map[string]*pack.Reader{}}, nil
+}
+
+// alternatesOf returns the folders that a folder of objects borrows from.
+func alternatesOf(dir string) (others []string) {
+	for line := range strings.Lines(readText(filepath.Join(dir, "info", "alternates"))) {
+		path := strings.TrimSpace(line)
+		if unquoted, err := strconv.Unquote(path); err == nil {
+			path = unquoted
+		}
+		others = append(others, resolvePath(dir, path))
+	}
+	return others
 }
 
 func (s *objectFiles) prefetch(context.Context, []plumbing.Hash, scope) error { return nil }
@@ -113,19 +126,21 @@ func (s *objectFiles) openNewPacks() error {
 }
 
 func (s *objectFiles) openPack(base string) error {
-	for _, suffix := range []string{".idx", ".pack"} {
-		file, err := os.Open(base + suffix)
-		if err != nil {
-			return err
-		}
-		s.files = append(s.files, file)
+	indexFile, err := os.Open(base + ".idx")
+	if err != nil {
+		return err
 	}
-	pair := s.files[len(s.files)-2:]
-	index, err := pack.ReadIndex(pair[0])
-	if err == nil {
-		s.packs[base] = &pack.Reader{File: pair[1], Find: index.Find, Cache: &s.cache}
+	packFile, err := os.Open(base + ".pack")
+	if err != nil {
+		return errors.Join(err, indexFile.Close())
 	}
-	return err
+	s.files = append(s.files, indexFile, packFile)
+	index, err := pack.ReadIndex(indexFile)
+	if err != nil {
+		return err
+	}
+	s.packs[base] = &pack.Reader{File: packFile, Find: index.Find, Cache: &s.cache}
+	return nil
 }
 
 func loosePath(dir string, id plumbing.Hash) string {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -64,6 +65,38 @@ func TestWithoutGitNothingIsWrittenPastAHook(t *testing.T) {
 	wantFailure(t, h.push(t, r, []byte("two")), reasonNeedsGit, "post-receive")
 	if now := must(r.Ref(t.Context(), branch)); now != tip {
 		t.Errorf("the branch moved to %s", now)
+	}
+}
+
+func TestWithoutGitNothingIsWrittenPastASettingThatOnlyGitApplies(t *testing.T) {
+	for key, c := range map[string]struct{ value, named string }{
+		"hook.deploy.event":        {"post-receive", "post-receive"},
+		"receive.updateServerInfo": {"true", "receive.updateServerInfo"},
+		"transfer.hideRefs":        {"refs/heads", "transfer.hideRefs"},
+		"extensions.future":        {"true", "extensions.future"},
+	} {
+		dir := newBare(t)
+		git(t, dir, "config", key, c.value)
+		wantFailure(t, new(history).push(t, openWithoutGit(t, dir, Options{}), []byte("one")), reasonNeedsGit, c.named)
+	}
+	hook := script(t, filepath.Join(t.TempDir(), "update"), "exit 1")
+	t.Setenv("GIT_CONFIG_GLOBAL", hook+".config")
+	git(t, ".", "config", "--global", "core.hooksPath", filepath.Dir(hook))
+	r := openWithoutGit(t, newBare(t), Options{})
+	wantFailure(t, new(history).push(t, r, []byte("one")), reasonNeedsGit, "update")
+}
+
+func TestWithoutGitASharedRepositoryStaysShared(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs modes")
+	}
+	dir := t.TempDir()
+	git(t, dir, "init", "--quiet", "--bare", "--shared=group")
+	check(new(history).push(t, openWithoutGit(t, dir, Options{}), []byte("one")))
+	for _, name := range []string{branch, "efgit", "efgit/turn"} {
+		if mode := must(os.Stat(filepath.Join(dir, name))).Mode(); mode&0o060 != 0o060 {
+			t.Errorf("%s has the mode %s", name, mode)
+		}
 	}
 }
 
@@ -151,6 +184,9 @@ func TestAReftableIsReachedThroughGit(t *testing.T) {
 		_, err := Open(t.Context(), dir, Options{})
 		wantFailure(t, err, reasonUnsupported, "reftable")
 	})
+	git(t, dir, "worktree", "add", "--quiet", t.TempDir(), "gh-pages")
+	wantRefusal(t, r.CheckWritable(t.Context(), branch), reasonCheckedOut)
+	check(r.CheckWritable(t.Context(), "refs/heads/other"))
 }
 
 func TestObjectsAreFoundWhereverGitKeepsThem(t *testing.T) {
@@ -162,6 +198,12 @@ func TestObjectsAreFoundWhereverGitKeepsThem(t *testing.T) {
 	git(t, lender, "clone", "--quiet", "--bare", "--shared", ".", borrower)
 	alternates := filepath.Join(borrower, "objects", "info", "alternates")
 	check(os.WriteFile(alternates, []byte("../../site.git/objects\n"), 0o666))
+	h.readBack(t, openWithoutGit(t, borrower, Options{}))
+
+	check(h.push(t, open(t, borrower, Options{}), similar(40)...))
+	git(t, borrower, "-c", "pack.indexVersion=1", "repack", "-adlq")
+	check(os.WriteFile(alternates, []byte("# quoted\n\"../../sit\\145.git/objects\"\n"), 0o666))
+	git(t, borrower, "fsck")
 	h.readBack(t, openWithoutGit(t, borrower, Options{}))
 }
 

@@ -14,14 +14,39 @@ import (
 
 // refuseCheckedOut refuses a branch that a work tree is on, whose next commit would undo the push.
 func (l *local) refuseCheckedOut(ctx context.Context, ref string) error {
-	for _, dir := range l.workTreeGitDirs() {
-		isOnRef := func(file string) bool { return strings.TrimPrefix(readText(filepath.Join(dir, file)), "ref: ") == ref }
-		onRef := slices.ContainsFunc([]string{"HEAD", "rebase-merge/head-name", "rebase-apply/head-name"}, isOnRef)
-		if onRef && !l.allowsCheckedOut(ctx) {
-			return checkedOut(ref, filepath.Dir(resolvePath(dir, readText(filepath.Join(dir, "gitdir")))))
+	tree := l.workTreeOn(ctx, ref)
+	if tree == "" || l.allowsCheckedOut(ctx) {
+		return nil
+	}
+	return checkedOut(ref, tree)
+}
+
+// workTreeOn returns the work tree that has a ref checked out or is rebasing it, or "".
+func (l *local) workTreeOn(ctx context.Context, ref string) string {
+	dirs := l.workTreeGitDirs()
+	if len(dirs) > 0 && !l.refsInFiles() {
+		return l.listedWorkTreeOn(ctx, ref)
+	}
+	for _, dir := range dirs {
+		for _, file := range []string{"HEAD", "rebase-merge/head-name", "rebase-apply/head-name"} {
+			if strings.TrimPrefix(readText(filepath.Join(dir, file)), "ref: ") == ref {
+				return filepath.Dir(resolvePath(dir, readText(filepath.Join(dir, "gitdir"))))
+			}
 		}
 	}
-	return nil
+	return ""
+}
+
+// listedWorkTreeOn asks git, since a reftable holds the HEADs too.
+func (l *local) listedWorkTreeOn(ctx context.Context, ref string) string {
+	listing, _ := l.git(ctx, "worktree", "list", "--porcelain") // receive-pack has the last word
+	for entry := range strings.SplitSeq(listing, "\n\n") {
+		lines := strings.Split(entry, "\n")
+		if slices.Contains(lines, "branch "+ref) {
+			return strings.TrimPrefix(lines[0], "worktree ")
+		}
+	}
+	return ""
 }
 
 // workTreeGitDirs returns the git directory of each work tree.

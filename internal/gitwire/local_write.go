@@ -66,12 +66,17 @@ func (d *syncedDisk) Rename(from, to string) error {
 	if err != nil {
 		return err
 	}
-	err = errors.Join(file.Chmod(d.objects.mode&0o644), file.Sync(), file.Close(), d.objects.makeDir(filepath.Dir(to)))
-	if err != nil {
+	if err := errors.Join(file.Chmod(d.objects.fileMode()&0o644), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := d.objects.makeDir(filepath.Dir(to)); err != nil {
 		return err
 	}
 	return renameSynced(from, to)
 }
+
+// fileMode lets those who share the repository use a new file, whatever the umask.
+func (s *objectFiles) fileMode() fs.FileMode { return s.mode & 0o666 }
 
 // makeDir gives a new folder the mode of the objects folder, so that a shared repository stays shared.
 func (s *objectFiles) makeDir(dir string) error {

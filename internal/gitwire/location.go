@@ -3,7 +3,6 @@ package gitwire
 import (
 	"cmp"
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,7 +46,10 @@ func (c gitConfig) locate(ctx context.Context, location string) (reads string, w
 		if helper := c.get("remote." + location + ".vcs"); helper != "" {
 			return helper + "::" + address
 		}
-		return fromWorkTreeTop(ctx, address)
+		if isPath(address) {
+			return configuredPath(ctx, address)
+		}
+		return address
 	}
 	for _, address := range c.pushAddresses(urls, pushURLs) {
 		writes = append(writes, finish(address))
@@ -95,13 +97,14 @@ func (c gitConfig) rewrite(address, rule string) (rewritten string) {
 	return rewritten
 }
 
-// fromWorkTreeTop resolves a remote's relative path, which git takes from the top of the work tree.
-func fromWorkTreeTop(ctx context.Context, address string) string {
-	if !isPath(address) || filepath.IsAbs(address) || strings.HasPrefix(address, "~") {
-		return address
+// configuredPath resolves a path in git's configuration, where a relative one starts at the top of the work tree.
+func configuredPath(ctx context.Context, path string) string {
+	path = expandHome(path)
+	if path == "" || filepath.IsAbs(path) {
+		return path
 	}
 	top, _ := askGit(ctx, "rev-parse", "--show-cdup") // empty outside a work tree
-	return filepath.Join(top, address)
+	return filepath.Join(top, path)
 }
 
 // unconfiguredRemote looks at a location that git's configuration does not list as a remote. It may
@@ -112,9 +115,7 @@ func unconfiguredRemote(ctx context.Context, location string) (address string, e
 		return location, nil
 	}
 	hidden := slices.Contains(readConfigFile(filepath.Join(dir, "config")).remotes(), location)
-	inFile := filepath.Base(location) == location && !strings.HasPrefix(location, ".") &&
-		readText(filepath.Join(dir, "remotes", location))+readText(filepath.Join(dir, "branches", location)) != ""
-	if !hidden && !inFile {
+	if !hidden && !hasRemoteFile(dir, location) {
 		return location, nil
 	}
 	if !hasGit() {
@@ -127,16 +128,20 @@ func unconfiguredRemote(ctx context.Context, location string) (address string, e
 	return askGit(ctx, "ls-remote", "--get-url", "--", location)
 }
 
+// hasRemoteFile reports whether a git directory names a remote in one of the two older ways.
+func hasRemoteFile(dir, name string) bool {
+	if filepath.Base(name) != name || strings.HasPrefix(name, ".") {
+		return false
+	}
+	return readText(filepath.Join(dir, "remotes", name)) != "" || readText(filepath.Join(dir, "branches", name)) != ""
+}
+
 // enclosingGitDir finds the repository that the current directory is in, whoever owns it.
 func enclosingGitDir() (string, bool) {
-	dir, err := os.Getwd()
-	for ; err == nil; dir = filepath.Dir(dir) {
-		if gitDir, ok := firstGitDir(filepath.Join(dir, ".git"), dir); ok {
-			return gitDir, true
-		}
-		if dir == filepath.Dir(dir) {
-			break
+	for dir := realPath("."); ; dir = filepath.Dir(dir) {
+		gitDir, ok := firstGitDir(filepath.Join(dir, ".git"), dir)
+		if ok || dir == filepath.Dir(dir) {
+			return gitDir, ok
 		}
 	}
-	return "", false
 }

@@ -78,6 +78,26 @@ func (o Object) read(use func(io.Reader) error) error {
 	return nil
 }
 
+// parents returns those of a commit. Any other object has none, and so has one that cannot be read.
+func (o Object) parents() []plumbing.Hash {
+	if o.Type != plumbing.CommitObject {
+		return nil
+	}
+	var data bytes.Buffer
+	err := o.read(func(content io.Reader) error {
+		_, err := data.ReadFrom(content)
+		return err
+	})
+	if err != nil {
+		return nil
+	}
+	commit, err := parseCommit(o.ID, data.Bytes())
+	if err != nil {
+		return nil
+	}
+	return commit.ParentHashes
+}
+
 // writePack writes the objects as a pack. In a thin one, those that have a Delta go as that.
 func writePack(out io.Writer, objects []Object, thin bool) error {
 	w := pack.NewWriter(out, len(objects))

@@ -23,6 +23,7 @@ const (
 	flush       = "0000"
 	delimiter   = "0001"
 	emptyPacket = "0004"
+	packStart   = "PACK"
 
 	// maxWords is how much of a host's own text is kept.
 	maxWords = 16 << 10
@@ -49,11 +50,12 @@ type packets struct {
 	from    fmt.Stringer
 	in      *bufio.Reader
 	scanner *pktline.Scanner
+	shallow []plumbing.Hash // commits that came without their parents
 }
 
 func newPackets(from fmt.Stringer, answer io.Reader) *packets {
 	in := bufio.NewReader(answer)
-	return &packets{from, in, pktline.NewScanner(in)}
+	return &packets{from: from, in: in, scanner: pktline.NewScanner(in)}
 }
 
 // next returns a packet, valid until the next call: nil for a flush, empty for a delimiter.
@@ -103,13 +105,23 @@ func (p *packets) lines(each func(string)) error {
 }
 
 // bands copies the data of a side-band answer, and returns what the host said beside it.
-// The lines before it, which answer "deepen" and "have", are of no use without a clone.
+// Lines that answer "deepen" and "have" come first. A server with no side band then sends its pack unframed.
 func (p *packets) bands(data io.Writer) (string, error) {
 	var words []byte
-	for started := false; ; {
+	started := false
+	for {
+		if head, _ := p.in.Peek(len(packStart)); string(head) == packStart { // next reports a failed read
+			if _, err := io.Copy(data, p.in); err != nil {
+				return "", p.broken(err)
+			}
+			return "", nil
+		}
 		packet, err := p.next()
 		if err != nil || packet == nil && started {
 			return oneLine(string(words)), err
+		}
+		if id, ok := bytes.CutPrefix(packet, []byte("shallow ")); ok {
+			p.shallow = append(p.shallow, plumbing.NewHash(string(bytes.TrimSpace(id))))
 		}
 		if len(packet) == 0 || packet[0] > byte(sideband.ErrorMessage) {
 			continue

@@ -77,11 +77,8 @@ func relayEnv(config gitConfig, dir, address string) []string {
 		"GIT_DIR="+dir, "GIT_DEFAULT_HASH=sha1", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull)
 	count := 0
 	set := func(key, value string) {
-		env = append(
-			env,
-			fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key),
-			fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, value),
-		)
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key))
+		env = append(env, fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, value))
 		count++
 	}
 	for _, s := range config {
@@ -114,12 +111,8 @@ func (r *relay) ref(ctx context.Context, name string) (plumbing.Hash, error) {
 		return plumbing.ZeroHash, nil
 	}
 	if err != nil {
-		return plumbing.ZeroHash, fail(
-			reasonUnreachable,
-			"%s: %w",
-			r,
-			err,
-		).suggest("Check it with: git ls-remote %s", r)
+		f := fail(reasonUnreachable, "%s: %w", r, err).suggest("Check it with: git ls-remote %s", r)
+		return plumbing.ZeroHash, f
 	}
 	id, err := r.git(ctx, "rev-parse", "--verify", name)
 	return plumbing.NewHash(strings.TrimSpace(id)), err

@@ -45,6 +45,7 @@ type remote struct {
 	size     int64
 	fetched  map[plumbing.Hash]scope // what each commit asked for came with
 	whole    []plumbing.Hash         // trees that came with all that they hold
+	shallow  []plumbing.Hash         // commits that came without their parents
 	refused  map[string]bool         // filters that the server does not allow
 	warned   bool
 
@@ -119,21 +120,23 @@ func listRef(ctx context.Context, t runner, o Options, name string) (id plumbing
 const ancestorsOnDemand = 6
 
 func (r *remote) open(ctx context.Context, id plumbing.Hash, kind plumbing.ObjectType) (pack.Content, error) {
-	offset, ok := r.find(id)
-	if !ok {
-		var s scope
-		if kind == plumbing.CommitObject {
-			s = scope{plumbing.CommitObject, ancestorsOnDemand}
-		}
-		if err := r.prefetch(ctx, []plumbing.Hash{id}, s); err != nil {
-			return pack.Content{}, err
-		}
-		offset, ok = r.find(id)
-		if !ok {
-			return pack.Content{}, ErrNotFound
-		}
+	if offset, ok := r.find(id); ok {
+		return r.reader.Open(offset)
 	}
-	return r.reader.Open(offset)
+	var s scope
+	if kind == plumbing.CommitObject {
+		s = scope{plumbing.CommitObject, ancestorsOnDemand}
+	}
+	if err := r.prefetch(ctx, []plumbing.Hash{id}, s); err != nil && !errors.Is(err, ErrNotFound) {
+		return pack.Content{}, err
+	}
+	if offset, ok := r.find(id); ok {
+		return r.reader.Open(offset)
+	}
+	if r.endsBefore(id) {
+		return pack.Content{}, shallowClone(r)
+	}
+	return pack.Content{}, ErrNotFound
 }
 
 func (r *remote) find(id plumbing.Hash) (int64, bool) {

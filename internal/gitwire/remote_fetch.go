@@ -3,13 +3,13 @@ package gitwire
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
 // A fetch is a request for objects, fitted to what one server can do.
@@ -64,18 +64,28 @@ func (r *remote) prefetch(ctx context.Context, ids []plumbing.Hash, s scope) err
 
 // noteWhole keeps the server from sending a commit's files twice. It notes the
 // tree, because to have the commit would claim its whole history.
-func (r *remote) noteWhole(commit plumbing.Hash) {
-	offset, ok := r.find(commit)
+func (r *remote) noteWhole(id plumbing.Hash) {
+	if commit, ok := r.fetchedCommit(id); ok {
+		r.whole = append(r.whole, commit.TreeHash)
+	}
+}
+
+// fetchedCommit reads a commit if it is here already.
+func (r *remote) fetchedCommit(id plumbing.Hash) (*object.Commit, bool) {
+	offset, ok := r.find(id)
 	if !ok {
-		return
+		return nil, false
 	}
-	if content, err := r.reader.Open(offset); err == nil {
-		defer content.Close()
-		var tree string
-		if _, err := fmt.Fscanf(content, "tree %s", &tree); err == nil && content.Type == plumbing.CommitObject {
-			r.whole = append(r.whole, plumbing.NewHash(tree))
-		}
+	content, err := r.reader.Open(offset)
+	if err != nil {
+		return nil, false
 	}
+	data, err := content.Bytes()
+	if err != nil || content.Type != plumbing.CommitObject {
+		return nil, false
+	}
+	commit, err := parseCommit(id, data)
+	return commit, err == nil
 }
 
 // plan uses only the filters tree:0 and blob:none: hosts that serve from bitmaps forbid a deeper tree filter.
@@ -167,7 +177,18 @@ func (r *remote) receive(p *packets) error {
 	if err := r.reader.Scan(start, r.size, r.found); err != nil {
 		return hostFault(r, err.Error())
 	}
+	r.shallow = append(r.shallow, p.shallow...)
 	return nil
+}
+
+// endsBefore reports whether the server has said that a child of this commit comes without it.
+func (r *remote) endsBefore(id plumbing.Hash) bool {
+	r.fetching.Lock()
+	defer r.fetching.Unlock()
+	return slices.ContainsFunc(r.shallow, func(child plumbing.Hash) bool {
+		commit, ok := r.fetchedCommit(child)
+		return ok && slices.Contains(commit.ParentHashes, id)
+	})
 }
 
 func (r *remote) explainFetch(err error, filter string) error {

@@ -30,6 +30,7 @@ type pusher struct {
 	staged     *io.SectionReader // the request in file; nil until it is needed
 	thin       bool              // the request has deltas
 	thinFaults int               // passing faults that requests with deltas have met
+	banded     bool              // the server frames its report in a side band
 	sent       bool              // by the latest try
 	hostWords  string            // beside its report
 	unanswered bool              // some try was sent, and may have landed
@@ -97,10 +98,11 @@ func (p *pusher) request(a *advertisement) (*io.SectionReader, error) {
 	if a.refs[p.update.Ref] != p.update.Old {
 		return nil, ErrLostRace
 	}
-	if !a.offers("report-status") || !a.offers("side-band-64k") {
+	if !a.offers("report-status") {
 		return nil, fail(reasonProtocol, "%s cannot report the outcome of a push", p.store).
-			suggest("Use a server with git 1.7 or later.")
+			suggest("Use a server that offers report-status, as git does.")
 	}
+	p.banded = a.offers("side-band-64k")
 	if p.thin && !a.takesDeltas() {
 		p.thin, p.staged = false, nil
 	}
@@ -130,12 +132,11 @@ func (p *pusher) stage() error {
 	request := packp.NewReferenceUpdateRequest()
 	request.Commands = []*packp.Command{{Name: plumbing.ReferenceName(u.Ref), Old: u.Old, New: u.New}}
 	out := io.NewOffsetWriter(p.file, 0)
-	err := errors.Join(
-		request.Capabilities.Set(capability.ReportStatus),
-		request.Capabilities.Set(capability.Sideband64k),
-		request.Encode(out),
-	)
-	if err != nil {
+	err := request.Capabilities.Set(capability.ReportStatus)
+	if err == nil && p.banded {
+		err = request.Capabilities.Set(capability.Sideband64k)
+	}
+	if err := cmp.Or(err, request.Encode(out)); err != nil {
 		return err
 	}
 	if !u.New.IsZero() {
@@ -149,13 +150,12 @@ func (p *pusher) stage() error {
 }
 
 func (p *pusher) readReport(reply *packets) error {
-	var data bytes.Buffer
-	words, err := reply.bands(&data)
+	data, words, err := p.unframe(reply)
 	if fatal, ok := errors.AsType[hostError](err); ok {
 		return refused(p.store, "", string(fatal))
 	}
 	report := packp.NewReportStatus()
-	_ = report.Decode(&data) // what came before a cut or a strange line still counts
+	_ = report.Decode(data) // what came before a cut or a strange line still counts
 	var problems []string
 	if report.UnpackStatus != "ok" && report.UnpackStatus != "" {
 		problems = append(problems, "unpack "+report.UnpackStatus)
@@ -174,6 +174,16 @@ func (p *pusher) readReport(reply *packets) error {
 		return refused(p.store, oneLine(strings.Join(problems, "; ")), words)
 	}
 	return cmp.Or(err, error(hostFault(p.store, "its report leaves out "+p.update.Ref)))
+}
+
+// unframe separates a push's report from what the host said beside it.
+func (p *pusher) unframe(reply *packets) (report io.Reader, words string, err error) {
+	if !p.banded {
+		return reply.in, "", nil
+	}
+	var data bytes.Buffer
+	words, err = reply.bands(&data)
+	return &data, words, err
 }
 
 // settle reads the branch, to learn what became of a push that ended in pushErr.

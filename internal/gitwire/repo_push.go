@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -18,21 +17,7 @@ type Update struct {
 
 // rewrites reports whether the update drops history: no commit among its objects builds on Old.
 func (u Update) rewrites(objects []Object) bool {
-	buildsOnOld := func(o Object) (builds bool) {
-		if o.Type != plumbing.CommitObject {
-			return false
-		}
-		err := o.read(func(content io.Reader) error {
-			data, err := io.ReadAll(content)
-			if err != nil {
-				return err
-			}
-			commit, err := parseCommit(o.ID, data)
-			builds = err == nil && slices.Contains(commit.ParentHashes, u.Old)
-			return err
-		})
-		return err == nil && builds
-	}
+	buildsOnOld := func(o Object) bool { return slices.Contains(o.parents(), u.Old) }
 	return !u.Old.IsZero() && !slices.ContainsFunc(objects, buildsOnOld)
 }
 
@@ -65,10 +50,8 @@ func (r *Repo) Push(ctx context.Context, u Update, objects []Object) error {
 	var errs []error
 	for _, other := range r.writes[1:] {
 		if err := r.pushOther(ctx, other, u, objects); err != nil {
-			errs = append(
-				errs,
-				fmt.Errorf("the push landed on %s, but not on the remote's other URL: %w", r.writes[0], err),
-			)
+			const problem = "the push landed on %s, but not on the remote's other URL: %w"
+			errs = append(errs, fmt.Errorf(problem, r.writes[0], err))
 		}
 	}
 	return errors.Join(errs...)

@@ -1,11 +1,13 @@
 package gitwire
 
 import (
+	"crypto/x509"
 	"encoding/pem"
 	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -41,21 +43,8 @@ func TestALocationResolvesAsInGit(t *testing.T) {
 		reads, writes, err := config.locate(t.Context(), name)
 		check(err)
 		got := reads + "\n" + strings.Join(writes, "\n")
-		want := git(
-			t,
-			dir,
-			"remote",
-			"get-url",
-			name,
-		) + "\n" + git(
-			t,
-			dir,
-			"remote",
-			"get-url",
-			"--push",
-			"--all",
-			name,
-		)
+		fetchURL := git(t, dir, "remote", "get-url", name)
+		want := fetchURL + "\n" + git(t, dir, "remote", "get-url", "--push", "--all", name)
 		if got != want {
 			t.Errorf("%s is %q, and to git %q", name, got, want)
 		}
@@ -121,6 +110,59 @@ func TestAnAuthorityIsTrustedOnlyWhenGitIsToldTo(t *testing.T) {
 			check(pushOne(t, location, Options{}))
 		})
 	}
+}
+
+func TestAPinnedKeyMustBeTheHosts(t *testing.T) {
+	location, authority := serveTLS(t, &githost.Server{Root: filepath.Dir(newBare(t))})
+	block, _ := pem.Decode([]byte(readText(authority)))
+	key := must(x509.ParseCertificate(block.Bytes)).RawSubjectPublicKeyInfo
+	keyFile := authority + ".pub"
+	check(os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: key}), 0o666))
+	other := pinOf([]byte("another key"))
+	cases := map[string]bool{other + ";" + pinOf(key): true, keyFile: true, other: false, "absent": false}
+	for pins, matches := range cases {
+		configure(t, "http.sslVerify", "false", "http.pinnedPubkey", pins)
+		_, err := open(t, location, Options{}).Ref(t.Context(), branch)
+		if matches {
+			check(err)
+			git(t, ".", "ls-remote", location)
+		} else {
+			wantFailure(t, err, reasonUntrusted, "http.pinnedPubkey")
+		}
+	}
+}
+
+func TestAProxyOverHTTPSHasItsOwnAuthority(t *testing.T) {
+	proxy, authority := serveTLS(t, &githost.Server{Root: filepath.Dir(newBare(t))})
+	location := newWitness(t, func(string) http.Handler { return http.NotFoundHandler() }).repo
+	t.Setenv("http_proxy", strings.TrimSuffix(proxy, "/site.git"))
+	wantFailure(t, pushOne(t, location, Options{}), reasonUntrusted)
+	configure(t, "http.proxySSLCAInfo", authority)
+	check(pushOne(t, location, Options{}))
+}
+
+func TestGitsConfigurationMayResolveAHost(t *testing.T) {
+	u := must(url.Parse(serve(t, newBare(t), &githost.Server{})))
+	u.Host = "host.invalid:" + u.Port()
+	configure(t, "http.curloptResolve", "+"+u.Host+":127.0.0.1")
+	check(pushOne(t, u.String(), Options{}))
+}
+
+func TestWhatOnlyGitSpeaksIsReachedThroughGit(t *testing.T) {
+	dir, h := newBare(t), &history{}
+	check(h.push(t, open(t, dir, Options{}), []byte("one")))
+	git(t, dir, "update-server-info")
+	dumb := httptest.NewServer(http.FileServer(http.Dir(dir)))
+	defer dumb.Close()
+	wantFailure(t, pushOne(t, dumb.URL, Options{}), reasonNoRepository, "https::")
+	h.readBack(t, open(t, "https::"+dumb.URL, Options{}))
+
+	kerberos := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("WWW-Authenticate", "Negotiate")
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
+	defer kerberos.Close()
+	wantFailure(t, pushOne(t, kerberos.URL, Options{}), reasonCredentials, "Negotiate", "https::")
 }
 
 func TestARedirectNeverLeavesHTTPS(t *testing.T) {

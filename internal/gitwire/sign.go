@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 )
 
@@ -57,9 +58,9 @@ func sshSigner(program, key string) signer {
 			return "", err
 		}
 		defer os.RemoveAll(dir)
-		keyFile, commitFile := expandHome(key), resolvePath(dir, "commit")
+		keyFile, commitFile := expandHome(key), filepath.Join(dir, "commit")
 		if public, literal := strings.CutPrefix(key, "key::"); literal || strings.HasPrefix(key, "ssh-") {
-			keyFile = resolvePath(dir, "key.pub")
+			keyFile = filepath.Join(dir, "key.pub")
 			err = os.WriteFile(keyFile, []byte(public), 0o600)
 		}
 		if err := errors.Join(err, os.WriteFile(commitFile, []byte(payload), 0o600)); err != nil {

@@ -26,12 +26,13 @@ type sshTransport struct {
 
 	once     sync.Once
 	words    []string // the program, and its options
+	dir      string   // where it runs
 	wordsErr error
 }
 
 var (
 	// plainName is what neither ssh nor a ProxyCommand's shell can take for an option or a command.
-	plainName = regexp.MustCompile(`^[\pL\pN_.:][\pL\pN_.:@+%=\\-]*$`)
+	plainName = regexp.MustCompile(`^[\pL\pN_.:][\pL\pN_.:@+%=#~\\-]*\$?$`)
 	plainPort = regexp.MustCompile(`^\d*$`)
 )
 
@@ -67,7 +68,10 @@ func (t *sshTransport) run(ctx context.Context, x exchange) error {
 func (t *sshTransport) chooseProgram(ctx context.Context) (err error) {
 	name := cmp.Or(os.Getenv("GIT_SSH"), "ssh")
 	t.words = []string{name}
-	line := strings.TrimSpace(cmp.Or(os.Getenv("GIT_SSH_COMMAND"), t.env.config.get("core.sshcommand")))
+	line := strings.TrimSpace(os.Getenv("GIT_SSH_COMMAND"))
+	if configured := t.env.config.get("core.sshcommand"); line == "" && configured != "" {
+		line, t.dir = configured, configuredPath(ctx, ".")
+	}
 	if line != "" {
 		words, _ := shellquote.Split(line) // a line that only a shell can read has no known name
 		name = cmp.Or(words...)
@@ -108,6 +112,7 @@ func (t *sshTransport) options(ctx context.Context, variant string) (options []s
 
 func (t *sshTransport) ssh(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, t.words[0], slices.Concat(t.words[1:], args)...)
+	cmd.Dir = t.dir
 	cmd.Env = append(os.Environ(), "GIT_PROTOCOL=version=2")
 	return cmd
 }
@@ -133,6 +138,7 @@ func (t *sshTransport) explain(service string, e ending) error {
 	case e.greeted && says("not our ref"):
 		return hostError(e.words)
 	case e.greeted:
+		return unreachable(t, errors.New(e.words))
 	case says("Host key verification failed"):
 		return fail(reasonUntrusted, "%s: %s", t, e.words).
 			suggest("Check the host's key, and add it to ~/.ssh/known_hosts.")

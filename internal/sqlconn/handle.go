@@ -51,9 +51,8 @@ func (h *handle) fetch(text string, call func(text, out uintptr) int32) (pointer
 	return libc.AtomicLoadPUintptr(out), code
 }
 
-var errHotJournal = errors.New(
-	"a writer died in a transaction, which only a writer may roll back: start the indexer once",
-)
+var errHotJournal = errors.New("a writer died in a transaction, which only a writer may roll back: " +
+	"start the indexer once")
 
 func (h *handle) failure(code int32) error {
 	switch code {

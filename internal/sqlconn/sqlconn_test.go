@@ -99,9 +99,8 @@ func file(t *testing.T) (string, *sql.DB) {
 	writer, err := sql.Open("sqlite", path)
 	if err == nil {
 		writer.SetMaxOpenConns(1)
-		_, err = writer.Exec(
-			`CREATE TABLE t AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 50000) SELECT i FROM n`,
-		)
+		_, err = writer.Exec(`CREATE TABLE t AS
+			WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 50000) SELECT i FROM n`)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -69,13 +69,11 @@ func (f *Faults) draw(push bool) (fault Fault, where float64) {
 	return fault, f.random.Float64()
 }
 
+// A backendFunc has git answer a request that has this body.
+type backendFunc func(w http.ResponseWriter, r *http.Request, body []byte)
+
 // strike reports whether it has dealt with the request.
-func (f *Faults) strike(
-	w http.ResponseWriter,
-	r *http.Request,
-	body []byte,
-	backend func(http.ResponseWriter, *http.Request, []byte),
-) bool {
+func (f *Faults) strike(w http.ResponseWriter, r *http.Request, body []byte, backend backendFunc) bool {
 	fault, where := f.draw(strings.HasSuffix(r.URL.Path, "/git-receive-pack"))
 	start := func(message []byte) []byte { return message[:int(where*float64(len(message)))] }
 	reply := httptest.NewRecorder()

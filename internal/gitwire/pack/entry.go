@@ -37,7 +37,7 @@ func readEntry(in *bufio.Reader, offset int64) (header, io.ReadCloser, error) {
 	}
 	var entry io.ReadCloser
 	if err == nil {
-		entry, err = Inflate(in)
+		entry, err = inflate(in)
 	}
 	if err != nil {
 		return header{}, nil, fmt.Errorf("%w: at byte %d: %w", ErrCorrupt, offset, err)

@@ -5,36 +5,58 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"slices"
 	"sort"
 
 	"github.com/go-git/go-git/v5/plumbing"
 )
 
 const (
-	indexMagic = "\xfftOc\x00\x00\x00\x02"
-	idsStart   = int64(len(indexMagic)) + 256*4
+	indexMagic = "\xfftOc\x00\x00\x00\x02" // of version 2; version 1 has none
+	fanoutSize = 256 * 4
 	idSize     = int64(len(plumbing.ZeroHash))
+	offsetSize = 4
 )
 
 // An Index finds objects in a .idx file, reading only what a search touches.
 type Index struct {
 	file   io.ReaderAt
 	fanout [256]uint32 // how many ids start with at most this byte
+
+	ids, offsets column
+	largeOffsets int64 // where the table of offsets past 31 bits starts; 0 in version 1, which has none
 }
+
+// A column is where the first object's value is, and how far on each next one is.
+type column struct{ start, step int64 }
+
+func (c column) at(i int64) int64 { return c.start + i*c.step }
 
 // ReadIndex reads the head of a .idx file.
 func ReadIndex(file io.ReaderAt) (*Index, error) {
-	head := make([]byte, idsStart)
+	head := make([]byte, len(indexMagic)+fanoutSize)
 	if _, err := file.ReadAt(head, 0); err != nil {
 		return nil, fmt.Errorf("%w: its index: %w", ErrCorrupt, err)
 	}
-	table, ok := bytes.CutPrefix(head, []byte(indexMagic))
-	if !ok {
-		return nil, fmt.Errorf("%w: its index is not of version 2", ErrCorrupt)
-	}
+	table, isVersion2 := bytes.CutPrefix(head, []byte(indexMagic))
 	x := &Index{file: file}
-	_, err := binary.Decode(table, binary.BigEndian, x.fanout[:])
-	return x, err
+	if _, err := binary.Decode(table, binary.BigEndian, x.fanout[:]); err != nil {
+		return nil, err
+	}
+	if !slices.IsSorted(x.fanout[:]) {
+		return nil, fmt.Errorf("%w: its index is of neither version 1 nor 2", ErrCorrupt)
+	}
+	if !isVersion2 {
+		x.offsets = column{fanoutSize, offsetSize + idSize}
+		x.ids = column{fanoutSize + offsetSize, offsetSize + idSize}
+		return x, nil
+	}
+	const checksumSize = 4 // the ids' checksums lie between the ids and the offsets
+	count := int64(x.fanout[255])
+	x.ids = column{int64(len(head)), idSize}
+	x.offsets = column{x.ids.at(count) + count*checksumSize, offsetSize}
+	x.largeOffsets = x.offsets.at(count)
+	return x, nil
 }
 
 // Find returns the offset of an object's entry in the pack. An index that cannot be read holds nothing.
@@ -45,7 +67,7 @@ func (x *Index) Find(id plumbing.Hash) (int64, bool) {
 	}
 	var probe plumbing.Hash
 	i, ok := sort.Find(int(int64(x.fanout[id[0]])-first), func(i int) int {
-		if _, err := x.file.ReadAt(probe[:], idsStart+(first+int64(i))*idSize); err != nil {
+		if _, err := x.file.ReadAt(probe[:], x.ids.at(first+int64(i))); err != nil {
 			return -1
 		}
 		return bytes.Compare(id[:], probe[:])
@@ -56,16 +78,13 @@ func (x *Index) Find(id plumbing.Hash) (int64, bool) {
 	return x.offset(first + int64(i))
 }
 
-// After the ids come their checksums, their offsets, and a table of the offsets that need more than 31 bits.
 func (x *Index) offset(i int64) (int64, bool) {
 	const large = 1 << 31
-	count := int64(x.fanout[255])
-	offsets := idsStart + count*(idSize+4)
 	var word [8]byte
-	_, err := x.file.ReadAt(word[:4], offsets+i*4)
+	_, err := x.file.ReadAt(word[:4], x.offsets.at(i))
 	offset := int64(binary.BigEndian.Uint32(word[:]))
-	if err == nil && offset >= large {
-		_, err = x.file.ReadAt(word[:], offsets+count*4+(offset-large)*8)
+	if err == nil && offset >= large && x.largeOffsets > 0 {
+		_, err = x.file.ReadAt(word[:], x.largeOffsets+(offset-large)*8)
 		offset = int64(binary.BigEndian.Uint64(word[:]))
 	}
 	return offset, err == nil && offset > 0

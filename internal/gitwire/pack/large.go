@@ -24,7 +24,8 @@ type largeObject struct {
 // openLarge follows the chain that starts with a delta.
 func (r *Reader) openLarge(h header, delta []byte) (Content, error) {
 	o := &largeObject{}
-	for held := int64(0); ; {
+	var held int64
+	for {
 		l, err := parseLayer(delta)
 		if err != nil {
 			return Content{}, err

@@ -32,7 +32,7 @@ func (w *Writer) Add(kind plumbing.ObjectType, size int64, content io.Reader) er
 	if _, err := w.summed.Write(entryHeader(kind, size)); err != nil {
 		return err
 	}
-	return Deflate(w.summed, func(z io.Writer) error {
+	return deflate(w.summed, func(z io.Writer) error {
 		_, err := io.Copy(z, content)
 		return err
 	})
@@ -44,7 +44,7 @@ func (w *Writer) AddDelta(d *Delta, size int64, content io.Reader) error {
 	if _, err := w.summed.Write(header); err != nil {
 		return err
 	}
-	return Deflate(w.summed, func(z io.Writer) error {
+	return deflate(w.summed, func(z io.Writer) error {
 		return d.encode(z, size, bufio.NewReaderSize(content, 64<<10))
 	})
 }

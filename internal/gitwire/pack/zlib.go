@@ -11,8 +11,8 @@ import (
 // A zlib reader or writer costs more to make than to run on a commit or a tree.
 var inflaters, deflaters sync.Pool
 
-// Inflate reads one zlib stream. It reads nothing past its end if in is an io.ByteReader.
-func Inflate(in io.Reader) (io.ReadCloser, error) {
+// inflate reads one zlib stream. It reads nothing past its end if in is an io.ByteReader.
+func inflate(in io.Reader) (io.ReadCloser, error) {
 	if z, ok := inflaters.Get().(io.Reader); ok {
 		return &inflater{z}, z.(zlib.Resetter).Reset(in, nil)
 	}
@@ -37,8 +37,8 @@ func (i *inflater) Close() error {
 	return nil
 }
 
-// Deflate writes one zlib stream, at the level that passes quickest over bodies, which are compressed already.
-func Deflate(out io.Writer, write func(io.Writer) error) error {
+// deflate writes one zlib stream, at the level that passes quickest over bodies, which are compressed already.
+func deflate(out io.Writer, write func(io.Writer) error) error {
 	z, ok := deflaters.Get().(*zlib.Writer)
 	if !ok {
 		z, _ = zlib.NewWriterLevel(nil, zlib.BestSpeed) // fails only for an unknown level
