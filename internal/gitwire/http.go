@@ -188,6 +188,7 @@ func (e *endpoint) send(
 		return nil, err
 	}
 	request.Header = e.header.Clone()
+	request.Host = e.header.Get("Host") // net/http takes it from nowhere else
 	if service == uploadPack {
 		request.Header.Set("Git-Protocol", "version=2")
 	}

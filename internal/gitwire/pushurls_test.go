@@ -42,3 +42,13 @@ func TestAPushURLThatIsAheadOfTheFetchURLIsReadInstead(t *testing.T) {
 	}
 	h.readBack(t, open(t, pushed, Options{}))
 }
+
+func TestAPushURLThatCannotBeOpenedStopsOnlyWrites(t *testing.T) {
+	dir, h := newBare(t), &history{}
+	check(h.push(t, open(t, dir, Options{}), []byte("one")))
+	configure(t, "remote.site.url", dir, "remote.site.pushurl", "no_push")
+	r := open(t, "site", Options{})
+	h.readBack(t, r)
+	wantFailure(t, r.CheckWritable(t.Context(), branch), reasonNoRepository, "no_push")
+	wantFailure(t, h.push(t, r, []byte("two")), reasonNoRepository, "no_push")
+}

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"sync/atomic"
@@ -45,6 +46,7 @@ type Repo struct {
 	writes []store // where git would push to, which is usually only reads
 	stores []store // all of them, each once
 
+	unwritable   error       // of opening a push URL
 	readsPushURL atomic.Bool // see ChooseSource
 }
 
@@ -60,27 +62,35 @@ func Open(ctx context.Context, location string, o Options) (*Repo, error) {
 		return nil, err
 	}
 	if slices.Contains(writes, reads) {
-		others := slices.DeleteFunc(writes, func(address string) bool { return address == reads })
-		writes = slices.Insert(others, 0, reads)
+		writes = slices.Insert(writes, 0, reads) // the one that is read decides each race
 	}
 	env := environment{o.withDefaults(), config, location, cmp.Or(httpOrigin(writes[0]), httpOrigin(reads))}
-	r, opened := &Repo{}, map[string]store{}
-	for _, address := range append(writes, reads) {
-		if opened[address] != nil {
-			continue
-		}
-		s, err := env.open(ctx, address)
-		if err != nil {
-			return nil, errors.Join(err, r.Close())
-		}
-		opened[address] = s
-		r.stores = append(r.stores, s)
-		if slices.Contains(writes, address) {
-			r.writes = append(r.writes, s)
-		}
+	source, err := env.open(ctx, reads)
+	if err != nil {
+		return nil, err
 	}
-	r.reads = opened[reads]
+	r, opened := &Repo{reads: source, stores: []store{source}}, map[string]bool{}
+	for _, address := range writes {
+		switch {
+		case opened[address]:
+		case address == reads:
+			r.writes = append(r.writes, source)
+		default:
+			r.addPushURL(ctx, env, address)
+		}
+		opened[address] = true
+	}
 	return r, nil
+}
+
+// addPushURL leaves a failure to the first write, since a push URL such as "no_push" is a way to keep a remote read-only.
+func (r *Repo) addPushURL(ctx context.Context, env environment, address string) {
+	s, err := env.open(ctx, address)
+	if err != nil {
+		r.unwritable = cmp.Or(r.unwritable, fmt.Errorf("a push URL of %s: %w", r, err))
+		return
+	}
+	r.stores, r.writes = append(r.stores, s), append(r.writes, s)
 }
 
 // Close releases files and connections.

@@ -1,6 +1,7 @@
 package gitwire
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,8 +23,9 @@ func (u Update) rewrites(objects []Object) bool {
 }
 
 // CheckWritable refuses a ref that must not be pushed whatever its value, such as a branch that is checked out.
+// It must succeed before ChooseSource, CatchUp or Queue is called.
 func (r *Repo) CheckWritable(ctx context.Context, ref string) error {
-	if err := checkRefName(ref); err != nil {
+	if err := cmp.Or(checkRefName(ref), r.unwritable); err != nil {
 		return err
 	}
 	for _, s := range r.writes {
@@ -40,7 +42,7 @@ func (r *Repo) CheckWritable(ctx context.Context, ref string) error {
 // A nil error means that the update landed, even if the server's reply was lost.
 // If the ref had moved the error is ErrLostRace. Passing faults are retried.
 func (r *Repo) Push(ctx context.Context, u Update, objects []Object) error {
-	if err := checkRefName(u.Ref); err != nil {
+	if err := cmp.Or(checkRefName(u.Ref), r.unwritable); err != nil {
 		return err
 	}
 	objects = distinct(objects)

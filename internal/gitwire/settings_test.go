@@ -148,6 +148,18 @@ func TestGitsConfigurationMayResolveAHost(t *testing.T) {
 	check(pushOne(t, u.String(), Options{}))
 }
 
+func TestAnExtraHeaderMayNameTheHost(t *testing.T) {
+	server := &githost.Server{}
+	host := newWitness(t, func(root string) http.Handler {
+		server.Root = root
+		sites := http.NewServeMux()
+		sites.Handle("site.invalid/", server)
+		return sites
+	})
+	configure(t, "http.extraHeader", "Host: site.invalid")
+	check(pushOne(t, host.repo, Options{}))
+}
+
 func TestWhatOnlyGitSpeaksIsReachedThroughGit(t *testing.T) {
 	dir, h := newBare(t), &history{}
 	check(h.push(t, open(t, dir, Options{}), []byte("one")))
