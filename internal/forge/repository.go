@@ -2,8 +2,8 @@
 // Gitea and Forgejo share: a pull request's state, its comments, and a release's
 // files. It also reads what their job runners put in the environment.
 //
-// It does without go-github, whose client follows a redirect to another origin with
-// its token, and takes a redirected edit that changed nothing for a success.
+// It does without go-github and Gitea's SDK. By default both follow a redirect to another origin with
+// the token, and take a redirected edit that changed nothing for a success. Most of this package is such rules.
 package forge
 
 import (

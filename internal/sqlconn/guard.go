@@ -79,7 +79,7 @@ func (g *guard) lock() error {
 	}
 	code := method[lockMethod](g, unsafe.Offsetof(ioMethods.FxLock))(g.tls, g.file, lib.SQLITE_LOCK_SHARED)
 	g.locked = code == lib.SQLITE_OK
-	return g.ioFailure("locking it", code)
+	return g.ioFailure("it must be on a file system with locks, and locking it failed", code)
 }
 
 func (g *guard) unlock() {

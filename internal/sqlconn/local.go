@@ -20,7 +20,8 @@ const (
 	busyFor   = 30 * time.Second
 )
 
-var errBusy = errors.New("a writer has kept the database locked for " + busyFor.String())
+var errBusy = errors.New("a writer has kept the database locked for " + busyFor.String() +
+	": run efgit when it has finished, and do not let it use locking_mode = EXCLUSIVE")
 
 // A local is a file. It connects in the way that suits the file's [state], and again when that changes.
 type local struct {

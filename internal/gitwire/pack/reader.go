@@ -1,6 +1,6 @@
 // Package pack reads and writes git's pack files in bounded memory. go-git's parser
-// is slower and cannot read one file of many packs, its reader loads every index whole,
-// and its encoder holds every object and makes no delta without the base's bytes.
+// and encoder are slower, its reader loads every index whole, and it makes no delta
+// without the base's bytes.
 package pack
 
 import (
