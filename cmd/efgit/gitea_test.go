@@ -144,10 +144,8 @@ func TestSignedCommitsPassGitVerifyCommit(t *testing.T) {
 		key, public := newSSHKey(t)
 		noError(t, os.WriteFile(key+".allowed", []byte("* "+public), 0o600))
 		withKey := func(file string) []string {
-			return gitSettings(
-				"commit.gpgSign", "true", "gpg.format", "ssh",
-				"gpg.ssh.allowedSignersFile", key+".allowed", "user.signingKey", file,
-			)
+			return gitSettings("commit.gpgSign", "true", "gpg.format", "ssh",
+				"gpg.ssh.allowedSignersFile", key+".allowed", "user.signingKey", file)
 		}
 		verify(t, withKey(key))
 		newHourlyJob(t).failsAtOnce(newSiteRepo(t), "signing", "absent", withKey(key+".absent")...)

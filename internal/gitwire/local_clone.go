@@ -31,7 +31,8 @@ func (l *local) open(ctx context.Context, id plumbing.Hash, kind plumbing.Object
 	})
 	if _, err := l.git(ctx, "cat-file", "-t", id.String()); err != nil {
 		const problem = "%s is a partial clone, and git could not fetch what it lacks: %w"
-		return content, fail(reasonIncomplete, problem, l, err).suggest("Give --repo the remote that it was cloned from.")
+		return content, fail(reasonIncomplete, problem, l, err).
+			suggest("Give --repo the remote that it was cloned from.")
 	}
 	return l.objectFiles.open(ctx, id, kind)
 }
