@@ -2,6 +2,7 @@ package publish_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/publish"
+	"github.com/efgit/efgit/produce"
 )
 
 func TestPromise8ARetryIsComparedWithTheEntryThatWonTheRace(t *testing.T) {
@@ -31,6 +33,29 @@ func TestPromise8ARetryIsComparedWithTheEntryThatWonTheRace(t *testing.T) {
 	if format.Reason(err) != index.Contradicts {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestADatabaseThatMovesUnderAMirrorDoesNotHideTheFirstCommit(t *testing.T) {
+	first, mirror := newSite(t), newSite(t)
+	must(0, publish.Input{DB: foldTo(t, 1, false).path}.Prepare(t.Context(), func(p publish.Prepared) error {
+		repos := []gitlayout.Options{first.repo, mirror.repo}
+		calls := 0
+		write := func(b *gitlayout.Branch) (*gitlayout.Publication, error) {
+			calls++
+			if calls%len(repos) == 0 {
+				return nil, produce.ErrMoved
+			}
+			return b.Publish(t.Context(), p.Offer, gitlayout.PublishOptions{})
+		}
+		targets := must(publish.ToBranches(t.Context(), repos, 0, write))
+		if targets[0].Value.Commit == "" || !errors.Is(targets[1].Err, produce.ErrMoved) {
+			t.Errorf("got %+v", targets)
+		}
+		if _, err := publish.ToBranches(t.Context(), repos, 0, write); !errors.Is(err, produce.ErrMoved) {
+			t.Errorf("a run that wrote nothing got %v, and cannot start over", err)
+		}
+		return nil
+	}))
 }
 
 // publishWithoutDigest publishes as a release that kept no digests did.

@@ -74,6 +74,7 @@ func (j Job) toDirectory(ctx context.Context, offer index.Offer) ([]Target, erro
 
 // ToBranches calls write with each repository's branch in turn.
 // Its only error is [produce.ErrMoved], after which the offer must be prepared again.
+// Once a repository is written that is a mirror's own failure, since starting over would hide the commit.
 func ToBranches(
 	ctx context.Context,
 	repos []gitlayout.Options,
@@ -81,6 +82,7 @@ func ToBranches(
 	write func(*gitlayout.Branch) (*gitlayout.Publication, error),
 ) ([]Target, error) {
 	var targets []Target
+	committed := false
 	for _, repo := range repos {
 		var target Target
 		outcome := On(ctx, repo, func(b *gitlayout.Branch) (*gitlayout.Publication, error) {
@@ -96,9 +98,10 @@ func ToBranches(
 			return done, err
 		})
 		target.Outcome = outcome
-		if errors.Is(target.Err, produce.ErrMoved) {
+		if errors.Is(target.Err, produce.ErrMoved) && !committed {
 			return nil, target.Err
 		}
+		committed = committed || target.Err == nil && target.Value.Commit != ""
 		targets = append(targets, target)
 	}
 	return targets, nil
