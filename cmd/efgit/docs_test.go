@@ -36,12 +36,8 @@ func blocks(page, language string) []string {
 // strictShell returns the arguments of a bash that stops at the first command that fails.
 // A line that ends in "# exits 3" has to do just that.
 func strictShell(commands string) []string {
-	return []string{
-		"-euxo",
-		"pipefail",
-		"-c",
-		expectedExit.ReplaceAllString(commands, `code=0; $1 || code=$$?; test $$code = $2`),
-	}
+	script := expectedExit.ReplaceAllString(commands, `code=0; $1 || code=$$?; test $$code = $2`)
+	return []string{"-euxo", "pipefail", "-c", script}
 }
 
 func readPage(t *testing.T, name string) string {
@@ -84,12 +80,8 @@ func TestAScriptRunsEveryBlockOfTheRunbook(t *testing.T) {
 	}
 	for title, section := range runbookSections(readPage(t, "docs/runbook.md")) {
 		for i := range section {
-			if line := "runbook '" + title + "' " + strconv.Itoa(
-				i+1,
-			); !strings.Contains(
-				scripts.String(),
-				"\n"+line+"\n",
-			) {
+			line := "runbook '" + title + "' " + strconv.Itoa(i+1)
+			if !strings.Contains(scripts.String(), "\n"+line+"\n") {
 				t.Errorf("no script has the line %s", line)
 			}
 		}
@@ -117,7 +109,9 @@ func TestTheReadmeRuns(t *testing.T) {
 // Commands that need a real host are in text blocks, and cannot be run.
 func TestOtherCommandsInTheGuidesParse(t *testing.T) {
 	for _, page := range []string{"README.md", "docs/setup.md"} {
-		for _, line := range examples(strings.ReplaceAll("\n"+strings.Join(blocks(readPage(t, page), "text"), ""), "\n", "\n\t")) {
+		commands := strings.Join(blocks(readPage(t, page), "text"), "")
+		indented := strings.ReplaceAll("\n"+commands, "\n", "\n\t")
+		for _, line := range examples(indented) {
 			if strings.Contains(line, "--help") || strings.Contains(line, "--version") {
 				continue // these end the process that parses them
 			}

@@ -44,8 +44,9 @@ func TestScripts(t *testing.T) {
 				env.Setenv("GIT_"+who+"_NAME", "test")
 				env.Setenv("GIT_"+who+"_EMAIL", "test@example.com")
 			}
-			vectors, err := filepath.Abs("../../testdata/vectors")
-			env.Setenv("VECTORS", vectors)
+			root, err := filepath.Abs("../..")
+			env.Setenv("VECTORS", filepath.Join(root, "testdata", "vectors"))
+			env.Setenv("LAYOUTS", filepath.Join(root, "gitlayout", "testdata"))
 			return err
 		},
 	})
