@@ -11,7 +11,7 @@ import (
 type exportCmd struct {
 	Dir         string `arg:"" help:"A folder that is new or empty."`
 	Generation  string `placeholder:"NAME" help:"Write only this generation's entry and body. Give a label, or a digest's start."`
-	MaxSiteSize size   `group:"Limits" rare:"" default:"10GB" placeholder:"SIZE" help:"Refuse a larger site (10GB, as Pages does)."`
+	MaxSiteSize size   `group:"Limits" rare:"" default:"10GB" placeholder:"SIZE" help:"Refuse a larger site (10GB); 0 for no limit."`
 	repoReader
 }
 

@@ -28,7 +28,7 @@ const (
 type Options struct {
 	Dir        string // new or empty
 	Generation string // a label or the start of a digest; "" for the whole site
-	MaxSize    int64
+	MaxSize    int64  // 0 for no limit
 	Limits     format.Limits
 }
 
@@ -107,12 +107,16 @@ func (e *exporter) add(path string, content io.Reader) error {
 		return format.Refuse(UnsafePath, "the branch has the path %q, which cannot be a file here", path).
 			Suggest("Rename it on the branch.")
 	}
+	limited := e.MaxSize > 0
 	room := e.MaxSize - e.result.Bytes
-	size, err := CreateFile(filepath.Join(e.Dir, local), io.LimitReader(content, room+1))
+	if limited {
+		content = io.LimitReader(content, room+1)
+	}
+	size, err := CreateFile(filepath.Join(e.Dir, local), content)
 	if err != nil {
 		return err
 	}
-	if size > room {
+	if limited && size > room {
 		return format.Refuse(format.TooLarge, "the site is larger than %s", humanize.Bytes(uint64(e.MaxSize))).
 			Suggest("Make room with `efgit prune`, or raise --max-site-size.")
 	}
