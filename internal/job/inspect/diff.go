@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"context"
-	"slices"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
@@ -33,7 +32,7 @@ func (f *Finder) Diff(ctx context.Context, nameA, nameB string, examples int) (*
 		return f.compare(ctx, nameA, nameB, examples)
 	}
 	for i, entity := range c.Entities {
-		c.Entities[i].Examples = firstOfEachKind(entity.Examples, examples)
+		c.Entities[i].Examples = review.FirstOfEachKind(entity.Examples, examples)
 	}
 	return c, nil
 }
@@ -89,14 +88,6 @@ func (f *Finder) recorded(ctx context.Context, nameA, nameB string) (*Comparison
 		return c, f.reverse(ctx, c, stored)
 	}
 	return c, nil
-}
-
-func firstOfEachKind(examples []verify.RowDiff, most int) []verify.RowDiff {
-	seen := map[string]int{}
-	return slices.DeleteFunc(examples, func(row verify.RowDiff) bool {
-		seen[row.Change]++
-		return seen[row.Change] > most
-	})
 }
 
 var opposite = map[string]string{"added": "removed", "removed": "added", "changed": "changed"}

@@ -81,7 +81,7 @@ func (c *Comparison) encode() []byte {
 	for examples := publishedExamples; ; examples /= 2 {
 		if c.Difference != nil {
 			for i, entity := range c.Difference.Entities {
-				c.Difference.Entities[i].Examples = firstOfEachKind(entity.Examples, examples)
+				c.Difference.Entities[i].Examples = FirstOfEachKind(entity.Examples, examples)
 			}
 		}
 		data, _ := json.Marshal(c) // it holds only strings and numbers
@@ -91,7 +91,8 @@ func (c *Comparison) encode() []byte {
 	}
 }
 
-func firstOfEachKind(examples []verify.RowDiff, most int) []verify.RowDiff {
+// FirstOfEachKind keeps the first examples of added, of removed and of changed rows.
+func FirstOfEachKind(examples []verify.RowDiff, most int) []verify.RowDiff {
 	kept := []verify.RowDiff{}
 	seen := map[string]int{}
 	for _, row := range examples {

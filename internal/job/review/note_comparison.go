@@ -86,7 +86,7 @@ func entityParagraphs(difference *verify.Difference, d detail) []string {
 		}
 		rows = append(rows, row)
 
-		shown := firstOfEachKind(e.Examples, exampleRows)
+		shown := FirstOfEachKind(e.Examples, exampleRows)
 		shown = shown[:min(len(shown), d.rows)]
 		if len(shown) > 0 {
 			heading := fmt.Sprintf("%s, %d of %d:", name, len(shown), e.Added+e.Removed+e.Changed)

@@ -167,7 +167,7 @@ func (c *collection) emit(events int, blocks []int64) {
 
 // reach records that the state and the stream are complete through tip, and commits.
 func (c *collection) reach(tip int64) error {
-	c.Fold.Advance(tip, tip)
+	c.Advance(tip, tip)
 	c.Cover(tip)
 	return c.Close()
 }
