@@ -106,7 +106,7 @@ func readInPage(b *testing.B) {
 		tab.Await("#rows", "1–10 of 500,000")
 		read = time.Since(start).Seconds()
 		tab.Do(chromedp.SendKeys("#rows [type=search]", "/499999."))
-		tab.Await("#rows", "1–1 of 1")
+		tab.Await("#rows", "token 1 row")
 		search = time.Since(start).Seconds() - read
 		pause = max(pause, chromium.Call[float64](tab, `() => longestPause`))
 	}
