@@ -4,7 +4,7 @@
 // time and peak memory. It holds only benchmarks, one file a subject:
 //
 //	npm ci --prefix bench
-//	go test ./bench -run '^$' -bench . -skip Year -benchtime 5x -timeout 1h
+//	go test ./bench -run '^$' -bench . -skip Year -benchtime 5x -timeout 3h
 //	go test ./bench -run '^$' -bench Year -benchtime 1x -timeout 1h
 //
 // Those of the real game skip unless EFGIT_TEST_DATA names the folder of its data. The rest need nothing from outside.

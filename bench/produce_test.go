@@ -90,6 +90,7 @@ func BenchmarkAnHourLater(b *testing.B) {
 		return efgit(b, "publish", "--json", "--db", db.Path, "--repo", repo)
 	})
 	theirs, _ := baseline(b, db.Path, "none", comparedEntry(b, ours))
+	b.Logf("%s against %s", ours.wall, theirs.wall) // a benchmark that fails prints no metrics
 	b.ReportMetric(theirs.wall.Seconds()/ours.wall.Seconds(), "x-faster")
 	atMost(b, "the time over the baseline's", ours.wall.Seconds()/theirs.wall.Seconds(), 0.1)
 	atMost(b, "the peak", ours.peak, producerMemory)

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/testrepos/githost"
 )
 
@@ -27,7 +28,7 @@ func faultRunSize(t *testing.T) (publications int, seed uint64) {
 		return n
 	}
 	publications = 24
-	if os.Getenv("EFGIT_TEST_LONG") != "" {
+	if needs.IsLongRun() {
 		publications = 1000
 	}
 	return number("EFGIT_TEST_PUBLISHES", publications), uint64(number("EFGIT_TEST_SEED", 1))

@@ -65,6 +65,7 @@ func TestInstalledFromAGitURL(t *testing.T) {
 }
 
 func TestSnapshotRelease(t *testing.T) {
+	needs.LongRun(t)
 	goreleaser, tar := needs.Program(t, "goreleaser"), needs.Program(t, "tar")
 	clone, unpacked := cloneOfThisModule(t), t.TempDir()
 	// goreleaser only reads the remote's name.

@@ -29,9 +29,7 @@ func testOf(ts *testscript.TestScript) testing.TB { return ts.Value(testOfScript
 
 // "long" skips the rest of a script unless EFGIT_TEST_LONG is set.
 func scriptLong(ts *testscript.TestScript, _ bool, _ []string) {
-	if os.Getenv("EFGIT_TEST_LONG") == "" {
-		testOf(ts).Skip("this takes minutes: set EFGIT_TEST_LONG=1")
-	}
+	needs.LongRun(testOf(ts))
 }
 
 // GitHub's own actions have stand-ins in testdata/project/actions, by these names and versions.
@@ -48,8 +46,8 @@ var standInActions = map[string]string{
 // repository acme/game of the server that "github start" has started. The log goes to stdout, with a line "step NAME"
 // for each step and "output NAME=VALUE" for each output.
 //
-// The Action acme/efgit@v1 is this module's action.yml. With -compile it builds the module as it does on GitHub.
-// Otherwise its "go build" gives the efgit that the scripts run.
+// The Action acme/efgit@v1 is this module's action.yml. With -compile, in a long run, it builds the module as it does
+// on GitHub. Otherwise its "go build" gives the efgit that the scripts run.
 func scriptRunner(ts *testscript.TestScript, neg bool, args []string) {
 	flags := flag.NewFlagSet("runner", flag.ContinueOnError)
 	on := flags.String("on", "schedule", "")
@@ -57,6 +55,7 @@ func scriptRunner(ts *testscript.TestScript, neg bool, args []string) {
 	job := flags.String("job", "", "")
 	compile := flags.Bool("compile", false, "")
 	ts.Check(flags.Parse(args))
+	*compile = *compile && needs.IsLongRun()
 	ts.Check(os.MkdirAll(ts.MkAbs("runner"), 0o777))
 	ts.Check(os.WriteFile(ts.MkAbs("runner/event.json"), []byte(*event), 0o666))
 	// act would run the jobs of a matrix at once, and mix their logs.

@@ -10,6 +10,17 @@ import (
 	"testing"
 )
 
+// IsLongRun reports whether EFGIT_TEST_LONG asks for the tests that take minutes.
+func IsLongRun() bool { return os.Getenv("EFGIT_TEST_LONG") != "" }
+
+// LongRun skips a test that takes minutes, unless those were asked for.
+func LongRun(tb testing.TB) {
+	tb.Helper()
+	if !IsLongRun() {
+		tb.Skip("this takes minutes: set EFGIT_TEST_LONG=1")
+	}
+}
+
 // Program returns the path of the first of the named programs that is on PATH.
 func Program(tb testing.TB, names ...string) string {
 	tb.Helper()
