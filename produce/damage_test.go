@@ -15,6 +15,7 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/snapshot"
 	"github.com/efgit/efgit/internal/testkit/dbgen"
+	"github.com/efgit/efgit/internal/testkit/needs"
 )
 
 const pageSize = 4096
@@ -142,7 +143,7 @@ func TestATornCopyGivesAWholeStateOrIsRefused(t *testing.T) {
 }
 
 func longOr(long, short int) int {
-	if os.Getenv("EFGIT_TEST_LONG") != "" {
+	if needs.IsLongRun() {
 		return long
 	}
 	return short
