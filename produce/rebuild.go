@@ -150,7 +150,7 @@ func execAll(ctx context.Context, w *sqlconn.Writer, statements ...string) error
 	return nil
 }
 
-// makeIndexes runs the statements that follow the rows. Sorting finished rows is faster than keeping an index in order.
+// makeIndexes runs the statements that follow the rows.
 func makeIndexes(ctx context.Context, w *sqlconn.Writer, statements []string, progress Progress) error {
 	const step = "indexing"
 	defer progress.tell(step, 1)

@@ -15,7 +15,7 @@ import (
 var definition = regexp.MustCompile(`^CREATE (TABLE|INDEX|UNIQUE INDEX|VIEW|TRIGGER) `)
 
 // copyTables begins a transaction, and copies the kept tables with the old database's own definitions, which may be newer
-// than efgit knows. It returns the statements that create their indexes, views and triggers.
+// than efgit knows. It returns the statements that create the remaining indexes, the views and the triggers.
 func (db *Database) copyTables(
 	ctx context.Context, w *sqlconn.Writer, kept *choice, progress Progress,
 ) ([]string, error) {
@@ -25,10 +25,8 @@ func (db *Database) copyTables(
 	if err != nil {
 		return nil, err
 	}
-	if err := execAll(ctx, w, "BEGIN"); err != nil {
-		return nil, err
-	}
-	var afterRows []string
+	beforeRows := []string{"BEGIN"}
+	var tables, afterRows []string
 	for _, object := range objects {
 		kind, name := string(object[0].Bytes), string(object[1].Bytes)
 		table, sql := string(object[2].Bytes), string(object[3].Bytes)
@@ -37,12 +35,22 @@ func (db *Database) copyTables(
 			continue
 		case !definition.MatchString(sql):
 			return nil, fmt.Errorf("cannot copy %q, which is not an ordinary table, index, view or trigger", name)
-		case kind != "table":
-			afterRows = append(afterRows, sql)
+		case kind == "table":
+			beforeRows = append(beforeRows, sql)
+			tables = append(tables, name)
+		case kind == "index" && table == "_emissions":
+			// Logs come nearly in the order of their indexes. For other rows, sorting afterwards is faster.
+			beforeRows = append(beforeRows, sql)
 		default:
-			if err := db.copyTable(ctx, w, name, sql, kept, progress); err != nil {
-				return nil, err
-			}
+			afterRows = append(afterRows, sql)
+		}
+	}
+	if err := execAll(ctx, w, beforeRows...); err != nil {
+		return nil, err
+	}
+	for _, table := range tables {
+		if err := db.copyTable(ctx, w, table, kept, progress); err != nil {
+			return nil, err
 		}
 	}
 	return afterRows, db.copySequences(ctx, w, kept)
@@ -52,11 +60,8 @@ func quoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, 
 
 // copyTable filters the rows itself. A WHERE clause could make one statement skip many rows, and hold its lock for long.
 func (db *Database) copyTable(
-	ctx context.Context, w *sqlconn.Writer, table, create string, kept *choice, progress Progress,
+	ctx context.Context, w *sqlconn.Writer, table string, kept *choice, progress Progress,
 ) error {
-	if err := execAll(ctx, w, create); err != nil {
-		return err
-	}
 	described, err := db.all(ctx, `SELECT name FROM pragma_table_info(?) ORDER BY cid`, table)
 	if err != nil {
 		return err
@@ -74,16 +79,19 @@ func (db *Database) copyTable(
 	if err != nil {
 		return err
 	}
-	places := strings.TrimSuffix(strings.Repeat("?,", len(columns)), ",")
-	insert := fmt.Sprintf(`INSERT INTO %s (%s) VALUES (%s)`, quoteName(table), list, places)
+	inserter := w.Inserter(quoteName(table)+" ("+list+")", len(columns))
 	keeps := kept.rowFilter(table, columns)
-	return scanAll(ctx, pages, func(row []sqlconn.Value) error {
+	err = scanAll(ctx, pages, func(row []sqlconn.Value) error {
 		meter.at(row[0].Int)
 		if !keeps(row[1:]) {
 			return nil
 		}
-		return unwritten(w.Insert(insert, row[1:]...))
+		return unwritten(inserter.Add(row[1:]...))
 	})
+	if err != nil {
+		return err
+	}
+	return unwritten(inserter.Flush())
 }
 
 // wholeTable returns the pages of a table, whose first column is a key, and gives the meter that key's range.

@@ -64,24 +64,28 @@ func (db *Database) rebuildInto(
 	case err == nil && after != before:
 		return nil, fmt.Errorf("%w: stop the indexer, and rebuild again", ErrMoved)
 	case copyErr != nil:
-		return nil, copyErr
+		return nil, db.blameDuplicates(copyErr)
 	case err != nil:
 		return nil, err
 	}
 	if err := kept.register(ctx, w); err != nil {
 		return nil, err
 	}
-	err = makeIndexes(ctx, w, afterRows, o.Progress)
-	if err != nil && strings.Contains(err.Error(), "UNIQUE constraint failed") {
-		return nil, db.damaged("its rows break one of its own indexes (%v)", errors.Unwrap(err))
-	}
-	if err != nil {
-		return nil, err
+	if err := makeIndexes(ctx, w, afterRows, o.Progress); err != nil {
+		return nil, db.blameDuplicates(err)
 	}
 	if db.wal {
 		return kept, execAll(ctx, w, "COMMIT", "PRAGMA journal_mode = WAL")
 	}
 	return kept, execAll(ctx, w, "COMMIT")
+}
+
+// blameDuplicates calls the old database damaged if the new one refused its rows as duplicates.
+func (db *Database) blameDuplicates(err error) error {
+	if strings.Contains(err.Error(), "UNIQUE constraint failed") {
+		return db.damaged("its rows break one of its own indexes (%v)", errors.Unwrap(err))
+	}
+	return err
 }
 
 // position returns a hash of the slots, the coverage and the cursors. Every commit of an indexer changes it.

@@ -15,7 +15,7 @@ import (
 )
 
 // The registry stays empty, so that the next fold's own bundle becomes canonical. That fold also fills _meta.
-var serverTables = []string{
+var serverSchema = []string{
 	`CREATE TABLE _meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)`,
 	`CREATE TABLE _generations (indexer TEXT NOT NULL, stream TEXT NOT NULL, processor TEXT NOT NULL,
 	createdAt INTEGER NOT NULL, bundle BLOB, PRIMARY KEY (indexer, stream, processor))`,
@@ -29,9 +29,6 @@ var serverTables = []string{
 	alive INTEGER NOT NULL, blockNumber INTEGER NOT NULL, blockHash TEXT NOT NULL, logIndex INTEGER NOT NULL,
 	transactionHash TEXT NOT NULL, transactionIndex INTEGER NOT NULL, blockTimestamp INTEGER, address TEXT NOT NULL,
 	topic0 TEXT, topic1 TEXT, topic2 TEXT, topic3 TEXT, data TEXT NOT NULL, PRIMARY KEY (indexer, stream, seq))`,
-}
-
-var serverIndexes = []string{
 	`CREATE INDEX _emissions_canonical ON _emissions (indexer, stream, blockNumber, logIndex) WHERE alive = 1`,
 	`CREATE INDEX _emissions_by_address_topic ON _emissions (indexer, stream, address, topic0, blockNumber)`,
 }
@@ -55,7 +52,7 @@ func (s seedStore) summary() RebuiltStream {
 }
 
 func (s seedStore) write(ctx context.Context, w *sqlconn.Writer, document io.Reader) error {
-	if err := execAll(ctx, w, slices.Concat([]string{"BEGIN"}, serverTables)...); err != nil {
+	if err := execAll(ctx, w, slices.Concat([]string{"BEGIN"}, serverSchema)...); err != nil {
 		return err
 	}
 	if err := listStream(w, s.summary()); err != nil {
@@ -77,9 +74,6 @@ func (s seedStore) write(ctx context.Context, w *sqlconn.Writer, document io.Rea
 	})
 	group.Go(func() error { return s.insertEvents(w, batches) })
 	if err := group.Wait(); err != nil {
-		return err
-	}
-	if err := makeIndexes(ctx, w, serverIndexes, s.progress); err != nil {
 		return err
 	}
 	return execAll(ctx, w, "COMMIT")
@@ -127,11 +121,13 @@ func (s seedStore) readEvents(ctx context.Context, document io.Reader, batches c
 }
 
 func (s seedStore) insertEvents(w *sqlconn.Writer, batches <-chan []seed.Event) error {
-	const insert = `INSERT INTO _emissions VALUES (?, ?, ?, 0, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
+	const columns = 17
+	inserter := w.Inserter("_emissions", columns)
 	meter := meter{report: s.progress, step: "storing the logs", to: s.head.Events}
 	defer meter.finish()
 	text, integer := sqlconn.TextValue, sqlconn.IntegerValue
 	indexer, stream, seq := text(s.origin.Indexer), text(s.origin.Stream), int64(0)
+	removed, alive := integer(0), integer(1)
 	for batch := range batches {
 		for _, e := range batch {
 			seq++
@@ -140,7 +136,7 @@ func (s seedStore) insertEvents(w *sqlconn.Writer, batches <-chan []seed.Event) 
 			for i, topic := range e.Topics {
 				topics[i] = text(topic)
 			}
-			err := w.Insert(insert, indexer, stream, integer(seq),
+			err := inserter.Add(indexer, stream, integer(seq), removed, alive,
 				integer(e.BlockNumber), text(e.BlockHash), integer(e.LogIndex),
 				text(e.TransactionHash), integer(e.TransactionIndex), integer(*e.BlockTimestamp), text(e.Address),
 				topics[0], topics[1], topics[2], topics[3], text(e.Data))
@@ -149,5 +145,5 @@ func (s seedStore) insertEvents(w *sqlconn.Writer, batches <-chan []seed.Event) 
 			}
 		}
 	}
-	return nil
+	return unwritten(inserter.Flush())
 }
