@@ -52,13 +52,18 @@ func outsideStrings(text []byte) func(yield func(byte) bool) {
 
 // closingQuote returns where the string that opens at start ends; len(text) if it does not.
 func closingQuote(text []byte, start int) int {
-	for at := start + 1; at < len(text); at++ {
-		switch text[at] {
-		case '"':
+	for at := start + 1; ; at++ {
+		distance := bytes.IndexByte(text[at:], '"')
+		if distance < 0 {
+			return len(text)
+		}
+		at += distance
+		backslashes := 0
+		for text[at-1-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
 			return at
-		case '\\':
-			at++
 		}
 	}
-	return len(text)
 }
