@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+
+	"github.com/efgit/efgit/internal/scratch"
 )
 
 // An httpTransport speaks git's smart HTTP protocol.
@@ -96,7 +98,24 @@ func (t *httpTransport) run(ctx context.Context, x exchange) error {
 	if body == nil || err != nil {
 		return err
 	}
-	return t.call(ctx, x.service, body, x.reply)
+	return t.post(ctx, x, body)
+}
+
+// post writes a request to a file first, so that it has a length and can be sent again with another login.
+func (t *httpTransport) post(ctx context.Context, x exchange, body requestBody) error {
+	file, err := scratch.New()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := body(file); err != nil {
+		return err
+	}
+	size, err := file.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return err
+	}
+	return t.call(ctx, x.service, io.NewSectionReader(file, 0, size), x.reply)
 }
 
 // call asks for a service's advertisement or, given a body, posts to it.

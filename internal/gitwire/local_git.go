@@ -11,11 +11,17 @@ import (
 )
 
 const (
-	// compressedFrom is the size from which an object is taken for a body, which git need not compress again.
+	// compressedFrom is the size from which an object is taken for a body, which need not be compressed again.
 	compressedFrom = 1 << 20
-	// streamedFrom is the size from which git must not hold an object in memory.
-	streamedFrom = 32 << 20
+	// wholeFrom is the size from which git gets no delta, since it would apply one in memory.
+	wholeFrom = 32 << 20
 )
+
+// bodySettings make git write a body as it arrives, in little memory and with one hash less.
+// A gc must not inherit them, or it would find no delta between bodies.
+var bodySettings = []string{"core.looseCompression=0", "core.bigFileThreshold=1m", "receive.autoGC=false"}
+
+func (o Object) isBody() bool { return o.Size >= compressedFrom }
 
 // A gitTransport runs git's own upload-pack and receive-pack on a local repository.
 type gitTransport struct {
@@ -32,24 +38,25 @@ func (l *local) pushWithGit(ctx context.Context, u Update, objects []Object) err
 	}
 	// By default git syncs neither loose objects nor refs, so a power cut could undo the push.
 	settings := []string{"core.fsync=committed"}
+	hasBody := slices.ContainsFunc(objects, Object.isBody)
+	if hasBody {
+		settings = append(settings, bodySettings...)
+	}
 	objects = slices.Clone(objects)
 	for i, o := range objects {
-		if o.Size >= compressedFrom {
-			settings = append(settings, "core.looseCompression=0")
-		}
-		if o.Size > streamedFrom {
-			// A gc would inherit the threshold, and then find no delta between such bodies.
-			settings = append(settings, "core.bigFileThreshold=32m", "receive.autoGC=false")
+		if o.Size > wholeFrom {
 			objects[i].Delta = nil
 		}
 	}
-	slices.Sort(settings)
 	p := &pusher{
-		transport: gitTransport{local: l, settings: slices.Compact(settings)},
+		transport: gitTransport{local: l, settings: settings},
 		store:     l,
 		options:   l.env.Options,
 	}
 	err := p.push(ctx, u, objects)
+	if err == nil && hasBody {
+		l.collectGarbage(ctx)
+	}
 	switch {
 	case err == nil && p.hostWords != "":
 		l.env.Warn(l.path + " took the push, and said: " + p.hostWords)
@@ -59,6 +66,14 @@ func (l *local) pushWithGit(ctx context.Context, u Update, objects []Object) err
 		return refused(l, "declined", "receive.hideRefs hides the branch")
 	}
 	return err
+}
+
+// collectGarbage runs the gc that receive-pack would have run after a push. Like git, it ignores a failure.
+func (l *local) collectGarbage(ctx context.Context) {
+	wanted, err := l.git(ctx, "config", "--type=bool", "--default=true", "receive.autoGC")
+	if err == nil && wanted == "true" {
+		_, _ = l.git(ctx, "gc", "--auto", "--quiet")
+	}
 }
 
 func (l *local) hidesRefs() bool {

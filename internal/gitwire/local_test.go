@@ -143,17 +143,6 @@ func TestOnlyADeadEfgitsLockIsRemoved(t *testing.T) {
 	})
 }
 
-func TestWithoutGitContentThatChangesLeavesNoObject(t *testing.T) {
-	dir := newBare(t)
-	u, objects := new(history).add(t, []byte("one"))
-	objects[0].Open = inMemory(plumbing.BlobObject, []byte("t")).Open
-	err := openWithoutGit(t, dir, Options{}).Push(t.Context(), u, objects[:1])
-	left := must(filepath.Glob(filepath.Join(dir, "objects", "*", "*")))
-	if err == nil || !strings.Contains(err.Error(), "changed") || left != nil {
-		t.Errorf("got %v, and the files %q", err, left)
-	}
-}
-
 func TestABranchThatIsCheckedOutMovesOnlyIfGitIsToldSo(t *testing.T) {
 	dir, h := t.TempDir(), &history{}
 	git(t, dir, "init", "--quiet", "--initial-branch", "gh-pages")

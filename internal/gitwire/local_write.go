@@ -13,6 +13,8 @@ import (
 	"github.com/go-git/go-git/v5/storage/filesystem"
 	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/efgit/efgit/internal/gitwire/pack"
 )
 
 // store writes the objects as loose files, and syncs them.
@@ -29,6 +31,9 @@ func (s *objectFiles) storeLoose(o Object) error {
 	// An object that exists gets a new time, which tells git gc that it is in use.
 	if os.Chtimes(loosePath(s.dirs[0], o.ID), time.Now(), time.Now()) == nil {
 		return nil
+	}
+	if o.isBody() {
+		return s.storeBody(o)
 	}
 	disk := &syncedDisk{Filesystem: osfs.New(filepath.Dir(s.dirs[0])), objects: s}
 	w, writeHeader, err := filesystem.NewObjectStorage(dotgit.New(disk), nil).LazyWriter()
@@ -48,6 +53,20 @@ func (s *objectFiles) storeLoose(o Object) error {
 	return disk.writeErr
 }
 
+// storeBody writes the file that go-git would, which takes five times as long to compress a body again.
+func (s *objectFiles) storeBody(o Object) error {
+	file, err := os.CreateTemp(s.dirs[0], "tmp_obj_") // gc removes a file of this name that a killed run left
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	err = o.read(func(content io.Reader) error { return pack.WriteLoose(file, o.Type, o.Size, content) })
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	return s.place(file.Name(), loosePath(s.dirs[0], o.ID))
+}
+
 // A syncedDisk takes the last step of writing one object for go-git, which
 // syncs nothing, ignores core.sharedRepository, and keeps an object that was cut short.
 type syncedDisk struct {
@@ -62,14 +81,19 @@ func (d *syncedDisk) Rename(from, to string) error {
 	if d.writeErr != nil {
 		return d.writeErr
 	}
+	return d.objects.place(from, to)
+}
+
+// place gives a finished object its mode and its name, and syncs both.
+func (s *objectFiles) place(from, to string) error {
 	file, err := os.OpenFile(from, os.O_WRONLY, 0)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(file.Chmod(d.objects.fileMode()&0o644), file.Sync(), file.Close()); err != nil {
+	if err := errors.Join(file.Chmod(s.fileMode()&0o644), file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	if err := d.objects.makeDir(filepath.Dir(to)); err != nil {
+	if err := s.makeDir(filepath.Dir(to)); err != nil {
 		return err
 	}
 	return renameSynced(from, to)

@@ -58,21 +58,33 @@ func runProgram(ctx context.Context, p program, stallTime time.Duration, x excha
 }
 
 // converse makes one exchange over a connection that stays open, and reports whether the server greeted it.
-func converse(x exchange, answer *packets, out io.Writer, dog *watchdog) (greeted bool, err error) {
+func converse(x exchange, answer *packets, out io.WriteCloser, dog *watchdog) (greeted bool, err error) {
 	a, err := answer.advertisement(x.service)
 	if err != nil {
 		return false, err
 	}
-	dog.pause()
 	body, err := x.request(a)
-	dog.restart()
 	if body == nil || err != nil {
 		_, _ = io.WriteString(out, flush) // a courtesy: it spares the server's log an error
 		return true, err
 	}
-	// The server may answer before it has read everything. A failed write shows as a failed read.
-	go func() { _, _ = io.Copy(out, dog.reader(io.NewSectionReader(body, 0, body.Size()))) }()
-	return true, x.reply(answer)
+	// The server may answer before it has read everything.
+	sent := make(chan error)
+	go func() { sent <- send(body, out, dog) }()
+	err = x.reply(answer)
+	out.Close()
+	return true, cmp.Or(<-sent, err)
+}
+
+// send fails only if the request itself cannot be made. A failed write shows as a failed read, which says more.
+func send(body requestBody, out io.WriteCloser, dog *watchdog) error {
+	w := &watchedWriter{out: out, dog: dog}
+	err := body(w)
+	if err == nil || w.failed {
+		return nil
+	}
+	out.Close() // or the server would wait for the rest
+	return err
 }
 
 // A boundedText keeps the start of what is written to it.

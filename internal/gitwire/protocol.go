@@ -36,8 +36,11 @@ func (m *message) linef(line string, args ...any) {
 	_ = pktline.NewEncoder(m).Encodef(line+"\n", args...) // it writes to memory, and no line is near 64 kB
 }
 
-func (m *message) body() *io.SectionReader {
-	return io.NewSectionReader(bytes.NewReader(m.Bytes()), 0, int64(m.Len()))
+func (m *message) body() requestBody {
+	return func(out io.Writer) error {
+		_, err := out.Write(m.Bytes())
+		return err
+	}
 }
 
 // A hostError is a server's fatal message.

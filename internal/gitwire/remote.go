@@ -29,9 +29,12 @@ type transport interface {
 // An exchange is one request to a service, made in the light of its advertisement.
 type exchange struct {
 	service string
-	request func(*advertisement) (*io.SectionReader, error) // nil if the advertisement is answer enough
+	request func(*advertisement) (requestBody, error) // nil if the advertisement is answer enough
 	reply   replyReader
 }
+
+// A requestBody writes a request, which may be too large for memory.
+type requestBody func(io.Writer) error
 
 type replyReader func(*packets) error
 
@@ -91,7 +94,7 @@ func (r *remote) ref(ctx context.Context, name string) (plumbing.Hash, error) {
 
 // listRef asks upload-pack for one ref.
 func listRef(ctx context.Context, t runner, o Options, name string) (id plumbing.Hash, err error) {
-	request := func(a *advertisement) (*io.SectionReader, error) { //nolint:unparam // an exchange's request may fail
+	request := func(a *advertisement) (requestBody, error) { //nolint:unparam // an exchange's request may fail
 		id = a.refs[name]
 		if !a.v2 {
 			return nil, nil

@@ -42,7 +42,7 @@ func (r *remote) prefetch(ctx context.Context, ids []plumbing.Hash, s scope) err
 	wants := slices.Collect(maps.Keys(missing))
 	var f fetch
 	err := r.options.retry(ctx, func() error {
-		request := func(a *advertisement) (*io.SectionReader, error) {
+		request := func(a *advertisement) (requestBody, error) {
 			f = r.plan(a, wants, s)
 			if len(f.wants) == 0 {
 				return nil, ErrNotFound
@@ -126,7 +126,7 @@ var fetchCapabilities = []string{
 	"multi_ack", "multi_ack_detailed", "side-band-64k", "ofs-delta", "no-progress", "shallow", "filter",
 }
 
-func (f fetch) encode(a *advertisement) *io.SectionReader {
+func (f fetch) encode(a *advertisement) requestBody {
 	var m message
 	capabilities := ""
 	if a.v2 {

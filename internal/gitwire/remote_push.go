@@ -13,8 +13,6 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
-
-	"github.com/efgit/efgit/internal/scratch"
 )
 
 // A pusher makes the tries of one push.
@@ -26,25 +24,18 @@ type pusher struct {
 	update  Update
 	objects []Object
 
-	file       *scratch.File
-	staged     *io.SectionReader // the request in file; nil until it is needed
-	thin       bool              // the request has deltas
-	thinFaults int               // passing faults that requests with deltas have met
-	banded     bool              // the server frames its report in a side band
-	sent       bool              // by the latest try
-	hostWords  string            // beside its report
-	unanswered bool              // some try was sent, and may have landed
+	thin       bool   // the request has deltas
+	thinFaults int    // passing faults that requests with deltas have met
+	banded     bool   // the server frames its report in a side band
+	sent       bool   // by the latest try
+	hostWords  string // beside its report
+	unanswered bool   // some try was sent, and may have landed
 }
 
 func (p *pusher) push(ctx context.Context, u Update, objects []Object) error {
-	file, err := scratch.New()
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	p.update, p.objects, p.file = u, objects, file
+	p.update, p.objects = u, objects
 	p.thin = slices.ContainsFunc(objects, Object.hasDelta)
-	err = p.options.retry(ctx, func() error { return p.try(ctx) })
+	err := p.options.retry(ctx, func() error { return p.try(ctx) })
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
@@ -61,7 +52,7 @@ func (p *pusher) try(ctx context.Context) error {
 	if !p.thin || !p.sent || !p.blamesDeltas(thinErr) {
 		return thinErr
 	}
-	p.thin, p.staged = false, nil
+	p.thin = false
 	err := p.send(ctx)
 	if err == nil {
 		p.options.Warn(fmt.Sprintf("a delta was not taken, so the whole body was sent: %v", thinErr))
@@ -94,7 +85,7 @@ func (p *pusher) send(ctx context.Context) error {
 
 // request learns from the advertisement whether the ref has moved, so the many
 // ways in which hosts word a lost race need not be known.
-func (p *pusher) request(a *advertisement) (*io.SectionReader, error) {
+func (p *pusher) request(a *advertisement) (requestBody, error) {
 	if a.refs[p.update.Ref] != p.update.Old {
 		return nil, ErrLostRace
 	}
@@ -103,16 +94,9 @@ func (p *pusher) request(a *advertisement) (*io.SectionReader, error) {
 			suggest("Use a server that offers report-status, as git does.")
 	}
 	p.banded = a.offers("side-band-64k")
-	if p.thin && !a.takesDeltas() {
-		p.thin, p.staged = false, nil
-	}
-	if p.staged == nil {
-		if err := p.stage(); err != nil {
-			return nil, err
-		}
-	}
+	p.thin = p.thin && a.takesDeltas()
 	p.sent = true
-	return p.staged, nil
+	return p.writeRequest, nil
 }
 
 // takesDeltas reports whether a server may be sent a delta on a base that efgit has not seen.
@@ -126,12 +110,10 @@ func (a *advertisement) takesDeltas() bool {
 	return checks && !a.offers("no-thin")
 }
 
-// stage writes the request to the file, so that it has a length and can be sent again.
-func (p *pusher) stage() error {
+func (p *pusher) writeRequest(out io.Writer) error {
 	u := p.update
 	request := packp.NewReferenceUpdateRequest()
 	request.Commands = []*packp.Command{{Name: plumbing.ReferenceName(u.Ref), Old: u.Old, New: u.New}}
-	out := io.NewOffsetWriter(p.file, 0)
 	err := request.Capabilities.Set(capability.ReportStatus)
 	if err == nil && p.banded {
 		err = request.Capabilities.Set(capability.Sideband64k)
@@ -139,14 +121,10 @@ func (p *pusher) stage() error {
 	if err := cmp.Or(err, request.Encode(out)); err != nil {
 		return err
 	}
-	if !u.New.IsZero() {
-		if err := writePack(out, p.objects, p.thin); err != nil {
-			return err
-		}
+	if u.New.IsZero() {
+		return nil
 	}
-	size, err := out.Seek(0, io.SeekCurrent)
-	p.staged = io.NewSectionReader(p.file, 0, size)
-	return err
+	return writePack(out, p.objects, p.thin)
 }
 
 func (p *pusher) readReport(reply *packets) error {

@@ -34,9 +34,6 @@ func watch(ctx context.Context, limit time.Duration) (context.Context, *watchdog
 // reader counts each read of r as progress.
 func (w *watchdog) reader(r io.Reader) io.Reader { return watched{r, w} }
 
-// pause stops the clock for work that is ours.
-func (w *watchdog) pause() { w.timer.Stop() }
-
 func (w *watchdog) restart() { w.timer.Reset(w.limit) }
 
 type watched struct {
@@ -47,5 +44,19 @@ type watched struct {
 func (r watched) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
 	r.dog.restart()
+	return n, err
+}
+
+// A watchedWriter counts each write as progress.
+type watchedWriter struct {
+	out    io.Writer
+	dog    *watchdog
+	failed bool
+}
+
+func (w *watchedWriter) Write(p []byte) (int, error) {
+	n, err := w.out.Write(p)
+	w.failed = w.failed || err != nil
+	w.dog.restart()
 	return n, err
 }
