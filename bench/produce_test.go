@@ -20,36 +20,29 @@ import (
 
 const producerMemory = 96e6
 
-// publishOut measures publish --out, and returns the last run's directory and the entries.
-func publishOut(b *testing.B, flags ...string) (u usage, dir string, snapshot index.Snapshot, seed index.Seed) {
-	command := func() *exec.Cmd {
-		dir = b.TempDir()
-		return efgit(b, append([]string{"publish", "--json", "--out", dir}, flags...)...)
-	}
-	measure(b, command()) // brings the database into the system's cache
-	u = repeat(b, command)
-	if err := json.Unmarshal(u.stdout, &struct{ Snapshot, Seed any }{&snapshot, &seed}); err != nil {
-		b.Fatal(err)
-	}
-	atMost(b, "the peak", u.peak, producerMemory)
-	return u, dir, snapshot, seed
-}
-
-// baseline runs baseline.mjs for the snapshot of an entry, and returns its directory.
-func baseline(b *testing.B, db, history string, entry index.Snapshot) (u usage, dir string) {
+// baseline returns a command that runs baseline.mjs for the snapshot of an entry.
+func baseline(b *testing.B, db, history, dir string, entry index.Snapshot) *exec.Cmd {
 	needs.Path(b, "bench/node_modules")
-	dir = b.TempDir()
 	savedAt := format.Time(time.Unix(entry.TakenAt.Timestamp, 0))
-	u = measure(b, exec.Command(needs.Program(b, "node"), "baseline.mjs", db, dir, history, "12", savedAt))
-	b.ReportMetric(u.wall.Seconds(), "baseline-wall-s")
-	b.ReportMetric(float64(u.peak)/1e6, "baseline-peak-MB")
-	return u, dir
+	return exec.Command(needs.Program(b, "node"), "baseline.mjs", db, dir, history, "12", savedAt)
 }
 
-// besideBaseline returns how many times faster than baseline.mjs efgit is. The documents must be the same.
+// besideBaseline returns how many times faster than baseline.mjs publish --out is. The documents must be the same.
 func besideBaseline(b *testing.B, db, history string) float64 {
-	ours, ourDir, entry, _ := publishOut(b, "--db", db, "--history", history)
-	theirs, theirDir := baseline(b, db, history, entry)
+	var ourDir, theirDir string
+	publish := func() *exec.Cmd {
+		ourDir = b.TempDir()
+		return efgit(b, "publish", "--json", "--out", ourDir, "--db", db, "--history", history)
+	}
+	first := measure(b, publish()) // it also brings the database into the system's cache
+	var result struct{ Snapshot index.Snapshot }
+	succeed(b, json.Unmarshal(first.stdout, &result))
+	entry := result.Snapshot
+	ours, share := race(b, publish, func() *exec.Cmd {
+		theirDir = b.TempDir()
+		return baseline(b, db, history, theirDir, entry)
+	})
+	atMost(b, "the peak", ours.peak, producerMemory)
 	size := func(dir string) float64 {
 		info, err := os.Stat(filepath.Join(dir, entry.Body))
 		if err != nil {
@@ -57,7 +50,7 @@ func besideBaseline(b *testing.B, db, history string) float64 {
 		}
 		return float64(info.Size())
 	}
-	larger, faster := 100*(size(ourDir)/size(theirDir)-1), theirs.wall.Seconds()/ours.wall.Seconds()
+	larger, faster := 100*(size(ourDir)/size(theirDir)-1), 1/share
 	b.ReportMetric(size(ourDir), "body-bytes")
 	b.ReportMetric(larger, "%-larger")
 	b.ReportMetric(faster, "x-faster")
@@ -84,15 +77,15 @@ func BenchmarkAnHourLater(b *testing.B) {
 	measure(b, efgit(b, "publish", "--db", db.Path, "--repo", earlier))
 	advance(b, db, dbgen.Hour{Rows: 500})
 
-	ours := repeat(b, func() *exec.Cmd {
+	publish := func() *exec.Cmd {
 		repo := b.TempDir()
 		succeed(b, os.CopyFS(repo, os.DirFS(earlier)))
 		return efgit(b, "publish", "--json", "--db", db.Path, "--repo", repo)
-	})
-	theirs, _ := baseline(b, db.Path, "none", comparedEntry(b, ours))
-	b.Logf("%s against %s", ours.wall, theirs.wall) // a benchmark that fails prints no metrics
-	b.ReportMetric(theirs.wall.Seconds()/ours.wall.Seconds(), "x-faster")
-	atMost(b, "the time over the baseline's", ours.wall.Seconds()/theirs.wall.Seconds(), 0.1)
+	}
+	entry := comparedEntry(b, measure(b, publish()))
+	ours, share := race(b, publish, func() *exec.Cmd { return baseline(b, db.Path, "none", b.TempDir(), entry) })
+	b.ReportMetric(1/share, "x-faster")
+	atMost(b, "the time over the baseline's", share, 0.1)
 	atMost(b, "the peak", ours.peak, producerMemory)
 }
 
@@ -123,8 +116,15 @@ func comparedEntry(b *testing.B, u usage) index.Snapshot {
 }
 
 func BenchmarkSeedOfAMillionEvents(b *testing.B) {
-	_, _, _, seed := publishOut(b, "--db", mkdb.Synthetic(b, 10_000, 1_000_000), "--seed")
-	if seed.Events != 1_000_000 {
-		b.Errorf("the seed has %d events", seed.Events)
+	db := mkdb.Synthetic(b, 10_000, 1_000_000)
+	u := repeat(
+		b,
+		func() *exec.Cmd { return efgit(b, "publish", "--json", "--out", b.TempDir(), "--db", db, "--seed") },
+	)
+	var result struct{ Seed index.Seed }
+	succeed(b, json.Unmarshal(u.stdout, &result))
+	if result.Seed.Events != 1_000_000 {
+		b.Errorf("the seed has %d events", result.Seed.Events)
 	}
+	atMost(b, "the peak", u.peak, producerMemory)
 }
