@@ -12,7 +12,7 @@ import (
 // pageLimit ends each statement of a scan. A file usually gives fewer rows.
 const pageLimit = ` LIMIT 2000`
 
-// A scan is a long query, run as a series of short statements. It reads one page
+// A scan is a long query, run as a series of short statements. It reads
 // ahead on its own goroutine, and holds no lock while it waits for its consumer.
 type scan struct {
 	pages chan *sqlconn.Page
@@ -25,14 +25,19 @@ type scan struct {
 // A pager reads the rows that follow last, which is nil at first. An empty page is the end.
 type pager func(ctx context.Context, page *sqlconn.Page, last []sqlconn.Value) error
 
-func startScan(ctx context.Context, next pager) *scan {
+// startScan reads one page ahead, which keeps memory low when many scans are merged.
+func startScan(ctx context.Context, next pager) *scan { return startScanAhead(ctx, next, 1) }
+
+func startScanAhead(ctx context.Context, next pager, ahead int) *scan {
 	ctx, stop := context.WithCancel(ctx)
-	s := &scan{pages: make(chan *sqlconn.Page), page: new(sqlconn.Page), stop: stop}
+	s := &scan{pages: make(chan *sqlconn.Page, ahead-1), page: new(sqlconn.Page), stop: stop}
 	go func() {
 		defer close(s.pages)
 		var last []sqlconn.Value
-		// The channel has no buffer, so a consumer that takes one page is done with the other.
-		for page, other := new(sqlconn.Page), new(sqlconn.Page); ; page, other = other, page {
+		// A consumer that takes a page is done with the one before, so it holds only one of the ring.
+		ring := make([]sqlconn.Page, ahead+1)
+		for i := 0; ; i++ {
+			page := &ring[i%len(ring)]
 			s.err = next(ctx, page, last)
 			if s.err != nil || page.Len() == 0 {
 				return
@@ -66,7 +71,9 @@ func (s *scan) close() {
 
 // scanAll calls visit for each row of a scan.
 func scanAll(ctx context.Context, next pager, visit func(row []sqlconn.Value) error) error {
-	s := startScan(ctx, next)
+	// With a few pages in hand, the scan goes on while the other core compresses a block.
+	const ahead = 3
+	s := startScanAhead(ctx, next, ahead)
 	defer s.close()
 	for ; ; s.skip() {
 		row, err := s.peek()
