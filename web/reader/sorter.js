@@ -26,6 +26,8 @@ export class Sorter {
 	/** @type {KeyedRow[]} */
 	#held = [];
 	#heldBytes = 0;
+	/** @type {Promise<unknown> | undefined} the last write, which may still be under way */
+	#writing;
 
 	/** @param {Runs} runs */
 	constructor(runs, bounds = BOUNDS) {
@@ -42,11 +44,12 @@ export class Sorter {
 		if (this.#heldBytes < this.#bounds.runBytes) return;
 		const run = this.#runsMade++;
 		this.#stored.push(run);
-		await this.#runs.append(run, toPages(this.#takeHeld()));
+		await this.#append(run, this.#takeHeld());
 	}
 
 	/** Returns the run that holds every live row, and no delete. */
 	async finish() {
+		await this.#writing;
 		const {runsAtOnce} = this.#bounds;
 		while (this.#stored.length > runsAtOnce) {
 			const merged = [];
@@ -56,6 +59,17 @@ export class Sorter {
 		const readers = this.#stored.map((run) => this.#readerOf(run));
 		const newest = new Reader(this.#takeHeld(), async () => []);
 		return this.#write(merge([...readers, newest]), {keepDeletes: false});
+	}
+
+	/**
+	 * Starts a write once the one before has ended, so that the browser stores some rows while the next are sorted.
+	 * @param {number} run
+	 * @param {KeyedRow[]} sorted
+	 */
+	async #append(run, sorted) {
+		const pages = toPages(sorted);
+		await this.#writing;
+		this.#writing = awaitedLater(this.#runs.append(run, pages));
 	}
 
 	#takeHeld() {
@@ -98,18 +112,20 @@ export class Sorter {
 				bytes += sizeOf(keyed);
 			}
 			if (bytes < this.#bounds.writeBytes) continue;
-			await this.#runs.append(run, toPages(unwritten.splice(0)));
+			await this.#append(run, unwritten.splice(0));
 			bytes = 0;
 		}
-		await this.#runs.append(run, toPages(unwritten));
+		await this.#append(run, unwritten);
+		await this.#writing;
 		return run;
 	}
 }
 
-/** Holds the next few rows of a run. */
+/** Holds the next few rows of a run, and reads one page ahead. */
 class Reader {
 	#rows;
 	#readAfter;
+	#ahead;
 	/** The key of the last row that was read. */
 	reach;
 
@@ -121,13 +137,18 @@ class Reader {
 		this.#rows = rows;
 		this.#readAfter = readAfter;
 		this.reach = rows.at(-1)?.key ?? '';
+		this.#ahead = awaitedLater(readAfter(this.reach));
 	}
 
 	/** Reads more if no row is held, and reports whether one is held then. */
 	async fill() {
-		if (this.#rows.length === 0) this.#rows = await this.#readAfter(this.reach);
-		this.reach = this.#rows.at(-1)?.key ?? this.reach;
-		return this.#rows.length > 0;
+		if (this.#rows.length > 0) return true;
+		this.#rows = await this.#ahead;
+		const last = this.#rows.at(-1);
+		if (!last) return false;
+		this.reach = last.key;
+		this.#ahead = awaitedLater(this.#readAfter(this.reach));
+		return true;
 	}
 
 	/** @param {string} last */
@@ -159,4 +180,14 @@ async function* merge(readers) {
 function latestInOrder(rows) {
 	rows.sort((a, b) => byCodeUnit(a.key, b.key));
 	return rows.filter(({key}, i) => key !== rows[i + 1]?.key);
+}
+
+/**
+ * Keeps a failure from being reported as unhandled before it is awaited, or after the install is given up.
+ * @template T
+ * @param {Promise<T>} promise
+ */
+function awaitedLater(promise) {
+	promise.catch(() => {});
+	return promise;
 }

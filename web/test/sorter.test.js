@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import {test} from 'node:test';
+import {setImmediate} from 'node:timers/promises';
 import {MemoryStore} from '../reader/index.js';
 import {lastKey, rowsOf} from '../reader/pages.js';
 import {rowFromText, rowToText} from '../reader/row-text.js';
@@ -10,8 +11,13 @@ class RunsInMemory {
 	pages = new Map();
 	reading = 0;
 	mostReading = 0;
+	writes = 0;
+	failingWrite;
 
 	async append(run, pages) {
+		const write = ++this.writes;
+		await setImmediate();
+		if (write === this.failingWrite) throw new Error('quota');
 		this.pages.set(run, [...(this.pages.get(run) ?? []), ...pages]);
 	}
 
@@ -52,6 +58,24 @@ for (const [count, ids, runBytes] of [
 		}
 	});
 }
+
+test('whichever write fails, the sort fails with its error', async () => {
+	const mutations = history({seed: 1, count: 300, ids: 300, padding: 1000});
+	const sort = async (runs) => {
+		const sorter = new Sorter(runs, {runBytes: 20_000, writeBytes: 20_000, runsAtOnce: 3});
+		for (let at = 0; at < mutations.length; at += 10) {
+			await sorter.add(mutations.slice(at, at + 10));
+			await setImmediate();
+		}
+		await sorter.finish();
+	};
+	const sound = new RunsInMemory();
+	await sort(sound);
+	assert.ok(sound.writes > 5, `only ${sound.writes} writes`);
+	for (let failingWrite = 1; failingWrite <= sound.writes; failingWrite++) {
+		await assert.rejects(sort(Object.assign(new RunsInMemory(), {failingWrite})), /quota/);
+	}
+});
 
 test('every value that a snapshot can hold comes back from its text', () => {
 	const numbers = JSON.parse('[0, -0, 1e999, -1e999, 0.1, 9007199254740993]');
