@@ -3,6 +3,7 @@
 /** @import {Block, Cursor, Head, Mutation} from './snapshot.js' */
 import {requireDeclared} from './declaration.js';
 import {capped, download, inflate, limitOf} from './download.js';
+import {nextTask} from './next-task.js';
 import {Refusal} from './refusal.js';
 import {Sha256} from './sha256.js';
 import {readSnapshot} from './snapshot.js';
@@ -148,16 +149,4 @@ function latestBlock(cursor) {
 	} catch {
 		throw new Refusal('unreadable-format', 'its cursor is not JSON');
 	}
-}
-
-/** Waits by a message, because a hidden tab's timers fire only once a second. */
-function nextTask() {
-	const {port1, port2} = new MessageChannel();
-	return new Promise((resolve) => {
-		port1.onmessage = () => {
-			port1.close();
-			resolve(undefined);
-		};
-		port2.postMessage(null);
-	});
 }

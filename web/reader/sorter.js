@@ -4,6 +4,7 @@
 /** @import {KeyedRow, Page} from './pages.js' */
 /** @import {Mutation} from './snapshot.js' */
 import {byCodeUnit} from './canonical.js';
+import {nextTask} from './next-task.js';
 import {fromPage, isDelete, keyedRows, sizeOf, toPages} from './pages.js';
 
 /**
@@ -170,6 +171,8 @@ async function* merge(readers) {
 		// Every run has been read at least this far, so no row up to here is still to come.
 		const [last] = readers.map(({reach}) => reach).sort();
 		yield latestInOrder(readers.flatMap((reader) => reader.takeThrough(last)));
+		// The reads and the write that are under way advance only between tasks.
+		await nextTask();
 	}
 }
 
