@@ -21,6 +21,8 @@ func TestViewsInChromium(t *testing.T) {
 	t.Parallel()
 	runAll(t, map[string]func(*testing.T, chromium.Tab, *pages){
 		"the address keeps the view":      testAddress,
+		"a view is drawn whole":           testViewIsDrawnWhole,
+		"a search does not come late":     testSearchDoesNotComeLate,
 		"an address that asks for no row": testWrongAddress,
 		"an address in every entity":      testSearch,
 		"sorting":                         testSorting,
@@ -66,6 +68,52 @@ func testAddress(t *testing.T, tab chromium.Tab, p *pages) {
 	const remains = `() => document.querySelector('[type=search]').value + location.search`
 	if search := chromium.Call[string](tab, remains); search != "" {
 		t.Errorf("the first view still has %q", search)
+	}
+}
+
+func testViewIsDrawnWhole(t *testing.T, tab chromium.Tab, p *pages) {
+	keepHistory(p)
+	p.publish(p.fold("main", 1, 20))
+	tab.Visit(p.url + "/?entity=plot")
+	tab.Await("#rows", "1–10 of")
+	const record = `() => {
+		const card = document.querySelector('#rows .card');
+		window.drawn = [];
+		const note = () => drawn.push({text: card.innerText, busy: card.querySelector('[aria-busy=true]') !== null});
+		new MutationObserver(note).observe(card, {subtree: true, childList: true, attributes: true});
+		return card.innerText;
+	}`
+	before := chromium.Call[string](tab, record)
+	enter(tab, "#rows .block [type=number]", "1027000")
+	tab.Await("#rows .as-of", "Last log: block 1,026,")
+
+	type drawing struct {
+		Text string
+		Busy bool
+	}
+	drawn := chromium.Call[[]drawing](tab, `() => drawn`)
+	after := drawn[len(drawn)-1].Text
+	if !slices.Contains(drawn, drawing{before, true}) {
+		t.Error("the old rows were not marked as busy while the new ones were found")
+	}
+	for _, d := range drawn {
+		if d.Text != before && d.Text != after {
+			t.Errorf("the page showed parts of two blocks: %q", d.Text)
+		}
+	}
+}
+
+// A search that waited for its timer would undo what the visitor did next, such as turning a page.
+func testSearchDoesNotComeLate(t *testing.T, tab chromium.Tab, p *pages) {
+	p.publish(p.fold("main", 1, 8))
+	tab.Visit(p.url + "/")
+	tab.Await("#rows", "1–10 of")
+	chromium.Call[any](tab, `() => { window.setTimeout = () => 1 }`)
+	for _, key := range []struct{ name, code string }{{"Enter", kb.Enter}, {"Tab", kb.Tab}} {
+		tab.Do(chromedp.Focus("#rows [type=search]"), chromedp.KeyEvent(key.name+key.code))
+		if address := chromium.Call[string](tab, `() => location.search`); !strings.HasSuffix(address, key.name) {
+			t.Errorf("after %s the address is %q", key.name, address)
+		}
 	}
 }
 

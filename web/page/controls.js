@@ -26,12 +26,15 @@ export class Controls {
 	 */
 	constructor({floor, cut}, ask, glimpse) {
 		this.#cut = String(cut);
+		const askForTyped = () => {
+			if (this.#typing === undefined) return;
+			clearTimeout(this.#typing);
+			this.#typing = undefined;
+			ask({search: this.#search.value.trim()}, 'typing');
+		};
 		const typed = () => {
 			clearTimeout(this.#typing);
-			this.#typing = setTimeout(() => {
-				this.#typing = undefined;
-				ask({search: this.#search.value.trim()}, 'typing');
-			}, TYPING);
+			this.#typing = setTimeout(askForTyped, TYPING);
 		};
 		this.#search = h('input', {
 			type: 'search',
@@ -40,6 +43,8 @@ export class Controls {
 			spellcheck: 'false',
 			autocapitalize: 'off',
 			input: typed,
+			// Enter, or leaving the field, ends the wait. A search that came later would undo the visitor's next step.
+			change: askForTyped,
 		});
 		this.#exact = h('input', {type: 'checkbox', change: ({target}) => ask({match: target.checked ? 'id' : ''})});
 		this.#slider = h('input', {

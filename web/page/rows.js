@@ -3,7 +3,7 @@
 /** @import {Generation} from './site.js' */
 /** @import {Cell, Column} from './versions.js' */
 /** @import {View} from './view.js' */
-/** @import {Search} from './worker.js' */
+/** @import {Order} from './worker.js' */
 import {Controls} from './controls.js';
 import {fill, h} from './dom.js';
 import {Pager, pagesOf} from './pager.js';
@@ -24,7 +24,11 @@ export class Rows {
 	#box = tableBox('Table of rows');
 	#asOf = h('span', {class: 'as-of'});
 	#pager = new Pager((page) => this.#ask({page: page === 1 ? '' : String(page)}));
-	#refresh = oneAtATime(() => this.#answer().catch((error) => this.#only(failure('The rows cannot be shown.', error))));
+	#refresh = oneAtATime(async () => {
+		const view = this.#view;
+		await this.#answer(view).catch((error) => this.#only(failure('The rows cannot be shown.', error)));
+		if (view === this.#view) this.#box.removeAttribute('aria-busy');
+	});
 	#controls;
 	#background;
 	#generation;
@@ -55,6 +59,7 @@ export class Rows {
 		const entity = this.#entityOf(view);
 		mark(this.#tabs, entity?.name ?? view.entity);
 		this.#controls.show(view, entity?.columns ?? []);
+		this.#box.setAttribute('aria-busy', 'true');
 		this.#refresh();
 	}
 
@@ -83,8 +88,11 @@ export class Rows {
 		return this.#entities.find(({name}) => name === entity);
 	}
 
-	async #answer() {
-		const view = this.#view;
+	/**
+	 * Draws nothing until it has every answer, so that one view's totals never stand over another's rows.
+	 * @param {View} view
+	 */
+	async #answer(view) {
 		const {floor, cut} = this.#generation;
 		const block = view.block === '' ? cut : Number(view.block);
 		if (!Number.isInteger(block) || block < floor || block > cut) {
@@ -93,13 +101,17 @@ export class Rows {
 			return this.#refuse(`Block ${view.block} is outside this snapshot, which covers ${range}.`, 'block');
 		}
 		const search = {block, search: view.search, exact: view.match === 'id'};
-		const {entities, recorded} = await this.#background.call('overview', search);
+		const entity = this.#entityOf(view);
+		const [{entities, recorded}, rows] = await Promise.all([
+			this.#background.call('overview', search),
+			entity ? this.#background.call('rows', {search, order: orderOf(entity, view), page: pageIn(view)}) : [],
+		]);
+
 		for (const [i, {total}] of entities.entries()) fill(this.#totals[i], number(total));
 		fill(this.#grandTotal, number(entities.reduce((sum, {total}) => sum + total, 0)));
 		fill(this.#asOf, recorded && `Last log: block ${number(recorded.number)}, ${moment(recorded.timestamp * 1000)}`);
 
-		const entity = this.#entityOf(view);
-		if (entity) return this.#showEntity(entity, entities[this.#entities.indexOf(entity)].total, search, view);
+		if (entity) return this.#showEntity(entity, entities[this.#entities.indexOf(entity)].total, rows, view);
 		if (view.entity !== '') return this.#refuse(`This snapshot has no entity ${view.entity}.`, 'entity');
 		const groups = entities.flatMap(({total, rows}, i) =>
 			total > 0 ? this.#group(this.#entities[i], total, rows) : [],
@@ -110,18 +122,17 @@ export class Rows {
 	/**
 	 * @param {Entity} entity
 	 * @param {number} total
-	 * @param {Search} search
+	 * @param {Cell[][]} rows of the page that the view asks for
 	 * @param {View} view
 	 */
-	async #showEntity({name, columns}, total, search, view) {
-		const column = columns.findIndex((column) => column.name === view.sort);
+	#showEntity(entity, total, rows, view) {
+		const {name, columns} = entity;
+		const {column, descending} = orderOf(entity, view);
 		if (column < 0 && view.sort !== '') return this.#refuse(`${name} has no column ${view.sort} to sort by.`, 'sort');
-		const page = Number(view.page || 1);
+		const page = pageIn(view);
 		if (!Number.isInteger(page) || page < 1 || page > pagesOf(total)) {
 			return this.#refuse(`There is no page ${view.page}: these rows fill ${count(pagesOf(total), 'page')}.`, 'page');
 		}
-		const descending = view.order === 'desc';
-		const rows = await this.#background.call('rows', {search, order: {entity: name, column, descending}, page});
 		/** @param {string} sort */
 		const choose = (sort) => this.#ask({sort, order: sort === view.sort && !descending ? 'desc' : ''});
 		showTable(this.#box, columns, rows.map(values), {column: view.sort, descending, choose});
@@ -157,6 +168,16 @@ export class Rows {
 		this.#pager.element.hidden = true;
 	}
 }
+
+/** @type {(entity: Entity, view: View) => Order} */
+const orderOf = ({name, columns}, {sort, order}) => ({
+	entity: name,
+	column: columns.findIndex((column) => column.name === sort),
+	descending: order === 'desc',
+});
+
+/** @param {View} view */
+const pageIn = (view) => Number(view.page || 1);
 
 /** @param {Cell[]} cells */
 const values = (cells) => cells.map(value);

@@ -99,20 +99,34 @@ func Expression(tb testing.TB, function string, args ...any) string {
 // Text returns what the elements that match a selector show, with each run of white space as one space.
 func (t Tab) Text(selector string) string {
 	t.tb.Helper()
-	const shown = `(selector) => Array.from(document.querySelectorAll(selector), (e) => e.innerText).join(' ')`
-	return strings.Join(strings.Fields(Call[string](t, shown, selector)), " ")
+	shown, _ := t.look(selector)
+	return shown
 }
 
-// Await waits until [Tab.Text] contains each of some texts.
+// look also reports whether, at the same instant, any part of the page was about to be replaced.
+func (t Tab) look(selector string) (shown string, busy bool) {
+	t.tb.Helper()
+	const look = `(selector) => ({
+		text: Array.from(document.querySelectorAll(selector), (e) => e.innerText).join(' '),
+		busy: document.querySelector('[aria-busy=true]') !== null,
+	})`
+	seen := Call[struct {
+		Text string
+		Busy bool
+	}](t, look, selector)
+	return strings.Join(strings.Fields(seen.Text), " "), seen.Busy
+}
+
+// Await waits until [Tab.Text] contains each of some texts, and no part of the page is busy.
 func (t Tab) Await(selector string, texts ...string) {
 	t.tb.Helper()
 	for deadline := time.Now().Add(Patience); ; time.Sleep(25 * time.Millisecond) {
-		shown := t.Text(selector)
-		if !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(shown, text) }) {
+		shown, busy := t.look(selector)
+		if !busy && !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(shown, text) }) {
 			return
 		}
 		if time.Now().After(deadline) {
-			t.tb.Fatalf("%s shows %q, want %q", selector, shown, texts)
+			t.tb.Fatalf("%s shows %q (busy: %t), want %q", selector, shown, busy, texts)
 		}
 	}
 }
