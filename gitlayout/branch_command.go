@@ -3,20 +3,20 @@ package gitlayout
 import (
 	"fmt"
 
-	"github.com/efgit/efgit/internal/shell"
+	"github.com/kballard/go-shellquote"
 )
 
 // Command returns the start of an efgit command line that is aimed at this branch, for advice.
 func (b *Branch) Command(name string) string {
-	line := fmt.Sprintf("efgit %s --repo %s", name, shell.Word(b.repo.String()))
+	line := fmt.Sprintf("efgit %s --repo %s", name, shellquote.Join(b.repo.String()))
 	if b.name() != defaultBranch {
-		line += " --branch " + shell.Word(b.name())
+		line += " --branch " + shellquote.Join(b.name())
 	}
 	if b.layout.Root != "" {
-		line += " --site-root " + shell.Word(b.layout.Root)
+		line += " --site-root " + shellquote.Join(b.layout.Root)
 	}
 	if b.layout.Home != b.layout.Root {
-		line += " --prefix " + shell.Word(b.layout.Home)
+		line += " --prefix " + shellquote.Join(b.layout.Home)
 	}
 	return line
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/internal/gitwire"
+	"github.com/efgit/efgit/internal/tool/gitwire"
 )
 
 // A change plans commits on top of tip. After a lost race it runs again, on the new tip.

@@ -12,8 +12,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/gitwire"
 	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/tool/gitwire"
 )
 
 // A pack turns planned commits into the objects of one push.

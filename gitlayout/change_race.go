@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/efgit/efgit/internal/gitwire"
+	"github.com/efgit/efgit/internal/tool/gitwire"
 )
 
 // reasonContended is the reason of a write that lost every race until Options.RetryFor ran out.

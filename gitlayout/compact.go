@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/gitwire"
 	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/tool/gitwire"
 )
 
 // Compacted is what a compaction did.

@@ -15,7 +15,6 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/jsonlimit"
 	"github.com/efgit/efgit/internal/layout"
 )
 
@@ -63,7 +62,7 @@ func readSummary(r io.Reader, size int64, limits format.Limits, yield func(event
 	indexSize := limits.OrDefault().Index
 	lines := bufio.NewScanner(format.Cap(inflated, 64*indexSize, layout.SummaryName, "--max-index-size"))
 	lines.Buffer(nil, int(4*indexSize))
-	valuesLeft := int64(jsonlimit.MostValues(limits)) + size
+	valuesLeft := int64(format.MostValues(limits)) + size
 	for isArchive := true; lines.Scan(); isArchive = false {
 		valuesLeft -= 1 + int64(bytes.Count(lines.Bytes(), []byte(",")))
 		if valuesLeft < 0 {

@@ -10,14 +10,14 @@ import (
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/ledger"
-	"github.com/efgit/efgit/internal/unsound"
+	"github.com/efgit/efgit/verify"
 )
 
 // The reasons for which an entry cannot pass between production and a preview.
 const (
 	NotPreviewed     = "not-previewed"
 	NothingToPreview = "nothing-to-preview"
-	UnsoundBody      = unsound.Reason
+	UnsoundBody      = verify.UnsoundBody
 )
 
 // abandonedStream is the reason of a warning that a bundle was also previewed on a stream that is not promoted.

@@ -8,8 +8,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/internal/gitwire"
 	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/tool/gitwire"
 )
 
 // share returns a steady body as an object to push: a delta on the previous body, if it has that one's

@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/unsound"
 	"github.com/efgit/efgit/verify"
 )
 
@@ -17,7 +16,7 @@ func (t *Tip) checkBody(ctx context.Context, preview string, e entry) (err error
 	} else {
 		err = verify.CheckSnapshot(ctx, t.Site(preview), e.slot.digest, e.snapshot, t.b.options.Limits)
 	}
-	return unsound.Refusal(fmt.Sprintf("at commit %s the body of %s", format.Short(t.Commit()), e.slot), err)
+	return verify.RefuseUnsound(fmt.Sprintf("at commit %s the body of %s", format.Short(t.Commit()), e.slot), err)
 }
 
 // hashesToName reads a body. Its error is for a failure to fetch it; bad content is merely false.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/sqlconn"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
 func (s *state) selectBlocks() string {

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/sqlconn"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
 // smallFile is the size up to which SQLite's own check holds its lock for less than a tenth of a second.

@@ -7,7 +7,7 @@ import (
 	"math"
 
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/sqlconn"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
 // crossChecked runs a scan, and then a check of what it read. A scan that meets a damaged page can

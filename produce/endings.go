@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/efgit/efgit/internal/sqlconn"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
 // endings are the ids of an entity's written versions that end in a block still

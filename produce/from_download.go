@@ -10,7 +10,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/scratch"
+	"github.com/efgit/efgit/internal/tool/scratch"
 	"github.com/efgit/efgit/verify"
 )
 

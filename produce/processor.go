@@ -7,7 +7,7 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/bundle"
+	"github.com/efgit/efgit/internal/tool/bundle"
 )
 
 const bundleAdvice = "Build it with `esbuild ENTRY --bundle --format=esm --minify`, with nothing external."

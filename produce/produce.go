@@ -20,7 +20,7 @@ import (
 	"sync"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/sqlconn"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
 // The reasons for which etherfold, too, refuses a database.

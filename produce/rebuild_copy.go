@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/efgit/efgit/internal/sqlconn"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
 // definition matches the statements of an old schema that are safe to run on the new file.

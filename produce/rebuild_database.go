@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/efgit/efgit/internal/sqlconn"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
 // RebuildOptions say what [Database.Rebuild] keeps.

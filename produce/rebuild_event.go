@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/efgit/efgit/format/seed"
-	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 const maxTopics = 4

@@ -11,7 +11,7 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/seed"
-	"github.com/efgit/efgit/internal/sqlconn"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
 // The registry stays empty, so that the next fold's own bundle becomes canonical. That fold also fills _meta.

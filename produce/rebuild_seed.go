@@ -12,7 +12,7 @@ import (
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/seed"
-	"github.com/efgit/efgit/internal/sqlconn"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 	"github.com/efgit/efgit/verify"
 )
 

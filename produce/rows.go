@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/efgit/efgit/format/digest"
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/digest"
-	"github.com/efgit/efgit/internal/sqlconn"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
 // A version is one row of an entity's table, with the columns of selectVersions.

@@ -5,8 +5,8 @@ import (
 	"context"
 	"unicode/utf8"
 
-	"github.com/efgit/efgit/internal/jsjson"
-	"github.com/efgit/efgit/internal/sqlconn"
+	"github.com/efgit/efgit/internal/tool/jsjson"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
 // pageLimit ends each statement of a scan. A file usually gives fewer rows.

@@ -7,8 +7,8 @@ import (
 	"math"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/jsjson"
-	"github.com/efgit/efgit/internal/sqlconn"
+	"github.com/efgit/efgit/internal/tool/jsjson"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
 // A seam is the store's own records of what it has taken away.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/efgit/efgit/format/digest"
 	"github.com/efgit/efgit/format/seed"
-	"github.com/efgit/efgit/internal/digest"
 )
 
 // A trail is the digest of a seed, and of the shorter seeds that end in its latest blocks.

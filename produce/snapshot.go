@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/digest"
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/digest"
 )
 
 // A snapshotter writes a state's snapshot, and reads each of its versions once.

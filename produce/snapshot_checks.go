@@ -7,7 +7,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/sqlconn"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 	"github.com/efgit/efgit/verify"
 )
 

@@ -3,9 +3,9 @@ package produce
 import (
 	"context"
 
+	"github.com/efgit/efgit/format/digest"
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/digest"
-	"github.com/efgit/efgit/internal/extsort"
+	"github.com/efgit/efgit/internal/tool/extsort"
 )
 
 // overlaps finds two versions of one id that are live at one height. It sorts their lives on disk.

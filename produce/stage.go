@@ -8,8 +8,8 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/internal/scratch"
-	"github.com/efgit/efgit/internal/squeeze"
+	"github.com/efgit/efgit/internal/tool/scratch"
+	"github.com/efgit/efgit/internal/tool/squeeze"
 )
 
 // A document takes the content of a body.

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/digest"
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/digest"
-	"github.com/efgit/efgit/internal/sqlconn"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
 // A state is one generation's tables, and the heights at which they are read.

@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/internal/sqlconn"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
 // retractedPairs are what a first pass over a stream finds.

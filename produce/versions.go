@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/sqlconn"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
 func (s *state) table(entity *snapshot.Declaration) string {

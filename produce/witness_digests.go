@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/efgit/efgit/format/digest"
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/digest"
-	"github.com/efgit/efgit/internal/sqlconn"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
 // digestsAt returns the state digests at heights up to takenAt. If a snapshot has given the digest

@@ -3,7 +3,7 @@ package produce
 import (
 	"slices"
 
-	"github.com/efgit/efgit/internal/digest"
+	"github.com/efgit/efgit/format/digest"
 )
 
 // A series is a digest at each of many heights. Add everything, call total, and then read it.

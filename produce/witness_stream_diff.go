@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/digest"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/seed"
-	"github.com/efgit/efgit/internal/digest"
 	"github.com/efgit/efgit/verify"
 )
 

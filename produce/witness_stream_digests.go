@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/efgit/efgit/format/digest"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/seed"
-	"github.com/efgit/efgit/internal/digest"
 )
 
 // digestsOf returns the digest of the events in each range of blocks, from at most one pass.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/digest"
+	"github.com/efgit/efgit/format/digest"
 )
 
 // A view is what a state gives at one cut.

@@ -6,9 +6,9 @@ import (
 	"io/fs"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/digest"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/seed"
-	"github.com/efgit/efgit/internal/digest"
 )
 
 const contradictionFix = "One of the two is wrong. If it is the published one, publish a good database with --correct."

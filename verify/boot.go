@@ -10,7 +10,7 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/internal/bundle"
+	"github.com/efgit/efgit/internal/tool/bundle"
 )
 
 // The reasons for which an index has no entry for an app.

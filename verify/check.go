@@ -12,7 +12,7 @@ import (
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/seed"
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/bundle"
+	"github.com/efgit/efgit/internal/tool/bundle"
 )
 
 // The reasons of faults that lie between a body and its entry.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/rowstore"
+	"github.com/efgit/efgit/verify/internal/rowstore"
 )
 
 // Compare returns what changes from s to other, with that many examples of each kind of change for each entity.

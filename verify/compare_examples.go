@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/rowstore"
+	"github.com/efgit/efgit/verify/internal/rowstore"
 )
 
 // The values of [RowDiff.Change].

@@ -8,7 +8,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/excerpt"
+	"github.com/efgit/efgit/internal/tool/excerpt"
 )
 
 // A Difference is what changes from one state to another.

@@ -7,10 +7,10 @@ import (
 	"iter"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/digest"
 	"github.com/efgit/efgit/format/seed"
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/digest"
-	"github.com/efgit/efgit/internal/extsort"
+	"github.com/efgit/efgit/internal/tool/extsort"
 )
 
 // SnapshotDigest returns the state digest of a snapshot: that of the rows that are live at its cut.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/bundle"
+	"github.com/efgit/efgit/internal/tool/bundle"
 )
 
 // The reasons for which a tab refuses a bundle.

@@ -11,8 +11,8 @@ import (
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/seed"
-	"github.com/efgit/efgit/internal/excerpt"
 	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/tool/excerpt"
 )
 
 // The reasons of faults, beside those of the packages under format.

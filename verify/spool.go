@@ -6,7 +6,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/seed"
-	"github.com/efgit/efgit/internal/scratch"
+	"github.com/efgit/efgit/internal/tool/scratch"
 )
 
 // A spool is a seed's bytes in a temporary file. A seed is read in several passes, and

@@ -6,7 +6,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/rowstore"
+	"github.com/efgit/efgit/verify/internal/rowstore"
 )
 
 // OutOfRange is the reason of a refusal of a block that a snapshot does not cover.

@@ -15,8 +15,8 @@ import (
 	"github.com/efgit/efgit/internal/job/page"
 	"github.com/efgit/efgit/internal/job/publish"
 	"github.com/efgit/efgit/internal/job/review"
-	"github.com/efgit/efgit/internal/statichost"
 	"github.com/efgit/efgit/internal/testkit/chromium"
+	"github.com/efgit/efgit/internal/tool/statichost"
 	"github.com/efgit/efgit/testrepos"
 )
 

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/efgit/efgit/internal/statichost"
 	"github.com/efgit/efgit/internal/testkit/browser"
+	"github.com/efgit/efgit/internal/tool/statichost"
 	"github.com/efgit/efgit/testrepos"
 )
 

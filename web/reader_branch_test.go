@@ -11,8 +11,8 @@ import (
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/statichost"
 	"github.com/efgit/efgit/internal/testkit/browser"
+	"github.com/efgit/efgit/internal/tool/statichost"
 	"github.com/efgit/efgit/testrepos"
 )
 

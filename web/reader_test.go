@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/internal/statichost"
 	"github.com/efgit/efgit/internal/testkit/browser"
+	"github.com/efgit/efgit/internal/tool/statichost"
 	"github.com/efgit/efgit/testrepos"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
-	"github.com/efgit/efgit/internal/appsource"
+	"github.com/efgit/efgit/internal/job/appsource"
 	"github.com/efgit/efgit/verify"
 )
 

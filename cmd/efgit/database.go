@@ -14,8 +14,8 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/bundle"
-	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/tool/bundle"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 	"github.com/efgit/efgit/produce"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/publish"
-	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 // mirrorWriter are the flags of a command that writes to a branch and to its mirrors.

@@ -4,8 +4,9 @@ import (
 	"context"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/shell"
 	"github.com/efgit/efgit/produce"
 )
 
@@ -100,7 +101,7 @@ func printRebuilt(c *console, r *produce.Rebuilt) {
 		if s.Finality != nil {
 			const next = "Run `etherfold build --indexer %s` on it with STREAM_FINALITY=%d and the same source, " +
 				"or these logs are ignored."
-			c.printf(next, shell.Word(s.Indexer), *s.Finality)
+			c.printf(next, shellquote.Join(s.Indexer), *s.Finality)
 		}
 	}
 }

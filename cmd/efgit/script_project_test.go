@@ -12,11 +12,11 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/efgit/efgit/internal/statichost"
 	"github.com/efgit/efgit/internal/testkit/etherfold"
 	"github.com/efgit/efgit/internal/testkit/forgetest"
 	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/internal/testkit/releasetest"
+	"github.com/efgit/efgit/internal/tool/statichost"
 	"github.com/efgit/efgit/testrepos/githost"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/layout"
-	"github.com/efgit/efgit/internal/statichost"
+	"github.com/efgit/efgit/internal/tool/statichost"
 )
 
 type serveCmd struct {

@@ -18,9 +18,9 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/statichost"
 	"github.com/efgit/efgit/internal/testkit/chromium"
 	"github.com/efgit/efgit/internal/testkit/needs"
+	"github.com/efgit/efgit/internal/tool/statichost"
 	"github.com/efgit/efgit/testrepos"
 	"github.com/efgit/efgit/testrepos/mkdb"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/efgit/efgit/format/snapshot"
 	"github.com/efgit/efgit/internal/job/inspect"
-	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 	"github.com/efgit/efgit/verify"
 )
 

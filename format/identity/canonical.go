@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 // blanks deletes JavaScript's white space, as far as JSON leaves it unescaped.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 // DefaultFinality is the finality of a config that states none.

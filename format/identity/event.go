@@ -10,7 +10,7 @@ import (
 	"golang.org/x/crypto/sha3"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 // An Event is one signature of one contract, and the blocks in which it is indexed.

@@ -13,7 +13,7 @@ import (
 	"encoding/hex"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 // Processor returns the identity of a bundle.

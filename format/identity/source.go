@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 // The reasons for which a source is refused.

@@ -9,7 +9,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 // The reasons of warnings about a source. Each is a likely mistake that etherfold takes as it is, and hashes.

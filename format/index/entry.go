@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 // A Snapshot is a generation's entry.

@@ -11,8 +11,7 @@ import (
 	"iter"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/jsjson"
-	"github.com/efgit/efgit/internal/jsonlimit"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 // FileName is the name of an index.
@@ -45,7 +44,7 @@ func Read(r io.Reader, limits format.Limits) (*Index, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := jsonlimit.Check(data, FileName, limits); err != nil {
+	if err := format.CheckJSON(data, FileName, limits); err != nil {
 		return nil, err
 	}
 	v, err := jsjson.Parse(data, limits.Depth)

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/extsort"
-	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/tool/extsort"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 // A Coherence checks a seed's events as a tab does: inside the coverage, in

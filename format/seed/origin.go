@@ -6,7 +6,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
-	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 // Origin returns the stored stream that the seed could have been made from, without its At. The Indexer

@@ -6,8 +6,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
-	"github.com/efgit/efgit/internal/jsjson"
-	"github.com/efgit/efgit/internal/jsonlimit"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 // A Head is what a seed says of itself. Its numbers are JavaScript's, because a tab does not ask for whole ones.
@@ -53,7 +52,7 @@ func (h *Head) readMember(s *scanner, key string) error {
 	switch key {
 	case "format", "producer", "chain", "chainHeadAtCapture", "streamConfig", "streamDigest", "coverage", "context":
 		h.rootSize += int64(len(raw))
-		if err := jsonlimit.CheckKept(h.rootSize, "the members beside the seed's events", s.limits); err != nil {
+		if err := format.CheckKept(h.rootSize, "the members beside the seed's events", s.limits); err != nil {
 			return err
 		}
 		h.root.Set(key, jsjson.ParseValid(raw))

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/jsonlimit"
 )
 
 // A scanner walks a seed's top level, and holds one member or one event at a time.
@@ -110,5 +109,5 @@ func (s *scanner) value() (json.RawMessage, error) {
 	if err != nil {
 		return nil, s.explain(err)
 	}
-	return json.RawMessage(raw), jsonlimit.Check(raw, "a member or an event of the seed", s.limits)
+	return json.RawMessage(raw), format.CheckJSON(raw, "a member or an event of the seed", s.limits)
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 // A Declaration is the shape of one entity.

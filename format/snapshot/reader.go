@@ -8,7 +8,7 @@ import (
 	"iter"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 // The reasons for which a document is not a sound snapshot.

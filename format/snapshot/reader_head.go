@@ -5,8 +5,7 @@ import (
 	"fmt"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/jsjson"
-	"github.com/efgit/efgit/internal/jsonlimit"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 func (r *Reader) readHead() error {
@@ -25,7 +24,7 @@ func (r *Reader) readHead() error {
 	if head.Object("cursor").Get("key") != CursorKey {
 		return r.invalid("the head has no cursor under the key %s, so a tab could not resume", CursorKey)
 	}
-	if err := jsonlimit.Check([]byte(r.Head.Cursor), "the head's cursor", r.limits); err != nil {
+	if err := format.CheckJSON([]byte(r.Head.Cursor), "the head's cursor", r.limits); err != nil {
 		return err
 	}
 	cursor, err := ParseCursor(r.Head.Cursor)
@@ -43,7 +42,7 @@ func (r *Reader) readDeclarations() error {
 	size := int64(0)
 	for r.advance(); r.err == nil && r.kind() == "declare"; r.advance() {
 		size += int64(len(r.lines.Bytes()))
-		if err := jsonlimit.CheckKept(size, "the declarations", r.limits); err != nil {
+		if err := format.CheckKept(size, "the declarations", r.limits); err != nil {
 			return err
 		}
 		d, err := parseDeclaration(r.object)

@@ -10,8 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/jsjson"
-	"github.com/efgit/efgit/internal/jsonlimit"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 // scanLines is [bufio.ScanLines], which would search a long line from its start again after each read.
@@ -41,7 +40,7 @@ func (r *Reader) advance() {
 	}
 	isPlain := false
 	if line[0] == '[' {
-		r.row, isPlain = splitPlain(r.row, line, jsonlimit.MostValues(r.limits))
+		r.row, isPlain = splitPlain(r.row, line, format.MostValues(r.limits))
 	}
 	if !isPlain {
 		r.err = r.parse(line)
@@ -64,7 +63,7 @@ func (r *Reader) parse(line []byte) error {
 	if decodedLength(line) > r.limits.Line {
 		return r.tooLong()
 	}
-	if err := jsonlimit.Check(line, "line "+strconv.Itoa(r.number), r.limits); err != nil {
+	if err := format.CheckJSON(line, "line "+strconv.Itoa(r.number), r.limits); err != nil {
 		return err
 	}
 	v, _ := jsjson.Parse(line, r.limits.Depth) // v is nil after an error

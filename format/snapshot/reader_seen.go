@@ -2,8 +2,7 @@ package snapshot
 
 import (
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/extsort"
-	"github.com/efgit/efgit/internal/fingerprint"
+	"github.com/efgit/efgit/internal/tool/extsort"
 )
 
 // seen notes each block and each change of a document, for the rules that relate one line to another.
@@ -38,7 +37,7 @@ func sightingOf(record [4]uint64) sighting {
 }
 
 func (s *seen) addBlock(line int, block format.Block) error {
-	return s.blocks.Add(sighting{fingerprint.Of([]byte(block.Hash)), line, block.Number, false}.record())
+	return s.blocks.Add(sighting{extsort.Fingerprint([]byte(block.Hash)), line, block.Number, false}.record())
 }
 
 func (s *seen) addChange(line int, block int64, c Change) error {
@@ -46,7 +45,7 @@ func (s *seen) addChange(line int, block int64, c Change) error {
 	for _, v := range c.Row[:len(c.Entity.ID)] {
 		s.key = append(s.key, v...)
 	}
-	return s.changes.Add(sighting{fingerprint.Of(s.key), line, block, c.Delete}.record())
+	return s.changes.Add(sighting{extsort.Fingerprint(s.key), line, block, c.Delete}.record())
 }
 
 // check returns the earliest fault.

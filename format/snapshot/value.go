@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 // A Value is the JSON of one column, in the one form that a [Writer] gives it, so that equal values have equal bytes.

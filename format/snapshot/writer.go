@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 // A Stored is a value as a database holds it, whatever its field declares. The zero value is null.

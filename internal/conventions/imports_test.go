@@ -6,8 +6,8 @@ import (
 )
 
 var (
-	sql      = []string{"database/sql", "modernc.org/sqlite", "internal/sqlconn"}
-	git      = []string{"github.com/go-git", "internal/gitwire"}
+	sql      = []string{"database/sql", "modernc.org/sqlite", "internal/tool/sqlconn"}
+	git      = []string{"github.com/go-git", "internal/tool/gitwire"}
 	terminal = []string{"github.com/alecthomas/kong", "golang.org/x/term", "github.com/schollz/progressbar"}
 	writers  = []string{"produce", "gitlayout"}
 	jobs     = []string{"internal/job"}
@@ -17,7 +17,7 @@ var (
 func forbidden(pkg string) [][]string {
 	switch {
 	case pkg == "cmd/efgit":
-		return [][]string{sql, git, {"internal/forge", "os/exec"}}
+		return [][]string{sql, git, {"internal/tool/forge", "os/exec"}}
 	case within(pkg, "internal/job"):
 		return [][]string{terminal, git}
 	case within(pkg, "format"):

@@ -17,7 +17,6 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/internal/jsonlimit"
 	"github.com/efgit/efgit/internal/layout"
 )
 
@@ -151,7 +150,7 @@ func readText(r io.Reader, file string, limits format.Limits) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return text, jsonlimit.Check(text, file, limits)
+	return text, format.CheckJSON(text, file, limits)
 }
 
 func unreadable(file string, cause error) error {

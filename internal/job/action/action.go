@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/efgit/efgit/internal/actions"
-	"github.com/efgit/efgit/internal/forge"
+	"github.com/efgit/efgit/internal/tool/actions"
+	"github.com/efgit/efgit/internal/tool/forge"
 )
 
 // A Step is one use of the Action.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/forge"
 	"github.com/efgit/efgit/internal/job/publish"
+	"github.com/efgit/efgit/internal/tool/forge"
 )
 
 // Inputs are the inputs of action.yml, by name.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/actions"
 	"github.com/efgit/efgit/internal/job/publish"
-	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/tool/actions"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 // A result is an object that a command printed with --json.

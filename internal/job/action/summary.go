@@ -9,10 +9,10 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/forge"
-	"github.com/efgit/efgit/internal/jsjson"
 	"github.com/efgit/efgit/internal/layout"
-	"github.com/efgit/efgit/internal/markdown"
+	"github.com/efgit/efgit/internal/tool/forge"
+	"github.com/efgit/efgit/internal/tool/jsjson"
+	"github.com/efgit/efgit/internal/tool/markdown"
 )
 
 func (s Step) outputs(r report) map[string]string {

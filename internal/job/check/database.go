@@ -11,7 +11,6 @@ import (
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/piped"
 	"github.com/efgit/efgit/produce"
 	"github.com/efgit/efgit/verify"
 )
@@ -84,7 +83,7 @@ func (c *checker) openPublished(ctx context.Context, generation string) (*verify
 
 func (c *checker) openStored(ctx context.Context, at produce.AsOf) (*verify.State, error) {
 	write := func(ctx context.Context, w io.Writer) error { return c.Database.WriteAsOf(ctx, w, at) }
-	return verify.Open(ctx, verify.Body{Open: piped.Opener(write)}, verify.AtCut, c.limits)
+	return verify.Open(ctx, verify.Body{Open: verify.Piped(write)}, verify.AtCut, c.limits)
 }
 
 // compareRows reads the database first, so that no body is downloaded for a generation that it lacks.

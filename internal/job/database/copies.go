@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/forge"
+	"github.com/efgit/efgit/internal/tool/forge"
 )
 
 // daysKept is how many days' good copies stay. A weekly audit can notice a wrong state a week late.

@@ -17,8 +17,8 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/forge"
-	"github.com/efgit/efgit/internal/sqlconn"
+	"github.com/efgit/efgit/internal/tool/forge"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
 // The reasons of the warnings that the job gives.

@@ -8,8 +8,8 @@ import (
 	"io/fs"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/forge"
-	"github.com/efgit/efgit/internal/scratch"
+	"github.com/efgit/efgit/internal/tool/forge"
+	"github.com/efgit/efgit/internal/tool/scratch"
 )
 
 const releaseNotes = "Copies of the indexer's database, which the efgit workflows keep. Leave this release a draft."

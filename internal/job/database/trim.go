@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/sqlconn"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 	"github.com/efgit/efgit/produce"
 )
 

@@ -16,10 +16,10 @@ import (
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/forge"
 	"github.com/efgit/efgit/internal/job/publish"
 	"github.com/efgit/efgit/internal/testkit/etherfold"
 	"github.com/efgit/efgit/internal/testkit/releasetest"
+	"github.com/efgit/efgit/internal/tool/forge"
 	"github.com/efgit/efgit/produce"
 	"github.com/efgit/efgit/testrepos"
 )

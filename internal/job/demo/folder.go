@@ -8,9 +8,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/job/export"
-	"github.com/efgit/efgit/internal/shell"
 )
 
 // MakeFolder makes the demo's folder, and never takes one that holds anything.
@@ -53,11 +54,11 @@ func Isolate(dir string) error {
 
 // Suggestions returns commands to try, for a shell in the folder from which program was started.
 func Suggestions(program, dir, generation string) []string {
-	program = shell.Word(filepath.ToSlash(program))
+	program = shellquote.Join(filepath.ToSlash(program))
 	if strings.Contains(program, "go-build") {
 		program = "go run ./cmd/efgit"
 	}
-	inFolder := func(name string) string { return shell.Word(filepath.ToSlash(dir) + "/" + name) }
+	inFolder := func(name string) string { return shellquote.Join(filepath.ToSlash(dir) + "/" + name) }
 	repo := " --repo " + inFolder(Repo)
 	return []string{
 		program + " serve" + repo,

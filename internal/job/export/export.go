@@ -13,7 +13,6 @@ import (
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/published"
-	"github.com/efgit/efgit/internal/unsound"
 	"github.com/efgit/efgit/verify"
 )
 
@@ -83,7 +82,7 @@ func (e *exporter) writeGeneration(ctx context.Context, site verify.Site) error 
 		return err
 	}
 	if err := verify.CheckSnapshot(ctx, site, generation, entry, e.Limits); err != nil {
-		return unsound.Refusal(entry.Body, err)
+		return verify.RefuseUnsound(entry.Body, err)
 	}
 	body, err := site.Open(ctx, entry.Body)
 	if err != nil {

@@ -6,10 +6,11 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/kballard/go-shellquote"
+
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/shell"
 )
 
 // The reasons of the job's own warnings.
@@ -56,7 +57,7 @@ func warnOfGaps(targets []Target) {
 			}
 			if missing := missingEntries(ours.Value.Merged, theirs.Value.Merged); missing > 0 {
 				const text = "%s lacks %s that %s has. Fill it with `%s --from-repo %s`."
-				count, source := english.Plural(missing, "entry", "entries"), shell.Word(theirs.Repo)
+				count, source := english.Plural(missing, "entry", "entries"), shellquote.Join(theirs.Repo)
 				ours.warn(MirrorIncomplete, text, ours.Name, count, theirs.Name, ours.restoreCommand, source)
 				break
 			}

@@ -10,11 +10,10 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/excerpt"
 	"github.com/efgit/efgit/internal/job/history"
 	"github.com/efgit/efgit/internal/job/published"
 	"github.com/efgit/efgit/internal/ledger"
-	"github.com/efgit/efgit/internal/piped"
+	"github.com/efgit/efgit/internal/tool/excerpt"
 	"github.com/efgit/efgit/produce"
 	"github.com/efgit/efgit/verify"
 )
@@ -202,14 +201,14 @@ func (c *comparer) difference(ctx context.Context, headBody verify.Body) (*verif
 	}
 
 	headAtBaselinesCut := func(ctx context.Context, w io.Writer) error { return plan.WriteAsOf(ctx, w, c.baseline.Cut) }
-	difference, err := diff(baselineBody, verify.Body{Open: piped.Opener(headAtBaselinesCut)})
+	difference, err := diff(baselineBody, verify.Body{Open: verify.Piped(headAtBaselinesCut)})
 	if err == nil || errors.Is(err, produce.ErrMoved) {
 		return difference, err
 	}
 	problem := format.Explain(err).Problem
 
 	// A pull request's copy of production's database is often behind it, and then holds both generations.
-	difference, err = diff(verify.Body{Open: piped.Opener(c.writeBaselineAtHeadsCut)}, headBody)
+	difference, err = diff(verify.Body{Open: verify.Piped(c.writeBaselineAtHeadsCut)}, headBody)
 	if err == nil || errors.Is(err, produce.ErrMoved) {
 		return difference, err
 	}

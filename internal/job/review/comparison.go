@@ -13,10 +13,9 @@ import (
 	"slices"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/excerpt"
-	"github.com/efgit/efgit/internal/jsonlimit"
 	"github.com/efgit/efgit/internal/layout"
 	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/tool/excerpt"
 	"github.com/efgit/efgit/verify"
 )
 
@@ -66,7 +65,7 @@ func LoadComparison(ctx context.Context, preview ledger.Site, limits format.Limi
 	if err != nil {
 		return nil, err
 	}
-	if err := jsonlimit.Check(text, layout.ComparisonName, limits); err != nil {
+	if err := format.CheckJSON(text, layout.ComparisonName, limits); err != nil {
 		return nil, err
 	}
 	c := new(Comparison)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/forge"
+	"github.com/efgit/efgit/internal/tool/forge"
 )
 
 // Forges is how a run reaches the source repositories of previews.

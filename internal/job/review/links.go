@@ -11,9 +11,9 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/forge"
 	"github.com/efgit/efgit/internal/layout"
 	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/tool/forge"
 )
 
 // Links are the addresses that a comment gives.

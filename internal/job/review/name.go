@@ -7,7 +7,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/forge"
+	"github.com/efgit/efgit/internal/tool/forge"
 )
 
 // PreviewOf returns the preview of a pull request, or the one with a name. Its source repository is by default the CI's own.

@@ -12,9 +12,9 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/excerpt"
-	"github.com/efgit/efgit/internal/forge"
-	"github.com/efgit/efgit/internal/markdown"
+	"github.com/efgit/efgit/internal/tool/excerpt"
+	"github.com/efgit/efgit/internal/tool/forge"
+	"github.com/efgit/efgit/internal/tool/markdown"
 )
 
 // A note is what a reviewer reads: a comment, or the summary of a fork's job.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/excerpt"
-	"github.com/efgit/efgit/internal/markdown"
+	"github.com/efgit/efgit/internal/tool/excerpt"
+	"github.com/efgit/efgit/internal/tool/markdown"
 	"github.com/efgit/efgit/verify"
 )
 

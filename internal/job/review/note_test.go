@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/forge"
+	"github.com/efgit/efgit/internal/tool/forge"
 	"github.com/efgit/efgit/verify"
 )
 

@@ -10,10 +10,10 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/forge"
 	"github.com/efgit/efgit/internal/job/publish"
 	"github.com/efgit/efgit/internal/job/review"
 	"github.com/efgit/efgit/internal/testkit/forgetest"
+	"github.com/efgit/efgit/internal/tool/forge"
 	"github.com/efgit/efgit/testrepos"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/forge"
+	"github.com/efgit/efgit/internal/tool/forge"
 )
 
 // A Sweep removes the previews of closed pull requests. One sweep serves a repository and then its mirrors.

@@ -9,7 +9,7 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/forge"
+	"github.com/efgit/efgit/internal/tool/forge"
 )
 
 // Fork is the reason of a run that was skipped because its job may not push.

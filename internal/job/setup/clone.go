@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/efgit/efgit/internal/forge"
+	"github.com/efgit/efgit/internal/tool/forge"
 )
 
 // A clone is the project's work tree. Outside one, and without git, it is the working directory and knows nothing.

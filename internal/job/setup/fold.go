@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/appsource"
+	"github.com/efgit/efgit/internal/job/appsource"
 )
 
 // A sourceForm is how etherfold is given a source.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/internal/forge"
+	"github.com/efgit/efgit/internal/tool/forge"
 )
 
 // unknownSiteURL is the site of a repository whose name only the runner knows.

@@ -12,8 +12,8 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/forge"
 	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/tool/forge"
 )
 
 // SiteTaken is the reason of a refusal to write workflows whose site would replace the app's.

@@ -17,8 +17,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/efgit/efgit/internal/forge"
 	"github.com/efgit/efgit/internal/testkit/needs"
+	"github.com/efgit/efgit/internal/tool/forge"
 )
 
 var update = flag.Bool("update", false, "rewrite the workflows in testdata")

@@ -11,7 +11,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 	"github.com/efgit/efgit/testrepos"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/seed"
-	"github.com/efgit/efgit/internal/jsjson"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 // Source returns a source of n contracts, from 1. Each number is another stream, with more logs.

@@ -1,0 +1,118 @@
+package gitwire
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+)
+
+// TrustAdvice says how to make efgit trust a private certificate authority.
+const TrustAdvice = "Name the authority's certificate in git's http.sslCAInfo, or in GIT_SSL_CAINFO."
+
+// leaveToGit is the way round what efgit's own HTTP lacks.
+const leaveToGit = "If git can reach it, put https:: before the URL, and efgit goes through git."
+
+// Untrusted reports whether err says that a host's certificate or key is not trusted.
+func Untrusted(err error) bool {
+	_, unverified := errors.AsType[*tls.CertificateVerificationError](err)
+	return unverified || reasonOf(err) == reasonUntrusted
+}
+
+func explainNetwork(ctx context.Context, where fmt.Stringer, err error) error {
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	switch {
+	case reasonOf(err) != "":
+		return err
+	case Untrusted(err):
+		return fail(reasonUntrusted, "%s: %w", where, err).suggest(TrustAdvice)
+	case strings.Contains(err.Error(), "tls: certificate required"):
+		return fail(reasonCredentials, "%s: %w", where, err).
+			suggest("Name a client certificate in git's http.sslCert and http.sslKey.")
+	}
+	f := unreachable(where, err)
+	dns, isDNS := errors.AsType[*net.DNSError](err)
+	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+	if notTLS || isDNS && dns.IsNotFound {
+		f.passing = false
+	}
+	return f
+}
+
+func (t *httpTransport) explainStatus(service string, response *http.Response) error {
+	code, words := response.StatusCode, statusWords(response)
+	wait, asksToWait := RetryAfter(response.Header)
+	sent := t.endpoint.credential.describe()
+	challenges := strings.Join(response.Header.Values("WWW-Authenticate"), ", ")
+	var f *failure
+	switch {
+	case code == http.StatusOK:
+		f = noRepository(t, "what answers there is not git's smart HTTP protocol").
+			suggest("Check the address. " + leaveToGit)
+	case code == http.StatusTooManyRequests, code == http.StatusForbidden && asksToWait:
+		f = fail(reasonRateLimited, "%s asks for a pause: %s", t, words).
+			suggest("Publish less often, or raise --retry-for.").
+			mayPass()
+	case code == http.StatusUnauthorized && lacksOurSchemes(challenges):
+		f = fail(reasonCredentials, "%s wants a kind of login that efgit lacks: %s", t, oneLine(challenges)).
+			suggest(leaveToGit)
+	case code == http.StatusUnauthorized:
+		f = fail(reasonCredentials, "%s wants a valid credential, and was sent %s: %s", t.endpoint.url, sent, words).
+			suggest("Put a token with %s access in EFGIT_TOKEN (for the first --repo), "+
+				"or use SSH, ~/.netrc or git's credential helper.", accessFor(service))
+	case code == http.StatusForbidden:
+		f = fail(reasonForbidden, "%s refused access, and was sent %s: %s", t.endpoint.url, sent, words).
+			suggest(`Give that credential %s access. In GitHub Actions set "permissions: contents: %[1]s"; `+
+				"GITHUB_TOKEN reaches only its own repository.", accessFor(service))
+	case code == http.StatusNotFound, code == http.StatusGone:
+		f = noRepository(t, words+" (it was sent "+sent+")")
+	case code == http.StatusProxyAuthRequired:
+		f = proxyRefused(response)
+	case isPassingStatus(code):
+		f = hostFault(t, words)
+	case service == uploadPack:
+		f = readRefused(t, words)
+	default:
+		f = refused(t, "declined", words)
+	}
+	f.wait = wait
+	return f
+}
+
+var (
+	ourSchemes   = anyOf(`\bBasic\b`, `\bBearer\b`)
+	curlsSchemes = anyOf(`\bDigest\b`, `\bNTLM\b`, `\bNegotiate\b`)
+)
+
+func lacksOurSchemes(challenges string) bool {
+	return curlsSchemes.MatchString(challenges) && !ourSchemes.MatchString(challenges)
+}
+
+func isPassingStatus(code int) bool {
+	lasting := code == http.StatusNotImplemented || code == http.StatusInsufficientStorage
+	return code == http.StatusRequestTimeout || code >= http.StatusInternalServerError && !lasting
+}
+
+// statusWords returns the status, and the host's own words if they are plain text.
+func statusWords(response *http.Response) string {
+	words := fmt.Sprintf("HTTP %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
+		return words
+	}
+	text, _ := io.ReadAll(io.LimitReader(response.Body, maxWords)) // the status is enough without it
+	if len(text) == 0 {
+		return words
+	}
+	return words + ": " + oneLine(string(text))
+}
+
+func proxyRefused(response *http.Response) *failure {
+	return fail(reasonCredentials, "the proxy answered HTTP %d", response.StatusCode).
+		suggest("Check that the proxy allows this host, and give its user and password in its URL.")
+}
