@@ -20,6 +20,7 @@ type console struct {
 	stdout *watchedWriter
 	stderr io.Writer
 	json   bool
+	token  string // EFGIT_TOKEN, unless this run must not send it
 
 	mu      sync.Mutex
 	secrets []string
@@ -40,8 +41,8 @@ func (w *watchedWriter) Write(p []byte) (int, error) {
 }
 
 func newConsole(stdout, stderr io.Writer, asJSON bool) *console {
-	c := &console{stdout: &watchedWriter{out: stdout}, stderr: stderr, json: asJSON}
-	c.hide(os.Getenv("EFGIT_TOKEN"))
+	c := &console{stdout: &watchedWriter{out: stdout}, stderr: stderr, json: asJSON, token: variable("EFGIT_TOKEN")}
+	c.hide(c.token)
 	c.hide(os.Getenv("GITHUB_TOKEN"))
 	return c
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/efgit/efgit/internal/job/demo"
+	"github.com/efgit/efgit/internal/project"
 )
 
 type demoCmd struct {
@@ -59,7 +60,8 @@ func (cmd *demoCmd) Run(ctx context.Context, c *console) error {
 
 func runStep(ctx context.Context, args []string) ([]string, demo.Ending) {
 	var output strings.Builder
-	code := run(ctx, args, &output, &output)
+	noProject := func() (project.File, error) { return project.File{}, nil }
+	code := runIn(ctx, noProject, args, &output, &output)
 	endings := map[int]demo.Ending{exitDone: demo.Done, exitRefused: demo.Refused, exitFaults: demo.Faults}
 	return strings.Split(strings.TrimSuffix(output.String(), "\n"), "\n"), cmp.Or(endings[code], demo.Failed)
 }

@@ -19,7 +19,8 @@ func helpOptions() []kong.Option {
 
 const helpNotes = `
 Settings
-  A flag beats its variable, EFGIT_<FLAG>: EFGIT_SITE_ROOT for --site-root.
+  A flag beats its variable, which beats the project's efgit.toml.
+  For --site-root, the variable EFGIT_<FLAG> is EFGIT_SITE_ROOT, and the key is site-root.
   --db and --finality also read DB and STREAM_FINALITY, from .env too.
   A token has no flag: set EFGIT_TOKEN, or GITHUB_TOKEN for GitHub.
 
@@ -28,8 +29,19 @@ Exit codes
   1  failed                    4  the publication has faults
   2  usage                     5  pushed, but not served in time
 
-Run "efgit <command> --help" for a command's flags.
+Run "efgit help <command>" for a command's flags.
 `
+
+// withHelpAsFlag turns "help COMMAND" into "COMMAND --help", and no arguments into "--help".
+func withHelpAsFlag(args []string) []string {
+	switch {
+	case len(args) == 0:
+		return []string{"--help"}
+	case args[0] == "help":
+		return withHelpAsFlag(append(slices.Clone(args[1:]), "--help"))
+	}
+	return args
+}
 
 type helpAllFlag bool
 
@@ -68,14 +80,14 @@ func printOverview(command *kong.Context) error {
 			group = title
 			fmt.Fprintf(&text, "\n%s\n", group)
 		}
-		fmt.Fprintf(&text, "  %-17s%s\n", leaf.Path(), leaf.Help)
+		fmt.Fprintf(&text, "  %-18s%s\n", leaf.Path(), leaf.Help)
 		if all := examples(leaf.Detail); len(all) > 0 {
-			fmt.Fprintf(&text, "  %-17s  $ %s\n", "", all[0])
+			fmt.Fprintf(&text, "  %-18s  $ %s\n", "", all[0])
 		}
 	}
 	text.WriteString("\nFlags\n")
 	for _, flag := range command.Model.Flags {
-		fmt.Fprintf(&text, "  %-17s%s\n", flag, flag.Help)
+		fmt.Fprintf(&text, "  %-18s%s\n", flag, flag.Help)
 	}
 	_, err := io.WriteString(command.Stdout, text.String()+helpNotes)
 	return err

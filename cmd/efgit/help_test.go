@@ -37,6 +37,9 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 	for _, leaf := range kong.Must(&cli{}).Model.Leaves(true) {
 		t.Run(leaf.Path(), func(t *testing.T) {
 			all := examples(leaf.Detail)
+			if len(all) == 0 && leaf.ClosestGroup().Title == "In workflows" {
+				return // the workflows that init writes are the examples
+			}
 			if len(all) == 0 {
 				t.Fatal("its Help has no indented line that starts with efgit")
 			}

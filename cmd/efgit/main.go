@@ -4,6 +4,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -13,7 +15,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/verify"
+	"github.com/efgit/efgit/internal/project"
 )
 
 // globalFlags are the flags of every command.
@@ -32,52 +34,67 @@ func main() {
 
 // run runs one command line and returns its exit code.
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	return runIn(ctx, project.Find, args, stdout, stderr)
+}
+
+// runIn is run with a given way to find the project file.
+func runIn(ctx context.Context, find func() (project.File, error), args []string, stdout, stderr io.Writer) int {
 	c := newConsole(stdout, stderr, slices.Contains(args, "--json"))
+	c.hideArguments(args)
+	variables := &settings{c: c}
+	file := &projectSettings{ctx: ctx, variables: variables, find: find}
 	var root cli
 	finished := false // by a flag such as --help
 	parser := kong.Must(&root, append(helpOptions(),
 		kong.Name("efgit"),
 		kong.Writers(c.stdout, stderr),
 		kong.Exit(func(int) { finished = true }),
-		kong.Resolvers(&settings{c: c}),
+		kong.WithBeforeResolve(func(command *kong.Context, at *kong.Path) error {
+			if at.App == nil { // kong calls a hook once for each word of the command line
+				return nil
+			}
+			if finished {
+				return errFinished
+			}
+			return errors.Join(refuseRepeats(command), file.load(c, command))
+		}),
+		kong.Resolvers(file, variables),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(c),
 	)...)
-	if len(args) == 0 {
-		args = []string{"--help"}
-	}
-	command, err := parser.Parse(args)
+	command, err := parser.Parse(withHelpAsFlag(args))
 	if finished || c.stdout.err != nil {
 		return c.finish(nil)
 	}
 	if err != nil {
-		c.hideArguments(args)
-		return c.finish(
-			format.Refuse(format.Usage, "%v", err).Suggest("Add --help to see the commands and their flags."),
-		)
+		err = format.Refuse(format.Usage, "%v", err).Suggest("Add --help to see the commands and their flags.")
+	} else {
+		c.json = root.JSON
+		file.begin(c)
+		err = command.Run()
 	}
-	c.json = root.JSON
-	warnOfRepeats(c, command)
-	return c.finish(command.Run())
+	code := c.finish(err)
+	if code == exitUsage || code == exitRefused {
+		file.explain(c)
+	}
+	return code
 }
 
-// warnOfRepeats says which location a command uses, if it can use only one and was given several.
-func warnOfRepeats(c *console, command *kong.Context) {
-	counts := map[*kong.Flag]int{}
+// errFinished stops kong, which would go on after --help to read .env and the project file.
+var errFinished = errors.New("finished")
+
+// refuseRepeats refuses a flag that takes one value and is given twice, of which kong would keep the last.
+func refuseRepeats(command *kong.Context) error {
+	seen := map[*kong.Flag]bool{}
 	for _, given := range command.Path {
-		counts[given.Flag]++
-	}
-	locations := []string{"repo", "url", "dir", "db", "out", "from", "from-repo"}
-	for _, flag := range command.Flags() {
-		used, isSingle := flag.Target.Interface().(string)
-		if isSingle && counts[flag] > 1 && slices.Contains(locations, flag.Name) {
-			c.hideArguments([]string{used})
-			c.warnf(
-				"%s takes one --%s, and uses only the last: %s",
-				command.Selected().Path(),
-				flag.Name,
-				verify.Printable(used),
-			)
+		flag := given.Flag
+		if flag == nil || flag.IsCumulative() || flag.IsBool() {
+			continue
 		}
+		if seen[flag] {
+			return fmt.Errorf("--%s is given twice, and this command takes one", flag.Name)
+		}
+		seen[flag] = true
 	}
+	return nil
 }

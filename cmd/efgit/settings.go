@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -10,8 +11,8 @@ import (
 
 // settings gives a flag that is not on the command line the value of
 // EFGIT_<FLAG>. A flag tagged var:"NAME" then tries etherfold's variable NAME,
-// in the environment and in .env, and one tagged var:"-" has no variable.
-// A blank value counts as not given.
+// in the environment and in .env, and one tagged var:"-" has no variable,
+// nor a key in efgit.toml. A blank value counts as not given.
 type settings struct {
 	c      *console
 	dotenv *string // nil until it is needed
@@ -20,33 +21,54 @@ type settings struct {
 func (*settings) Validate(*kong.Application) error { return nil }
 
 func (s *settings) Resolve(command *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
-	etherfolds := flag.Tag.Get("var")
-	if etherfolds == "-" || flag.Name == "help" || flag.Name == "version" || displaced(command, flag) {
-		return nil, nil
-	}
-	value := flagVariable(flag.Name)
-	if value == "" && etherfolds != "" {
-		value = variable(etherfolds)
-	}
-	if value == "" && etherfolds != "" {
-		var err error
-		value, err = dotenvValue(s.dotenvText(), etherfolds)
-		if err != nil {
-			return nil, err
-		}
-	}
-	if value == "" {
-		return nil, nil
+	value, err := s.lookUp(command, flag)
+	if err != nil || value == "" {
+		return nil, err
 	}
 	return value, nil
+}
+
+func (s *settings) lookUp(command *kong.Context, flag *kong.Flag) (string, error) {
+	if hasNoVariable(flag) || displaced(command, flag) {
+		return "", nil
+	}
+	etherfolds := flag.Tag.Get("var")
+	if value := flagVariable(flag.Name); value != "" || etherfolds == "" {
+		return value, nil
+	}
+	if value := variable(etherfolds); value != "" {
+		return value, nil
+	}
+	return dotenvValue(s.dotenvText(), etherfolds)
+}
+
+// given returns the values that the command line or a variable has for a flag, or nil if neither has any.
+func (s *settings) given(command *kong.Context, flag *kong.Flag) []string {
+	if slices.ContainsFunc(command.Path, func(given *kong.Path) bool { return given.Flag == flag }) {
+		if values, isList := command.FlagValue(flag).([]string); isList {
+			return values
+		}
+		return []string{fmt.Sprint(command.FlagValue(flag))}
+	}
+	if value, _ := s.lookUp(command, flag); value != "" { // Resolve reports the error
+		return []string{value}
+	}
+	return nil
+}
+
+func hasNoVariable(flag *kong.Flag) bool {
+	return flag.Tag.Get("var") == "-" || flag.Name == "help" || flag.Name == "version"
 }
 
 // displaced reports whether the command line has a flag that excludes this one, and so beats its variable.
 func displaced(command *kong.Context, flag *kong.Flag) bool {
 	return slices.ContainsFunc(command.Path, func(given *kong.Path) bool {
-		return given.Flag != nil &&
-			slices.ContainsFunc(given.Flag.Xor, func(group string) bool { return slices.Contains(flag.Xor, group) })
+		return given.Flag != nil && excludes(given.Flag, flag)
 	})
+}
+
+func excludes(a, b *kong.Flag) bool {
+	return a != b && slices.ContainsFunc(a.Xor, func(group string) bool { return slices.Contains(b.Xor, group) })
 }
 
 func flagVariable(flag string) string {

@@ -20,7 +20,7 @@ type branchFlags struct {
 // options are those of the first --repo, which alone gets EFGIT_TOKEN.
 func (f branchFlags) options(c *console, repo string) gitlayout.Options {
 	return gitlayout.Options{
-		Repo: repo, Branch: f.Branch, Prefix: f.Prefix, SiteRoot: f.SiteRoot, Token: variable("EFGIT_TOKEN"),
+		Repo: repo, Branch: f.Branch, Prefix: f.Prefix, SiteRoot: f.SiteRoot, Token: c.token,
 		RetryFor: max(time.Duration(f.RetryFor), time.Nanosecond),
 		Warn:     c.warn, Secret: c.hide,
 	}
