@@ -56,18 +56,20 @@ func (p *Plan) WriteAsOf(ctx context.Context, w io.Writer, block int64) error {
 
 // stateOf opens a generation, and does not yet cut it.
 func (db *Database) stateOf(ctx context.Context, at AsOf) (*state, error) {
-	if err := db.checkBriefly(ctx); err != nil {
-		return nil, err
-	}
+	db.startCheck()
 	g, err := db.generation(ctx, at.Indexer, at.Generation)
 	if err != nil {
-		return nil, err
+		return nil, db.blameDamage(ctx, err)
 	}
 	entities, err := db.entitiesFor(ctx, g, at)
 	if err != nil {
-		return nil, err
+		return nil, db.blameDamage(ctx, err)
 	}
-	return db.openState(ctx, g, entities)
+	s, err := db.openState(ctx, g, entities)
+	if err != nil {
+		return nil, db.blameDamage(ctx, err)
+	}
+	return s, nil
 }
 
 func (db *Database) generation(ctx context.Context, indexer, digest string) (Generation, error) {

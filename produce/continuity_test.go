@@ -91,7 +91,6 @@ func (s *story) publish(t *testing.T, path string, options Options) (*index.Resu
 		return nil, err
 	}
 	defer db.Close()
-	db.checkedUpTo *= s.dice.Int64N(2)
 	options.Seed = true
 	plan, err := db.Plan(t.Context(), options)
 	if err != nil {

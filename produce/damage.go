@@ -13,63 +13,134 @@ import (
 	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
-// smallFile is the size up to which SQLite's own check holds its lock for less than a tenth of a second.
-// For a larger file it would also take longer than making the snapshot, so that gets the cross-checks alone.
-const smallFile = 16 << 20
+// A fileCheck is SQLite's check of a whole file. It takes about as long as a scan, so it runs beside one.
+type fileCheck struct {
+	stop func()
+	done chan struct{}
+	err  error // may be read once done is closed
+}
+
+// startCheck returns the check of the file, which it starts unless that has been done.
+func (db *Database) startCheck() *fileCheck {
+	db.checking.Lock()
+	defer db.checking.Unlock()
+	if db.check == nil {
+		ctx, stop := context.WithCancel(context.Background())
+		check := &fileCheck{stop: stop, done: make(chan struct{})}
+		go func() {
+			defer close(check.done)
+			check.err = db.checkFile(ctx)
+		}()
+		db.check = check
+	}
+	return db.check
+}
+
+// forgetCheck stops the check, and drops its result.
+func (db *Database) forgetCheck() {
+	db.checking.Lock()
+	defer db.checking.Unlock()
+	if db.check != nil {
+		db.check.stop()
+		<-db.check.done
+		db.check = nil
+	}
+}
 
 // Check refuses a file that is cut short or damaged as [InconsistentDatabase]. A server is not checked.
-// It reads the whole file under one lock, which outside WAL mode fails an indexer's commits meanwhile.
-// Plans and witnesses do not need it: they have cheaper checks of what they read.
+// Plans, witnesses and rebuilds make this check themselves, beside their reading, and share its result.
 func (db *Database) Check(ctx context.Context) error {
-	if !db.isFile() {
-		return nil
+	check := db.startCheck()
+	select {
+	case <-check.done:
+		return check.err
+	case <-ctx.Done():
+		return ctx.Err()
 	}
-	if _, err := db.checkLength(ctx); err != nil {
+}
+
+// blameDamage returns the file's damage in place of what a read gave. A bad page must not be published,
+// nor send the operator to correct a handler or to publish with --correct.
+func (db *Database) blameDamage(ctx context.Context, err error) error {
+	if format.Reason(err) == DatabaseBusy {
 		return err
 	}
-	return db.quickCheck(ctx, "1")
+	damage := db.Check(ctx)
+	if err == nil || format.Reason(damage) == InconsistentDatabase {
+		return damage
+	}
+	return err
 }
 
-func (db *Database) isFile() bool {
-	return db.at.Path != "" && db.at.Path != sqlconn.Memory
-}
-
-// checkBriefly is Check for a small file. Of a large one it checks the length and the registry.
-func (db *Database) checkBriefly(ctx context.Context) error {
+// checkFile checks the whole file, because a check of some tables does not see that they share a page with others.
+func (db *Database) checkFile(ctx context.Context) error {
 	if !db.isFile() {
 		return nil
 	}
-	size, err := db.checkLength(ctx)
+	lengthBefore := db.length()
+	err := db.verdict(db.conn.Aside(ctx, "PRAGMA quick_check(1)"))
+	if needsExtension(err) {
+		err = db.checkEachTable(ctx)
+	}
 	if err != nil {
 		return err
 	}
-	if size <= db.checkedUpTo {
-		return db.quickCheck(ctx, "1")
+	// SQLite notices whole pages that are missing, but reads the rest of a page that is cut short as zeros.
+	// A length that changes is that of a file which a writer is extending.
+	pageSize, err := db.conn.Aside(ctx, "PRAGMA page_size")
+	if err != nil {
+		return db.failed(err)
 	}
-	return db.checkTables(ctx, "sqlite_schema", "_generations", "_generation_slots", "_stream_coverage")
+	if length := db.length(); length == lengthBefore && length%pageSize[0][0].Int != 0 {
+		return db.damaged("it is cut short, at %d bytes", length)
+	}
+	return nil
 }
 
-// checkTables checks small tables with their indexes. One that is missing is for its reader to report.
-func (db *Database) checkTables(ctx context.Context, tables ...string) error {
+// length returns 0 for a file that has been removed since it was opened.
+func (db *Database) length() int64 {
+	info, err := os.Stat(db.at.Path)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
+// checkEachTable checks what it can of a file in which an operator has a table that only their SQLite can check.
+func (db *Database) checkEachTable(ctx context.Context) error {
+	tables, err := db.conn.Aside(ctx, `SELECT name FROM sqlite_schema WHERE type = 'table' UNION SELECT 'sqlite_schema'`)
+	if err != nil {
+		return db.failed(err)
+	}
 	for _, table := range tables {
-		if err := db.quickCheck(ctx, table); err != nil && !sqlconn.Missing(err) {
+		err := db.verdict(db.conn.Aside(ctx, "PRAGMA quick_check("+quoteName(string(table[0].Bytes))+")"))
+		if err != nil && !needsExtension(err) && !sqlconn.Missing(err) {
 			return err
 		}
 	}
 	return nil
 }
 
-// needsExtension matches the errors of a sound file with an operator's own table that only their SQLite can check.
-var needsExtension = regexp.MustCompile(`no such (collation|function|module)|unknown function`)
-
-// quickCheck takes the pragma's argument: a table, or how many faults of the whole file to list.
-func (db *Database) quickCheck(ctx context.Context, argument string) error {
-	rows, err := db.all(ctx, "PRAGMA quick_check("+argument+")")
-	if err != nil && needsExtension.MatchString(err.Error()) {
+// checkHeights checks the small tables that a plan is made from, since a run that is skipped reads no others
+// and does not wait for the whole check. One that is missing is for its reader to report.
+func (s *state) checkHeights(ctx context.Context) error {
+	if !s.db.isFile() {
 		return nil
 	}
+	tables := []string{"_generations", "_generation_slots", s.fixed("cursor"), s.fixed("seam"), s.fixed("blocks")}
+	for _, table := range tables {
+		err := s.db.verdict(s.db.conn.All(ctx, "PRAGMA quick_check("+table+")"))
+		if err != nil && !needsExtension(err) && !sqlconn.Missing(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+// verdict reads the result of PRAGMA quick_check.
+func (db *Database) verdict(rows [][]sqlconn.Value, err error) error {
 	if err != nil {
-		return err
+		return db.failed(err)
 	}
 	verdict := strings.TrimPrefix(string(rows[0][0].Bytes), "*** in database main ***\n")
 	if verdict == "ok" {
@@ -79,63 +150,10 @@ func (db *Database) quickCheck(ctx context.Context, argument string) error {
 	return db.damaged("SQLite's check says %.200q", firstFault)
 }
 
-// checkLength refuses a file that ends inside a page, the rest of which SQLite would read as zeros.
-// SQLite itself notices whole pages that are missing.
-func (db *Database) checkLength(ctx context.Context) (size int64, err error) {
-	pageSize, err := db.pragma(ctx, "page_size")
-	if err != nil {
-		return 0, err
-	}
-	info, err := os.Stat(db.at.Path)
-	if err != nil {
-		return 0, db.failed(err)
-	}
-	if info.Size()%pageSize != 0 {
-		err = db.unlessWrittenSince(ctx, db.openedAt, db.damaged("it is cut short, at %d bytes", info.Size()))
-	}
-	return info.Size(), err
-}
+var saysExtension = regexp.MustCompile(`no such (collation|function|module)|unknown function`)
 
-// unlessWrittenSince drops a fault that was found by reads which must all see the same
-// file, if an indexer has committed meanwhile. A file that is in use is no bad copy.
-func (db *Database) unlessWrittenSince(ctx context.Context, before stamp, fault error) error {
-	if format.Reason(fault) == InconsistentDatabase && db.stamp(ctx) != before {
-		return nil
-	}
-	return fault
-}
-
-// A stamp changes when an indexer commits. The data version alone would not
-// do, since it starts afresh when a connection is opened again.
-type stamp struct{ dataVersion, fileTime, logTime int64 }
-
-// stamp leaves at zero what it cannot read, such as the time of a log that is not there.
-func (db *Database) stamp(ctx context.Context) (now stamp) {
-	now.dataVersion, _ = db.pragma(ctx, "data_version")
-	if file, err := os.Stat(db.at.Path); err == nil {
-		now.fileTime = file.ModTime().UnixNano()
-	}
-	if log, err := os.Stat(db.at.Path + "-wal"); err == nil {
-		now.logTime = log.ModTime().UnixNano()
-	}
-	return now
-}
-
-// blameDamage returns the file's damage in place of a refusal that the damage may have caused.
-// The operator must not be sent to correct a handler, or to publish with --correct, by a bad page.
-// It spares an indexer that the whole check could hinder.
-func (db *Database) blameDamage(ctx context.Context, err error) error {
-	reason := format.Reason(err)
-	if !db.isFile() || reason == "" || reason == InconsistentDatabase {
-		return err
-	}
-	if !db.wal && db.stamp(ctx) != db.openedAt {
-		return err
-	}
-	if damage := db.Check(ctx); format.Reason(damage) == InconsistentDatabase {
-		return damage
-	}
-	return err
+func needsExtension(err error) bool {
+	return err != nil && saysExtension.MatchString(err.Error())
 }
 
 // saysDamaged matches SQLite's messages about a damaged file, which a server passes on as text.

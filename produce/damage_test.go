@@ -5,10 +5,13 @@ import (
 	"database/sql"
 	"encoding/binary"
 	"fmt"
+	"io"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -65,13 +68,16 @@ func quickCheckRejects(t *testing.T, path string) bool {
 }
 
 // bodyNames publishes a file's snapshot and seed, which are named by their content.
-func bodyNames(ctx context.Context, path string, history snapshot.History, checkedUpTo int64) (string, error) {
+func bodyNames(ctx context.Context, path string, history snapshot.History) (string, error) {
 	db, err := Open(ctx, path)
 	if err != nil {
 		return "", err
 	}
 	defer db.Close()
-	db.checkedUpTo = checkedUpTo
+	return bodyNamesIn(ctx, db, history)
+}
+
+func bodyNamesIn(ctx context.Context, db *Database, history snapshot.History) (string, error) {
 	plan, err := db.Plan(ctx, Options{History: history, Seed: true})
 	if err != nil {
 		return "", err
@@ -85,38 +91,75 @@ func bodyNames(ctx context.Context, path string, history snapshot.History, check
 	return state.Path + " " + logs.Path, err
 }
 
-// Each file is treated as a large one, which SQLite's check does not see whole.
-func TestADamagedFileGivesTheIntactBytesOrIsRefused(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "tokens.db")
-	check(t, dbgen.Synthetic{Path: path, Rows: 400, Events: 100}.Create())
-	execSQL(t, path, "VACUUM")
-	intact := must(os.ReadFile(path))(t)
-	histories := []snapshot.History{{}, {Depth: 20}, {All: true}}
-	var want []string
-	for _, history := range histories {
-		want = append(want, must(bodyNames(t.Context(), path, history, 0))(t))
-	}
-	for name, damage := range damages {
-		t.Run(name, func(t *testing.T) {
-			refused := 0
-			for round := range longOr(400, 12) {
-				dice := rand.New(rand.NewPCG(uint64(round), 0))
-				file, page := slices.Clone(intact), 1+dice.IntN(len(intact)/pageSize-1)
-				check(t, os.WriteFile(path, damage(dice, file, file[page*pageSize:][:pageSize]), 0o600))
-				ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-				got, err := bodyNames(ctx, path, histories[round%3], 0)
-				cancel()
-				if format.Reason(err) == InconsistentDatabase {
-					refused++
-				} else if (err != nil || got != want[round%3]) && (name == "cut short" || quickCheckRejects(t, path)) {
-					t.Errorf("round %d, page %d: got other bytes, or %v", round, page+1, err)
+func TestADamagedFileIsRefused(t *testing.T) {
+	for _, c := range []struct {
+		name, setUp string
+		isWritten   bool
+		rounds      int
+	}{
+		{"small", "", false, longOr(400, 6)},
+		{"above 16 MiB", "CREATE TABLE ballast AS SELECT zeroblob(17 << 20)", false, longOr(40, 1)},
+		{"beside a writer", "", true, longOr(100, 2)},
+		{"beside a writer in WAL mode", "PRAGMA journal_mode = WAL", true, longOr(100, 2)},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), "tokens.db")
+			check(t, dbgen.Synthetic{Path: path, Rows: 400, Events: 100}.Create())
+			execSQL(t, path, "VACUUM")
+			pages := len(must(os.ReadFile(path))(t)) / pageSize
+			execSQL(t, path, "CREATE TABLE ticks (n); INSERT INTO ticks VALUES (0);"+c.setUp)
+			intact := must(os.ReadFile(path))(t)
+			found := 0
+			for i, name := range slices.Sorted(maps.Keys(damages)) {
+				for round := range c.rounds {
+					dice := rand.New(rand.NewPCG(uint64(round), uint64(i)))
+					file, page := slices.Clone(intact), 1+dice.IntN(pages-1)
+					path := filepath.Join(t.TempDir(), "damaged.db")
+					check(t, os.WriteFile(path, damages[name](dice, file, file[page*pageSize:][:pageSize]), 0o600))
+					// A writer can give a file that is cut short its length again.
+					isDamaged := name == "cut short" && !c.isWritten || quickCheckRejects(t, path)
+					err := publishDamaged(t, path, c.isWritten)
+					if format.Reason(err) == InconsistentDatabase {
+						found++
+					} else if isDamaged {
+						t.Errorf("%s, round %d, page %d: got %v, want a refusal", name, round, page+1, err)
+					}
+					check(t, os.Remove(path))
 				}
 			}
-			if refused == 0 {
-				t.Error("no file was refused, so the damage tests nothing")
+			if found < len(damages)*c.rounds/2 {
+				t.Errorf("only %d files were refused, so the damage tests little", found)
 			}
 		})
 	}
+}
+
+// publishDamaged makes a file's bodies, perhaps while a writer commits to a table of its own.
+func publishDamaged(t *testing.T, path string, isWritten bool) error {
+	writer := must(sql.Open("sqlite", path+"?_pragma=synchronous(off)"))(t)
+	defer writer.Close()
+	tick := func() {
+		if isWritten {
+			_, _ = writer.Exec("UPDATE ticks SET n = n + 1") // the damage may stop the writer too
+		}
+	}
+	tick()
+	db, err := Open(t.Context(), path)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	tick()
+	var ticking sync.WaitGroup
+	defer ticking.Wait()
+	ticking.Go(func() {
+		for range 5 {
+			time.Sleep(2 * time.Millisecond)
+			tick()
+		}
+	})
+	_, err = bodyNamesIn(t.Context(), db, snapshot.History{Depth: 20})
+	return err
 }
 
 // A plain copy of a live database has its start from before some commits, and its end from after them.
@@ -127,13 +170,13 @@ func TestATornCopyGivesAWholeStateOrIsRefused(t *testing.T) {
 	dice := rand.New(rand.NewPCG(1, 0))
 	for hour := range longOr(25, 3) {
 		history := snapshot.History{All: hour%2 == 0}
-		before, old := must(os.ReadFile(db.Path))(t), must(bodyNames(t.Context(), db.Path, history, 0))(t)
+		before, old := must(os.ReadFile(db.Path))(t), must(bodyNames(t.Context(), db.Path, history))(t)
 		must(db.Advance(dbgen.Hour{Rows: dice.IntN(40), Events: dice.IntN(10)}))(t)
-		after, current := must(os.ReadFile(db.Path))(t), must(bodyNames(t.Context(), db.Path, history, 0))(t)
+		after, current := must(os.ReadFile(db.Path))(t), must(bodyNames(t.Context(), db.Path, history))(t)
 		for range longOr(40, 8) {
 			at := pageSize * dice.IntN(len(before)/pageSize)
 			check(t, os.WriteFile(torn, slices.Concat(before[:at], after[at:]), 0o600))
-			got, err := bodyNames(t.Context(), torn, history, 0)
+			got, err := bodyNames(t.Context(), torn, history)
 			if format.Reason(err) != InconsistentDatabase && got != old && got != current &&
 				quickCheckRejects(t, torn) {
 				t.Errorf("hour %d, torn at %d: got other bytes, or %v", hour, at, err)
@@ -149,22 +192,49 @@ func longOr(long, short int) int {
 	return short
 }
 
-func TestATableThatNeedsAnExtensionIsNoDamage(t *testing.T) {
-	sample := editedSample(t, 1, `CREATE TABLE own (x TEXT); CREATE INDEX own_x ON own (x); PRAGMA writable_schema = ON;
-		UPDATE sqlite_schema SET sql = 'CREATE INDEX own_x ON own (x COLLATE unicode)' WHERE name = 'own_x'`)
-	documentOf(t, planOf(t, sample.Path, Options{}))
+// spoilLeaf makes the first leaf of a table or an index lose a cell.
+func spoilLeaf(t *testing.T, path, like string) {
+	db := must(sql.Open("sqlite", path))(t)
+	var page int
+	const query = `SELECT pageno FROM dbstat WHERE name LIKE ? AND pagetype = 'leaf' AND ncell > 1 ORDER BY path`
+	check(t, db.QueryRow(query, like).Scan(&page))
+	check(t, db.Close())
+	file := must(os.ReadFile(path))(t)
+	file[(page-1)*pageSize+4]--
+	check(t, os.WriteFile(path, file, 0o600))
 }
 
-func TestASmallFileIsCheckedWhole(t *testing.T) {
+func TestATableThatNeedsAnExtensionIsNoDamageAndHidesNone(t *testing.T) {
+	sample := editedSample(t, 1, `CREATE TABLE own (x TEXT); CREATE INDEX own_x ON own (x)`)
+	damaged := filepath.Join(t.TempDir(), "damaged.db")
+	check(t, os.WriteFile(damaged, must(os.ReadFile(sample.Path))(t), 0o600))
+	spoilLeaf(t, damaged, "%_plot")
+	for path, want := range map[string]string{sample.Path: "", damaged: InconsistentDatabase} {
+		execSQL(t, path, `PRAGMA writable_schema = ON;
+			UPDATE sqlite_schema SET sql = 'CREATE INDEX own_x ON own (x COLLATE unicode)' WHERE name = 'own_x'`)
+		if _, err := bodyNames(t.Context(), path, snapshot.History{}); format.Reason(err) != want || want == "" && err != nil {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestEveryReaderRefusesDamageAnywhere(t *testing.T) {
 	sample := editedSample(t, 3, "CREATE TABLE unread (x); INSERT INTO unread VALUES (1), (2)")
-	file := must(os.ReadFile(sample.Path))(t)
-	file[len(file)-pageSize+4] = 1 // the count of the last page's cells
-	check(t, os.WriteFile(sample.Path, file, 0o600))
-	db := openTest(t, sample.Path)
-	_, err := db.Plan(t.Context(), Options{})
+	spoilLeaf(t, sample.Path, "unread")
+	ctx := t.Context()
+	_, err := bodyNames(ctx, sample.Path, snapshot.History{})
 	wantRefusal(t, err, InconsistentDatabase, "is damaged", "VACUUM INTO")
-	wantRefusal(t, db.Check(t.Context()), InconsistentDatabase)
-	_, err = db.Witness(t.Context(), AsOf{}, format.Limits{})
+	wantRefusal(t, openTest(t, sample.Path).Check(ctx), InconsistentDatabase)
+	wantRefusal(t, openTest(t, sample.Path).WriteAsOf(ctx, io.Discard, AsOf{Block: 1000500}), InconsistentDatabase)
+	_, err = openTest(t, sample.Path).Rebuild(ctx, newPath(t), RebuildOptions{})
+	wantRefusal(t, err, InconsistentDatabase)
+}
+
+// A run that --skip-idle ends has only its plan.
+func TestAPlanIsNotMadeFromDamagedBlocks(t *testing.T) {
+	sample := editedSample(t, 3, "")
+	spoilLeaf(t, sample.Path, "%_blocks")
+	_, err := openTest(t, sample.Path).Plan(t.Context(), Options{})
 	wantRefusal(t, err, InconsistentDatabase)
 }
 
@@ -173,7 +243,7 @@ func TestAFileCutInsideItsHeaderIsDamaged(t *testing.T) {
 	for _, size := range []int64{5000, 4096, 99, 16, 7} {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
 			check(t, os.Truncate(sample.Path, size))
-			_, err := bodyNames(t.Context(), sample.Path, snapshot.History{}, smallFile)
+			_, err := bodyNames(t.Context(), sample.Path, snapshot.History{})
 			wantRefusal(t, err, InconsistentDatabase)
 		})
 	}

@@ -64,7 +64,7 @@ func (p *Plan) makeSeed(ctx context.Context) (index.File, int64, error) {
 			return err
 		})
 		if err != nil {
-			return "", p.state.db.blameDamage(ctx, err)
+			return "", err
 		}
 		p.events = written.events
 		p.stream.written.Store(written)

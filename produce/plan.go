@@ -60,21 +60,19 @@ func (db *Database) Plan(ctx context.Context, options Options) (*Plan, error) {
 		const problem = "--floor-every is %s, and must be at least a second"
 		return nil, format.Refuse(format.Usage, problem, options.FloorEvery)
 	}
+	if db.planned.Swap(true) {
+		if err := db.refresh(); err != nil {
+			return nil, err
+		}
+	}
+	db.startCheck()
 	given, err := givenProcessor(ctx, options.Bundle)
 	if err != nil {
 		return nil, err
 	}
-	if err := db.checkBriefly(ctx); err != nil {
-		return nil, err
-	}
 	p := &Plan{options: options}
-	err = db.together(ctx, func() error { return p.decide(ctx, db, given) })
-	if err != nil && format.Explain(err).Values["storedTo"] != nil {
-		// etherfold stores logs before it folds them, so a stream that ends below the cut suggests a torn copy.
-		err = db.blameDamage(ctx, err)
-	}
-	if err != nil {
-		return nil, err
+	if err := db.inTransaction(ctx, func() error { return p.decide(ctx, db, given) }); err != nil {
+		return nil, db.blameDamage(ctx, err)
 	}
 	p.staged.snapshot.kind, p.staged.snapshot.limits = index.StateBody, options.Limits
 	p.staged.seed.kind, p.staged.seed.limits = index.SeedBody, options.Limits
@@ -107,6 +105,9 @@ func (p *Plan) decide(ctx context.Context, db *Database, given *processor) error
 	}
 	p.state, err = db.openState(ctx, g, processor.entities)
 	if err != nil {
+		return err
+	}
+	if err := p.state.checkHeights(ctx); err != nil {
 		return err
 	}
 	p.state.limits, p.state.progress, p.state.floorEvery = p.options.Limits, p.options.Progress, p.options.FloorEvery
@@ -147,7 +148,7 @@ func (p *Plan) WriteSnapshot(ctx context.Context, w io.Writer, savedAt time.Time
 func (p *Plan) writeSnapshot(ctx context.Context, doc *document, savedAt time.Time) error {
 	warnings, err := p.state.writeSnapshot(ctx, doc, savedAt)
 	p.warn(warnings...)
-	return p.state.db.blameDamage(ctx, err)
+	return err
 }
 
 // Close removes the plan's temporary files.

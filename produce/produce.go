@@ -18,6 +18,7 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/tool/sqlconn"
@@ -42,18 +43,21 @@ const (
 	InconsistentDatabase = "inconsistent-database"
 )
 
+// DatabaseBusy is the reason of a refusal of a file whose writer leaves no time to read it.
+const DatabaseBusy = "database-busy"
+
 // ErrMoved reports that the indexer changed what was being read. Plan again.
 var ErrMoved = errors.New("the database changed while it was being read")
 
-// A Database is an indexer's SQLite file or libSQL server.
+// A Database is an indexer's SQLite file or libSQL server. It is no older than it was at Open, or at the last Plan.
 type Database struct {
 	at      sqlconn.Location
 	conn    *sqlconn.Conn
-	wal     bool
 	reading sync.Mutex
+	planned atomic.Bool
 
-	openedAt    stamp // of a file
-	checkedUpTo int64 // the size of the largest file that is checked whole before it is read
+	checking sync.Mutex
+	check    *fileCheck // nil until something needs it
 }
 
 // Open opens a path, or a URL whose scheme is file, libsql, https, http, wss or ws.
@@ -63,7 +67,7 @@ func Open(ctx context.Context, url string) (*Database, error) {
 	if err != nil {
 		return nil, format.Refuse(format.Usage, "--db cannot be used: %v", err)
 	}
-	db := &Database{at: at, checkedUpTo: smallFile}
+	db := &Database{at: at}
 	if db.isFile() {
 		if err := db.checkExists(); err != nil {
 			return nil, err
@@ -74,7 +78,7 @@ func Open(ctx context.Context, url string) (*Database, error) {
 		return nil, db.failed(err)
 	}
 	if db.isFile() {
-		if err := db.prepareFile(ctx); err != nil {
+		if _, err := db.all(ctx, `SELECT 1 FROM sqlite_schema LIMIT 1`); err != nil {
 			_ = db.Close()
 			return nil, err
 		}
@@ -94,29 +98,19 @@ func (db *Database) checkExists() error {
 	return nil
 }
 
-func (db *Database) prepareFile(ctx context.Context) error {
-	mode, err := db.all(ctx, "PRAGMA journal_mode")
-	if err != nil {
-		return err
-	}
-	db.wal = string(mode[0][0].Bytes) == "wal"
-	// A scan reads each page once, and is faster if the pages stay in the processor's cache.
-	_, err = db.all(ctx, "PRAGMA cache_size = 64")
-	db.openedAt = db.stamp(ctx)
-	return err
+func (db *Database) isFile() bool {
+	return db.at.Path != "" && db.at.Path != sqlconn.Memory
 }
 
-// pragma reads a pragma whose value is a number.
-func (db *Database) pragma(ctx context.Context, name string) (int64, error) {
-	rows, err := db.all(ctx, "PRAGMA "+name)
-	if err != nil {
-		return 0, err
-	}
-	return rows[0][0].Int, nil
+// refresh leaves behind the copy of a busy file, if one was made, and what was found of its damage.
+func (db *Database) refresh() error {
+	db.forgetCheck()
+	return db.failed(db.conn.Refresh())
 }
 
 // Close closes the database.
 func (db *Database) Close() error {
+	db.forgetCheck()
 	return db.conn.Close()
 }
 
@@ -133,6 +127,10 @@ func (db *Database) failed(err error) error {
 	switch {
 	case err == nil:
 		return nil
+	case errors.Is(err, sqlconn.ErrBusy):
+		const fix = "Stop the indexer once, and put the database in WAL mode: `sqlite3 FILE 'PRAGMA journal_mode = WAL'`. " +
+			"Its writer must not use locking_mode = EXCLUSIVE."
+		return format.Refuse(DatabaseBusy, "the database %s cannot be read: %v", db.at, err).Suggest(fix)
 	case errors.Is(err, sqlconn.ErrNotDatabase) && db.beginsAsSQLite():
 		return db.damaged("its header is not valid")
 	case saysDamaged.MatchString(err.Error()):
@@ -148,11 +146,16 @@ func (db *Database) notEtherfolds(why error) error {
 		Suggest("Give --db what `etherfold build --store sqlite` was given.")
 }
 
-// together runs read in one transaction if that cannot hinder a writer. In
-// SQLite's default journal mode it would fail the indexer's commits, and a server
-// ends a long one, so there each statement stands alone.
-func (db *Database) together(ctx context.Context, read func() error) error {
-	if !db.wal {
+// together runs a scan beside the check of the file, and gives its result only if the file is sound.
+func (db *Database) together(ctx context.Context, scan func() error) error {
+	db.startCheck()
+	return db.blameDamage(ctx, db.inTransaction(ctx, scan))
+}
+
+// inTransaction runs read in one transaction if the file is in WAL mode. Any other file moves on at most once,
+// to its copy. A server ends a long transaction, so there each statement stands alone.
+func (db *Database) inTransaction(ctx context.Context, read func() error) error {
+	if !db.conn.IsWAL() {
 		return read()
 	}
 	db.reading.Lock()

@@ -58,7 +58,7 @@ func (db *Database) copyTables(
 
 func quoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
-// copyTable filters the rows itself. A WHERE clause could make one statement skip many rows, and hold its lock for long.
+// copyTable filters the rows itself. A WHERE clause could make one statement skip so many that a server ends it.
 func (db *Database) copyTable(
 	ctx context.Context, w *sqlconn.Writer, table string, kept *choice, progress Progress,
 ) error {

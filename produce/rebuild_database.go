@@ -19,12 +19,21 @@ type RebuildOptions struct {
 
 // Rebuild writes a fresh database for `etherfold build` at out, a path or a file: URL that must not exist. It keeps
 // the canonical generation, any pending successor, and their streams, so that etherfold has room for another.
-// A damaged file is refused, as by [Database.Check]. A failure leaves no file. It may give [ErrMoved].
+// A damaged file is refused, as by [Database.Check]. A failure leaves no file. A server may give [ErrMoved].
 func (db *Database) Rebuild(ctx context.Context, out string, o RebuildOptions) (*Rebuilt, error) {
 	path, err := newFile(out)
 	if err != nil {
 		return nil, err
 	}
+	rebuilt, err := db.rebuildAt(ctx, path, o)
+	if errors.Is(err, ErrMoved) && db.isFile() {
+		// An indexer began to write. The file is now read from a copy or in a transaction, which it cannot disturb.
+		return db.rebuildAt(ctx, path, o)
+	}
+	return rebuilt, err
+}
+
+func (db *Database) rebuildAt(ctx context.Context, path string, o RebuildOptions) (*Rebuilt, error) {
 	var kept *choice
 	size, err := createDatabase(path, func(w *sqlconn.Writer) error {
 		return db.together(ctx, func() (err error) {
@@ -42,13 +51,6 @@ func (db *Database) Rebuild(ctx context.Context, out string, o RebuildOptions) (
 func (db *Database) rebuildInto(
 	ctx context.Context, w *sqlconn.Writer, path string, o RebuildOptions,
 ) (*choice, error) {
-	const checking = "checking for damage"
-	o.Progress.tell(checking, 0)
-	err := db.Check(ctx)
-	o.Progress.tell(checking, 1)
-	if err != nil {
-		return nil, err
-	}
 	before, err := db.position(ctx)
 	if err != nil {
 		return nil, err
@@ -74,7 +76,7 @@ func (db *Database) rebuildInto(
 	if err := makeIndexes(ctx, w, afterRows, o.Progress); err != nil {
 		return nil, db.blameDuplicates(err)
 	}
-	if db.wal {
+	if db.conn.IsWAL() {
 		return kept, execAll(ctx, w, "COMMIT", "PRAGMA journal_mode = WAL")
 	}
 	return kept, execAll(ctx, w, "COMMIT")

@@ -201,17 +201,12 @@ func TestARebuildIsOfOneMoment(t *testing.T) {
 		sample, folded := newSample(t, 20)
 		execSQL(t, sample.Path, "PRAGMA journal_mode = "+mode)
 		path := newPath(t)
-		_, err := openTest(t, sample.Path).Rebuild(t.Context(), path, midway(func() { must(sample.Advance(1))(t) }))
-		if mode == "delete" {
-			if !errors.Is(err, ErrMoved) {
-				t.Errorf("got %v, want ErrMoved", err)
-			}
-			expectFiles(t, path, 0)
-			continue
-		}
+		later := folded
+		_, err := openTest(t, sample.Path).Rebuild(t.Context(), path, midway(func() { later = must(sample.Advance(1))(t) }))
 		check(t, err)
-		if plan := planOf(t, path, Options{}); plan.Tip != folded.Tip || !openTest(t, path).wal {
-			t.Errorf("the copy is at block %d, or has left WAL mode", plan.Tip)
+		want := map[string]int64{"delete": later.Tip, "wal": folded.Tip}[mode]
+		if plan := planOf(t, path, Options{}); plan.Tip != want || openTest(t, path).conn.IsWAL() != (mode == "wal") {
+			t.Errorf("%s: the copy is at block %d, or in another mode", mode, plan.Tip)
 		}
 		expectFiles(t, path, 1)
 	}

@@ -13,7 +13,7 @@ import (
 const pageLimit = ` LIMIT 2000`
 
 // A scan is a long query, run as a series of short statements. It reads
-// ahead on its own goroutine, and holds no lock while it waits for its consumer.
+// ahead on its own goroutine.
 type scan struct {
 	pages chan *sqlconn.Page
 	page  *sqlconn.Page

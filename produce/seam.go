@@ -97,5 +97,5 @@ func (s *state) unmoved(ctx context.Context) error {
 // failure reports whether err says that the database could not be read, rather than what it holds.
 func failure(err error) bool {
 	reason := format.Reason(err)
-	return err != nil && (reason == "" || reason == InconsistentDatabase)
+	return err != nil && (reason == "" || reason == InconsistentDatabase || reason == DatabaseBusy)
 }

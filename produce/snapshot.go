@@ -20,7 +20,6 @@ type snapshotter struct {
 	checks   rowChecks
 	overlaps overlaps
 	endings  []endings // by entity
-	counts   []int64   // by entity, of the versions that were read
 	sum      digest.Sum
 	sizes    sizes
 }
@@ -43,13 +42,10 @@ func (s *state) writeSnapshot(ctx context.Context, doc *document, savedAt time.T
 		out:      snapshot.NewWriter(doc, head, s.entities),
 		checks:   rowChecks{state: s, lineLimit: s.limits.OrDefault().Line},
 		overlaps: overlaps{state: s},
-		counts:   make([]int64, len(s.entities)),
 		endings:  make([]endings, len(s.entities)),
 	}
 	defer w.overlaps.close()
-	write := func() error { return w.write(ctx) }
-	check := func() error { return s.checkVersions(ctx, s.floor.Number, w.counts) }
-	if err := s.undisturbed(ctx, func() error { return s.db.crossChecked(ctx, write, check) }); err != nil {
+	if err := s.undisturbed(ctx, func() error { return w.write(ctx) }); err != nil {
 		return nil, err
 	}
 	s.scanned.Store(new(w.sum))
@@ -105,10 +101,7 @@ func (w *snapshotter) writeFloor(ctx context.Context) error {
 		return err
 	}
 	for i := range w.entities {
-		upsert := func(v version) error {
-			w.counts[i]++
-			return w.upsert(i, v)
-		}
+		upsert := func(v version) error { return w.upsert(i, v) }
 		if err := w.eachLive(ctx, &w.entities[i], w.floor.Number, w.floor.Number, upsert); err != nil {
 			return err
 		}

@@ -53,7 +53,7 @@ func strays(field *snapshot.Field, value *sqlconn.Value) bool {
 	case sqlconn.Text:
 		return field.Storage != snapshot.Text
 	case sqlconn.Integer:
-		return field.Storage == snapshot.Text
+		return field.Storage == snapshot.Text || !snapshot.FitsNumber(value.Int)
 	case sqlconn.Real:
 		fraction := value.Float() != math.Trunc(value.Float())
 		return field.Storage == snapshot.Text || field.Storage == snapshot.Integer && fraction
@@ -72,6 +72,9 @@ func (c *rowChecks) noteStray(entity *snapshot.Declaration, field *snapshot.Fiel
 	switch value.Class {
 	case sqlconn.Integer:
 		holds = fmt.Sprint(value.Int)
+		if !snapshot.FitsNumber(value.Int) {
+			holds += ", which only a string can carry without rounding"
+		}
 	case sqlconn.Real:
 		holds = fmt.Sprint(value.Float())
 	}

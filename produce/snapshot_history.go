@@ -65,7 +65,6 @@ func (w *snapshotter) writeChanges(entity int, block int64, written *scan) error
 		if v.lower() < block {
 			return w.unrecorded(entity, v.lower())
 		}
-		w.counts[entity]++
 		if v.upper() <= block {
 			continue // superseded within its own block
 		}

@@ -48,9 +48,6 @@ func (s *state) fixed(table string) string {
 // openState reads a generation's cursor, once: blocks that arrive later are above it.
 func (db *Database) openState(ctx context.Context, g Generation, entities []snapshot.Declaration) (*state, error) {
 	s := &state{db: db, generation: g, entities: entities}
-	if err := s.checkFixedTables(ctx); err != nil {
-		return nil, err
-	}
 	// The seam comes first, so that a change during any later read shows as a change of the seam.
 	records, err := s.readSeam(ctx)
 	if err != nil {

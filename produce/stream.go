@@ -80,8 +80,7 @@ const (
 // eachEvent visits the events that a seed of these blocks would hold. An event lasts until the next.
 func (s storedStream) eachEvent(ctx context.Context, blocks index.Coverage, visit func(*seed.Event) error) error {
 	var pairs retractedPairs
-	scan := func() error { return pairs.find(ctx, s, blocks) }
-	if err := s.db.crossChecked(ctx, scan, func() error { return s.checkEmissions(ctx, pairs.scanned) }); err != nil {
+	if err := pairs.find(ctx, s, blocks); err != nil {
 		return err
 	}
 	forwards := func(ctx context.Context, page *sqlconn.Page, last []sqlconn.Value) error {

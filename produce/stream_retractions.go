@@ -12,7 +12,6 @@ import (
 type retractedPairs struct {
 	dropped map[int64]bool // the seq of each retraction, and of the application that it takes back
 	lastSeq int64
-	scanned int64 // rows of the stream, in any block
 }
 
 // find goes backwards, which meets the retraction first, so that only retractions are remembered.
@@ -31,7 +30,6 @@ func (p *retractedPairs) find(ctx context.Context, s storedStream, blocks index.
 	defer meter.finish()
 	return scanAll(ctx, s.db.descending(backwards, "the stored stream", seqColumn), func(row []sqlconn.Value) error {
 		seq, removed := row[seqColumn].Int, row[removedColumn].Int == 1
-		p.scanned++
 		p.lastSeq = max(p.lastSeq, seq)
 		meter.from = p.lastSeq
 		meter.at(seq)

@@ -33,8 +33,7 @@ func (s *state) rowids(ctx context.Context, entity *snapshot.Declaration) (lowes
 	return rows[0][0].Int, rows[0][1].Int, nil
 }
 
-// window is how many versions one statement may pass over, which bounds the time
-// for which it holds the lock when few of them are live.
+// window is how many versions one statement may pass over, which bounds a server's time when few of them are live.
 const window = 10_000
 
 // eachLive visits the versions that are live at any height from one block through another, in _rowid order.

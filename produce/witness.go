@@ -71,7 +71,7 @@ func (w stateWitness) Compare(ctx context.Context, site index.Site, claim index.
 	ours := views[entry.Cut]
 	body := verify.BodyOf(site, entry.Body, entry.ContentHash)
 	if ours.hasBlocks && ours.takenAt != entry.TakenAt {
-		return w.db.blameDamage(ctx, w.contradiction(ctx, entry, body, ours))
+		return w.contradiction(ctx, entry, body, ours)
 	}
 	if ours.unreadable != "" {
 		return w.notCompared(entry, ours.unreadable)
@@ -87,9 +87,9 @@ func (w stateWitness) Compare(ctx context.Context, site index.Site, claim index.
 		}
 	}
 	if published == ours.sum.String() {
-		return nil
+		return w.keepsHistory(ctx, body, entry.Floor, entry.TakenAt.Number)
 	}
-	return w.db.blameDamage(ctx, w.contradiction(ctx, entry, body, ours))
+	return w.contradiction(ctx, entry, body, ours)
 }
 
 func (w stateWitness) notCompared(entry index.Snapshot, why string) error {

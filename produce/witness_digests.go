@@ -43,21 +43,16 @@ func (s *state) digestsAt(ctx context.Context, heights []int64) (*series, error)
 
 // eachLiveSince visits the versions that are live at any height from this one to takenAt.
 func (s *state) eachLiveSince(ctx context.Context, height int64, visit func(*snapshot.Declaration, version)) error {
-	counts := make([]int64, len(s.entities))
-	scan := func() error {
-		for i := range s.entities {
-			err := s.eachLive(ctx, &s.entities[i], height, s.takenAt.Number, func(v version) error {
-				counts[i]++
-				visit(&s.entities[i], v)
-				return nil
-			})
-			if err != nil {
-				return err
-			}
+	for i := range s.entities {
+		err := s.eachLive(ctx, &s.entities[i], height, s.takenAt.Number, func(v version) error {
+			visit(&s.entities[i], v)
+			return nil
+		})
+		if err != nil {
+			return err
 		}
-		return nil
 	}
-	return s.db.crossChecked(ctx, scan, func() error { return s.checkVersions(ctx, height, counts) })
+	return nil
 }
 
 // eachChangedAbove visits, once each, the versions that were written or closed above a height.

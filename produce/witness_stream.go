@@ -16,9 +16,6 @@ func (db *Database) StreamWitness(
 	indexer, stream string,
 	limits format.Limits,
 ) (index.Witness[index.Seed], error) {
-	if err := db.checkBriefly(ctx); err != nil {
-		return nil, err
-	}
 	generations, err := db.Generations(ctx)
 	if err != nil {
 		return nil, err
@@ -126,7 +123,7 @@ func (w *streamWitness) Compare(ctx context.Context, site index.Site, claim inde
 	case difference.bodyErr == nil && difference.same():
 		return nil
 	case difference.bodyErr == nil || verdicts[0] == index.Differs:
-		return w.db.blameDamage(ctx, w.contradiction(blocks, difference))
+		return w.contradiction(blocks, difference)
 	case unsound(difference.bodyErr) != "":
 		return w.notCompared(entry, unsound(difference.bodyErr))
 	}

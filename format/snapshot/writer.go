@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"bytes"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -105,6 +106,9 @@ func (d *Declaration) AppendRow(dst []byte, row []Stored) (line []byte, err erro
 		if row[i].As != Text {
 			return nil, &ValueError{column, errors.New("is an id and does not hold text")}
 		}
+		if bytes.IndexByte(row[i].Bytes, 0) >= 0 {
+			return nil, &ValueError{column, errors.New("is an id and holds a NUL")}
+		}
 		line, err = appendText(append(line, separator), row[i].Bytes)
 		if err != nil {
 			return nil, &ValueError{column, err}
@@ -149,10 +153,7 @@ func (f *Field) append(dst []byte, v *Stored) ([]byte, error) {
 	case (f.Storage == Blob) != (v.As == Blob), f.Enum != nil && v.As != Text:
 		return nil, fmt.Errorf("is declared as %s and holds a value stored as %s", f.Type(), v.As)
 	case v.As == Integer:
-		if v.Integer > jsjson.MaxSafeInteger || v.Integer < -jsjson.MaxSafeInteger {
-			return nil, fmt.Errorf("holds %d, which a JavaScript number would round", v.Integer)
-		}
-		return strconv.AppendInt(dst, v.Integer, 10), nil
+		return appendInteger(dst, v.Integer), nil
 	case v.As == Real:
 		return jsjson.AppendNumber(dst, v.Real), nil
 	case v.As == Blob:
@@ -164,6 +165,23 @@ func (f *Field) append(dst []byte, v *Stored) ([]byte, error) {
 		return nil, fmt.Errorf("is declared as %s and holds %.100q", f.Type(), v.Bytes)
 	}
 	return appendText(dst, v.Bytes)
+}
+
+// FitsNumber reports whether a JavaScript number holds an integer exactly, as it does any that was stored from one.
+func FitsNumber(n int64) bool {
+	rounded := float64(n)
+	return rounded < 1<<63 && int64(rounded) == n
+}
+
+// appendInteger writes an integer that a tab would round as a string of its digits.
+func appendInteger(dst []byte, n int64) []byte {
+	switch {
+	case -jsjson.MaxSafeInteger <= n && n <= jsjson.MaxSafeInteger:
+		return strconv.AppendInt(dst, n, 10)
+	case FitsNumber(n):
+		return jsjson.AppendNumber(dst, float64(n))
+	}
+	return append(strconv.AppendInt(append(dst, '"'), n, 10), '"')
 }
 
 // plain marks the bytes that need neither an escape nor a check. Most text has no others.
@@ -189,8 +207,6 @@ func appendText(dst, text []byte) ([]byte, error) {
 		return append(append(append(dst, '"'), text...), '"'), nil
 	case !utf8.Valid(text):
 		return nil, errors.New("holds text that is not UTF-8")
-	case slices.Contains(text, 0):
-		return nil, errors.New("holds text with a NUL, at which etherfold's driver cuts it short")
 	}
 	return jsjson.AppendString(dst, text), nil
 }

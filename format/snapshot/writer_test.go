@@ -16,14 +16,11 @@ func TestValuesThatCannotBeWritten(t *testing.T) {
 		says  string
 	}{
 		{Stored{}, Field{Storage: Text}, Stored{}, "id is an id"},
-		{text("a\x00"), Field{Storage: Text}, Stored{}, "id holds text with a NUL"},
-		{text("a"), Field{Storage: Text}, text("a\x00b"), "f holds text with a NUL"},
+		{text("a\x00"), Field{Storage: Text}, Stored{}, "id is an id and holds a NUL"},
 		{text("a"), Field{Storage: Text}, text("\xed\xa0\x80"), "not UTF-8"},
 		{text("a"), Field{Storage: Text}, Stored{As: Blob}, "stored as blob"},
 		{text("a"), Field{Storage: Blob}, text("0x00"), "stored as text"},
 		{text("a"), Field{Storage: Blob, U256: true}, Stored{As: Blob, Bytes: make([]byte, 31)}, "31 bytes"},
-		{text("a"), Field{Storage: Integer}, Stored{As: Integer, Integer: 1 << 53}, "would round"},
-		{text("a"), Field{Storage: Integer}, Stored{As: Integer, Integer: -1 << 53}, "would round"},
 		{text("a"), Field{Storage: Text, Enum: []string{"cat"}}, text("Cat"), `holds "Cat"`},
 	} {
 		c.field.Name = "f"
@@ -31,6 +28,27 @@ func TestValuesThatCannotBeWritten(t *testing.T) {
 		err := w.Upsert(0, []Stored{c.id, c.value})
 		if _, ok := errors.AsType[*ValueError](err); !ok || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("got %v, want %s", err, c.says)
+		}
+	}
+}
+
+// The numbers are as JSON.stringify gives them.
+func TestValuesThatAPlayerCanChooseAreWrittenWhole(t *testing.T) {
+	integer := func(n int64) Stored { return Stored{As: Integer, Integer: n} }
+	for want, value := range map[string]Stored{
+		`"\u0000a\u0000"`:       {As: Text, Bytes: []byte("\x00a\x00")},
+		`9007199254740992`:      integer(1 << 53),
+		`"9007199254740993"`:    integer(1<<53 + 1),
+		`"-9007199254740993"`:   integer(-1<<53 - 1),
+		`1000000000000000000`:   integer(1e18),
+		`1152921504606847000`:   integer(1 << 60),
+		`-9223372036854776000`:  integer(-1 << 63),
+		`"9223372036854775807"`: integer(1<<63 - 1),
+	} {
+		pet := Declaration{Name: "pet", ID: []string{"id"}, Fields: []Field{{Name: "f", Storage: Integer}}}
+		line, err := pet.AppendRow(nil, []Stored{{As: Text}, value})
+		if err != nil || string(line) != `["",`+want+`]` {
+			t.Errorf("got %s, %v; want %s", line, err, want)
 		}
 	}
 }

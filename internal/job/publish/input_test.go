@@ -2,6 +2,7 @@ package publish_test
 
 import (
 	"io"
+	"net/http/httptest"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -25,7 +26,9 @@ func TestAPromotionDuringTheReadStartsOver(t *testing.T) {
 			sample.Version++
 		}
 		promote()
-		err := publish.Input{DB: sample.Path}.Prepare(t.Context(), func(p publish.Prepared) error {
+		server := httptest.NewServer(testrepos.LibSQL{Path: sample.Path})
+		defer server.Close()
+		err := publish.Input{DB: server.URL}.Prepare(t.Context(), func(p publish.Prepared) error {
 			planned = append(planned, p.Plan.Generation)
 			if len(planned) <= promotions {
 				promote()

@@ -1,41 +1,52 @@
 package sqlconn
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"os"
 	"runtime"
-	"slices"
 	"time"
 
 	"modernc.org/libc"
 	lib "modernc.org/sqlite/lib"
 )
 
-const (
-	clockTick     = 20 * time.Millisecond // more than the step of the clock that stamps files
-	walHeaderSize = 32
-)
+const clockTick = 20 * time.Millisecond // more than the step of the clock that stamps files
 
 var errHiddenWriter = errors.New("it is being written to, and its -wal and -shm files are not beside it: " +
 	"mount or link its whole folder, and not the file alone")
 
-// guarded runs one statement. It returns errBusy if the statement must be run again.
-func (l *local) guarded(statement func() error) error {
-	if l.guard == nil {
+// guarded runs one statement. It returns ErrBusy if the statement must be run again.
+func (l *local) guarded(ctx context.Context, statement func() error) error {
+	if l.guard == nil || l.conn != nil && l.state == copied {
 		return statement()
 	}
+	now := l.state
+	if l.conn == nil {
+		var err error
+		now, err = l.guard.state()
+		if err != nil {
+			return err
+		}
+	}
+	if now == journaled {
+		return l.guard.explain(l.withoutLock(ctx, statement))
+	}
+	return l.guard.explain(l.inWALMode(statement))
+}
+
+// inWALMode takes the shared lock, which in that mode hinders no writer, and which every reader keeps.
+func (l *local) inWALMode(statement func() error) error {
 	if err := l.guard.lock(); err != nil {
 		return err
 	}
 	defer func() {
-		// In WAL mode the lock hinders no writer, and every reader keeps it.
-		if l.conn == nil || l.state == journaled || l.state == empty {
+		if l.conn == nil {
 			l.guard.unlock()
 		}
 	}()
 	if err := l.connect(); err != nil {
-		return l.guard.explain(err)
+		return err
 	}
 	err := statement()
 	if l.state.unshared() {
@@ -43,10 +54,10 @@ func (l *local) guarded(statement func() error) error {
 			return err
 		}
 	}
-	return l.guard.explain(err)
+	return err
 }
 
-// connect leaves a connection that suits the file's state.
+// connect leaves a connection that suits the state of a file in WAL mode.
 func (l *local) connect() error {
 	now, err := l.guard.state()
 	switch {
@@ -54,8 +65,8 @@ func (l *local) connect() error {
 		return err
 	case l.conn != nil && (now == l.state || l.keepsSnapshot()):
 		return nil
-	case l.conn != nil:
-		return l.disconnect()
+	case l.conn != nil, now == journaled:
+		return l.startOver()
 	}
 	l.file, err = os.Stat(l.guard.path)
 	if err != nil {
@@ -71,30 +82,52 @@ func (l *local) connect() error {
 		return err
 	}
 	keepLogOnClose(conn)
-	for _, sql := range slices.Concat(setUp, l.restore) {
+	return l.adopt(conn, now, setUp)
+}
+
+// adopt makes a new connection the current one, and closes it if it cannot be set up.
+func (l *local) adopt(conn *handle, s state, setUp []string) error {
+	l.conn, l.state = conn, s
+	// A scan reads each page once, and is faster if the pages stay in the processor's cache.
+	setUp = append(setUp, "PRAGMA cache_size = 64")
+	if l.inTransaction {
+		setUp = append(setUp, "BEGIN")
+	}
+	for _, sql := range setUp {
 		if err := conn.run(sql, nil, nil); err != nil {
-			return errors.Join(err, conn.close())
+			return errors.Join(err, l.disconnect())
 		}
 	}
-	l.conn, l.state = conn, now
-	l.connections++
+	l.hasConnected = true
 	return nil
 }
 
-// disconnect returns errBusy, so that the next try takes the lock anew: closing a lockless connection has dropped it.
 func (l *local) disconnect() error {
-	err := l.conn.close()
+	conn := l.conn
 	l.conn = nil
-	if err != nil {
+	switch {
+	case conn == nil:
+		return nil
+	case l.state == walCopied:
+		// Closing a file of the VFS that takes no locks would drop those of this process's other connections.
+		l.retired = append(l.retired, conn)
+		return nil
+	}
+	return conn.close()
+}
+
+// startOver returns ErrBusy, so that the next try connects anew.
+func (l *local) startOver() error {
+	if err := l.disconnect(); err != nil {
 		return err
 	}
-	return errBusy
+	return ErrBusy
 }
 
 // settingsFor returns the parameters of a connection's URI, and its first statements.
 func (l *local) settingsFor(s state) (parameters string, statements []string) {
 	switch {
-	case s == empty, s == walIdle:
+	case s == walIdle:
 		return "immutable=1", nil
 	case s == walCopied:
 		// In exclusive mode SQLite indexes the log in its own memory. With this VFS it takes no lock to do so.
@@ -103,29 +136,11 @@ func (l *local) settingsFor(s state) (parameters string, statements []string) {
 			vfs = "win32-none"
 		}
 		return "vfs=" + vfs, []string{"PRAGMA locking_mode = EXCLUSIVE"}
-	case s == walInUse && l.connections == 0:
+	case !l.hasConnected:
 		// The files may be those of a writer that died, and stay as it left them.
 		return "readonly_shm=1", nil
 	}
 	return "", nil
-}
-
-// ofTheFile replaces the two pragmas whose answers would describe the connection, and not the file.
-func (l *local) ofTheFile(sql string) string {
-	switch {
-	case sql == "PRAGMA journal_mode" && l.state == walIdle:
-		return "SELECT 'wal'" // an immutable connection says "delete" of every file
-	case sql != "PRAGMA data_version" || l.guard == nil:
-		return sql
-	}
-	// With an empty log and an index that it may not write, SQLite reports a change at each statement.
-	log, logErr := os.Stat(l.guard.path + "-wal")
-	file, fileErr := os.Stat(l.guard.path)
-	if l.state == walInUse && logErr == nil && fileErr == nil && log.Size() <= walHeaderSize {
-		return fmt.Sprintf("SELECT %d", file.ModTime().UnixNano())
-	}
-	// Each connection counts from the same number.
-	return fmt.Sprintf("SELECT data_version + (%d << 32) FROM pragma_data_version", l.connections)
 }
 
 // keepLogOnClose stops a connection that takes itself for the last from deleting the log.
@@ -139,8 +154,7 @@ func keepLogOnClose(conn *handle) {
 // and the file stays as the transaction saw it until a checkpoint. Only the file's time shows one, and not on
 // Windows, which sets it late, nor on a file system that keeps whole seconds.
 func (l *local) keepsSnapshot() bool {
-	return l.state.unshared() && slices.ContainsFunc(l.restore, isBegin) &&
-		runtime.GOOS != "windows" && l.file.ModTime().Nanosecond() != 0
+	return l.state.unshared() && l.inTransaction && runtime.GOOS != "windows" && l.file.ModTime().Nanosecond() != 0
 }
 
 // checkUnwritten follows a statement that no writer knew of. If one may have changed the file, the statement is run
@@ -156,7 +170,7 @@ func (l *local) checkUnwritten() error {
 	case now == l.state && written:
 		return errHiddenWriter
 	case now != l.state && (written || !l.keepsSnapshot()):
-		return l.disconnect()
+		return l.startOver()
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
 	"unsafe"
 
 	"modernc.org/libc"
@@ -19,8 +20,8 @@ import (
 type state uint8
 
 const (
-	empty     state = iota // the file has no header yet. SQLite would delete a log beside it
-	journaled              // the default mode, in which a reader creates nothing
+	journaled state = iota // any mode but WAL, or the file has no header yet
+	copied                 // the same, and a writer has been seen, so a private copy is read
 	walInUse               // both files are there
 	walIdle                // there is nothing in a log, so the file itself is the whole database
 	walCopied              // there is a log but no index, as after a copy
@@ -29,8 +30,8 @@ const (
 // unshared reports whether a connection in this state is unknown to writers, and blind to them.
 func (s state) unshared() bool { return s == walIdle || s == walCopied }
 
-// A guard takes SQLite's shared lock on a file, without opening its log. While that is held no writer can change the
-// journal mode, or remove the two files. So if they are not both there after a read, no writer ran during it.
+// A guard watches a file without opening its log. In WAL mode it takes SQLite's shared lock. While that is held no
+// writer can change the mode, or remove the two files. So if they are not both there after a read, none ran during it.
 //
 // It uses the file that SQLite opened, because closing any other would drop all the POSIX locks of this process.
 type guard struct {
@@ -71,7 +72,39 @@ func method[F any](g *guard, offset uintptr) F {
 type (
 	lockMethod = func(tls *libc.TLS, file uintptr, level int32) int32
 	readMethod = func(tls *libc.TLS, file, buffer uintptr, size int32, offset int64) int32
+	askMethod  = func(tls *libc.TLS, file, answer uintptr) int32
 )
+
+// read fills p with zeros where the file has ended.
+func (g *guard) read(p []byte, offset int64) error {
+	buffer := g.tls.Alloc(len(p))
+	defer g.tls.Free(len(p))
+	code := method[readMethod](g, unsafe.Offsetof(ioMethods.FxRead))(g.tls, g.file, buffer, int32(len(p)), offset)
+	copy(p, libc.GoBytes(buffer, len(p)))
+	if code == lib.SQLITE_IOERR_SHORT_READ {
+		return nil
+	}
+	return g.ioFailure("reading it failed", code)
+}
+
+func (g *guard) size() (int64, error) {
+	answer := g.tls.Alloc(8)
+	defer g.tls.Free(8)
+	code := method[askMethod](g, unsafe.Offsetof(ioMethods.FxFileSize))(g.tls, g.file, answer)
+	return libc.AtomicLoadPInt64(answer), g.ioFailure("reading its size failed", code)
+}
+
+// isReserved reports whether a writer is in a transaction. That alone shows one in the modes that have no journal file.
+// Windows tells of a lock only to someone who tries to take it, so it is not asked.
+func (g *guard) isReserved() bool {
+	if runtime.GOOS == "windows" {
+		return false
+	}
+	answer := g.tls.Alloc(4)
+	defer g.tls.Free(4)
+	code := method[askMethod](g, unsafe.Offsetof(ioMethods.FxCheckReservedLock))(g.tls, g.file, answer)
+	return code == lib.SQLITE_OK && libc.AtomicLoadPInt32(answer) != 0
+}
 
 func (g *guard) lock() error {
 	if g.locked {
@@ -97,21 +130,18 @@ func (g *guard) ioFailure(doing string, code int32) error {
 	return fmt.Errorf("%s: %s", doing, libc.GoString(lib.Xsqlite3_errstr(g.tls, code)))
 }
 
-// state needs the lock.
+const readVersionAt, walVersion = 19, 2 // in the file's header
+
+// state needs the lock to tell the states of WAL mode apart.
 func (g *guard) state() (state, error) {
-	const readVersionAt, walVersion = 19, 2 // in the file's header
-	version := g.tls.Alloc(1)
-	defer g.tls.Free(1)
-	code := method[readMethod](g, unsafe.Offsetof(ioMethods.FxRead))(g.tls, g.file, version, 1, readVersionAt)
-	if code == lib.SQLITE_IOERR_SHORT_READ {
-		return empty, nil
-	}
-	if err := g.ioFailure("reading its header", code); err != nil {
+	var version [1]byte
+	if err := g.read(version[:], readVersionAt); err != nil {
 		return 0, err
 	}
 	log, logErr := os.Stat(g.path + "-wal")
 	logged := logErr == nil && log.Size() > 0
-	if !logged && libc.GoBytes(version, 1)[0] != walVersion {
+	isEmpty := version[0] == 0 // SQLite would delete a log beside such a file
+	if isEmpty || !logged && version[0] != walVersion {
 		return journaled, nil
 	}
 	_, indexErr := os.Stat(g.path + "-shm")

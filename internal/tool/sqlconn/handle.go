@@ -59,7 +59,7 @@ func (h *handle) failure(code int32) error {
 	case lib.SQLITE_OK, lib.SQLITE_DONE:
 		return nil
 	case lib.SQLITE_BUSY:
-		return errBusy
+		return ErrBusy
 	case lib.SQLITE_NOTADB:
 		return ErrNotDatabase
 	}
@@ -67,7 +67,7 @@ func (h *handle) failure(code int32) error {
 	case lib.SQLITE_READONLY_ROLLBACK:
 		return errHotJournal
 	case lib.SQLITE_READONLY_RECOVERY, lib.SQLITE_READONLY_CANTINIT:
-		return errBusy // a writer has opened the log, and has yet to index it
+		return ErrBusy // a writer has opened the log, and has yet to index it
 	}
 	message := libc.GoString(lib.Xsqlite3_errmsg(h.tls, h.db))
 	errno := lib.Xsqlite3_system_errno(h.tls, h.db)

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
 	"time"
 	"unsafe"
 
@@ -16,44 +14,66 @@ import (
 
 const (
 	pageBytes = 512 << 10
-	pageTime  = 20 * time.Millisecond
-	busyFor   = 30 * time.Second
+
+	// connectionsToAFile are one for reading, and one for [Conn.Aside].
+	connectionsToAFile = 2
 )
 
-var errBusy = errors.New("a writer has kept the database locked for " + busyFor.String() +
-	": run efgit when it has finished, and do not let it use locking_mode = EXCLUSIVE")
+// patience is how long a statement waits for a writer.
+var patience = 30 * time.Second
+
+// ErrBusy reports a file that a writer never left alone for long enough.
+var ErrBusy = errors.New("its writer has not paused for long enough in " + patience.String())
+
+// isPassing reports whether a writer may yet end what caused an error.
+// Where its lock cannot be seen, a writer that is at work looks like one that has died.
+func isPassing(err error) bool {
+	return errors.Is(err, ErrBusy) || errors.Is(err, errHotJournal)
+}
 
 // A local is a file. It connects in the way that suits the file's [state], and again when that changes.
 type local struct {
-	guard *guard      // nil for Memory
+	guard *guard // nil for Memory
+	copy  *privateCopy
+
 	conn  *handle     // nil until a statement needs it
 	state state       // that conn was opened for
-	file  os.FileInfo // when conn was opened
+	file  os.FileInfo // when conn was opened, in WAL mode
+	mark  mark        // the same, in any other
 
-	restore     []string // the statements that give a new connection the settings of the last
-	connections int64    // how many there have been
-	closed      bool
+	retired []*handle // earlier connections that must stay open
+
+	inTransaction, hasConnected, closed bool
 }
 
-func openLocal(path string) (*local, error) {
+func openLocal(path string, shared *privateCopy) (*local, error) {
 	if path == Memory {
 		conn, err := openHandle(path, "", lib.SQLITE_OPEN_READONLY)
 		return &local{conn: conn}, err
 	}
 	g, err := openGuard(path)
-	return &local{guard: g}, err
+	return &local{guard: g, copy: shared}, err
 }
 
 func (l *local) close() error {
-	var connErr, guardErr error
-	if l.conn != nil {
-		connErr = l.conn.close()
+	err := l.disconnect()
+	for _, conn := range l.retired {
+		err = errors.Join(err, conn.close())
 	}
 	if l.guard != nil {
-		guardErr = l.guard.close()
+		err = errors.Join(err, l.guard.close())
 	}
 	*l = local{closed: true}
-	return errors.Join(connErr, guardErr)
+	return err
+}
+
+func (l *local) isWAL() bool { return l.state != journaled && l.state != copied }
+
+func (l *local) leaveCopy() error {
+	if l.state != copied {
+		return nil
+	}
+	return l.disconnect()
 }
 
 // query waits for a writer here, since SQLite's own waiting cannot be cancelled.
@@ -65,31 +85,35 @@ func (l *local) query(ctx context.Context, page *Page, whole bool, sql string, a
 	if err != nil {
 		return err
 	}
-	try := func() (struct{}, error) {
-		err := l.guarded(func() error { return l.read(ctx, page, whole, sql, values) })
-		if err != nil && !errors.Is(err, errBusy) {
-			err = backoff.Permanent(err)
-		}
-		return struct{}{}, err
+	try := func() error {
+		return l.guarded(ctx, func() error { return l.read(ctx, page, whole, sql, values) })
 	}
-	pause := backoff.NewConstantBackOff(2 * time.Millisecond)
-	_, err = backoff.Retry(ctx, try, backoff.WithBackOff(pause), backoff.WithMaxElapsedTime(busyFor))
-	if err == nil {
-		l.remember(sql)
+	// The first try may be a long statement, whose time is no part of the wait.
+	err = try()
+	if isPassing(err) {
+		err = retry(ctx, try)
+	}
+	switch sql {
+	case "BEGIN":
+		l.inTransaction = err == nil
+	case "ROLLBACK":
+		l.inTransaction = false
 	}
 	return err
 }
 
-func (l *local) remember(sql string) {
-	switch verb, _, _ := strings.Cut(sql, " "); {
-	case verb == "BEGIN", verb == "PRAGMA" && strings.Contains(sql, "="):
-		l.restore = append(l.restore, sql)
-	case verb == "ROLLBACK", verb == "COMMIT":
-		l.restore = slices.DeleteFunc(l.restore, isBegin)
+func retry(ctx context.Context, try func() error) error {
+	again := func() (struct{}, error) {
+		err := try()
+		if err != nil && !isPassing(err) {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
 	}
+	pause := backoff.NewConstantBackOff(time.Millisecond)
+	_, err := backoff.Retry(ctx, again, backoff.WithBackOff(pause), backoff.WithMaxElapsedTime(patience))
+	return err
 }
-
-func isBegin(sql string) bool { return strings.HasPrefix(sql, "BEGIN") }
 
 func valuesOf(args []any) ([]Value, error) {
 	values := make([]Value, len(args))
@@ -107,15 +131,11 @@ func valuesOf(args []any) ([]Value, error) {
 }
 
 func (l *local) read(ctx context.Context, page *Page, whole bool, sql string, args []Value) error {
-	sql = l.ofTheFile(sql)
 	page.reset(0)
-	start, rows := time.Now(), 0
 	next := func(statement uintptr) bool {
 		l.conn.copyRow(page, statement)
-		rows++
 		size := len(page.arena) + len(page.values)*int(unsafe.Sizeof(Value{}))
-		enough := size >= pageBytes || rows%32 == 0 && time.Since(start) >= pageTime
-		return whole || !enough
+		return whole || size < pageBytes
 	}
 	return l.conn.interruptible(ctx, func() error { return l.conn.run(sql, args, next) })
 }

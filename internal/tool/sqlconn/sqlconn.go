@@ -1,6 +1,6 @@
-// Package sqlconn reads a SQLite file, or a libSQL server, a page of rows at a
-// time. Values keep their storage class, and no lock that hinders a writer outlasts a call unless the
-// caller begins a transaction. Reading creates, changes and removes no file.
+// Package sqlconn reads a SQLite file, or a libSQL server, a page of rows at a time. Values keep their
+// storage class. Each statement sees one moment of the database. Reading takes no lock that can fail a writer's
+// commit, and creates, changes and removes no file beside the database.
 //
 // A [Writer] fills a new file with such values.
 package sqlconn
@@ -84,36 +84,24 @@ type driver interface {
 	close() error
 }
 
-// A Conn is a connection that only reads. It runs one statement at a time, for
-// any number of goroutines. A statement's arguments are int64s and strings.
-type Conn struct {
+// A lane runs one statement at a time, for any number of goroutines.
+type lane struct {
 	mu     sync.Mutex
 	driver driver
 }
 
-// Open opens a file, which it never creates. A server is first reached by a statement.
-func Open(at Location) (*Conn, error) {
-	if at.Path == "" {
-		return &Conn{driver: newRemote(at)}, nil
+func (l *lane) query(ctx context.Context, page *Page, whole bool, sql string, args []any) error {
+	if err := ctx.Err(); err != nil {
+		return err
 	}
-	file, err := openLocal(at.Path)
-	if err != nil {
-		return nil, err
-	}
-	return &Conn{driver: file}, nil
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.driver.query(ctx, page, whole, sql, args)
 }
 
-// Close closes the connection.
-func (c *Conn) Close() error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.driver.close()
-}
-
-// All returns every row of a statement.
-func (c *Conn) All(ctx context.Context, sql string, args ...any) ([][]Value, error) {
+func (l *lane) all(ctx context.Context, sql string, args []any) ([][]Value, error) {
 	var page Page
-	if err := c.query(ctx, &page, true, sql, args); err != nil {
+	if err := l.query(ctx, &page, true, sql, args); err != nil {
 		return nil, err
 	}
 	rows := make([][]Value, page.Len())
@@ -123,18 +111,81 @@ func (c *Conn) All(ctx context.Context, sql string, args ...any) ([][]Value, err
 	return rows, nil
 }
 
-// Some reads the first rows of a statement into page: at least one if there is
-// any, and from a file no more than take little memory and hold its lock briefly.
-// A server sends as many as it allows in one response, so the statement needs a LIMIT.
-func (c *Conn) Some(ctx context.Context, page *Page, sql string, args ...any) error {
-	return c.query(ctx, page, false, sql, args)
+// A Conn is a connection that only reads. It serves any number of goroutines.
+// A statement's arguments are int64s and strings.
+type Conn struct {
+	main, aside lane
+	copy        privateCopy
 }
 
-func (c *Conn) query(ctx context.Context, page *Page, whole bool, sql string, args []any) error {
-	if err := ctx.Err(); err != nil {
-		return err
+// Open opens a file, which it never creates. A server is first reached by a statement.
+func Open(at Location) (*Conn, error) {
+	c := &Conn{}
+	if at.Path == "" {
+		c.main.driver, c.aside.driver = newRemote(at), newRemote(at)
+		return c, nil
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.driver.query(ctx, page, whole, sql, args)
+	var err error
+	c.main.driver, err = openLocal(at.Path, &c.copy)
+	if err != nil {
+		return nil, err
+	}
+	c.aside.driver, err = openLocal(at.Path, &c.copy)
+	if err != nil {
+		return nil, errors.Join(err, c.main.driver.close())
+	}
+	return c, nil
+}
+
+// Close closes the connection.
+func (c *Conn) Close() error {
+	defer c.pause()()
+	return errors.Join(c.aside.driver.close(), c.main.driver.close(), c.copy.discard())
+}
+
+// pause waits for the statements in flight, and lets no other start.
+func (c *Conn) pause() (resume func()) {
+	c.main.mu.Lock()
+	c.aside.mu.Lock()
+	return func() {
+		c.aside.mu.Unlock()
+		c.main.mu.Unlock()
+	}
+}
+
+// Refresh lets later statements see what has been committed by now.
+// Without it, a file that has had to be copied stays as it was then.
+func (c *Conn) Refresh() error {
+	defer c.pause()()
+	var errs []error
+	for _, d := range []driver{c.main.driver, c.aside.driver} {
+		if file, ok := d.(*local); ok {
+			errs = append(errs, file.leaveCopy())
+		}
+	}
+	return errors.Join(append(errs, c.copy.discard())...)
+}
+
+// IsWAL reports whether the last statement found a file in WAL mode. Only there does BEGIN make statements see one moment.
+func (c *Conn) IsWAL() bool {
+	c.main.mu.Lock()
+	defer c.main.mu.Unlock()
+	file, ok := c.main.driver.(*local)
+	return ok && file.isWAL()
+}
+
+// All returns every row of a statement.
+func (c *Conn) All(ctx context.Context, sql string, args ...any) ([][]Value, error) {
+	return c.main.all(ctx, sql, args)
+}
+
+// Aside is All for a long statement, which runs beside the others and outside their transaction.
+func (c *Conn) Aside(ctx context.Context, sql string, args ...any) ([][]Value, error) {
+	return c.aside.all(ctx, sql, args)
+}
+
+// Some reads the first rows of a statement into page: at least one if there is any, and from a file no more than
+// take little memory. A server sends as many as it allows in one response, so the statement needs a LIMIT.
+func (c *Conn) Some(ctx context.Context, page *Page, sql string, args ...any) error {
+	return c.main.query(ctx, page, false, sql, args)
 }

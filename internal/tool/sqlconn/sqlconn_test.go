@@ -109,6 +109,12 @@ func file(t *testing.T) (string, *sql.DB) {
 	return path, writer
 }
 
+func withPatience(t *testing.T, short time.Duration) {
+	usual := patience
+	patience = short
+	t.Cleanup(func() { patience = usual })
+}
+
 func serve(t *testing.T, handler http.Handler) (address string) {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)

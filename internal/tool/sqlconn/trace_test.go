@@ -17,6 +17,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // Locks and owners belong to a process, so these tests run this program again as an indexer, or as a reader.
@@ -27,6 +28,7 @@ func TestMain(m *testing.M) {
 	case "indexer":
 		runIndexer(os.Args[1])
 	case "reader":
+		patience = time.Nanosecond
 		fmt.Print(countIn(os.Args[1]))
 	default:
 		m.Run()
@@ -154,6 +156,7 @@ func listing(t *testing.T, dir string) map[string]string {
 }
 
 func TestReadingLeavesNoTrace(t *testing.T) {
+	withPatience(t, time.Nanosecond)
 	asStranger := strangers(t)
 	killed := func(t *testing.T, path string) { startIndexer(t, path).exec(walMode + twoRows).kill() }
 	stopped := func(t *testing.T, path string) { startIndexer(t, path).exec(walMode + twoRows).stop() }
@@ -212,26 +215,18 @@ func TestReadingLeavesNoTrace(t *testing.T) {
 			expect("in a read-only folder", asStranger(t, path))
 			succeed(t, os.Chmod(dir, 0o777))
 			if c.want == "2" {
-				expectVersionToFollowCommits(t, path)
+				expectReadsToFollowCommits(t, path)
 			}
 		})
 	}
 }
 
-func expectVersionToFollowCommits(t *testing.T, path string) {
+func expectReadsToFollowCommits(t *testing.T, path string) {
 	conn := open(t, path)
-	version := func() int64 {
-		rows, err := conn.All(t.Context(), "PRAGMA data_version")
-		succeed(t, err)
-		return rows[0][0].Int
-	}
-	before := version()
-	if count(conn) != "2" || version() != before {
-		t.Error("data_version changed, and nothing was written")
-	}
+	before := count(conn)
 	startIndexer(t, path).exec(oneMore).stop()
-	if version() == before || count(conn) != "3" {
-		t.Error("a commit was not noticed")
+	if after := count(conn); before != "2" || after != "3" {
+		t.Errorf("around a commit the counts are %s and %s", before, after)
 	}
 }
 
@@ -332,4 +327,77 @@ func TestAWriterWhoseLogIsElsewhereIsNoticed(t *testing.T) {
 	if got := count(conn); got != errHiddenWriter.Error() {
 		t.Errorf("got %s", got)
 	}
+}
+
+var rollbackModes = []string{"DELETE", "TRUNCATE", "PERSIST", "MEMORY", "OFF"}
+
+func TestPromise7AWriterCommitsInTheMiddleOfAStatement(t *testing.T) {
+	for _, mode := range rollbackModes {
+		path := filepath.Join(t.TempDir(), "a.db")
+		writer := startIndexer(t, path).exec("PRAGMA journal_mode = " + mode + ";" + twoRows)
+		conn := open(t, path)
+		if got := count(conn); got != "2" || conn.copy.file != nil {
+			t.Errorf("%s: a file that nobody is writing gave %s, or was copied", mode, got)
+		}
+
+		file, tries, rows := conn.main.driver.(*local), 0, 0
+		err := file.guarded(t.Context(), func() error {
+			tries++
+			rows = 0
+			return file.conn.run(`SELECT * FROM t`, nil, func(uintptr) bool {
+				rows++
+				if rows == 1 {
+					writer.exec(oneMore)
+				}
+				return true
+			})
+		})
+		// The first try is thrown away. The second reads a copy with the first commit, and without the second.
+		if err != nil || tries != 2 || rows != 3 {
+			t.Errorf("%s: got %d rows in %d tries, %v", mode, rows, tries, err)
+		}
+		aside, err := conn.Aside(t.Context(), countRows)
+		succeed(t, err, conn.Refresh())
+		if got := count(conn); aside[0][0].Int != 3 || got != "4" {
+			t.Errorf("%s: the other connection has %d rows, and after a refresh there are %s", mode, aside[0][0].Int, got)
+		}
+	}
+}
+
+// A large transaction writes pages long before it changes the header.
+func TestAnOpenTransactionIsNeverRead(t *testing.T) {
+	withPatience(t, 10*time.Millisecond)
+	for _, mode := range rollbackModes {
+		path, temporary := filepath.Join(t.TempDir(), "a.db"), t.TempDir()
+		t.Setenv("TMPDIR", temporary)
+		writer := startIndexer(t, path).exec("PRAGMA journal_mode = " + mode + ";" + twoRows)
+		writer.exec(`PRAGMA cache_size = 1; BEGIN; INSERT INTO t VALUES (zeroblob(500000))`)
+		conn := open(t, path)
+		if _, err := conn.All(t.Context(), countRows); !errors.Is(err, ErrBusy) {
+			t.Errorf("%s: got %v, want ErrBusy", mode, err)
+		}
+		writer.exec(`COMMIT`)
+		if got, left := count(conn), listing(t, temporary); got != "3" || len(left) > 0 {
+			t.Errorf("%s: got %s, and a killed reader would leave %v", mode, got, left)
+		}
+	}
+}
+
+// If the reader lost its lock, an indexer that stops would delete the log from under it.
+func TestLeavingACopiedLogKeepsTheLock(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.db")
+	startIndexer(t, path).exec(walMode + twoRows).kill()
+	succeed(t, os.Remove(path+"-shm"))
+	conn := open(t, path)
+	countTwice := func() {
+		_, err := conn.Aside(t.Context(), countRows)
+		_, mainErr := conn.All(t.Context(), countRows)
+		succeed(t, err, mainErr)
+	}
+	countTwice()
+	writer := startIndexer(t, path).exec(oneMore)
+	countTwice()
+	writer.stop()
+	_, err := os.Stat(path + "-wal")
+	succeed(t, err)
 }
