@@ -4,15 +4,13 @@
 package bundle
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"regexp"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
 	"modernc.org/quickjs"
 )
 
@@ -36,16 +34,10 @@ func (e *ImportError) Error() string {
 	return fmt.Sprintf("it imports %q, which no tab could load", e.Name)
 }
 
-// host defines the globals that bundles touch as they load, loads one, and reports.
+// host loads the bundle, and reports.
 //
 //go:embed host.js
 var host string
-
-// dynamicImport finds import("name"). A tab looks for it in the text, so one that is never run counts too.
-var dynamicImport = regexp.MustCompile(`(?:^|[^\w$.])import\s*\(\s*(?:` + quotedName + `)\s*[,)]`)
-
-// quotedName matches a string in each of JavaScript's three kinds of quotes.
-const quotedName = `"([^"\n]+)"|'([^'\n]+)'|` + "`([^`$]+)`"
 
 // Entities returns the JSON of the entities of the processor that code creates.
 func Entities(ctx context.Context, code []byte) ([]byte, error) {
@@ -56,21 +48,20 @@ func entities(ctx context.Context, code []byte, limit time.Duration) ([]byte, er
 	if len(code) > MaxSize {
 		return nil, fmt.Errorf("%w: it is larger than %d MiB", ErrUnreadable, MaxSize>>20)
 	}
-	if match := dynamicImport.FindSubmatch(code); match != nil {
-		return nil, &ImportError{string(match[1]) + string(match[2]) + string(match[3])}
-	}
 	vm, err := quickjs.NewVM()
 	if err != nil {
 		return nil, err
 	}
-	tooSlow := fmt.Errorf("%w: it was still running after %s", ErrUnreadable, limit)
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, tooSlow)
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go afterProcessorTime(ctx, limit, func() {
+		cancel(fmt.Errorf("%w: it was still running after %s of processor time", ErrUnreadable, limit))
+	})
 	e := &evaluation{code: code}
 	done := make(chan error, 1)
 	go func() {
 		defer vm.Close()
-		done <- e.run(vm)
+		done <- e.run(ctx, vm)
 	}()
 	select {
 	case err := <-done:
@@ -82,61 +73,91 @@ func entities(ctx context.Context, code []byte, limit time.Duration) ([]byte, er
 	}
 }
 
+// afterProcessorTime calls expire once this process has computed for so long. Waiting for a busy machine does not count.
+func afterProcessorTime(ctx context.Context, limit time.Duration, expire func()) {
+	start := processorTime()
+	for processorTime()-start < limit {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(limit / 10):
+		}
+	}
+	expire()
+}
+
 type evaluation struct {
 	code     []byte
+	imported string // the first module that it asked for
+
+	reported bool
 	entities []byte
-	err      error // the first that was found
+	err      error
 }
 
 const moduleName = "efgit:bundle"
 
-func (e *evaluation) run(vm *quickjs.VM) error {
+func (e *evaluation) run(ctx context.Context, vm *quickjs.VM) error {
 	vm.SetMemoryLimit(maxMemory)
 	vm.SetModuleLoader(e.load, func(_ *quickjs.VM, _, name string) (string, error) { return name, nil })
-	err := errors.Join(vm.RegisterFunc("efgitDecode", decode, false), vm.RegisterFunc("efgitReport", e.report, false))
-	if err != nil {
+	if err := errors.Join(defineWorker(vm), vm.RegisterFunc("efgitReport", e.report, false)); err != nil {
 		return err
 	}
-	_, err = vm.Eval(host, quickjs.EvalModule)
-	if err == nil {
-		_, err = vm.ExecutePendingJobs()
+	if name := importInCode(vm, e.code); name != "" {
+		return &ImportError{name}
 	}
+	err := e.evaluate(ctx, vm)
 	switch {
-	case e.err != nil || e.entities != nil:
+	case e.entities != nil:
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case e.imported != "":
+		return &ImportError{e.imported}
+	case e.reported:
 		return e.err
-	case err != nil:
-		return fmt.Errorf("%w: %w", ErrUnreadable, err)
 	}
-	return fmt.Errorf("%w: it awaits something that never happens", ErrUnreadable)
+	return fmt.Errorf("%w: %w", ErrUnreadable, err)
 }
 
+// evaluate runs the event loop until host.js has reported.
+func (e *evaluation) evaluate(ctx context.Context, vm *quickjs.VM) error {
+	if _, err := vm.Eval(host, quickjs.EvalModule); err != nil {
+		return err
+	}
+	for ctx.Err() == nil {
+		if _, err := vm.ExecutePendingJobs(); err != nil || e.reported {
+			return err
+		}
+		ran, err := vm.Call("efgitRunTimer")
+		if err != nil {
+			return err
+		}
+		if ran != true {
+			return errors.New("it awaits something that never happens")
+		}
+	}
+	return ctx.Err()
+}
+
+// load refuses every module but the bundle. As in a tab, a bundle may catch that and go on.
 func (e *evaluation) load(_ *quickjs.VM, name string) (string, error) {
 	if name == moduleName {
 		return string(e.code), nil
 	}
-	if e.err == nil {
-		e.err = &ImportError{name}
-	}
-	return "", e.err
+	e.imported = cmp.Or(e.imported, name)
+	return "", &ImportError{name}
 }
 
 // report takes the outcome from host.js.
 func (e *evaluation) report(outcome, text string) {
-	switch {
-	case e.err != nil:
-		return // an import was refused, which is the cause of any outcome
-	case outcome == "entities":
+	e.reported = true
+	switch outcome {
+	case "entities":
 		e.entities = []byte(text)
-	case outcome == "unreadable":
+	case "unreadable":
 		e.err = fmt.Errorf("%w: %.500s", ErrUnreadable, text)
 	default:
 		e.err = fmt.Errorf("%w: %.500s", ErrNotProcessor, text)
 	}
-}
-
-// decode is TextDecoder's work, on bytes in hex.
-func decode(digits string) string {
-	data, _ := hex.DecodeString(digits)
-	text, _ := unicode.UTF8BOM.NewDecoder().Bytes(data) // it replaces what it cannot decode
-	return string(text)
 }

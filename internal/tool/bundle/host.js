@@ -1,32 +1,11 @@
-// Runs in QuickJS. It defines the globals that bundles touch as they load, loads one, and reports to Go.
+// Runs in QuickJS. It loads a bundle, and reports to Go.
 
 /**
  * @typedef {object} Go
- * @property {(hex: string) => string} efgitDecode
  * @property {(outcome: 'entities' | 'unreadable' | 'not-a-processor', text: string) => void} efgitReport
  */
-const {efgitDecode: decode, efgitReport: report} = /** @type {Go} */ (/** @type {unknown} */ (globalThis));
+const {efgitReport: report} = /** @type {Go} */ (/** @type {unknown} */ (globalThis));
 const {stringify} = JSON;
-const loneSurrogate = /\p{Surrogate}/gu;
-
-Object.assign(globalThis, {
-  console: new Proxy({}, {get: (own, name) => Reflect.get(own, name) ?? (() => {})}),
-  TextEncoder: class {
-    encoding = 'utf-8';
-    encode(text = '') {
-      const bytes = encodeURIComponent(String(text).replace(loneSurrogate, '\ufffd')).match(/%..|./g) ?? [];
-      return Uint8Array.from(bytes, (byte) => (byte.length > 1 ? parseInt(byte.slice(1), 16) : byte.charCodeAt(0)));
-    }
-  },
-  TextDecoder: class {
-    encoding = 'utf-8';
-    /** @param {ArrayBuffer | ArrayBufferView} data */
-    decode(data = new ArrayBuffer(0)) {
-      const bytes = ArrayBuffer.isView(data) ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : new Uint8Array(data);
-      return decode(Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join(''));
-    }
-  },
-});
 
 /** @param {{createProcessor?: any}} exported */
 function entitiesOf({createProcessor}) {
@@ -49,7 +28,8 @@ async function load(name) {
     fault = 'not-a-processor';
     report('entities', entitiesOf(exported));
   } catch (error) {
-    report(fault, String(error));
+    // QuickJS throws null when it has no room left for an error.
+    report(fault, error === null ? 'out of memory' : String(error));
   }
 }
 
