@@ -36,7 +36,9 @@ func (s *Source) warn(reason, message string, args ...any) {
 }
 
 func (s *Source) warnOfChain(root *jsjson.Object) {
-	s.warnOfMembers(root, "the source", sourceMembers)
+	// An export file has "chain" beside "chainId".
+	lacking := slices.DeleteFunc(slices.Clone(sourceMembers), func(name string) bool { return root.Get(name) != nil })
+	s.warnOfMembers(root, "the source", lacking)
 	if !chainIDPattern.MatchString(s.ChainID) {
 		s.warn(InvalidChain, "the chainId %.80q is not only decimal digits, and is hashed as it is", s.ChainID)
 	}

@@ -35,8 +35,7 @@ func Load(path string) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Source{JSON: jsjson.Append(nil, root), AnyAddress: root.Object("contracts") != nil}
-	s.Source, err = identity.ParseSource(s.JSON)
+	s, err := parse(root)
 	if err != nil {
 		e := format.Explain(err)
 		return nil, &format.Refusal{Reason: e.Reason, Problem: path + ": " + e.Problem, Fix: e.Fix, Values: e.Values}
@@ -44,6 +43,27 @@ func Load(path string) (*Source, error) {
 	for i := range s.Warnings {
 		s.Warnings[i].Message = path + ": " + s.Warnings[i].Message
 	}
+	return s, nil
+}
+
+// parse keeps only the members that etherfold's --deployments takes. An export file has more, such as "name".
+func parse(root *jsjson.Object) (*Source, error) {
+	asWritten, err := identity.ParseSource(jsjson.Append(nil, root))
+	if err != nil {
+		return nil, err
+	}
+	taken := jsjson.NewObject()
+	for member, value := range root.All() {
+		if member == "chainId" || member == "genesisHash" || member == "contracts" {
+			taken.Set(member, value)
+		}
+	}
+	s := &Source{JSON: jsjson.Append(nil, taken), AnyAddress: root.Object("contracts") != nil}
+	s.Source, err = identity.ParseSource(s.JSON)
+	if err != nil {
+		return nil, err
+	}
+	s.Warnings = asWritten.Warnings // a member that is dropped may be a misspelt one
 	return s, nil
 }
 

@@ -50,6 +50,7 @@ func TestEachFormGivesTheSourceThatEtherfoldWouldUse(t *testing.T) {
 	for name, files := range map[string]map[string]string{
 		"a list":         {"source": want},
 		"a BOM and CRLF": {"source": "\ufeff" + strings.ReplaceAll(want, "],", "],\r\n") + "\r\n"},
+		"an export":      {"source": `{"name":"mainnet","chain":{"id":10},` + byName[1:]},
 		"by name":        {"source": byName},
 		"TypeScript":     {"source": "export default " + byName + " as const;\n"},
 		"a folder": {
