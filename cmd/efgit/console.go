@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -24,6 +23,7 @@ type console struct {
 
 	mu      sync.Mutex
 	secrets []string
+	logins  []string // each is :PASSWORD@, which is hidden however short it is
 }
 
 // A watchedWriter keeps its first error, so that a result that was lost cannot end with exit 0.
@@ -59,20 +59,12 @@ func (c *console) hide(secret string) {
 	}
 }
 
-var secretInURL = regexp.MustCompile(`(?i)authToken=([^&#]+)|://(?:[^/@:]*:)?([^/@]+)@`)
-
-// hideArguments hides the secrets in URLs, for a usage message that may quote any argument.
-func (c *console) hideArguments(args []string) {
-	for _, arg := range args {
-		for _, match := range secretInURL.FindAllStringSubmatch(arg, -1) {
-			c.hide(match[1] + match[2])
-		}
-	}
-}
-
 func (c *console) redact(text string) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	for _, login := range c.logins {
+		text = strings.ReplaceAll(text, login, ":***@")
+	}
 	for _, secret := range c.secrets {
 		text = strings.ReplaceAll(text, secret, "***")
 	}

@@ -8,9 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 
 	"github.com/alecthomas/kong"
 
@@ -26,10 +24,8 @@ type globalFlags struct {
 }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// The first signal lets the command clean up; a second one ends it at once.
-	context.AfterFunc(ctx, stop)
-	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+	args := os.Args[1:]
+	os.Exit(run(untilSignal(graceOf(args)), args, os.Stdout, os.Stderr))
 }
 
 // run runs one command line and returns its exit code.
@@ -40,7 +36,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 // runIn is run with a given way to find the project file.
 func runIn(ctx context.Context, find func() (project.File, error), args []string, stdout, stderr io.Writer) int {
 	c := newConsole(stdout, stderr, slices.Contains(args, "--json"))
-	c.hideArguments(args)
+	c.hideArguments(slices.Concat(args, variablesWithURLs()))
 	variables := &settings{c: c}
 	file := &projectSettings{ctx: ctx, variables: variables, find: find}
 	var root cli
@@ -66,10 +62,13 @@ func runIn(ctx context.Context, find func() (project.File, error), args []string
 	if finished || c.stdout.err != nil {
 		return c.finish(nil)
 	}
+	c.json = root.JSON || c.json && err != nil
 	if err != nil {
 		err = format.Refuse(format.Usage, "%v", err).Suggest("Add --help to see the commands and their flags.")
 	} else {
-		c.json = root.JSON
+		err = refuseMisplacedURLs(command)
+	}
+	if err == nil {
 		file.begin(c)
 		err = command.Run()
 	}

@@ -60,7 +60,12 @@ func describeCommand(node *kong.Node, given func(*kong.Flag) []string) project.C
 	flags := slices.Concat(node.AllFlags(false)...)
 	command := project.Command{Name: node.Path(), Flags: map[string]project.Flag{}}
 	for _, flag := range flags {
-		described := project.Flag{List: flag.IsSlice(), Local: hasNoVariable(flag), Path: takesPath(flag), Given: given(flag)}
+		described := project.Flag{
+			List:  flag.IsSlice(),
+			Local: hasNoVariable(flag),
+			Path:  takesPath(flag),
+			Given: given(flag),
+		}
 		for _, other := range flags {
 			if excludes(other, flag) {
 				described.Excludes = append(described.Excludes, other.Name)

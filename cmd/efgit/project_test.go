@@ -40,7 +40,8 @@ func TestTheTokenGoesToNoHostThatOnlyTheProjectFileNames(t *testing.T) {
 				t.Fatal(err)
 			}
 			for _, args := range [][]string{{"init"}, {"config", "remote.origin.url", c.remote}} {
-				if out, err := exec.Command("git", append([]string{"-C", dir}, args...)...).CombinedOutput(); err != nil {
+				if out, err := exec.Command("git", append([]string{"-C", dir}, args...)...).
+					CombinedOutput(); err != nil {
 					t.Fatalf("%v: %s", err, out)
 				}
 			}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/alecthomas/kong"
 )
@@ -82,7 +83,13 @@ func variable(name string) string {
 // dotenvText reads .env once. A file that cannot be opened stops nothing, as the run may need none of it.
 func (s *settings) dotenvText() string {
 	if s.dotenv == nil {
+		// A secret manager makes it a pipe, which stays silent until the manager is unlocked.
+		slow := time.AfterFunc(
+			time.Second,
+			func() { s.c.notef("waiting for %s to be read; is it a pipe?", dotenvFile) },
+		)
 		text, err := readDotenv()
+		slow.Stop()
 		if err != nil {
 			s.c.warnf("%s is ignored: %v", dotenvFile, err)
 		}

@@ -71,7 +71,7 @@ func (f writeFlags) writeOptions(c *console, repo string) gitlayout.Options {
 	o := f.options(c, repo)
 	o.DryRun, o.Now, o.Limits = f.DryRun, f.now, f.limits()
 	o.SourceCommit = cmp.Or(f.SourceCommit, variable("GITHUB_SHA"), variable("CI_COMMIT_SHA"))
-	o.Run = cmp.Or(f.RunURL, actionsRun(), variable("CI_JOB_URL"), variable("CI_PIPELINE_URL"))
+	o.Run = withoutLogin(cmp.Or(f.RunURL, actionsRun(), variable("CI_JOB_URL"), variable("CI_PIPELINE_URL")))
 	return o
 }
 

@@ -92,7 +92,12 @@ func readText(path string) (string, error) {
 
 func syntaxError(path string, err error) error {
 	if problem, ok := errors.AsType[toml.ParseError](err); ok {
-		return fmt.Errorf(`%s, line %d: %s; a line looks like skip-idle = "12h"`, path, problem.Position.Line, problem.Message)
+		return fmt.Errorf(
+			`%s, line %d: %s; a line looks like skip-idle = "12h"`,
+			path,
+			problem.Position.Line,
+			problem.Message,
+		)
 	}
 	return fmt.Errorf("%s: %w", path, err)
 }
@@ -111,7 +116,9 @@ func spell(value any) ([]string, error) {
 				texts = append(texts, text)
 			}
 		case map[string]any, []map[string]any:
-			return nil, errors.New("is a table; the file has only keys with plain values, and JSON goes in 'single quotes'")
+			return nil, errors.New(
+				"is a table; the file has only keys with plain values, and JSON goes in 'single quotes'",
+			)
 		default:
 			return nil, errors.New("must be text in quotes, a whole number, true or false, or a list of those")
 		}

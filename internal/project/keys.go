@@ -55,7 +55,12 @@ func (f File) Check(commands []Command) error {
 		case !isFlag:
 			return fmt.Errorf("%s has an unknown key %q; the nearest is %s", f.Path, key, nearest(key, known))
 		case flag.Local:
-			return fmt.Errorf("%s cannot hold %s, which is for one run: give --%s on the command line", f.Path, key, key)
+			return fmt.Errorf(
+				"%s cannot hold %s, which is for one run: give --%s on the command line",
+				f.Path,
+				key,
+				key,
+			)
 		case !flag.List && len(f.Values[key]) > 1:
 			return fmt.Errorf("%s gives %s several values, and it takes one", f.Path, key)
 		}

@@ -118,7 +118,7 @@ func (f File) valuesOf(command Command, flag string) []string {
 	switch {
 	case len(values) > 0:
 		return values
-	case flag == "mirror" && len(f.Values["repo"]) > 0:
+	case flag == "mirror" && len(f.Values["repo"]) > 0 && !command.gives("repo"):
 		return f.Values["repo"][1:]
 	case flag == "url" && command.Name == "boot", flag == "wait-served" && command.Name == "wait":
 		return f.Values["site-url"]
