@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"database/sql"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
 	"github.com/dustin/go-humanize"
 
 	"github.com/efgit/efgit/format"
@@ -31,6 +33,7 @@ func TestAPreviewsPageInChromium(t *testing.T) {
 		"only a seed":                         testOnlyASeed,
 		"a large state":                       testLargeState,
 		"every changed row":                   testEveryChangedRow,
+		"more rows than were recorded":        testMoreThanRecorded,
 		"a contradiction, and then withdrawn": testFaultyPreview,
 	})
 }
@@ -67,13 +70,16 @@ func testProductionMovesOn(_ *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await("#difference", "No declaration or row differs", "both at block "+humanize.Comma(first.Cut))
 }
 
+// storyField has a name of 40 characters.
+const storyField = "theStoryOfHowThisPetCameToLiveOnThisFarm"
+
 // pets returns a database with one row, whose processor declares an enum with these values.
 func (p *pages) pets(story string, moods ...string) database {
 	const bundle = `export const createProcessor = {entities: [` +
-		`{name: 'pet', id: 'name', fields: {mood: {storage: 'text', enum: %s}, story: 'text'}}]}`
+		`{name: 'pet', id: 'name', fields: {mood: {storage: 'text', enum: %s}, ` + storyField + `: 'text'}}]}`
 	fields := []snapshot.Field{
 		{Name: "mood", Storage: snapshot.Text, Enum: moods},
-		{Name: "story", Storage: snapshot.Text},
+		{Name: storyField, Storage: snapshot.Text},
 	}
 	pet := snapshot.Declaration{Name: "pet", ID: []string{"name"}, Fields: fields}
 	path := filepath.Join(p.dir, strings.Join(moods, "-")+".db")
@@ -105,10 +111,13 @@ func testEnumAndLongText(_ *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await("#difference ins", "he left")
 }
 
-func testNoProduction(_ *testing.T, tab chromium.Tab, p *pages) {
+func testNoProduction(t *testing.T, tab chromium.Tab, p *pages) {
 	p.preview(p.fold("pr", 2, 3))
 	tab.Visit(p.url + previewPath)
 	tab.Await("#difference", "Production has no snapshot to compare with")
+	tab.Await(".masthead nav", "No production yet")
+	wantWithout(t, tab, "main", "cannot be read")
+	wantWithout(t, tab, ".masthead a", "Production")
 
 	p.publish(p.fold("main", 1, 3))
 	p.preview(p.fold("pr", 2, 3))
@@ -122,6 +131,7 @@ func testNoProduction(_ *testing.T, tab chromium.Tab, p *pages) {
 	tab.Visit(p.url + previewPath)
 	tab.Await("#warnings", "Production's index cannot be read", "502")
 	tab.Await("#difference", "3 changed")
+	tab.Await(".masthead a", "Production")
 }
 
 func testOnlyASeed(t *testing.T, tab chromium.Tab, p *pages) {
@@ -162,21 +172,77 @@ func testLargeState(t *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await("#rows", "1–10 of 15,000")
 }
 
+// With the default history, the snapshot of a preview that is ahead lacks production's block.
 func testEveryChangedRow(t *testing.T, tab chromium.Tab, p *pages) {
+	production := dbgen.Synthetic{Path: filepath.Join(p.dir, "main.db"), Rows: 1389, Salt: "main"}
+	ahead := dbgen.Synthetic{Path: filepath.Join(p.dir, "pr.db"), Rows: 1389, Salt: "pr"}
+	check(production.Create())
+	check(ahead.Create())
+	must(ahead.Advance(dbgen.Hour{Rows: 5}))
+	db := must(sql.Open("sqlite", ahead.Path))
+	var table string
+	check(db.QueryRow(`SELECT name FROM sqlite_schema WHERE type = 'table' AND name GLOB '*_token'`).Scan(&table))
+	must(db.Exec(`UPDATE "` + table + `" SET uri = 'moved/' || id`))
+	check(db.Close())
+	p.publish(database{path: production.Path})
+	p.preview(database{path: ahead.Path})
+
+	tab.Visit(p.url + previewPath)
+	tab.Await("#difference", "1,389 changed", "1–10 of 1,389", "any difference is the code's")
+	press(tab, "#difference", "»")
+	tab.Await("#difference", "1,381–1,389 of 1,389", "moved/")
+	wantWithout(t, tab, "#difference", "examples")
+}
+
+// withTenRows returns an interceptor that cuts the preview's comparison short, as if no more rows had fitted.
+func withTenRows(p *pages) func(http.ResponseWriter, *http.Request) bool {
+	comparison := decode[review.Comparison]([]byte(p.file("previews/pr-42/efgit-comparison.json")))
+	for i, entity := range comparison.Difference.Entities {
+		comparison.Difference.Entities[i].Examples = review.FirstOfEachKind(entity.Examples, 10)
+	}
+	return func(w http.ResponseWriter, r *http.Request) bool {
+		isComparison := strings.HasSuffix(r.URL.Path, "efgit-comparison.json")
+		if isComparison {
+			fmt.Fprintf(w, "%s", must(json.Marshal(comparison)))
+		}
+		return isComparison
+	}
+}
+
+func testMoreThanRecorded(t *testing.T, tab chromium.Tab, p *pages) {
 	p.publish(p.fold("main", 1, 20))
 	p.preview(p.fold("pr", 2, 20))
+	p.interceptWith(withTenRows(p))
 	tab.Visit(p.url + previewPath)
 	tab.Await("#difference", "10 examples", "1–10 of 10")
+	tab.Await("#rows", "1–10 of")
 	counts, caption := tab.Text("#difference .counts strong"), tab.Text("#difference .footnote")
-	changed := strings.Fields(counts)[6]
+	recorded := tab.Text("#difference tbody")
+
+	p.answer(".gz", http.NotFound)
 	press(tab, "#difference", "show every changed row")
-	tab.Await("#difference", counts, caption, "1–10 of "+changed)
+	tab.Await("#difference", "cannot be compared", counts, recorded, caption)
+	p.answer(".gz", hang)
+	press(tab, "#difference", "Retry")
+	press(tab, "#difference", "Cancel")
+	tab.Await("#difference", "Cancelled", counts, recorded, caption)
+	p.answer("", nil)
+	press(tab, "#difference", "Start again")
+	tab.Await("#difference", counts, caption, "1–10 of "+strings.Fields(counts)[6])
 
 	// The snapshots alone would now show the chain's changes too, so the page does not offer them.
 	p.preview(p.fold("pr", 2, 25))
-	tab.Visit(p.url + previewPath)
-	tab.Await("#difference", counts, "Only examples can be shown")
+	p.interceptWith(withTenRows(p))
+	tab.Do(chromedp.Reload())
+	tab.Await("#difference", counts, "push again with a --history")
 	wantWithout(t, tab, "#difference", "show every changed row")
+
+	keepHistory(p)
+	p.preview(p.fold("pr", 2, 25))
+	p.interceptWith(withTenRows(p))
+	tab.Do(chromedp.Reload())
+	press(tab, "#difference", "show every changed row")
+	tab.Await("#difference", counts, caption, "1–10 of "+strings.Fields(counts)[6])
 }
 
 func testFaultyPreview(_ *testing.T, tab chromium.Tab, p *pages) {
@@ -195,6 +261,7 @@ func testFaultyPreview(_ *testing.T, tab chromium.Tab, p *pages) {
 	p.preview(later)
 	p.rollBack(later.Generation, good.Commit, "")
 	comeBack(tab)
+	press(tab, "#news", "Show")
 	tab.Await("#difference .warning", "Production has withdrawn it as wrong")
 	tab.Await("#generations", "withdrawn")
 }

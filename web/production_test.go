@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp"
 	"github.com/dustin/go-humanize"
 
 	"github.com/efgit/efgit/format"
@@ -27,6 +28,8 @@ func TestProductionsPageInChromium(t *testing.T) {
 		"Cancel while the ledger is read":  testCancelledRefresh,
 		"a host that stays silent":         testTimeout,
 		"a damaged bundle or a null entry": testHashFaults,
+		"an entry that is not its body's":  testEntryFaults,
+		"a build that is withdrawn":        testWithdrawnBuild,
 		"the lines to paste":               testSnippet,
 	})
 }
@@ -80,6 +83,7 @@ func testLeftOpen(t *testing.T, tab chromium.Tab, p *pages) {
 	p.answer(first.Snapshots[0].Entry.Body, http.NotFound) // as after a prune
 	press(tab, "#check", "Check hashes")
 	tab.Await("#check", "1 of 1 match")
+	press(tab, "#news", "Show")
 	tab.Await("#rows .warning", "no longer the published ones", humanize.Comma(later.Cut))
 	press(tab, "#rows", "Read that snapshot")
 	tab.Await("#rows", "to "+humanize.Comma(later.Cut), "1–10 of")
@@ -87,6 +91,7 @@ func testLeftOpen(t *testing.T, tab chromium.Tab, p *pages) {
 	p.publish(next)
 	drop(tab, next.Bundle)
 	tab.Await("#build", "has an entry")
+	press(tab, "#news", "Show")
 	tab.Await("#generations", format.Short(next.Generation)+" latest")
 
 	tab.Await(".masthead", "16 hours ago")
@@ -113,7 +118,7 @@ func testOutdatedAnswers(t *testing.T, tab chromium.Tab, p *pages) {
 	comeBack(tab)
 	tab.Await("#build", "has an entry")
 	tab.Await("#check", "The site has changed")
-	wantWithout(t, tab, "#check", "hashes to")
+	wantWithout(t, tab, "#check", "1 of 1 match")
 }
 
 func hang(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
@@ -218,6 +223,57 @@ func testHashFaults(t *testing.T, tab chromium.Tab, p *pages) {
 	p.answer(index.FileName, textOf(withNull))
 	press(tab, "#check", "Retry")
 	tab.Await("#check", "2 of 3 match", `publication.json: snapshots["abc"] is not an object`)
+}
+
+func testEntryFaults(_ *testing.T, tab chromium.Tab, p *pages) {
+	p.job.Input.Options.Seed = true
+	p.publish(p.fold("main", 1, 3))
+	sound := p.file(index.FileName)
+	tab.Visit(p.url + "/")
+	press(tab, "#check", "Check hashes")
+	tab.Await("#check", "2 of 2 match")
+
+	for _, fault := range []struct{ pattern, replacement, want string }{
+		{`"cut": \d+`, `"cut": 7`, "the entry has 7 as cut, and its body has 1005388"},
+		{`"floor": \d+`, `"floor": 7`, "the entry has 7 as floor"},
+		{`"events": \d+`, `"events": 7`, "the entry has 7 as events"},
+		{`"toBlock": \d+`, `"toBlock": 7`, "the entry has 7 as coverage.toBlock"},
+		{`"timestamp": \d+`, `"timestamp": 7`, "the entry has 7 as takenAt.timestamp"},
+		{`"takenAt": \{[^}]*\},`, ``, "the entry has no valid takenAt.hash, takenAt.number"},
+		{`/state-\w{4}`, `/state-0000`, "its body is named as sha256:0000"},
+	} {
+		p.answer(index.FileName, textOf(regexp.MustCompile(fault.pattern).ReplaceAllString(sound, fault.replacement)))
+		chromium.Call[any](tab, `() => document.querySelector('#check button').click()`)
+		tab.Await("#check", "1 of 2 match", fault.want)
+	}
+
+	// The rows would claim to be those of a block that the body does not reach.
+	p.answer(index.FileName, textOf(regexp.MustCompile(`"cut": `).ReplaceAllString(sound, `"cut": 9`)))
+	tab.Do(chromedp.Reload())
+	tab.Await("#rows", "This snapshot cannot be read", "entry-mismatch")
+}
+
+func testWithdrawnBuild(t *testing.T, tab chromium.Tab, p *pages) {
+	good := p.publish(p.fold("main", 1, 1))
+	db := p.fold("main", 1, 3)
+	p.publish(db)
+	withdrawnIndex := p.file(index.FileName)
+	p.rollBack(db.Generation, good.Commit, "")
+	tab.Visit(p.url + "/")
+	tab.Await("#generations", "held")
+	drop(tab, db.Bundle)
+	tab.Await("#build .tag.good", "has an entry")
+
+	p.answer("efgit-withdrawn.json", http.NotFound)
+	comeBack(tab)
+	tab.Await("#build .tag.bad", "may be withdrawn")
+
+	p.answer(index.FileName, textOf(withdrawnIndex)) // as when another tool has put it back
+	comeBack(tab)
+	tab.Await("#build", "has withdrawn it as wrong")
+	wantWithout(t, tab, "#build", "has an entry")
+	press(tab, "#check", "Check hashes")
+	tab.Await("#check", "0 of 1 match", "withdrawn as wrong")
 }
 
 func testSnippet(t *testing.T, tab chromium.Tab, p *pages) {

@@ -56,7 +56,7 @@ func TestThePageSuitsEveryScreen(t *testing.T) {
 		tab.Await("#check, #build", " match", "is processor")
 		chromium.Call[any](tab, `(open) => { document.querySelector('details').open = open }`, name == "search")
 		chromium.Call[any](tab, "() => { "+axe+"\n}")
-		for _, width := range []int64{1200, 360} {
+		for _, width := range []int64{1200, 320} {
 			tab.Do(chromedp.EmulateViewport(width, 800))
 			inks := map[string]bool{}
 			for _, scheme := range []string{"light", "dark"} {
@@ -73,6 +73,31 @@ func TestThePageSuitsEveryScreen(t *testing.T) {
 	}
 }
 
+func TestLongNamesAndNumbersFitANarrowScreen(t *testing.T) {
+	t.Parallel()
+	tab, p := chromium.Launch(t), newPages(t)
+	p.publish(p.pets("he stayed", "calm"))
+	p.preview(p.pets("he left", "calm", "glad"))
+	tab.Visit(p.url + previewPath)
+	tab.Await("#difference, #rows tbody", storyField, "he stayed", "rex calm")
+	chromium.Call[any](tab, `() => { document.querySelector('#rows .turn > span').textContent = '/ 50,000' }`)
+	p.preview(p.pets("he came back", "calm", "proud"))
+	comeBack(tab)
+	tab.Await("#news", "A new generation")
+
+	const outside = `() => [...document.querySelectorAll('#difference :is(del, ins), .pager button, #news button')]
+		.filter((e) => e.getBoundingClientRect().right > e.closest('.card, #news').getBoundingClientRect().right)
+		.map((e) => e.innerText)`
+	for _, width := range []int64{320, 760} {
+		tab.Do(chromedp.EmulateViewport(width, 800))
+		cut := append(chromium.Call[[]string](tab, outside), chromium.Call[[]string](tab, overflowing)...)
+		if len(cut) > 0 {
+			t.Errorf("%d px have no room for %q", width, cut)
+		}
+		photograph(tab, fmt.Sprint("long-names-", width))
+	}
+}
+
 const overflowing = `() => [...document.querySelectorAll(innerWidth < 500 ? 'html, .card, .scroll' : 'html, .card')]
 	.filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.innerText)`
 
@@ -86,6 +111,10 @@ func lookAt(t *testing.T, tab chromium.Tab, screen string) {
 	for _, violation := range chromium.Call[[]string](tab, violations) {
 		t.Errorf("%s: %s", screen, violation)
 	}
+	photograph(tab, screen)
+}
+
+func photograph(tab chromium.Tab, screen string) {
 	if *screenshots != "" {
 		picture := must(chromedp.Run(tab, chromedp.FullScreenshot(100)))
 		check(os.WriteFile(filepath.Join(*screenshots, screen+".png"), picture, 0o644))

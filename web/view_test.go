@@ -26,6 +26,7 @@ func TestViewsInChromium(t *testing.T) {
 		"an address that asks for no row": testWrongAddress,
 		"an address in every entity":      testSearch,
 		"sorting":                         testSorting,
+		"a sort stays with its entity":    testSortStaysWithItsEntity,
 		"a gap in the timeline":           testTimelineGap,
 	})
 }
@@ -58,7 +59,7 @@ func testAddress(t *testing.T, tab chromium.Tab, p *pages) {
 	enter(tab, `#rows [aria-label=Page]`, "3")
 	step("#rows .pager", "21–30 of")
 
-	tab.Visit(chromium.Call[string](tab, `() => location.href`))
+	tab.Do(chromedp.Reload())
 	for i, view := range slices.Backward(views) {
 		tab.Await("#rows .card", view)
 		if i > 0 {
@@ -196,6 +197,16 @@ func testSorting(t *testing.T, tab chromium.Tab, p *pages) {
 			t.Errorf("%s gives %v", order, gold())
 		}
 	}
+}
+
+func testSortStaysWithItsEntity(_ *testing.T, tab chromium.Tab, p *pages) {
+	p.publish(p.fold("main", 1, 3))
+	tab.Visit(p.url + "/")
+	press(tab, "#rows", "gold")
+	tab.Await("#rows [aria-sort=ascending]", "gold")
+	enter(tab, "#rows [type=search]", "0x")
+	press(tab, "#rows", "Show all")
+	tab.Await("#rows thead, #rows .pager", "plantedAt", "1–10 of")
 }
 
 func testTimelineGap(t *testing.T, tab chromium.Tab, _ *pages) {

@@ -1,8 +1,10 @@
-/** @import {Site} from './site.js' */
-/** @import {Watch} from './watch.js' */
+/** @import {Generation} from './site.js' */
+/** @import {Published, Watch} from './watch.js' */
 import {Background} from './background.js';
 import {fill, h} from './dom.js';
+import {faultOf} from './faults.js';
 import {ago, chip, digest, failure, section, tag} from './parts.js';
+import {INDEX} from './site.js';
 import {number} from './words.js';
 
 /**
@@ -16,10 +18,12 @@ export function buildSection(watch) {
 	/** @type {{name: string, processor: string} | undefined} the file that the answer is about */
 	let bundle;
 
+	/** An answer is about the site as it is now, so it does not wait to be asked for again. */
 	function showVerdict() {
-		if (bundle) fill(answer, verdict(watch.published.site, bundle.name, bundle.processor));
+		const now = bundle && verdict(watch.latest, bundle.name, bundle.processor);
+		if (now && now.textContent !== answer.textContent) fill(answer, now);
 	}
-	watch.onChange(showVerdict);
+	watch.onLatest(showVerdict);
 
 	/** @param {File | undefined} file */
 	async function identify(file) {
@@ -57,21 +61,37 @@ export function buildSection(watch) {
 }
 
 /**
- * @param {Site} site
+ * @param {Published} published
  * @param {string} name
  * @param {string} processor
  */
-function verdict(site, name, processor) {
+function verdict(published, name, processor) {
+	const {site} = published;
 	const own = site.generations.filter((generation) => generation.processor === processor);
-	const lines = own.map((generation) =>
-		h('li', {}, chip(generation), h('span', {}, `cut ${number(generation.cut)}, `, ago(generation.saved))),
-	);
+	const lines = own.map((generation) => {
+		const when = h('span', {}, `cut ${number(generation.cut)}, `, ago(generation.saved));
+		const doubt = doubtOf(generation, published);
+		return h('li', {}, chip(generation), when, doubt && h('span', {class: 'bad'}, doubt.problem));
+	});
+	const doubt = own.map((generation) => doubtOf(generation, published)).find(Boolean);
+	const found = doubt ? tag('bad', doubt.tag) : tag('good', 'has an entry');
 	const without = site.seeds.length > 0 ? 'could only fold a seed, or index' : 'would index';
-	const found = own.length > 0 ? tag('good', 'has an entry') : tag('bad', 'has no entry');
+	const heading = h('span', {}, h('bdi', {}, name), ' is processor ', digest(processor));
 	return h(
 		'ul',
 		{class: 'results'},
-		h('li', {}, h('span', {}, h('bdi', {}, name), ' is processor ', digest(processor)), found),
+		h('li', {}, heading, own.length > 0 ? found : tag('bad', 'has no entry')),
 		own.length > 0 ? lines : h('li', {}, `An app with this build ${without} from its first block.`),
 	);
+}
+
+/**
+ * Returns why an entry is no plain yes, if it is not.
+ * @param {Generation} generation
+ * @param {Published} published
+ */
+function doubtOf(generation, published) {
+	if (generation.flaw) return {tag: 'damaged entry', problem: `In ${INDEX}, ${generation.flaw}.`};
+	const unknown = {tag: 'may be withdrawn', problem: 'The list of withdrawn snapshots cannot be read.'};
+	return faultOf(generation, published) ?? (published.withdrawnUnknown ? unknown : undefined);
 }

@@ -1,12 +1,23 @@
 /** @import {Counts, Difference, FieldChange, RowChange} from './comparison.js' */
+/** @import {View} from './view.js' */
 import {fill, h} from './dom.js';
-import {Pager} from './pager.js';
-import {choice, notice, tag} from './parts.js';
+import {nearestPage, Pager, pageOf} from './pager.js';
+import {choice, mark, notice, tag} from './parts.js';
 import {showTable, tableBox, value} from './table.js';
+import {go} from './view.js';
 import {count, fromDifference, number} from './words.js';
 
 /** @typedef {Difference['entities'][number]} Entity */
-/** @typedef {(entity: Entity, page: number) => Promise<{rows: RowChange[], total: number}>} Source of changed rows */
+/** @typedef {{elements: (HTMLElement | false)[], show: (view: View) => void}} Changes */
+
+/**
+ * @typedef {object} Source of changed rows
+ * @property {(entity: Entity) => number} total how many it has
+ * @property {(entity: Entity, page: number) => Promise<RowChange[]> | RowChange[]} rows
+ */
+
+/** @type {Source} */
+export const RECORDED = {total: ({examples}) => examples.length, rows: ({examples}, page) => pageOf(examples, page)};
 
 const COLUMNS = ['Row', 'Id', 'Values'].map((name) => ({name, type: ''}));
 
@@ -17,31 +28,48 @@ export const changesIn = ({added, removed, changed}) => added + removed + change
  * Returns the declarations and the rows that differ.
  * @param {Difference} difference
  * @param {Source} source
+ * @returns {Changes}
  */
 export function differenceView({declarations, entities}, source) {
 	const differing = entities.filter((entity) => changesIn(entity) > 0);
-	if (declarations.length + differing.length === 0) return [notice('No declaration or row differs.')];
 	const sentences = declarations.map((sentence) => h('li', {}, sentence));
-	return [
-		sentences.length > 0 && h('ul', {class: 'declarations', 'aria-label': 'Declarations that differ'}, sentences),
-		...(differing.length > 0 ? rowsView(differing, source) : [notice('No row differs.')]),
-	];
+	const list =
+		sentences.length > 0 && h('ul', {class: 'declarations', 'aria-label': 'Declarations that differ'}, sentences);
+	if (differing.length === 0) {
+		return {elements: [list, notice(list ? 'No row differs.' : 'No declaration or row differs.')], show: () => {}};
+	}
+	const {elements, show} = rowsView(differing, source);
+	return {elements: [list, ...elements], show};
 }
 
 /**
  * @param {Entity[]} entities
  * @param {Source} source
+ * @returns {Changes}
  */
 function rowsView(entities, source) {
 	let [chosen] = entities;
 	const counts = h('div', {class: 'toolbar counts'});
 	const box = tableBox('Rows that differ');
-	const pager = new Pager(show);
+	const pager = new Pager((page) => go({changes: chosen.name, changesPage: page === 1 ? '' : String(page)}));
+	const choices = entities.map((entity) => {
+		const change = () => go({changes: entity.name, changesPage: ''});
+		const total = h('small', {}, number(changesIn(entity)));
+		return choice({group: 'difference', value: entity.name, change}, entity.name, total);
+	});
+	const tabs = h('div', {class: 'tabs', role: 'radiogroup', 'aria-label': 'Entity'}, choices);
 
-	/** @param {number} page */
-	async function show(page) {
-		const entity = chosen;
-		const {rows, total} = await source(entity, page);
+	/**
+	 * The address may be from before a push that changed other entities, or fewer rows.
+	 * @param {View} view
+	 */
+	async function show(view) {
+		const entity = entities.find(({name}) => name === view.changes) ?? entities[0];
+		chosen = entity;
+		mark(tabs, entity.name);
+		const total = source.total(entity);
+		const page = nearestPage(view.changesPage, total);
+		const rows = await source.rows(entity, page);
 		const {before, after, added, removed, changed} = entity;
 		fill(
 			counts,
@@ -52,17 +80,7 @@ function rowsView(entities, source) {
 		showTable(box, COLUMNS, rows.map(cellsOf));
 		pager.show(page, total);
 	}
-
-	const tabs = entities.map((entity) => {
-		const change = () => {
-			chosen = entity;
-			show(1);
-		};
-		const input = {group: 'difference', value: entity.name, checked: entity === chosen, change};
-		return choice(input, entity.name, h('small', {}, number(changesIn(entity))));
-	});
-	show(1);
-	return [h('div', {class: 'tabs', role: 'radiogroup', 'aria-label': 'Entity'}, tabs), counts, box, pager.element];
+	return {elements: [tabs, counts, box, pager.element], show};
 }
 
 /** @param {RowChange} row */

@@ -1,7 +1,7 @@
 /** @import {Child} from './dom.js' */
-/** @import {Site} from './site.js' */
-/** @import {Watch} from './watch.js' */
-import {generationDigest} from '../reader/identity.js';
+/** @import {Body, Site} from './site.js' */
+/** @import {Published, Watch} from './watch.js' */
+/** @import {Report} from './worker.js' */
 import {messageOf} from '../reader/refusal.js';
 import {Background} from './background.js';
 import {fill, h} from './dom.js';
@@ -16,7 +16,8 @@ import {size} from './words.js';
  * @property {Child[]} name
  * @property {string} location
  * @property {string} contentHash
- * @property {string | false} [fault] of its entry, which is known without a download
+ * @property {string} [fault] of its entry, which is known without a download
+ * @property {(background: Background, report: Report) => Promise<void>} [check] throws what a download shows
  */
 
 /** @param {Watch} watch */
@@ -27,9 +28,8 @@ export function checkSection(watch) {
 	/** @type {AbortController | undefined} */
 	let running;
 
-	watch.onChange(() => {
+	watch.onLatest(() => {
 		if (running || !results.hasChildNodes()) return;
-		fill(results);
 		finish('The site has changed since the last check.', 'Check hashes');
 	});
 
@@ -41,14 +41,15 @@ export function checkSection(watch) {
 		fill(verdict, 'Checking');
 		try {
 			await watch.refresh(signal);
-			let passed = await checkSite(watch.published.site, results, signal);
+			let passed = await checkSite(watch.latest, results, signal);
 			// A publish and a prune during the check are no fault of the site's.
 			if (passed.includes(false) && (await watch.refresh(signal))) {
-				passed = await checkSite(watch.published.site, results, signal);
+				passed = await checkSite(watch.latest, results, signal);
 			}
 			const sound = passed.every(Boolean);
-			const score = `${passed.filter(Boolean).length} of ${passed.length} match`;
-			if (!signal.aborted) finish(tag(sound ? 'good' : 'bad', score), sound ? 'Check hashes' : 'Retry');
+			const score = tag(sound ? 'good' : 'bad', `${passed.filter(Boolean).length} of ${passed.length} match`);
+			const outcome = passed.length > 0 ? score : 'Nothing is published, so nothing was checked.';
+			if (!signal.aborted) finish(outcome, sound ? 'Check hashes' : 'Retry');
 		} catch (error) {
 			if (!signal.aborted) finish(h('span', {class: 'bad'}, `The check failed: ${messageOf(error)}`), 'Retry');
 		}
@@ -65,28 +66,28 @@ export function checkSection(watch) {
 		fill(button, label);
 	}
 
-	const lead = 'Download every body and hash it here, in your browser.';
+	const lead = 'Download every body, and check it against its entry.';
 	return section('check', 'Hash check', lead, h('div', {class: 'toolbar'}, button, verdict), results);
 }
 
 /**
  * Lists each item of a site with its outcome, and returns whether each passed.
- * @param {Site} site
+ * @param {Published} published
  * @param {HTMLElement} results
  * @param {AbortSignal} signal
  */
-async function checkSite(site, results, signal) {
+async function checkSite(published, results, signal) {
 	fill(results);
-	const items = [...entriesOf(site), ...(await storedBundles(site))];
+	const items = [...entriesOf(published), ...(await storedBundles(published.site))];
 	signal.throwIfAborted();
 	const background = new Background(signal);
 	const passed = [];
-	for (const {name, location, contentHash, fault} of items) {
+	for (const {name, location, contentHash, fault, check} of items) {
 		const outcome = h('span');
 		results.append(h('li', {}, h('span', {}, name), outcome));
 		try {
 			if (fault) throw new Error(fault);
-			await background.call('check', {location, contentHash}, ({received}) => fill(outcome, size(received)));
+			await check?.(background, ({received}) => fill(outcome, size(received)));
 			fill(outcome, 'hashes to ', digest(contentHash), h('span', {class: 'good'}, ' ✓'));
 			passed.push(true);
 		} catch (error) {
@@ -99,19 +100,26 @@ async function checkSite(site, results, signal) {
 }
 
 /**
- * @param {Site} site
+ * @param {Published} published
  * @returns {Item[]}
  */
-function entriesOf({generations, seeds, nonEntries}) {
-	const snapshotItems = generations.map((generation) => {
-		const misfiled = generationDigest(generation.stream, generation.processor) !== generation.key;
-		const fault = misfiled && 'its key is not the digest of its stream and processor, so no app finds it';
-		return {...generation, name: [chip(generation)], fault};
-	});
-	const seedItems = seeds.map((seed) => {
-		const fault = seed.key !== seed.stream && 'its key is not its stream, so no app finds it';
-		return {...seed, name: ['seed of ', digest(seed.key)], fault};
-	});
+function entriesOf({site: {generations, seeds, nonEntries}, withdrawn}) {
+	/** @param {Body} body */
+	const faultOf = ({flaw, contentHash}) => (withdrawn.has(contentHash) ? 'its body is withdrawn as wrong' : flaw);
+	/** @type {Item[]} */
+	const snapshotItems = generations.map((generation) => ({
+		...generation,
+		name: [chip(generation)],
+		fault: faultOf(generation),
+		check: (background, report) => background.call('checkSnapshot', generation, report),
+	}));
+	/** @type {Item[]} */
+	const seedItems = seeds.map((seed) => ({
+		...seed,
+		name: ['seed of ', digest(seed.key)],
+		fault: faultOf(seed),
+		check: (background, report) => background.call('checkSeed', seed, report),
+	}));
 	const others = nonEntries.map((member) => ({
 		name: ['an entry'],
 		location: '',
@@ -131,15 +139,19 @@ async function storedBundles({location, generations}) {
 		generations.map(({processor}) => processor).filter((hash) => /^sha256:\w{64}$/.test(hash)),
 	);
 	const folders = PREVIEW ? ['', '../../'] : [''];
+	/** @type {Item[]} */
 	const possible = [...processors].flatMap((contentHash) => {
 		const digits = contentHash.slice('sha256:'.length);
 		const file = `processor-${digits}.js`;
 		const paths = folders.flatMap((folder) => [`${folder}bodies/${digits.slice(0, 2)}/${file}`, `${folder}${file}`]);
-		return paths.map((path) => ({
-			name: ['bundle ', digest(contentHash)],
-			location: new URL(path, location).href,
-			contentHash,
-		}));
+		return paths.map((path) => {
+			const bundle = {location: new URL(path, location).href, contentHash};
+			return {
+				...bundle,
+				name: ['bundle ', digest(contentHash)],
+				check: (background, report) => background.call('checkBundle', bundle, report),
+			};
+		});
 	});
 	const answers = await Promise.all(possible.map((item) => probe(item.location)));
 	return possible.filter((_, i) => !answers[i].absent);

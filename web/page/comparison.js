@@ -50,7 +50,8 @@ export async function readComparison(signal) {
  * @param {any} side
  */
 function sideOf(index, side) {
-	const generation = generationOf(new URL(index, document.baseURI).href, text(side.generation), side);
+	// The file leaves out a floor of 0.
+	const generation = generationOf(new URL(index, document.baseURI).href, text(side.generation), {floor: 0, ...side});
 	return {...generation, labels: list(side.labels).map(text)};
 }
 

@@ -1,12 +1,13 @@
 /** @import {Child} from './dom.js' */
 /** @import {Body, Generation, Seed, Site} from './site.js' */
+/** @import {View} from './view.js' */
 /** @import {Published} from './watch.js' */
 import {fill, h} from './dom.js';
 import {faultOf} from './faults.js';
 import {probe} from './network.js';
 import {ago, chip, choice, digest, footnote, mark, notice, section, tag, warning} from './parts.js';
 import {latestOf} from './site.js';
-import {go, NOTHING_CHOSEN} from './view.js';
+import {go, NO_ROWS_CHOSEN} from './view.js';
 import {PREVIEW} from './watch.js';
 import {count, number, short, size} from './words.js';
 
@@ -50,10 +51,13 @@ export class Generations {
 	/**
 	 * @param {Published} published
 	 * @param {Chosen} chosen
+	 * @param {View} view
 	 */
-	show(published, {generation, problem}) {
+	show(published, {generation, problem}, {older}) {
 		fill(this.#problem, problem && warning(problem));
-		const needed = generation ? published.site.generations.indexOf(generation) + 1 : 0;
+		const {generations} = published.site;
+		const throughChosen = generation ? generations.indexOf(generation) + 1 : 0;
+		const needed = older === '' ? throughChosen : generations.length;
 		// Listing them again would drop the keyboard's focus.
 		if (published !== this.#published || needed > this.#shown) this.#list(published, Math.max(needed, this.#shown));
 		mark(this.#content, generation?.key);
@@ -75,10 +79,8 @@ export class Generations {
 		const list = h('div', {class: 'generations', role: 'radiogroup', 'aria-label': 'Generation'}, rows);
 		const older = generations.slice(shown);
 		const showOlder = () => {
-			for (const generation of older) list.append(row(generation, published));
-			this.#shown = generations.length;
-			list.querySelectorAll('input')[shown].focus();
-			more.remove();
+			go({older: 'shown'});
+			this.#content.querySelectorAll('input')[shown].focus();
 		};
 		const more = h('button', {type: 'button', class: 'more', click: showOlder}, `Show ${number(older.length)} older`);
 		fill(
@@ -97,7 +99,7 @@ export class Generations {
  */
 function row(generation, published) {
 	const {key, processor, stream, cut, saved} = generation;
-	const change = () => go({...NOTHING_CHOSEN, generation: key});
+	const change = () => go({...NO_ROWS_CHOSEN, generation: key});
 	const name = h('span', {class: 'tags'}, chip(generation), standing(generation, published));
 	const origin = h('small', {}, 'processor ', digest(processor), ' · stream ', digest(stream));
 	return choice(

@@ -25,6 +25,8 @@ export class Inside {
 	#task = new Task();
 	/** @type {Generation | undefined} whose snapshot is shown, or on its way */
 	#generation;
+	/** @type {string | undefined} the content hash that the page lists for it, which a retry may have got ahead of */
+	#listed;
 	/** @type {Rows | undefined} once the snapshot is read */
 	#rows;
 	#watch;
@@ -42,13 +44,15 @@ export class Inside {
 	show(generation, view) {
 		this.section.hidden = !generation;
 		const same = generation?.key === this.#generation?.key;
-		const replaced = generation?.contentHash !== this.#generation?.contentHash;
+		const relisted = generation?.contentHash !== this.#listed;
+		const replaced = relisted && generation?.contentHash !== this.#generation?.contentHash;
+		this.#listed = generation?.contentHash;
 		if (!same || (replaced && !this.#rows)) {
 			this.#open(generation, false);
 			return;
 		}
 		// Rows that the visitor is reading stay until they ask for the new ones.
-		fill(this.#replaced, replaced && generation && this.#replacement(generation));
+		if (relisted) fill(this.#replaced, replaced && generation && this.#replacement(generation));
 		this.#rows?.show(view);
 	}
 
@@ -91,7 +95,7 @@ export class Inside {
 			failed: 'The index cannot be read.',
 			work: async ({signal}) => {
 				await this.#watch.refresh(signal);
-				const current = this.#watch.published.site.generations.find(({key}) => key === generation.key);
+				const current = this.#watch.latest.site.generations.find(({key}) => key === generation.key);
 				if (generation.key === this.#generation?.key) this.#open(current, true);
 				return undefined;
 			},

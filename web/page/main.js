@@ -1,24 +1,27 @@
 /** @import {Published} from './watch.js' */
-import {messageOf} from '../reader/refusal.js';
 import {buildSection} from './build.js';
 import {checkSection} from './check.js';
 import {DifferenceSection} from './difference.js';
 import {fill, h} from './dom.js';
 import {chosenGeneration, Generations} from './generations.js';
 import {Inside} from './inside.js';
-import {ago, tag, updateAges, warning} from './parts.js';
+import {ownFetch} from './network.js';
+import {newsBar} from './news.js';
+import {ago, tag, warning} from './parts.js';
+import {keepPlace} from './place.js';
 import {INDEX} from './site.js';
 import {Snippet} from './snippet.js';
 import {Task} from './task.js';
 import {Timeline} from './timeline.js';
 import {currentView, onView} from './view.js';
 import {PREVIEW, readPublished, Watch} from './watch.js';
-import {count, MINUTE} from './words.js';
+import {count} from './words.js';
 
 const summary = h('p');
-const stale = h('div');
+const toProduction = h('span');
 const page = new Task();
 document.body.append(masthead(), h('main', {}, page.element));
+keepPlace();
 page.run({
 	doing: `Reading ${INDEX}`,
 	failed: `${INDEX} cannot be read.`,
@@ -30,7 +33,7 @@ function masthead() {
 	const name = folder.pathname.slice(1, -1) || folder.host;
 	document.title = `${PREVIEW ? `${PREVIEW} · ` : ''}${name} · publication`;
 	const icon = h('img', {src: new URL('./icon.svg', import.meta.url).href, alt: ''});
-	const links = [PREVIEW && h('a', {href: '../../'}, 'Production'), h('a', {href: INDEX}, INDEX)];
+	const links = [PREVIEW && toProduction, h('a', {href: INDEX}, INDEX)];
 	return h(
 		'header',
 		{class: 'masthead'},
@@ -41,7 +44,7 @@ function masthead() {
 }
 
 /**
- * Makes the sections, and keeps them in step with the site and with the address.
+ * Makes the sections, and keeps them in step with the address, and with the news that the visitor asks to see.
  * @param {Published} first
  */
 function sections(first) {
@@ -54,29 +57,30 @@ function sections(first) {
 	const snippet = new Snippet();
 
 	function showPublished() {
-		const {published} = watch;
+		const published = watch.shown;
 		summarize(published);
+		if (PREVIEW) pointAtProduction(published);
 		fill(warnings, ...published.warnings.map((text) => warning(text)));
-		difference?.show(published);
-		timeline.show(published);
 		showView();
 	}
 
 	function showView() {
 		const view = currentView();
-		const chosen = chosenGeneration(watch.published.site, view.generation);
-		generations.show(watch.published, chosen);
+		const published = watch.shown;
+		const chosen = chosenGeneration(published.site, view.generation);
+		difference?.show(published, view);
+		generations.show(published, chosen, view);
+		timeline.show(published, view);
 		inside.show(chosen.generation, view);
 		snippet.show(chosen.generation);
 	}
 
-	watch.onChange(showPublished);
+	watch.onShown(showPublished);
 	onView(showView);
 	showPublished();
-	keepCurrent(watch);
 	const pair = h('div', {class: 'pair'}, checkSection(watch), buildSection(watch));
 	const all = [difference?.section, generations.section, timeline.section, inside.section, pair, snippet.section];
-	return h('div', {class: 'sections'}, stale, warnings, all);
+	return [h('div', {class: 'sections'}, warnings, all), newsBar(watch)];
 }
 
 /** @param {Published} published */
@@ -90,20 +94,12 @@ function summarize({site: {generations, seeds}}) {
 }
 
 /**
- * Reads the site again each minute, and when the visitor comes back to the tab.
- * @param {Watch} watch
+ * A preview may have the page while production has none.
+ * @param {Published} published
  */
-function keepCurrent(watch) {
-	const look = async () => {
-		if (document.hidden) return;
-		updateAges();
-		try {
-			await watch.refresh();
-			fill(stale);
-		} catch (error) {
-			fill(stale, warning(`${INDEX} cannot be read again, so this page may be out of date: ${messageOf(error)}`));
-		}
-	};
-	setInterval(look, MINUTE);
-	document.addEventListener('visibilitychange', look);
+async function pointAtProduction({noProduction}) {
+	fill(toProduction, noProduction && 'No production yet');
+	if (noProduction) return;
+	const page = await ownFetch('../../', {method: 'HEAD'}).catch(() => undefined);
+	if (page?.ok) fill(toProduction, h('a', {href: '../../'}, 'Production'));
 }

@@ -25,12 +25,12 @@ function isAbsent({ok, status, headers}) {
 }
 
 /**
- * Reads a JSON file that a site may lack, and returns undefined if it does.
- * @param {string} location
+ * Reads a file that a site may lack, and returns undefined if it does.
+ * @template T
+ * @param {(transfer: Transfer) => Promise<T>} read
  * @param {AbortSignal} [signal]
- * @returns {Promise<any>}
  */
-export async function readOptional(location, signal) {
+export async function unlessAbsent(read, signal) {
 	let absent = false;
 	/** @type {typeof fetch} */
 	const notingAbsence = async (location, init) => {
@@ -39,10 +39,20 @@ export async function readOptional(location, signal) {
 		return response;
 	};
 	try {
-		return parseDocument(await gather(download(location, {...transfer(signal), fetch: notingAbsence}), 'index', {}));
+		return await read({...transfer(signal), fetch: notingAbsence});
 	} catch (error) {
 		if (!absent) throw error;
 	}
+}
+
+/**
+ * Reads a JSON file that a site may lack.
+ * @param {string} location
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<any>}
+ */
+export function readOptional(location, signal) {
+	return unlessAbsent(async (own) => parseDocument(await gather(download(location, own), 'index', {})), signal);
 }
 
 /**

@@ -8,6 +8,12 @@ export const PAGE = 10;
 export const pagesOf = (rows) => Math.max(1, Math.ceil(rows / PAGE));
 
 /**
+ * Returns the page that an address asks for, or the nearest one that some rows have.
+ * @type {(asked: string, rows: number) => number}
+ */
+export const nearestPage = (asked, rows) => Math.max(1, Math.min(Math.trunc(Number(asked)) || 1, pagesOf(rows)));
+
+/**
  * Returns the items of a page. Pages count from 1.
  * @type {<T>(items: T[], page: number) => T[]}
  */

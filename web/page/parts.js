@@ -63,7 +63,11 @@ export function failure(what, error, retry) {
 export const ago = (time) => h('time', {title: moment(time), 'data-time': time}, age(time));
 
 export function updateAges() {
-	for (const element of document.querySelectorAll('time')) fill(element, age(Number(element.dataset.time)));
+	for (const element of document.querySelectorAll('time')) {
+		const text = age(Number(element.dataset.time));
+		// Writing the same text again would undo a selection of it.
+		if (text !== element.textContent) fill(element, text);
+	}
 }
 
 /**

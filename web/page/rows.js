@@ -75,8 +75,15 @@ export class Rows {
 	 * @param {HTMLElement} total
 	 */
 	#tab(entity, text, total) {
-		const change = () => this.#ask({entity, sort: '', order: ''});
-		return choice({group: 'entity', value: entity, change}, text, total);
+		return choice({group: 'entity', value: entity, change: () => this.#choose(entity)}, text, total);
+	}
+
+	/**
+	 * A sort is by one entity's column, so it does not go along to another.
+	 * @param {string} entity
+	 */
+	#choose(entity) {
+		this.#ask({entity, sort: '', order: ''});
 	}
 
 	/**
@@ -147,7 +154,7 @@ export class Rows {
 	 * @param {Cell[][]} rows
 	 */
 	#group({name, columns}, total, rows) {
-		const rest = total > rows.length && button(`Show all ${number(total)}`, () => this.#ask({entity: name}));
+		const rest = total > rows.length && button(`Show all ${number(total)}`, () => this.#choose(name));
 		const heading = h('div', {class: 'toolbar'}, h('h3', {}, name), count(total, 'row'), rest);
 		return [heading, showTable(tableBox(`Rows of ${name}`), columns, rows.map(values))];
 	}

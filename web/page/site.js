@@ -1,10 +1,12 @@
+/** @import {Transfer} from '../reader/download.js' */
 /** @import {Ledger} from './ledger.js' */
 import {isObject} from '../reader/json.js';
 import {readIndex, resolveBody} from '../reader/publication.js';
 import {messageOf} from '../reader/refusal.js';
+import {seedFlaw, snapshotFlaw} from './entries.js';
 import {labelsOf, ledgerOf, readLedger} from './ledger.js';
 import {integer, pairs, text, time} from './members.js';
-import {pathOf, transfer} from './network.js';
+import {pathOf} from './network.js';
 
 /**
  * @typedef {object} Body what the entries of a snapshot and of a seed share
@@ -13,6 +15,8 @@ import {pathOf, transfer} from './network.js';
  * @property {string} stream
  * @property {string} contentHash
  * @property {number} saved in milliseconds
+ * @property {object} entry as the file has it
+ * @property {string} [flaw] what is wrong with that, as far as is known without a download
  */
 
 /**
@@ -36,10 +40,10 @@ const HUES = 6;
 
 /**
  * @param {string} path of an index, relative to the page
- * @param {AbortSignal} [signal]
+ * @param {Transfer} transfer for the index
  * @returns {Promise<Site>}
  */
-export async function readSite(path, signal) {
+export async function readSite(path, transfer) {
 	const location = new URL(path, document.baseURI).href;
 	let warning;
 	const withoutLedger = (/** @type {unknown} */ error) => {
@@ -48,12 +52,13 @@ export async function readSite(path, signal) {
 		return ledgerOf(undefined);
 	};
 	const [index, ledger] = await Promise.all([
-		readIndex(location, transfer(signal)),
-		readLedger(location, signal).catch(withoutLedger),
+		readIndex(location, transfer),
+		readLedger(location, transfer.signal).catch(withoutLedger),
 	]);
 
 	const generations = entries(index.snapshots).map(([key, entry], position) => ({
 		...generationOf(location, key, entry),
+		flaw: snapshotFlaw(key, entry),
 		hue: position % HUES,
 		labels: labelsOf(ledger, key),
 	}));
@@ -64,6 +69,7 @@ export async function readSite(path, signal) {
 
 	const seeds = entries(index.seeds).map(([key, entry]) => ({
 		...bodyOf(location, key, entry),
+		flaw: seedFlaw(key, entry),
 		toBlock: integer(entry.coverage?.toBlock),
 		events: integer(entry.events),
 	}));
@@ -115,7 +121,8 @@ function nonEntriesOf(name, section) {
  * @param {any} entry
  * @returns {Body}
  */
-function bodyOf(index, key, {stream, body, contentHash, savedAt}) {
+function bodyOf(index, key, entry) {
+	const {stream, body, contentHash, savedAt} = entry;
 	const location = resolveBody(index, text(body));
-	return {key, location, stream: text(stream), contentHash: text(contentHash), saved: time(savedAt)};
+	return {key, location, stream: text(stream), contentHash: text(contentHash), saved: time(savedAt), entry};
 }

@@ -1,24 +1,46 @@
 /** @import {Event, File} from './history.js' */
 /** @import {Site} from './site.js' */
+/** @import {View} from './view.js' */
 /** @import {Published} from './watch.js' */
 import {chart, generationIn, KINDS, kindOf} from './chart.js';
 import {h} from './dom.js';
 import {CHUNKS_AT_ONCE, eventsOf, readHistory} from './history.js';
-import {Pager, pageOf} from './pager.js';
+import {nearestPage, Pager, pageOf} from './pager.js';
 import {ago, button, chip, notice, section, tag, warning} from './parts.js';
 import {showTable, tableBox} from './table.js';
 import {Task} from './task.js';
+import {currentView, go} from './view.js';
 import {count, moment, number} from './words.js';
 
 const COLUMNS = ['Time', 'Generation', 'Cut', 'Event'].map((name) => ({name, type: ''}));
 
 export class Timeline {
 	#task = new Task();
-	#chunks = CHUNKS_AT_ONCE;
+	/** @type {Published | undefined} */
+	#published;
+	#earlier = 0;
+	/** @type {ReturnType<typeof list> | undefined} once the timeline is read */
+	#list;
 	section = section('timeline', 'Timeline', 'Which generation was published when, in UTC.', this.#task.element);
 
+	/**
+	 * @param {Published} published
+	 * @param {View} view
+	 */
+	show(published, view) {
+		const earlier = Math.max(0, Math.trunc(Number(view.earlier)) || 0);
+		if (published === this.#published && earlier === this.#earlier) {
+			this.#list?.show(view);
+			return;
+		}
+		this.#published = published;
+		this.#earlier = earlier;
+		this.#start(published);
+	}
+
 	/** @param {Published} published */
-	show(published) {
+	#start(published) {
+		this.#list = undefined;
 		this.#task.run({
 			doing: 'Reading the timeline',
 			failed: 'The timeline cannot be shown.',
@@ -32,16 +54,16 @@ export class Timeline {
 	 */
 	async #read(published, signal) {
 		const {site} = published;
-		const history = await readHistory(this.#chunks, signal);
+		const history = await readHistory(CHUNKS_AT_ONCE * (1 + this.#earlier), signal);
+		signal.throwIfAborted();
 		const events = eventsOf(history, published);
-		const showEarlier = () => {
-			this.#chunks += CHUNKS_AT_ONCE;
-			this.show(published);
-		};
+		const showEarlier = () => go({earlier: String(this.#earlier + 1)});
+		this.#list = list(events, site);
+		this.#list.show(currentView());
 		return [
 			...holds(site),
-			...gaps(history.files, () => this.show(published)),
-			...(events.length > 0 ? [chart(events, site), list(events, site)] : [notice('No snapshot is published yet.')]),
+			...gaps(history.files, () => this.#start(published)),
+			...(events.length > 0 ? [chart(events, site), this.#list.element] : [notice('No snapshot is published yet.')]),
 			history.unread > 0 && h('button', {type: 'button', class: 'more', click: showEarlier}, 'Show earlier'),
 		];
 	}
@@ -82,9 +104,16 @@ function gaps(files, retry) {
  */
 function list(events, site) {
 	const box = tableBox('Events');
-	const pager = new Pager(show);
-	/** @param {number} page */
-	function show(page) {
+	const pager = new Pager((page) => go({events: String(page)}));
+	const toggle = () => {
+		const openInAddress = currentView().events !== '';
+		if (element.open !== openInAddress) go({events: element.open ? '1' : ''});
+	};
+	const element = h('details', {toggle}, h('summary', {}, totals(events)), box, pager.element);
+
+	/** @param {View} view */
+	function show(view) {
+		const page = nearestPage(view.events, events.length);
 		const rows = pageOf(events, page).map((event) => {
 			const kind = kindOf(event);
 			const what = tag(kind === 'withdrawn' || kind === 'rollback' ? 'bad' : 'plain', KINDS[kind].text);
@@ -92,9 +121,9 @@ function list(events, site) {
 		});
 		showTable(box, COLUMNS, rows);
 		pager.show(page, events.length);
+		element.open = view.events !== '';
 	}
-	show(1);
-	return h('details', {}, h('summary', {}, totals(events)), box, pager.element);
+	return {element, show};
 }
 
 /** @param {Event[]} events */

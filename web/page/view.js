@@ -1,6 +1,9 @@
 // What the visitor has chosen is kept only in the address, so that a reload, a link and Back all give the same view.
 
-export const NOTHING_CHOSEN = {
+import {notePlace} from './place.js';
+
+/** The members that say which rows are shown. */
+export const NO_ROWS_CHOSEN = {
 	generation: '',
 	entity: '',
 	search: '',
@@ -9,6 +12,19 @@ export const NOTHING_CHOSEN = {
 	sort: '',
 	order: '',
 	page: '',
+};
+
+const NOTHING_CHOSEN = {
+	...NO_ROWS_CHOSEN,
+	/** The entity whose changed rows a preview shows, and their page. */
+	changes: '',
+	changesPage: '',
+	/** Not empty once the older generations are listed too. */
+	older: '',
+	/** The page of the timeline's list, which is closed if there is none. */
+	events: '',
+	/** How many times the timeline was asked for earlier events. */
+	earlier: '',
 };
 
 /** @typedef {typeof NOTHING_CHOSEN} View */
@@ -40,10 +56,11 @@ export function currentView() {
  */
 export function go(change, gesture) {
 	const chosen = Object.entries({...currentView(), ...change}).filter(([, value]) => value !== '');
-	const address = new URL(`?${new URLSearchParams(chosen)}`, window.location.href).href;
+	notePlace();
+	const address = new URL(`?${new URLSearchParams(chosen)}${window.location.hash}`, window.location.href).href;
 	const continues = gesture !== undefined && gesture === lastGesture;
-	if (continues || address === window.location.href) history.replaceState(null, '', address);
-	else history.pushState(null, '', address);
+	if (continues || address === window.location.href) history.replaceState(history.state, '', address);
+	else history.pushState(history.state, '', address);
 	lastGesture = gesture;
 	listener?.();
 }

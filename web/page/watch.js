@@ -3,14 +3,17 @@
 import {messageOf} from '../reader/refusal.js';
 import {COMPARISON, PRODUCTION, readComparison} from './comparison.js';
 import {labelsOf} from './ledger.js';
+import {transfer, unlessAbsent} from './network.js';
 import {INDEX, readSite} from './site.js';
 
 /**
  * @typedef {object} Published all that the page reads before any body
  * @property {Site} site
- * @property {Site} [production] on a preview, if it can be read
+ * @property {Site} [production] on a preview, if there is one and it can be read
+ * @property {boolean} noProduction on a preview, if the host says that there is none
  * @property {Comparison} [comparison] on a preview, if it has one
  * @property {Set<string>} withdrawn production's content hashes
+ * @property {boolean} withdrawnUnknown if what lists those cannot be read
  * @property {string[]} warnings of what cannot be read
  */
 
@@ -28,9 +31,15 @@ export async function readPublished(signal) {
 	const warn = (what) => (error) => {
 		warnings.push(`${what} cannot be read: ${messageOf(error)}`);
 	};
+	let noProduction = false;
+	const readProduction = async () => {
+		const production = await unlessAbsent((own) => readSite(PRODUCTION, own), signal);
+		noProduction = !production;
+		return production;
+	};
 	const [site, production, comparison] = await Promise.all([
-		readSite(INDEX, signal),
-		PREVIEW ? readSite(PRODUCTION, signal).catch(warn("Production's index")) : undefined,
+		readSite(INDEX, transfer(signal)),
+		PREVIEW ? readProduction().catch(warn("Production's index")) : undefined,
 		PREVIEW ? readComparison(signal).catch(warn(COMPARISON)) : undefined,
 	]);
 	// A file whose request was cancelled must not be reported as unreadable.
@@ -39,22 +48,48 @@ export async function readPublished(signal) {
 		for (const generation of site.generations) generation.labels.push(...labelsOf(production.ledger, generation.key));
 	}
 	warnings.push(...[site.warning, production?.warning].filter((warning) => warning !== undefined));
-	return {site, production, comparison, withdrawn: (production ?? site).ledger.withdrawn, warnings: warnings.sort()};
+	const decides = PREVIEW ? production : site;
+	return {
+		site,
+		production,
+		noProduction,
+		comparison,
+		withdrawn: (production ?? site).ledger.withdrawn,
+		withdrawnUnknown: decides ? decides.warning !== undefined : !noProduction,
+		warnings: warnings.sort(),
+	};
 }
 
-/** Keeps what is published current while the page stays open. */
+/** Knows what is published now, and what the page shows. The second changes only when the visitor asks. */
 export class Watch {
 	/** @type {(() => void)[]} */
-	#listeners = [];
+	#onLatest = [];
+	/** @type {(() => void)[]} */
+	#onShown = [];
 
 	/** @param {Published} published */
 	constructor(published) {
-		this.published = published;
+		this.latest = published;
+		this.shown = published;
 	}
 
 	/** @param {() => void} listener is called whenever what is published has changed */
-	onChange(listener) {
-		this.#listeners.push(listener);
+	onLatest(listener) {
+		this.#onLatest.push(listener);
+	}
+
+	/** @param {() => void} listener is called when the visitor asks to see that */
+	onShown(listener) {
+		this.#onShown.push(listener);
+	}
+
+	hasNews() {
+		return textOf(this.latest) !== textOf(this.shown);
+	}
+
+	showLatest() {
+		this.shown = this.latest;
+		for (const listener of this.#onShown) listener();
 	}
 
 	/**
@@ -63,9 +98,9 @@ export class Watch {
 	 */
 	async refresh(signal) {
 		const published = await readPublished(signal);
-		if (textOf(published) === textOf(this.published)) return false;
-		this.published = published;
-		for (const listener of this.#listeners) listener();
+		if (textOf(published) === textOf(this.latest)) return false;
+		this.latest = published;
+		for (const listener of this.#onLatest) listener();
 		return true;
 	}
 }

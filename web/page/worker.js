@@ -1,14 +1,17 @@
 // All the page's heavy work, so that a large snapshot never holds up typing or scrolling.
 
 /** @import {Received} from '../reader/download.js' */
+/** @import {Store} from '../reader/install.js' */
 /** @import {Compared} from './compare.js' */
-/** @import {Generation} from './site.js' */
+/** @import {Body, Generation} from './site.js' */
 /** @import {Cell} from './versions.js' */
-import {capped, download, inflate} from '../reader/download.js';
+import {download, gather, inflate} from '../reader/download.js';
 import {installSnapshot, requireHash} from '../reader/install.js';
+import {parseDocument} from '../reader/json.js';
 import {messageOf, Refusal} from '../reader/refusal.js';
-import {contentHash, Sha256} from '../reader/sha256.js';
+import {contentHash} from '../reader/sha256.js';
 import {compare, describe} from './compare.js';
+import {requireAgreement, seedFacts, snapshotFacts, spanOf} from './entries.js';
 import {transfer} from './network.js';
 import {pageOf} from './pager.js';
 import {matching, sorted, withId} from './query.js';
@@ -21,6 +24,9 @@ import {Versions} from './versions.js';
 
 // Milliseconds between two reports of progress.
 const REPORT_EVERY = 100;
+
+/** @type {Store} */
+const NOWHERE = {installed: () => undefined, begin() {}, applyBlock() {}, commit() {}, abort() {}};
 
 let opened = new Versions();
 /** @type {Compared[]} */
@@ -89,12 +95,22 @@ const methods = {
 		return pageOf(changes, page).map((change) => describe(columns, change));
 	},
 
-	/** @type {(body: {location: string, contentHash: string}, report: Report) => Promise<void>} */
-	async check(body, report) {
-		const hash = new Sha256();
-		const pieces = inflate(download(body.location, transfer(), report));
-		for await (const piece of capped(pieces, 'snapshot', {})) hash.update(piece);
-		requireHash(hash.contentHash(), body.contentHash);
+	/** @type {(generation: Generation, report: Report) => Promise<void>} */
+	async checkSnapshot(generation, report) {
+		requireAgreement(generation.entry, snapshotFacts(await install(generation, NOWHERE, report)));
+	},
+
+	/** @type {(seed: Body, report: Report) => Promise<void>} */
+	async checkSeed(seed, report) {
+		const bytes = await gather(inflate(download(seed.location, transfer(), report)), 'seed', {});
+		requireHash(contentHash(bytes), seed.contentHash);
+		requireAgreement(seed.entry, seedFacts(/** @type {any} */ (parseDocument(bytes))));
+	},
+
+	/** @type {(bundle: {location: string, contentHash: string}, report: Report) => Promise<void>} */
+	async checkBundle(bundle, report) {
+		const bytes = await gather(download(bundle.location, transfer(), report), 'bundle', {});
+		requireHash(contentHash(bytes), bundle.contentHash);
 	},
 
 	/** @param {File} file */
@@ -107,13 +123,23 @@ const methods = {
 const cellsOf = (row) => JSON.parse(row);
 
 /**
+ * The page offers the blocks that the entry names, so the body must cover just those.
+ * @param {Generation} generation
+ * @param {Report} report
+ */
+async function load(generation, report) {
+	const store = new Versions();
+	requireAgreement(generation, spanOf(await install(generation, store, report)));
+	return store;
+}
+
+/**
  * @param {Generation} entry
+ * @param {Store} store
  * @param {Report} onProgress
  */
-async function load(entry, onProgress) {
-	const store = new Versions();
-	await installSnapshot({location: entry.location, entry, store, onProgress, ...transfer()});
-	return store;
+function install(entry, store, onProgress) {
+	return installSnapshot({location: entry.location, entry, store, onProgress, ...transfer()});
 }
 
 /**
