@@ -192,7 +192,7 @@ func (c *comparer) setDifference(ctx context.Context, headBody verify.Body) erro
 // difference compares at one block if it can, so that what differs is the code's doing and not the chain's.
 func (c *comparer) difference(ctx context.Context, headBody verify.Body) (*verify.Difference, error) {
 	diff := func(a, b verify.Body) (*verify.Difference, error) {
-		return verify.Diff(ctx, a, b, publishedExamples, c.Limits)
+		return verify.Diff(ctx, a, b, mostRecorded, c.Limits)
 	}
 	baselineBody := c.production.Body(c.baseline)
 	plan := c.prepared.Plan

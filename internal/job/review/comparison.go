@@ -11,6 +11,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"sort"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/layout"
@@ -19,11 +20,12 @@ import (
 	"github.com/efgit/efgit/verify"
 )
 
-// The limits that keep a published comparison small.
+// The limits that keep a published comparison small. It holds every row that differs if it can,
+// because only the push has a database that gives both sides at one block.
 const (
-	publishedExamples = 10      // of each kind of change, for each entity
-	longestValue      = 200     // characters
-	largestComparison = 100_000 // bytes, unless it is larger with no example at all
+	mostRecorded      = 10_000    // rows of each kind of change, for each entity
+	longestValue      = 200       // characters
+	largestComparison = 2_000_000 // bytes, unless it is larger with no row at all
 )
 
 // A Comparison is the one answer to "what does this pull request change?". The
@@ -75,19 +77,34 @@ func LoadComparison(ctx context.Context, preview ledger.Site, limits format.Limi
 	return c, nil
 }
 
-// encode returns the file's content. It first drops as many examples as make it small.
+// encode returns the file's content. If the rows do not all fit, each entity
+// keeps the same number of each kind of change, so that none crowds out another.
 func (c *Comparison) encode() []byte {
-	for examples := publishedExamples; ; examples /= 2 {
-		if c.Difference != nil {
-			for i, entity := range c.Difference.Entities {
-				c.Difference.Entities[i].Examples = FirstOfEachKind(entity.Examples, examples)
-			}
-		}
-		data, _ := json.Marshal(c) // it holds only strings and numbers
-		if len(data) <= largestComparison || examples == 0 {
-			return append(data, '\n')
-		}
+	whole := c.encodeFirst(mostRecorded)
+	if fits(whole) {
+		return whole
 	}
+	most := sort.Search(mostRecorded, func(rows int) bool { return !fits(c.encodeFirst(rows + 1)) })
+	return c.encodeFirst(most)
+}
+
+// encodeFirst returns the file with at most that many rows of each kind of change, for each entity.
+func (c Comparison) encodeFirst(rows int) []byte {
+	if c.Difference != nil {
+		difference := *c.Difference
+		difference.Entities = slices.Clone(difference.Entities)
+		for i, entity := range difference.Entities {
+			difference.Entities[i].Examples = FirstOfEachKind(entity.Examples, rows)
+		}
+		c.Difference = &difference
+	}
+	data, _ := json.Marshal(c) // it holds only strings and numbers
+	return append(data, '\n')
+}
+
+// fits reports whether a file is small enough, and [LoadComparison] would take it under the default limits.
+func fits(file []byte) bool {
+	return len(file) <= largestComparison && format.CheckJSON(file, layout.ComparisonName, format.Limits{}) == nil
 }
 
 // FirstOfEachKind keeps the first examples of added, of removed and of changed rows.

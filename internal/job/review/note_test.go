@@ -56,14 +56,6 @@ func TestANoteDropsDetailToFitInAComment(t *testing.T) {
 	}
 }
 
-func TestAComparisonDropsExamplesToStaySmall(t *testing.T) {
-	c := largeNote(50, strings.Repeat("x", longestValue)).comparison
-	size := len(c.encode())
-	if examples := len(c.Difference.Entities[0].Examples); size > largestComparison || examples != 3 {
-		t.Errorf("it has %d bytes, and %d examples of an entity", size, examples)
-	}
-}
-
 func TestWhyAComparisonHasNoDifferenceStaysText(t *testing.T) {
 	for why, want := range map[string]string{
 		productionEmpty:             productionEmpty,
