@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/verify"
 )
 
@@ -32,6 +33,10 @@ func (cmd *diffCmd) Run(ctx context.Context, c *console) error {
 	d, err := finder.Diff(ctx, cmd.A, cmd.B, int(cmd.Examples))
 	if err != nil {
 		return err
+	}
+	if d.StreamsDiffer() {
+		const meaning = "the contracts, the events or the stream config changed, so no app can use both"
+		c.printf("the streams differ, %s and %s: %s", format.Short(d.StreamA), format.Short(d.StreamB), meaning)
 	}
 	c.printf("from %s\nto   %s", d.A, d.B)
 	if d.Recorded != "" {

@@ -13,10 +13,19 @@ import (
 type Comparison struct {
 	A    string `json:"a"` // their names
 	B    string `json:"b"`
-	Same bool   `json:"same"`
+	Same bool   `json:"same"` // in declarations and rows
+	// The streams of the two. That of a body which was named by its file is not known.
+	StreamA string `json:"streamA,omitempty"`
+	StreamB string `json:"streamB,omitempty"`
 	// Recorded is the preview whose latest push made this comparison; "" if it was made now, from two bodies.
 	Recorded string `json:"recorded,omitempty"`
 	*verify.Difference
+}
+
+// StreamsDiffer reports whether the two are known to be of different streams.
+// An app on one cannot start from the other, however alike their rows are.
+func (c *Comparison) StreamsDiffer() bool {
+	return c.StreamA != "" && c.StreamB != "" && c.StreamA != c.StreamB
 }
 
 // Diff compares two snapshots, and keeps that many examples of each kind of change for each entity.
@@ -81,6 +90,8 @@ func (f *Finder) recorded(ctx context.Context, nameA, nameB string) (*Comparison
 		A:          nameOf(stored.Baseline.Generation, production),
 		B:          nameOf(stored.Head.Generation, preview),
 		Same:       stored.Difference.Same(),
+		StreamA:    stored.Baseline.Stream,
+		StreamB:    stored.Head.Stream,
 		Recorded:   preview,
 		Difference: stored.Difference,
 	}
@@ -95,6 +106,7 @@ var opposite = map[string]string{"added": "removed", "removed": "added", "change
 // reverse turns a recorded comparison around. Its sentences about declarations cannot be, so they are made again.
 func (f *Finder) reverse(ctx context.Context, c *Comparison, stored *review.Comparison) error {
 	c.A, c.B = c.B, c.A
+	c.StreamA, c.StreamB = c.StreamB, c.StreamA
 	c.BlockA, c.BlockB = c.BlockB, c.BlockA
 	for i := range c.Entities {
 		e := &c.Entities[i]
