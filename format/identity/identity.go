@@ -11,6 +11,7 @@ package identity
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/tool/jsjson"
@@ -66,4 +67,16 @@ func streamPreimage(source []SourceHash, config any) string {
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:16])
+}
+
+// FinalityOf returns the finality with which a source and a config give one of the streams.
+// It is false if the streams differ from them in more than that.
+func FinalityOf(streams []string, hashes []SourceHash, config Config) (int64, bool) {
+	const highest = 10_000 // far above any chain's, and tried in a fraction of a second
+	for blocks := range int64(highest + 1) {
+		if slices.Contains(streams, Stream(hashes, config.WithFinality(blocks))) {
+			return blocks, true
+		}
+	}
+	return 0, false
 }

@@ -34,3 +34,16 @@ func CheckPreviewName(name string) error {
 	}
 	return nil
 }
+
+// Production is the word by which commands name what is not a preview.
+const Production = "production"
+
+// CheckNewPreviewName also refuses a name by which no command could find the preview later.
+// One that a branch has already can still be listed and removed.
+func CheckNewPreviewName(name string) error {
+	if name == Production {
+		return format.Refuse(format.Usage, "%q cannot name a preview: to show and diff it means the site itself", name).
+			Suggest("Give another --name, such as staging.")
+	}
+	return CheckPreviewName(name)
+}
