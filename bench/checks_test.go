@@ -12,7 +12,7 @@ import (
 )
 
 // BenchmarkChecks times, in this process, the checks of 500,000 rows that can run by themselves.
-// The digest and the counts are parts of the scan: -cpuprofile gives their shares of "snapshot".
+// The digest is part of the scan, and quick_check runs beside it: -cpuprofile gives their shares of "snapshot".
 func BenchmarkChecks(b *testing.B) {
 	state := largeState(b)
 	db, err := produce.Open(b.Context(), state.Path)
@@ -44,15 +44,16 @@ func BenchmarkChecks(b *testing.B) {
 		plan, _, _ := snapshot(b)
 		return plan.Close()
 	})
-	run("plan-with-the-small-tables", func(b *testing.B) error {
-		_, err := db.Plan(b.Context(), produce.Options{})
-		return err
-	})
 	run("compare-after-the-scan", func(b *testing.B) error { return offer.Witness.Compare(b.Context(), nil, claim) })
 	run("compare-alone", func(b *testing.B) error {
 		witness, err := db.Witness(b.Context(), produce.AsOf{}, format.Limits{})
 		succeed(b, err)
 		return witness.Compare(b.Context(), nil, claim)
 	})
-	run("quick_check", func(b *testing.B) error { return db.Check(b.Context()) })
+	run("quick_check", func(b *testing.B) error {
+		unchecked, err := produce.Open(b.Context(), state.Path)
+		succeed(b, err)
+		defer unchecked.Close()
+		return unchecked.Check(b.Context())
+	})
 }

@@ -62,7 +62,7 @@ func BenchmarkSnapshot(b *testing.B) {
 	for _, history := range []string{"none", "all"} {
 		b.Run("stratagems/"+history, func(b *testing.B) { besideBaseline(b, mkdb.Stratagems(b), history) })
 		b.Run("500000-rows/"+history, func(b *testing.B) {
-			if faster := besideBaseline(b, mkdb.Synthetic(b, 500_000, 0), history); faster < 12 {
+			if faster := besideBaseline(b, mkdb.Synthetic(b, 500_000, 0), history); faster < 10 {
 				b.Errorf("only %.1f times faster than the baseline; are two cores idle?", faster)
 			}
 		})

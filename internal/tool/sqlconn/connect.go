@@ -88,6 +88,9 @@ func (l *local) connect() error {
 // adopt makes a new connection the current one, and closes it if it cannot be set up.
 func (l *local) adopt(conn *handle, s state, setUp []string) error {
 	l.conn, l.state = conn, s
+	if s != walInUse {
+		conn.readAhead() // in the other states, a change of the file ends the connection
+	}
 	// A scan reads each page once, and is faster if the pages stay in the processor's cache.
 	setUp = append(setUp, "PRAGMA cache_size = 64")
 	if l.inTransaction {

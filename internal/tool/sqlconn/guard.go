@@ -42,30 +42,37 @@ type guard struct {
 }
 
 func openGuard(path string) (*guard, error) {
-	h, err := openHandle(path, "", lib.SQLITE_OPEN_READONLY)
+	h, err := openHandle(path, "immutable=1", lib.SQLITE_OPEN_READONLY)
 	if errors.Is(err, fs.ErrPermission) {
 		return nil, fmt.Errorf("%w: this user must be able to enter its folders and to read it", fs.ErrPermission)
 	}
 	if err != nil {
 		return nil, err
 	}
-	g := &guard{handle: h}
+	// Connections pool their caches, so two that read at once would fill this one's share too. Being immutable,
+	// it takes no lock to set that. A file that makes it fail is for the first statement to report.
+	_ = h.run("PRAGMA cache_size = 1", nil, nil)
+	g := &guard{handle: h, path: libc.GoString(lib.Xsqlite3_db_filename(h.tls, h.db, 0))}
 	var code int32
-	g.file, code = h.fetch("main", func(name, out uintptr) int32 {
-		g.path = libc.GoString(lib.Xsqlite3_db_filename(h.tls, h.db, name))
-		return lib.Xsqlite3_file_control(h.tls, h.db, name, lib.SQLITE_FCNTL_FILE_POINTER, out)
-	})
+	g.file, code = h.sqliteFile()
 	if err := h.failure(code); err != nil {
 		return nil, errors.Join(err, h.close())
 	}
 	return g, nil
 }
 
+// sqliteFile returns the connection's sqlite3_file.
+func (h *handle) sqliteFile() (file uintptr, code int32) {
+	return h.fetch("main", func(name, out uintptr) int32 {
+		return lib.Xsqlite3_file_control(h.tls, h.db, name, lib.SQLITE_FCNTL_FILE_POINTER, out)
+	})
+}
+
 var ioMethods lib.Tsqlite3_io_methods
 
 // method returns one of the file's sqlite3_io_methods. In the translated C, a pointer to a function is a Go func.
-func method[F any](g *guard, offset uintptr) F {
-	pointer := libc.AtomicLoadPUintptr(libc.AtomicLoadPUintptr(g.file) + offset)
+func method[F any](file, offset uintptr) F {
+	pointer := libc.AtomicLoadPUintptr(libc.AtomicLoadPUintptr(file) + offset)
 	return *(*F)(unsafe.Pointer(&pointer))
 }
 
@@ -79,7 +86,7 @@ type (
 func (g *guard) read(p []byte, offset int64) error {
 	buffer := g.tls.Alloc(len(p))
 	defer g.tls.Free(len(p))
-	code := method[readMethod](g, unsafe.Offsetof(ioMethods.FxRead))(g.tls, g.file, buffer, int32(len(p)), offset)
+	code := method[readMethod](g.file, unsafe.Offsetof(ioMethods.FxRead))(g.tls, g.file, buffer, int32(len(p)), offset)
 	copy(p, libc.GoBytes(buffer, len(p)))
 	if code == lib.SQLITE_IOERR_SHORT_READ {
 		return nil
@@ -90,7 +97,7 @@ func (g *guard) read(p []byte, offset int64) error {
 func (g *guard) size() (int64, error) {
 	answer := g.tls.Alloc(8)
 	defer g.tls.Free(8)
-	code := method[askMethod](g, unsafe.Offsetof(ioMethods.FxFileSize))(g.tls, g.file, answer)
+	code := method[askMethod](g.file, unsafe.Offsetof(ioMethods.FxFileSize))(g.tls, g.file, answer)
 	return libc.AtomicLoadPInt64(answer), g.ioFailure("reading its size failed", code)
 }
 
@@ -102,7 +109,7 @@ func (g *guard) isReserved() bool {
 	}
 	answer := g.tls.Alloc(4)
 	defer g.tls.Free(4)
-	code := method[askMethod](g, unsafe.Offsetof(ioMethods.FxCheckReservedLock))(g.tls, g.file, answer)
+	code := method[askMethod](g.file, unsafe.Offsetof(ioMethods.FxCheckReservedLock))(g.tls, g.file, answer)
 	return code == lib.SQLITE_OK && libc.AtomicLoadPInt32(answer) != 0
 }
 
@@ -110,7 +117,7 @@ func (g *guard) lock() error {
 	if g.locked {
 		return nil
 	}
-	code := method[lockMethod](g, unsafe.Offsetof(ioMethods.FxLock))(g.tls, g.file, lib.SQLITE_LOCK_SHARED)
+	code := method[lockMethod](g.file, unsafe.Offsetof(ioMethods.FxLock))(g.tls, g.file, lib.SQLITE_LOCK_SHARED)
 	g.locked = code == lib.SQLITE_OK
 	return g.ioFailure("it must be on a file system with locks, and locking it failed", code)
 }
@@ -118,7 +125,7 @@ func (g *guard) lock() error {
 func (g *guard) unlock() {
 	if g.locked {
 		// If this fails, closing the file releases the lock.
-		method[lockMethod](g, unsafe.Offsetof(ioMethods.FxUnlock))(g.tls, g.file, lib.SQLITE_LOCK_NONE)
+		method[lockMethod](g.file, unsafe.Offsetof(ioMethods.FxUnlock))(g.tls, g.file, lib.SQLITE_LOCK_NONE)
 		g.locked = false
 	}
 }

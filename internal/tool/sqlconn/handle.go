@@ -19,8 +19,9 @@ type handle struct {
 	tls      *libc.TLS
 	db       uintptr
 	prepared map[string]uintptr
-	bound    uintptr // C memory for the text and blobs of one statement's arguments
-	room     int     // its size
+	bound    uintptr    // C memory for the text and blobs of one statement's arguments
+	room     int        // its size
+	ahead    *readAhead // or nil
 }
 
 // openHandle opens a file, which SQLite does not read until the first statement. The parameters are those of its URIs.
@@ -83,6 +84,9 @@ func (h *handle) close() error {
 	}
 	err := h.failure(lib.Xsqlite3_close(h.tls, h.db))
 	libc.Xfree(h.tls, h.bound)
+	if h.ahead != nil {
+		libc.Xfree(h.tls, h.ahead.methods)
+	}
 	h.tls.Close()
 	return err
 }
