@@ -108,7 +108,10 @@ func (db *Database) length() int64 {
 
 // checkEachTable checks what it can of a file in which an operator has a table that only their SQLite can check.
 func (db *Database) checkEachTable(ctx context.Context) error {
-	tables, err := db.conn.Aside(ctx, `SELECT name FROM sqlite_schema WHERE type = 'table' UNION SELECT 'sqlite_schema'`)
+	tables, err := db.conn.Aside(
+		ctx,
+		`SELECT name FROM sqlite_schema WHERE type = 'table' UNION SELECT 'sqlite_schema'`,
+	)
 	if err != nil {
 		return db.failed(err)
 	}

@@ -212,7 +212,12 @@ func TestATableThatNeedsAnExtensionIsNoDamageAndHidesNone(t *testing.T) {
 	for path, want := range map[string]string{sample.Path: "", damaged: InconsistentDatabase} {
 		execSQL(t, path, `PRAGMA writable_schema = ON;
 			UPDATE sqlite_schema SET sql = 'CREATE INDEX own_x ON own (x COLLATE unicode)' WHERE name = 'own_x'`)
-		if _, err := bodyNames(t.Context(), path, snapshot.History{}); format.Reason(err) != want || want == "" && err != nil {
+		if _, err := bodyNames(
+			t.Context(),
+			path,
+			snapshot.History{},
+		); format.Reason(err) != want ||
+			want == "" && err != nil {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -64,13 +63,10 @@ func TestAPrunedSteadyFloorGivesTheOrdinaryBody(t *testing.T) {
 	}
 
 	change(t, sample, func(f *testrepos.Fold) { f.Prune(next) })
-	var told []string
-	options.Warn = func(message string) { told = append(told, message) }
 	plan := planOf(t, sample.Path, options)
 	message := warningOf(plan, FloorNotRetained)
-	if !strings.Contains(message, fmt.Sprintf("retain %d blocks", plan.Tip-steady.Floor)) ||
-		!slices.Contains(told, message) {
-		t.Errorf("got %q, and was told %q", message, told)
+	if !strings.Contains(message, fmt.Sprintf("retain %d blocks", plan.Tip-steady.Floor)) {
+		t.Errorf("got %q", message)
 	}
 	got := must(plan.makeSnapshot(t.Context()))(t)
 	want := must(planOf(t, sample.Path, Options{}).makeSnapshot(t.Context()))(t)

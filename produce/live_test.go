@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"testing"
-	"time"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/snapshot"
@@ -75,9 +74,9 @@ func TestPromise7AnIndexerCommitsDuringTheRead(t *testing.T) {
 				sample, folded := crowded(t, mode)
 				plan := planOf(t, sample.Path, Options{History: snapshot.History{Depth: 2000}})
 				want := documentOf(t, plan)
-				// The step commits while the read is under way, so it would time out if the read kept its lock.
+				// The step commits while the read is under way, so it would time out if the read held a lock.
 				got := &interrupting{step: func() { c.step(t, sample, folded) }}
-				err := plan.WriteSnapshot(t.Context(), got, time.Time{})
+				err := writeDocument(t.Context(), plan, got)
 				if c.moves && mode == "delete" {
 					if !errors.Is(err, ErrMoved) {
 						t.Errorf("during the read: got %v, want ErrMoved", err)
@@ -85,7 +84,7 @@ func TestPromise7AnIndexerCommitsDuringTheRead(t *testing.T) {
 				} else if err != nil || got.String() != want {
 					t.Errorf("during the read: got %v, or other bytes", err)
 				}
-				late := plan.WriteSnapshot(t.Context(), io.Discard, time.Time{})
+				late := writeDocument(t.Context(), plan, io.Discard)
 				if errors.Is(late, ErrMoved) != c.moves {
 					t.Errorf("between the plan and the read: got %v", late)
 				}
@@ -109,7 +108,7 @@ func TestACancelledReadStops(t *testing.T) {
 	sample, _ := crowded(t, "wal")
 	plan := planOf(t, sample.Path, Options{})
 	ctx, cancel := context.WithCancel(t.Context())
-	if err := plan.WriteSnapshot(ctx, &interrupting{step: cancel}, time.Time{}); !errors.Is(err, context.Canceled) {
+	if err := writeDocument(ctx, plan, &interrupting{step: cancel}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 	documentOf(t, plan) // its transaction has ended

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"sync"
 	"time"
 
@@ -25,7 +24,6 @@ type Options struct {
 	Seed         bool             // offer a seed too
 	WithBundle   bool             // offer the bundle too
 	Progress     Progress         // or nil
-	Warn         func(string)     // is told the message of each of [Plan.Warnings] at once; or nil
 
 	// FloorEvery, unless it is zero, holds the floor still through each period of this length.
 	// The bodies of one period then share their compressed bytes, and have steady names.
@@ -138,11 +136,6 @@ func (p *Plan) decide(ctx context.Context, db *Database, given *processor) error
 		p.warn(warningf(FoldBehind, message, p.Tip, stored.lastToBlock))
 	}
 	return nil
-}
-
-// WriteSnapshot writes the snapshot's document, not compressed. It may give [ErrMoved].
-func (p *Plan) WriteSnapshot(ctx context.Context, w io.Writer, savedAt time.Time) error {
-	return p.writeSnapshot(ctx, &document{out: w, limits: p.options.Limits}, savedAt)
 }
 
 func (p *Plan) writeSnapshot(ctx context.Context, doc *document, savedAt time.Time) error {

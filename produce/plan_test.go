@@ -163,15 +163,14 @@ func TestALargeSeedWarnsOnceAndReportsProgress(t *testing.T) {
 			INSERT INTO _emissions SELECT 'default', ?, i, 0, 1, ?, '0x1', i, '', 0, NULL, '', NULL, NULL, NULL, NULL, '' FROM n`,
 			phoneEvents+1, folded.Stream, folded.Cut)
 	})
-	var warnings []string
 	progress := map[string][]float64{}
-	offer := planOf(t, sample.Path, Options{
+	plan := planOf(t, sample.Path, Options{
 		Seed:     true,
-		Warn:     func(text string) { warnings = append(warnings, text) },
 		Progress: func(step string, done float64) { progress[step] = append(progress[step], done) },
-	}).Offer()
-	must(Directory(t.Context(), t.TempDir(), offer, index.Rules{}, false))(t)
-	if len(warnings) != 1 || !strings.Contains(warnings[0], "50001 events") || len(progress) != 2 {
+	})
+	must(Directory(t.Context(), t.TempDir(), plan.Offer(), index.Rules{}, false))(t)
+	warnings := plan.Warnings()
+	if len(warnings) != 1 || !strings.Contains(warnings[0].Message, "50001 events") || len(progress) != 2 {
 		t.Errorf("got the warnings %q, and progress for %d steps", warnings, len(progress))
 	}
 	for step, done := range progress {

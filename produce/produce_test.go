@@ -3,6 +3,7 @@ package produce
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"database/sql"
 	"encoding/json"
 	"io"
@@ -71,10 +72,14 @@ func change(t *testing.T, sample testrepos.Sample, write func(*testrepos.Fold)) 
 	check(t, fold.Close())
 }
 
+func writeDocument(ctx context.Context, plan *Plan, w io.Writer) error {
+	return plan.writeSnapshot(ctx, &document{out: w, limits: plan.options.Limits}, time.Time{})
+}
+
 func documentOf(t *testing.T, plan *Plan) string {
 	t.Helper()
 	var text bytes.Buffer
-	check(t, plan.WriteSnapshot(t.Context(), &text, time.Time{}))
+	check(t, writeDocument(t.Context(), plan, &text))
 	return text.String()
 }
 

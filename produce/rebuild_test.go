@@ -202,7 +202,10 @@ func TestARebuildIsOfOneMoment(t *testing.T) {
 		execSQL(t, sample.Path, "PRAGMA journal_mode = "+mode)
 		path := newPath(t)
 		later := folded
-		_, err := openTest(t, sample.Path).Rebuild(t.Context(), path, midway(func() { later = must(sample.Advance(1))(t) }))
+		_, err := openTest(
+			t,
+			sample.Path,
+		).Rebuild(t.Context(), path, midway(func() { later = must(sample.Advance(1))(t) }))
 		check(t, err)
 		want := map[string]int64{"delete": later.Tip, "wal": folded.Tip}[mode]
 		if plan := planOf(t, path, Options{}); plan.Tip != want || openTest(t, path).conn.IsWAL() != (mode == "wal") {

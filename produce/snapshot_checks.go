@@ -20,9 +20,10 @@ type rowChecks struct {
 
 // A stray is a field that holds values which are not of its type.
 type stray struct {
-	field *snapshot.Field
-	first string // a description of the first such value
-	rows  int
+	field   *snapshot.Field
+	isLarge bool   // the values are integers that a number would round
+	first   string // a description of the first such value
+	rows    int
 }
 
 func (c *rowChecks) add(entity int, v version, line []byte) error {
@@ -62,8 +63,9 @@ func strays(field *snapshot.Field, value *sqlconn.Value) bool {
 }
 
 func (c *rowChecks) noteStray(entity *snapshot.Declaration, field *snapshot.Field, v version, value sqlconn.Value) {
+	isLarge := value.Class == sqlconn.Integer && field.Storage == snapshot.Integer
 	for _, known := range c.strays {
-		if known.field == field {
+		if known.field == field && known.isLarge == isLarge {
 			known.rows++
 			return
 		}
@@ -72,14 +74,11 @@ func (c *rowChecks) noteStray(entity *snapshot.Declaration, field *snapshot.Fiel
 	switch value.Class {
 	case sqlconn.Integer:
 		holds = fmt.Sprint(value.Int)
-		if !snapshot.FitsNumber(value.Int) {
-			holds += ", which only a string can carry without rounding"
-		}
 	case sqlconn.Real:
 		holds = fmt.Sprint(value.Float())
 	}
 	first := fmt.Sprintf("in %s, %s is declared as %s and holds %s", v.name(entity), field.Name, field.Type(), holds)
-	c.strays = append(c.strays, &stray{field: field, first: first, rows: 1})
+	c.strays = append(c.strays, &stray{field: field, isLarge: isLarge, first: first, rows: 1})
 }
 
 func (c *rowChecks) warnings() (warnings []format.Warning) {
@@ -88,7 +87,10 @@ func (c *rowChecks) warnings() (warnings []format.Warning) {
 		if s.rows > 1 {
 			others = fmt.Sprintf(" (%d rows hold such a value)", s.rows)
 		}
-		const message = "%s%s. It is published as it is, and `efgit verify` will report it"
+		message := "%s%s. It is published as it is, and `efgit verify` will report it"
+		if s.isLarge {
+			message = "%s%s. A tab would round that, so it is published as a string. Declare the field as a u256"
+		}
 		warnings = append(warnings, warningf(verify.WrongType, message, s.first, others))
 	}
 	return warnings

@@ -30,12 +30,8 @@ func (p *Plan) warn(warnings ...format.Warning) {
 	p.warning.Lock()
 	defer p.warning.Unlock()
 	for _, warning := range warnings {
-		if slices.Contains(p.warnings, warning) {
-			continue
-		}
-		p.warnings = append(p.warnings, warning)
-		if p.options.Warn != nil {
-			p.options.Warn(warning.Message)
+		if !slices.Contains(p.warnings, warning) {
+			p.warnings = append(p.warnings, warning)
 		}
 	}
 }

@@ -170,7 +170,11 @@ func workBesideAnIndexer(t *testing.T, mode string, rows int, longestPause time.
 	for _, text := range results {
 		var result struct{ Snapshot index.Snapshot }
 		indexer.must(json.Unmarshal(text, &result))
-		indexer.expect("a snapshot", result.Snapshot.Cut, indexer.numbersIn(filepath.Join(dir, "site", result.Snapshot.Body)))
+		indexer.expect(
+			"a snapshot",
+			result.Snapshot.Cut,
+			indexer.numbersIn(filepath.Join(dir, "site", result.Snapshot.Body)),
+		)
 	}
 	tip, numbers := indexer.stateOf(indexer.open(filepath.Join(dir, "rebuilt.db")))
 	indexer.expect("the rebuilt database", tip, numbers)

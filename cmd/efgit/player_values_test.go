@@ -74,6 +74,7 @@ func TestAPlayersValuesPassWholeThroughEveryCommand(t *testing.T) {
 	efgit(`"compared":true`, "publish --db game.db --out site --json")
 
 	set(`transfers = (1 << 53) + 1`)
-	efgit("9007199254740993, which only a string can carry", "publish --db game.db --out odd")
+	efgit("9007199254740993. A tab would round that", "publish --db game.db --out odd")
+	efgit("", "verify --db game.db --dir odd")
 	efgit(`"transfers":"9007199254740993"`, "show --dir odd --json")
 }

@@ -81,7 +81,16 @@ func (f *Field) strays(v Value) bool {
 		n, _ := strconv.ParseFloat(string(v), 64)
 		return n != math.Trunc(n)
 	}
-	return (f.Storage == Integer || f.Storage == Real) && v.isString()
+	if f.Storage == Integer && v.isString() {
+		return !v.isLargeInteger()
+	}
+	return f.Storage == Real && v.isString()
+}
+
+// isLargeInteger reports a string that a [Writer] gives for an integer which a number would round.
+func (v Value) isLargeInteger() bool {
+	n, err := strconv.ParseInt(v.Text(), 10, 64)
+	return err == nil && bytes.Equal(v, appendInteger(nil, n))
 }
 
 func (f *Field) misfit(v Value) error {

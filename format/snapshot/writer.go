@@ -81,15 +81,6 @@ func (w *Writer) enter(entity int) {
 	}
 }
 
-// Upsert writes a row: its id columns, and then its fields. A value that cannot be written gives a [*ValueError].
-func (w *Writer) Upsert(entity int, row []Stored) error {
-	line, err := w.entities[entity].AppendRow(nil, row)
-	if err != nil {
-		return err
-	}
-	return w.UpsertLine(entity, line)
-}
-
 // UpsertLine writes a row that [Declaration.AppendRow] has encoded.
 func (w *Writer) UpsertLine(entity int, line []byte) error {
 	w.enter(entity)
@@ -97,7 +88,7 @@ func (w *Writer) UpsertLine(entity int, line []byte) error {
 	return w.spill()
 }
 
-// AppendRow appends a row's line in a snapshot, without the newline.
+// AppendRow appends a row's line in a snapshot, without the newline: its id columns, and then its fields.
 // A value that cannot be written gives a [*ValueError].
 func (d *Declaration) AppendRow(dst []byte, row []Stored) (line []byte, err error) {
 	line = dst

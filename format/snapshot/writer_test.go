@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"errors"
-	"io"
 	"strings"
 	"testing"
 )
@@ -24,8 +23,8 @@ func TestValuesThatCannotBeWritten(t *testing.T) {
 		{text("a"), Field{Storage: Text, Enum: []string{"cat"}}, text("Cat"), `holds "Cat"`},
 	} {
 		c.field.Name = "f"
-		w := NewWriter(io.Discard, Head{}, []Declaration{{Name: "pet", ID: []string{"id"}, Fields: []Field{c.field}}})
-		err := w.Upsert(0, []Stored{c.id, c.value})
+		pet := Declaration{Name: "pet", ID: []string{"id"}, Fields: []Field{c.field}}
+		_, err := pet.AppendRow(nil, []Stored{c.id, c.value})
 		if _, ok := errors.AsType[*ValueError](err); !ok || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("got %v, want %s", err, c.says)
 		}

@@ -1,12 +1,10 @@
 package publish_test
 
 import (
-	"io"
 	"net/http/httptest"
 	"path/filepath"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/job/publish"
@@ -33,7 +31,8 @@ func TestAPromotionDuringTheReadStartsOver(t *testing.T) {
 			if len(planned) <= promotions {
 				promote()
 			}
-			return p.Plan.WriteSnapshot(t.Context(), io.Discard, time.Time{})
+			_, err := p.Offer.Snapshots[0].Make(t.Context())
+			return err
 		})
 		if format.Reason(err) != want || (err == nil) != (want == "") ||
 			!slices.Equal(planned, folded[:min(len(folded), 3)]) {

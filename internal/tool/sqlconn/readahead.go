@@ -31,7 +31,12 @@ func (h *handle) readAhead() {
 		return
 	}
 	readAt := unsafe.Offsetof(ioMethods.FxRead)
-	r := &readAhead{read: method[readMethod](file, readAt), methods: memory, block: memory + uintptr(methodsSize), start: -1}
+	r := &readAhead{
+		read:    method[readMethod](file, readAt),
+		methods: memory,
+		block:   memory + uintptr(methodsSize),
+		start:   -1,
+	}
 	r.hook = r.readPage
 	copy(libc.GoBytes(r.methods, methodsSize), libc.GoBytes(libc.AtomicLoadPUintptr(file), methodsSize))
 	libc.AtomicStorePUintptr(r.methods+readAt, *(*uintptr)(unsafe.Pointer(&r.hook)))

@@ -359,7 +359,12 @@ func TestPromise7AWriterCommitsInTheMiddleOfAStatement(t *testing.T) {
 		aside, err := conn.Aside(t.Context(), countRows)
 		succeed(t, err, conn.Refresh())
 		if got := count(conn); aside[0][0].Int != 3 || got != "4" {
-			t.Errorf("%s: the other connection has %d rows, and after a refresh there are %s", mode, aside[0][0].Int, got)
+			t.Errorf(
+				"%s: the other connection has %d rows, and after a refresh there are %s",
+				mode,
+				aside[0][0].Int,
+				got,
+			)
 		}
 	}
 }
