@@ -12,7 +12,7 @@ var (
 	saysLocked   = anyOf("cannot lock ref", "failed to (update ref|lock)", "incorrect old value",
 		"reference already exists", "fetch first", "stale info")
 	saysFault = anyOf("internal (server )?error", "temporar", "try again", "timed? ?out", "unavailable", "too many",
-		"early EOF", "hung up", "unpack-objects abnormal", "index-pack abnormal", "unpacker error",
+		"early EOF", "hung up", "unpack-objects abnormal", "index-pack (abnormal|failed)", "unpacker error",
 		"fatal error in commit_refs", "unable to migrate objects")
 	saysMissing = anyOf("not found", "not be found", "cannot find", "does not exist", "not exported", "no such",
 		"not appear to be a git repository")
