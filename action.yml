@@ -12,6 +12,10 @@ inputs:
     description: Further arguments, one a line. No shell reads them, so they take no quotes.
   tolerate:
     description: Reasons of refusal that give a warning and do not fail the step, such as older-cut. Also not-served.
+  restore:
+    description: If true, restore a publication that an ordinary commit has damaged, and run the command again.
+  cache-binary:
+    description: If true, keep efgit's binary in the Actions cache. Any job can write there, so set this only in a job that cannot write.
   token:
     description: A token for the repo input, if that is another repository.
   github-token:
@@ -86,9 +90,13 @@ inputs:
   source:
     description: The app's source file or deployments folder.
   refold:
-    description: Make database prepare start again, from the seed, from nothing or from the last good copy.
+    description: Make database fetch or prepare start again, from the seed, from nothing or from the last good copy.
   result:
     description: The json output of the publish step, for database keep.
+  cache-key:
+    description: The start of a database's keys in the Actions cache, for the database commands.
+  artifact:
+    description: The artifact that has brought a database, for database receive.
   dry-run:
     description: If true, write nothing.
 
@@ -134,13 +142,13 @@ runs:
         echo "dir=$RUNNER_TEMP/$key" >>"$GITHUB_OUTPUT"
         [ -d "$RUNNER_TEMP/$key" ] || echo "absent=true" >>"$GITHUB_OUTPUT"
     - id: cache
-      if: steps.build.outputs.absent
-      uses: actions/cache/restore@v5
+      if: steps.build.outputs.absent && inputs.cache-binary == 'true'
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         key: ${{ steps.build.outputs.key }}
         path: ${{ steps.build.outputs.dir }}
     - if: steps.build.outputs.absent && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/setup-go@v6
+      uses: actions/setup-go@4a3601121dd01d1626a1e23e37211e3254c1c06c # v6.4.0
       with:
         go-version: stable
         cache: false
@@ -151,8 +159,8 @@ runs:
       env:
         DIR: ${{ steps.build.outputs.dir }}
       run: go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$DIR/" ./cmd/efgit
-    - if: steps.compile.outcome == 'success'
-      uses: actions/cache/save@v5
+    - if: steps.compile.outcome == 'success' && inputs.cache-binary == 'true'
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         key: ${{ steps.build.outputs.key }}
         path: ${{ steps.build.outputs.dir }}

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/efgit/efgit/internal/job/action"
+	"github.com/efgit/efgit/internal/project"
 )
 
 // actionCmd is the last step of action.yml. The inputs arrive as JSON in a
@@ -25,6 +26,8 @@ func (actionCmd) Run(ctx context.Context, c *console) error {
 	if err := os.Unsetenv(inputsVariable); err != nil {
 		return err
 	}
+	file, _ := project.Find() // the command reads it too, and reports what is wrong with it
+	step.ProjectRepos = file.Values["repo"]
 	// As a variable, the default gives way to a flag that excludes --repo.
 	if err := os.Setenv("EFGIT_REPO", step.DefaultRepo()); err != nil {
 		return err

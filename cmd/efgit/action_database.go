@@ -13,18 +13,31 @@ import (
 
 // databaseCmd are the steps around a fold, in the workflows that init writes.
 type databaseCmd struct {
-	Prepare databasePrepareCmd `cmd:"" help:"Trim the cache's database, or get it back from a copy or the seed."`
+	Fetch   databaseFetchCmd   `cmd:"" help:"Get a database from a copy or the seed, unless the cache has one."`
+	Trim    databaseTrimCmd    `cmd:"" help:"Check a database, and make room in it for a fold."`
 	Fold    databaseFoldCmd    `cmd:"" help:"Run a fold's script, and stop it if it stalls."`
+	Receive databaseReceiveCmd `cmd:"" help:"See what a fold's job has handed over, and delete old caches."`
 	Keep    databaseKeepCmd    `cmd:"" help:"Copy a good database to a draft release, or drop a bad one."`
+	Prepare databasePrepareCmd `cmd:"" help:"Fetch and trim, in a job that both folds and publishes."`
 }
 
 type databaseFileFlag struct {
 	DB string `name:"db" var:"DB" required:"" placeholder:"FILE" help:"The indexer's database: a path or a file: URL."`
 }
 
+func (f databaseFileFlag) job(c *console) (database.Job, error) {
+	path, err := database.FilePath(f.DB)
+	return database.Job{Path: path, Now: time.Now, Warn: func(w format.Warning) { c.warnf("%s", w) }}, err
+}
+
+type cacheKeyFlag struct {
+	CacheKey string `var:"-" placeholder:"PREFIX" help:"The start of the database's keys in the Actions cache."`
+}
+
 // copiesFlags say where a database and its copies are.
 type copiesFlags struct {
 	databaseFileFlag
+	cacheKeyFlag
 	Label    string `required:"" placeholder:"REF" help:"The ref whose database it is."`
 	Audit    bool   `help:"It is the audit's database, which never comes from the seed."`
 	PartSize size   `default:"1900MiB" placeholder:"SIZE" help:"Split a copy into assets of this size, since one must be under 2GiB."`
@@ -34,17 +47,16 @@ type copiesFlags struct {
 	limitFlags
 }
 
-func (f copiesFlags) job(ctx context.Context, c *console) (job database.Job, err error) {
-	job = database.Job{
-		Label:    f.Label,
-		Audit:    f.Audit,
-		Site:     f.options(c, f.Repo),
-		PartSize: max(int64(f.PartSize), 1<<10),
-		Now:      f.now,
-		Warn:     func(w format.Warning) { c.warnf("%s", w) },
+func (f copiesFlags) job(ctx context.Context, c *console) (database.Job, error) {
+	job, err := f.databaseFileFlag.job(c)
+	if err != nil {
+		return job, err
 	}
+	job.Label, job.Audit, job.Now = f.Label, f.Audit, f.now
+	job.PartSize = max(int64(f.PartSize), 1<<10)
+	job.Site = f.options(c, f.Repo)
 	job.Site.Limits = f.limits()
-	job.Path, err = database.FilePath(f.DB)
+	job.Storage, err = database.OpenStorage(ctx, f.CacheKey, "", c.warn)
 	if err != nil {
 		return job, err
 	}
@@ -52,16 +64,93 @@ func (f copiesFlags) job(ctx context.Context, c *console) (job database.Job, err
 	return job, err
 }
 
-type databasePrepareCmd struct {
-	Refold  string `var:"-" enum:"no,seed,nothing,copy" default:"no" placeholder:"FROM" help:"Start again: from seed, nothing or copy."`
+type refoldFlag struct {
+	Refold string `var:"-" enum:"no,seed,nothing,copy" default:"no" placeholder:"FROM" help:"Start again: from seed, nothing or copy."`
+}
+
+func (f refoldFlag) start() database.Start {
+	if f.Refold == "no" {
+		return ""
+	}
+	return database.Start(f.Refold)
+}
+
+// foldInputFlags say what the fold will be given.
+type foldInputFlags struct {
 	Source  string `placeholder:"PATH" help:"The fold's source, which says whose seed to take."`
 	Indexer string `placeholder:"NAME" help:"The fold's indexer."`
 	configFlags
+}
+
+func (f foldInputFlags) input(c *console) (database.Input, error) {
+	app, err := f.loadApp(c, f.Source)
+	return database.Input{Source: app.Source, Config: app.Config, Indexer: f.Indexer}, err
+}
+
+func reportPrepared(c *console, outcome string, p database.Prepared) error {
+	c.printf("%s: from %s %s", outcome, cmp.Or(p.From, "nowhere"), p.Copy)
+	return c.emit(struct {
+		act
+		database.Prepared
+	}{act{Outcome: outcome}, p})
+}
+
+type databaseFetchCmd struct {
+	refoldFlag
+	Indexer string `placeholder:"NAME" help:"The fold's indexer."`
+	copiesFlags
+}
+
+func (cmd *databaseFetchCmd) Run(ctx context.Context, c *console) error {
+	job, err := cmd.job(ctx, c)
+	if err != nil {
+		return err
+	}
+	fetched, err := job.Fetch(ctx, cmd.Indexer, cmd.start())
+	if err != nil {
+		return err
+	}
+	if fetched.From == database.Cache {
+		return reportPrepared(c, "unchanged", fetched)
+	}
+	return reportPrepared(c, "fetched", fetched)
+}
+
+type databaseTrimCmd struct {
+	SeedFrom string `var:"-" placeholder:"URL" help:"With no sound database, start from this site's seed, or from nothing."`
+	foldInputFlags
+	databaseFileFlag
+	limitFlags
+}
+
+func (cmd *databaseTrimCmd) Run(ctx context.Context, c *console) error {
+	input, err := cmd.input(c)
+	if err != nil {
+		return err
+	}
+	job, err := cmd.job(c)
+	if err != nil {
+		return err
+	}
+	job.Site.Limits = cmd.limits()
+	trimmed, err := job.Trim(ctx, input, cmd.SeedFrom)
+	if err != nil {
+		return err
+	}
+	if trimmed.From == "" {
+		return reportPrepared(c, "missing", trimmed)
+	}
+	return reportPrepared(c, "prepared", trimmed)
+}
+
+type databasePrepareCmd struct {
+	refoldFlag
+	foldInputFlags
 	copiesFlags
 }
 
 func (cmd *databasePrepareCmd) Run(ctx context.Context, c *console) error {
-	app, err := cmd.loadApp(c, cmd.Source)
+	input, err := cmd.input(c)
 	if err != nil {
 		return err
 	}
@@ -69,20 +158,36 @@ func (cmd *databasePrepareCmd) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	var refold database.Start
-	if cmd.Refold != "no" {
-		refold = database.Start(cmd.Refold)
-	}
-	input := database.Input{Source: app.Source, Config: app.Config, Indexer: cmd.Indexer}
-	prepared, err := job.Prepare(ctx, input, refold)
+	prepared, err := job.Prepare(ctx, input, cmd.start())
 	if err != nil {
 		return err
 	}
-	c.printf("prepared: from %s %s", prepared.From, prepared.Copy)
-	return c.emit(struct {
-		act
-		database.Prepared
-	}{act{Outcome: "prepared"}, prepared})
+	return reportPrepared(c, "prepared", prepared)
+}
+
+type databaseReceiveCmd struct {
+	Label    string `required:"" placeholder:"REF" help:"The ref whose database it is."`
+	Artifact string `var:"-" placeholder:"NAME" help:"The run's artifact that has brought it, which is deleted."`
+	cacheKeyFlag
+	databaseFileFlag
+}
+
+func (cmd *databaseReceiveCmd) Run(ctx context.Context, c *console) error {
+	job, err := cmd.job(c)
+	if err != nil {
+		return err
+	}
+	job.Label = cmd.Label
+	job.Storage, err = database.OpenStorage(ctx, cmd.CacheKey, cmd.Artifact, c.warn)
+	if err != nil {
+		return err
+	}
+	received, err := job.Receive(ctx)
+	if err != nil {
+		return err
+	}
+	c.printf("received: %s", job.Path)
+	return c.emit(act{Outcome: "received", Commit: received.Commit})
 }
 
 type databaseFoldCmd struct {

@@ -2,21 +2,26 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/efgit/efgit/internal/job/setup"
+	"github.com/efgit/efgit/internal/project"
 )
 
 type initCmd struct {
 	Action     string   `required:"" placeholder:"OWNER/REPO@REF" help:"Where efgit's Action is: a repository that holds a copy of efgit."`
 	Ref        []string `placeholder:"REF" help:"A branch or tag to publish, with its own database (the default branch). Repeat for more."`
 	Seed       bool     `help:"Publish the seed too, once a day. A lost database is rebuilt from it."`
+	Page       *bool    `negatable:"" help:"Publish a page that shows the publication (yes, unless it would replace an app's)."`
+	SkipIdle   duration `rare:"" default:"12h" placeholder:"DURATION" help:"Publish this often while no row changes (12h)."`
 	FloorEvery duration `placeholder:"DURATION" help:"Hold the snapshots' floor still for this long, as publish does."`
 	Audit      bool     `help:"Also write a weekly job that checks the history against a fold from a second node."`
 	AppURL     string   `name:"app-url" placeholder:"TEMPLATE" help:"A link to the pull request's own build, as for preview publish."`
-	DryRun     bool     `help:"Print the workflows, and write nothing."`
+	AppBundle  string   `placeholder:"URL" help:"The deployed app's bundle, whose entry the monitor then checks too."`
+	DryRun     bool     `help:"Print the files, and write nothing."`
 	initFoldFlags
 
 	Repo    string   `group:"Where" default:"origin" placeholder:"REPO" help:"The branch's repository: a URL or a remote's name (origin)."`
@@ -28,18 +33,21 @@ type initCmd struct {
 
 // initFoldFlags say how the workflows make a database.
 type initFoldFlags struct {
-	Build     string      `group:"Fold" placeholder:"COMMAND" help:"Makes the bundle (the lock file's tool installs, and runs build)."`
-	Processor string      `group:"Fold" short:"p" placeholder:"FILE" help:"The bundle that it makes (dist/processor.js)."`
-	Source    string      `group:"Fold" placeholder:"PATH" help:"The contracts: a source file or a deployments folder."`
-	Indexer   string      `group:"Fold" placeholder:"NAME" help:"The indexer's name (default)."`
-	Finality  *blockCount `group:"Fold" var:"STREAM_FINALITY" placeholder:"BLOCKS" help:"The finality, which must be the app's (17)."`
-	Fold      string      `group:"Fold" placeholder:"COMMAND" help:"Folds $BUNDLE and $SOURCE into $DB, up to the tip (etherfold build)."`
-	NodeURL   string      `group:"Fold" name:"node-url" placeholder:"URL" help:"A public node, for runs with no secret, such as a fork's."`
+	Build         string      `group:"Fold" placeholder:"COMMAND" help:"Makes the bundle (the lock file's tool installs, and runs build)."`
+	Processor     string      `group:"Fold" short:"p" placeholder:"FILE" help:"The bundle that it makes (the package's dist/processor.js)."`
+	Source        string      `group:"Fold" placeholder:"PATH" help:"The contracts: a source file or a deployments folder."`
+	SourceCommand string      `group:"Fold" placeholder:"COMMAND" help:"Prints the source as JSON, if a script computes it."`
+	Indexer       string      `group:"Fold" placeholder:"NAME" help:"The indexer's name (default)."`
+	Finality      *blockCount `group:"Fold" var:"STREAM_FINALITY" placeholder:"BLOCKS" help:"The finality, which must be the app's (17)."`
+	Fold          string      `group:"Fold" placeholder:"COMMAND" help:"Folds $BUNDLE and $SOURCE into $DB (etherfold build)."`
+	NodeURL       string      `group:"Fold" name:"node-url" placeholder:"URL" help:"A public node, for runs with no secret (a fork's)."`
+	NodeCap       uint32      `group:"Fold" name:"suspect-result-count" placeholder:"N" help:"The node's cap on logs (10000)."`
 }
 
 func (initCmd) Help() string {
-	return "Run it in the project's clone, and give paths from the clone's root. It writes an hourly workflow, " +
-		`one for previews and a monitor, never overwrites a file, and prints what is left to do.
+	return `Run it in the project's clone, and give paths from the clone's root. It writes efgit.toml, an hourly workflow,
+one for previews and a monitor, and prints what is left to do. Run again, it brings them up to date from efgit.toml
+and the flags. It keeps a workflow that you have edited, and shows the difference.
 
 Example:
 
@@ -59,11 +67,17 @@ type initReport struct {
 type initFile struct {
 	Path    string `json:"path"`
 	Outcome string `json:"outcome"`
+	Diff    string `json:"diff,omitempty"`
 }
 
 func (cmd *initCmd) Run(ctx context.Context, c *console) error {
 	c.hideArguments(cmd.Mirror)
+	old, err := project.Find()
+	if err != nil {
+		return err
+	}
 	job := setup.Job{
+		Old:     old,
 		Choices: cmd.choices(),
 		Mirrors: cmd.Mirror,
 		Site:    cmd.options(c, cmd.Repo),
@@ -80,51 +94,60 @@ func (cmd *initCmd) Run(ctx context.Context, c *console) error {
 		DryRun:   cmd.DryRun,
 	}
 	for _, file := range plan.Files {
-		outcome, err := plan.Write(file, cmd.DryRun)
+		change, err := plan.Write(file, cmd.DryRun)
 		if err != nil {
 			return err
 		}
-		cmd.printFile(c, file, outcome)
-		report.Files = append(report.Files, initFile{file.Path, outcome})
+		cmd.printFile(c, file, change)
+		report.Files = append(report.Files, initFile{file.Path, change.Outcome, change.Diff})
 	}
 	c.printf("\nLeft to do:")
 	for i, step := range plan.Left {
-		c.printf("%d. %s", i+1, step)
+		printLines(c, fmt.Sprintf("%d. %s", i+1, step))
 	}
 	return c.emit(report)
 }
 
 func (cmd *initCmd) choices() setup.Project {
 	return setup.Project{
-		Action:     cmd.Action,
-		Refs:       cmd.Ref,
-		Build:      cmd.Build,
-		Bundle:     filepath.ToSlash(cmd.Processor),
-		Source:     filepath.ToSlash(cmd.Source),
-		Indexer:    cmd.Indexer,
-		Fold:       cmd.Fold,
-		Finality:   (*int64)(cmd.Finality),
-		NodeURL:    cmd.NodeURL,
-		Seed:       cmd.Seed,
-		FloorEvery: time.Duration(cmd.FloorEvery),
-		Audit:      cmd.Audit,
-		AppURL:     cmd.AppURL,
-		SiteURL:    cmd.SiteURL,
-		Artifact:   cmd.Pages == "artifact",
+		Action:        cmd.Action,
+		Refs:          cmd.Ref,
+		Build:         cmd.Build,
+		Bundle:        filepath.ToSlash(cmd.Processor),
+		Source:        filepath.ToSlash(cmd.Source),
+		Indexer:       cmd.Indexer,
+		Fold:          cmd.Fold,
+		Finality:      (*int64)(cmd.Finality),
+		NodeURL:       cmd.NodeURL,
+		SourceCommand: cmd.SourceCommand,
+		NodeCap:       int64(cmd.NodeCap),
+		Page:          cmd.Page,
+		SkipIdle:      time.Duration(cmd.SkipIdle),
+		AppBundle:     cmd.AppBundle,
+		Seed:          cmd.Seed,
+		FloorEvery:    time.Duration(cmd.FloorEvery),
+		Audit:         cmd.Audit,
+		AppURL:        cmd.AppURL,
+		SiteURL:       cmd.SiteURL,
+		Artifact:      cmd.Pages == "artifact",
 	}
 }
 
-func (cmd *initCmd) printFile(c *console, file setup.File, outcome string) {
-	if cmd.DryRun {
+func (cmd *initCmd) printFile(c *console, file setup.File, change setup.Change) {
+	if cmd.DryRun && file.Text != "" {
 		c.printf("--- # %s", file.Path)
-		for line := range strings.Lines(file.Text) {
-			c.printf("%s", strings.TrimSuffix(line, "\n"))
-		}
+		printLines(c, strings.ReplaceAll(file.Text, "\r\n", "\n"))
 	}
 	switch {
-	case outcome == setup.Kept:
-		c.warnf("%s exists and differs, and is kept as it is. --dry-run prints what init would write.", file.Path)
-	case outcome == setup.Unchanged || !cmd.DryRun:
-		c.printf("%s: %s", outcome, file.Path)
+	case change.Outcome == setup.Kept:
+		const warning = "%s exists and differs, and is kept: it was edited, or an earlier efgit wrote it. " +
+			"Make the changes below by hand, or delete it and run init again."
+		c.warnf(warning, file.Path)
+		c.printf("kept: %s", file.Path)
+		printLines(c, change.Diff)
+	case !cmd.DryRun || change.Outcome == setup.Unchanged:
+		c.printf("%s: %s", change.Outcome, file.Path)
+	case change.Outcome == setup.Removed:
+		c.printf("dry run: would have removed %s", file.Path)
 	}
 }

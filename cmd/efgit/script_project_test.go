@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -14,7 +15,6 @@ import (
 
 	"github.com/efgit/efgit/internal/testkit/etherfold"
 	"github.com/efgit/efgit/internal/testkit/forgetest"
-	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/internal/testkit/releasetest"
 	"github.com/efgit/efgit/internal/tool/statichost"
 	"github.com/efgit/efgit/testrepos/githost"
@@ -37,11 +37,12 @@ func scriptProject(ts *testscript.TestScript, _ bool, _ []string) {
 // releaseServers holds the releases of running scripts, by the value of $GITHUB.
 var releaseServers sync.Map
 
-// "github start" skips the script without act, and otherwise starts all that a workflow talks to:
+// "github start" starts all that a workflow talks to:
 //
 //	$GITHUB  serves the repositories in forge/, the releases in releases/, and the API of "forge API", to $TOKEN
+//	         (acme/data to $DATA_TOKEN). It has the caches in cache/, and the artifacts in artifacts/
 //	$MIRROR  serves the repositories in mirror/, to $MIRROR_TOKEN
-//	$PAGES   serves pages/, which a Pages build or a deployment fills
+//	$PAGES   serves pages/, which a Pages build or a deployment fills. Pages is off while pages-are-off exists
 //	$NODE    serves chain.json, for the stand-in for etherfold
 //
 // "github fail TEXT N" answers 502 to the next N requests for releases whose "METHOD /path" has that text.
@@ -53,7 +54,6 @@ func scriptGitHub(ts *testscript.TestScript, _ bool, args []string) {
 		releases.(*releasetest.Server).Fail(args[1], times)
 		return
 	}
-	needs.Program(testOf(ts), "act")
 	start := func(name string, handler http.Handler) {
 		server := httptest.NewServer(handler)
 		ts.Defer(server.Close)
@@ -61,6 +61,7 @@ func scriptGitHub(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	const mirrorToken = "token_of_the_mirror"
 	ts.Setenv("TOKEN", forgetest.JobToken)
+	ts.Setenv("DATA_TOKEN", forgetest.UserToken)
 	ts.Setenv("MIRROR_TOKEN", mirrorToken)
 	scriptForge(ts, false, []string{"API", "start"})
 	api, err := url.Parse(ts.Getenv("API"))
@@ -69,11 +70,27 @@ func scriptGitHub(ts *testscript.TestScript, _ bool, args []string) {
 	rest := http.NewServeMux()
 	rest.Handle("/api/", httputil.NewSingleHostReverseProxy(api))
 	rest.Handle("/", &githost.Server{Root: ts.MkAbs("forge"), Token: forgetest.JobToken})
-	releases := &releasetest.Server{Dir: ts.MkAbs("releases"), Token: forgetest.JobToken}
+	rest.Handle("/acme/data/", &githost.Server{Root: ts.MkAbs("forge"), Token: forgetest.UserToken})
+	off := ts.MkAbs("pages-are-off")
+	rest.HandleFunc("GET /api/v3/repos/{owner}/{repo}", func(w http.ResponseWriter, _ *http.Request) {
+		_, absent := os.Stat(off)
+		fmt.Fprintf(w, `{"private": true, "has_pages": %t}`, absent != nil)
+	})
+	releases := &releasetest.Server{
+		Dir:       ts.MkAbs("releases"),
+		Caches:    ts.MkAbs("cache"),
+		Artifacts: ts.MkAbs("artifacts"),
+		Token:     forgetest.JobToken,
+		Tokens:    map[string]string{"acme/data": forgetest.UserToken},
+	}
 	start("GITHUB", releases.Handler(rest))
 	releaseServers.Store(ts.Getenv("GITHUB"), releases)
 	start("MIRROR", &githost.Server{Root: ts.MkAbs("mirror"), Token: mirrorToken})
-	start("PAGES", statichost.Dir(ts.MkAbs("pages")).Host())
+	pages := statichost.Dir(ts.MkAbs("pages")).Host()
+	start("PAGES", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Server", "GitHub.com")
+		pages.ServeHTTP(w, r)
+	}))
 	start("NODE", etherfold.Handler(ts.MkAbs("chain.json")))
 	ts.Check(os.Mkdir(ts.MkAbs("pages"), 0o777))
 }

@@ -16,7 +16,9 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"go.yaml.in/yaml/v3"
 
+	"github.com/efgit/efgit/internal/testkit/forgetest"
 	"github.com/efgit/efgit/internal/testkit/needs"
 )
 
@@ -32,57 +34,50 @@ func scriptLong(ts *testscript.TestScript, _ bool, _ []string) {
 	needs.LongRun(testOf(ts))
 }
 
-// GitHub's own actions have stand-ins in testdata/project/actions, by these names and versions.
-var standInActions = map[string]string{
-	"checkout":              "v6",
-	"setup-node":            "v6",
-	"setup-go":              "v6",
-	"cache":                 "v5",
-	"upload-pages-artifact": "v5",
-	"deploy-pages":          "v5",
-}
-
-// "runner [-on EVENT] [-event JSON] [-job NAME] [-compile] FILE [SECRET=VALUE ...]" runs a workflow with act, as the
+// "runner [-on EVENT] [-event JSON] [-sha SHA] [-compile] FILE [SECRET=VALUE ...]" runs a workflow with act, as the
 // repository acme/game of the server that "github start" has started. The log goes to stdout, with a line "step NAME"
 // for each step and "output NAME=VALUE" for each output.
 //
-// The Action acme/efgit@v1 is this module's action.yml. With -compile, in a long run, it builds the module as it does
+// GitHub's own actions have stand-ins in testdata/project/actions.
+// The Action acme/efgit is this module's action.yml. With -compile, in a long run, it builds the module as it does
 // on GitHub. Otherwise its "go build" gives the efgit that the scripts run.
 func scriptRunner(ts *testscript.TestScript, neg bool, args []string) {
 	flags := flag.NewFlagSet("runner", flag.ContinueOnError)
 	on := flags.String("on", "schedule", "")
 	event := flags.String("event", "{}", "")
-	job := flags.String("job", "", "")
+	sha := flags.String("sha", "", "")
 	compile := flags.Bool("compile", false, "")
 	ts.Check(flags.Parse(args))
 	*compile = *compile && needs.IsLongRun()
 	ts.Check(os.MkdirAll(ts.MkAbs("runner"), 0o777))
 	ts.Check(os.WriteFile(ts.MkAbs("runner/event.json"), []byte(*event), 0o666))
-	// act would run the jobs of a matrix at once, and mix their logs.
-	const strategy = "    strategy:\n"
-	workflow := strings.Replace(ts.ReadFile(flags.Arg(0)), strategy, strategy+"      max-parallel: 1\n", 1)
+	workflow := forAct(ts, ts.ReadFile(flags.Arg(0)))
 	ts.Check(os.WriteFile(ts.MkAbs("runner/workflow.yml"), []byte(workflow), 0o666))
 	programs, err := filepath.Abs("testdata/project")
 	ts.Check(err)
 
 	act := []string{
-		*on, "--json", "--job", *job,
+		*on, "--json", "--defaultbranch", "main",
 		"--workflows", ts.MkAbs("runner/workflow.yml"), "--eventpath", ts.MkAbs("runner/event.json"),
 		"--directory", ts.MkAbs("game"), "--action-cache-path", ts.MkAbs("runner/act"),
 		"--platform", "ubuntu-latest=-self-hosted", "--container-daemon-socket", "-", "--concurrent-jobs", "1",
 		"--action-offline-mode", "--no-cache-server", "--no-skip-checkout",
 		"--insecure-secrets", // masking would hide a step that prints a token
-		"--local-repository", "acme/efgit@v1=" + actionFolder(ts, *compile),
 		"--env", "GITHUB_SERVER_URL=" + ts.Getenv("GITHUB"),
 		"--env", "GITHUB_API_URL=" + ts.Getenv("GITHUB") + "/api/v3",
+		"--env", "SHA_REF=" + *sha, // act's name for github.sha
 		"--env", "GITHUB_REPOSITORY=acme/game",
 		"--env", "GITHUB_RUN_ID=" + strconv.FormatInt(time.Now().UnixMilli(), 10),
 		"--secret", "GITHUB_TOKEN=" + ts.Getenv("TOKEN"),
 		"--secret", "ETH_NODE_URI=" + ts.Getenv("NODE"),
 	}
-	for name, version := range standInActions {
-		folder := filepath.Join(programs, "actions", name)
-		act = append(act, "--local-repository", "actions/"+name+"@"+version+"="+folder)
+	own := actionFolder(ts, *compile)
+	for _, use := range usedAction.FindAllStringSubmatch(workflow+ts.ReadFile(filepath.Join(own, "action.yml")), -1) {
+		name, folder := use[1], filepath.Join(programs, use[1])
+		if name == "acme/efgit" {
+			folder = own
+		}
+		act = append(act, "--local-repository", name+"@"+use[2]+"="+folder)
 	}
 	for _, secret := range flags.Args()[1:] {
 		act = append(act, "--secret", secret)
@@ -105,6 +100,36 @@ func scriptRunner(ts *testscript.TestScript, neg bool, args []string) {
 	}
 }
 
+var usedAction = regexp.MustCompile(`uses: ([\w-]+/[\w-]+)[\w/-]*@(\S+)`)
+
+// forAct returns a workflow that acts under act as it would on GitHub, and keeps its jobs' logs apart.
+// act gives all jobs one token, so in a job that may not write, each action is given a token that only reads.
+func forAct(ts *testscript.TestScript, text string) string {
+	var workflow map[string]any
+	ts.Check(yaml.Unmarshal([]byte(text), &workflow))
+	for _, value := range workflow["jobs"].(map[string]any) {
+		job := value.(map[string]any)
+		if strategy, ok := job["strategy"].(map[string]any); ok {
+			strategy["max-parallel"] = 1
+		}
+		if workflow["permissions"] == nil || strings.Contains(fmt.Sprint(job["permissions"]), "write") {
+			continue
+		}
+		for _, value := range job["steps"].([]any) {
+			step := value.(map[string]any)
+			name, _, _ := strings.Cut(fmt.Sprint(step["uses"]), "@")
+			if input := tokenInputs[name]; input != "" {
+				step["with"].(map[string]any)[input] = forgetest.ForkToken
+			}
+		}
+	}
+	changed, err := yaml.Marshal(workflow)
+	ts.Check(err)
+	return string(changed)
+}
+
+var tokenInputs = map[string]string{"acme/efgit": "github-token", "actions/checkout": "token"}
+
 // actionFolder returns the Action's repository. act copies it for each step that uses it, so it is small if it may be.
 func actionFolder(ts *testscript.TestScript, whole bool) string {
 	root := needs.Root(testOf(ts))
@@ -118,9 +143,11 @@ func actionFolder(ts *testscript.TestScript, whole bool) string {
 	return dir
 }
 
+// environmentOf returns a script's variables but its tokens, since act passes them all on to each step.
 func environmentOf(ts *testscript.TestScript) []string {
 	ts.Check(ts.Exec("env", "-0"))
-	return strings.Split(strings.TrimSuffix(ts.ReadFile("stdout"), "\x00"), "\x00")
+	variables := strings.Split(strings.TrimSuffix(ts.ReadFile("stdout"), "\x00"), "\x00")
+	return slices.DeleteFunc(variables, func(variable string) bool { return strings.Contains(variable, "TOKEN=") })
 }
 
 // goSettings returns the variables that let Go build from this machine's caches.

@@ -56,6 +56,9 @@ func (cmd *waitCmd) Run(ctx context.Context, c *console) error {
 		outcome := publish.On(ctx, repos[pair.Repo], func(b *gitlayout.Branch) (waitReport, error) {
 			report := waitReport{Outcome: "served", URL: verify.Printable(cmd.Served[pair.Host])}
 			err := cmd.waitAt(c, pair.Host, options.Limits, func(host publish.Host) (err error) {
+				if err := host.CheckPages(ctx, repos[pair.Repo]); err != nil {
+					return err
+				}
 				report.Commit, err = host.WaitForBranch(ctx, b)
 				return err
 			})

@@ -16,6 +16,7 @@ var notTaken = map[string][]string{
 	"rebuild":          {"source"},
 	"export":           {"max-site-size"},
 	"preview sweep":    {"source-repo"},
+	"database fetch":   {"audit"},
 	"database prepare": {"audit"},
 	"database keep":    {"audit"},
 }

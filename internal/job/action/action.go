@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/tool/actions"
 	"github.com/efgit/efgit/internal/tool/forge"
 )
@@ -18,18 +19,25 @@ type Step struct {
 	Log    io.Writer
 	// Command runs a command line. Its error means that the step fails, unless the reason is tolerated.
 	Command func(args []string, stdout, stderr io.Writer) error
+	// ProjectRepos are the repositories that efgit.toml names.
+	ProjectRepos []string
 	// Variable returns the value that the environment has for a flag.
 	Variable func(flag string) string
 }
 
 // Run runs the command and reports it to the runner. It returns the command's error, unless that is tolerated.
 func (s Step) Run() error {
-	// Both streams go to one log, since the runner keeps no order between two.
-	stdout, stderr := &transcript{log: s.Log}, &transcript{log: s.Log}
-	var failure error
-	actions.Quote(s.Log, func() { failure = s.Command(s.arguments(), stdout, stderr) })
-
-	r := newReport(stdout.text.String(), stderr.text.String())
+	if repos := s.repos(); len(repos) > 0 && repos[0] == "" {
+		return format.Refuse(
+			format.Usage,
+			"efgit.toml names a repository on another host, so mirrors needs the input repo",
+		)
+	}
+	r, failure := s.run(s.arguments())
+	if s.Inputs.get("restore") == "true" && r.wiped() {
+		s.restore(r)
+		r, failure = s.run(s.arguments())
+	}
 	if failure != nil && s.tolerates(r) {
 		failure = nil
 	}
@@ -41,6 +49,24 @@ func (s Step) Run() error {
 		return err
 	}
 	return failure
+}
+
+func (s Step) run(args []string) (r report, failure error) {
+	// Both streams go to one log, since the runner keeps no order between two.
+	stdout, stderr := &transcript{log: s.Log}, &transcript{log: s.Log}
+	actions.Quote(s.Log, func() { failure = s.Command(args, stdout, stderr) })
+	return newReport(stdout.text.String(), stderr.text.String()), failure
+}
+
+// restore mends the branch that a command was refused for, and says so.
+func (s Step) restore(refused report) {
+	const title = "efgit restore"
+	r, failure := s.run(s.restoreArguments())
+	r.annotate(s.Log, title, failure)
+	if failure == nil {
+		const advice = "\nThe publication has been restored. Set the app's deployer to leave it alone: see docs/audit.md."
+		actions.Annotate(s.Log, "warning", title+": "+refused.text("reason"), refused.text("message")+advice)
+	}
 }
 
 func (s Step) title() string { return "efgit " + s.Inputs.get("command") }

@@ -133,3 +133,61 @@ func TestIndexURL(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnOrdinaryWipeIsRestored(t *testing.T) {
+	const damaged = `{"outcome": "refused", "reason": "damaged", "message": "the index is gone"`
+	t.Setenv("GITHUB_OUTPUT", filepath.Join(t.TempDir(), "outputs"))
+	t.Setenv("GITHUB_STEP_SUMMARY", "")
+	for _, c := range []struct {
+		refusal, restore string
+		restored         bool
+	}{
+		{damaged + `}`, "true", true},
+		{damaged + `, "values": {"tip": "a1"}}`, "true", true},
+		{damaged + `, "values": {"forced": true}}`, "true", false},
+		{damaged + `}`, "", false},
+		{`{"outcome": "refused", "reason": "held"}`, "true", false},
+	} {
+		var log strings.Builder
+		restoredWith := ""
+		in := Inputs{
+			"command": "publish",
+			"db":      "a.db",
+			"prefix":  "state",
+			"repo":    "first\nmirror",
+			"restore": c.restore,
+		}
+		step := Step{Inputs: in, Log: &log, Variable: func(string) string { return "" }}
+		step.Command = func(args []string, out, _ io.Writer) error {
+			if args[0] == "restore" {
+				restoredWith = strings.Join(args, " ")
+			}
+			if restoredWith != "" {
+				return nil
+			}
+			fmt.Fprintln(out, c.refusal)
+			return errors.New("exit status 3")
+		}
+		passed := step.Run() == nil
+		said := strings.Contains(log.String(), "::warning title=efgit restore%3A damaged::the index is gone")
+		restored := restoredWith == "restore --json --prefix=state --repo=first"
+		if passed != c.restored || said != c.restored || restored != c.restored {
+			t.Errorf("%s runs %q, and logs\n%s", c.refusal, restoredWith, log.String())
+		}
+	}
+}
+
+func TestTheProjectFileNamesTheDefaultRepository(t *testing.T) {
+	t.Setenv("GITHUB_SERVER_URL", "https://github.com")
+	t.Setenv("GITHUB_REPOSITORY", "acme/game")
+	for named, want := range map[string]string{
+		"origin":                        "https://github.com/acme/game",
+		"git@github.com:acme/data.git":  "https://github.com/acme/data",
+		"https://git.example/acme/data": "",
+	} {
+		step := Step{ProjectRepos: []string{named}, Variable: func(string) string { return "" }}
+		if got := step.DefaultRepo(); got != want {
+			t.Errorf("%s gives %q, want %q", named, got, want)
+		}
+	}
+}

@@ -17,7 +17,9 @@ type Inputs map[string]string
 
 func (in Inputs) get(name string) string { return strings.TrimSpace(in[name]) }
 
-var ownInputs = []string{"command", "args", "tolerate", "token", "github-token", "site-url", "mirrors"}
+var ownInputs = []string{
+	"command", "args", "tolerate", "restore", "token", "github-token", "site-url", "mirrors", "cache-binary",
+}
 
 // IsFlag reports whether an input stands for the flag of the same name.
 func IsFlag(input string) bool { return !slices.Contains(ownInputs, input) }
@@ -34,6 +36,20 @@ func (s Step) arguments() []string {
 		args = append(args, "--repo="+repo)
 	}
 	return append(args, filledLines(s.Inputs["args"])...)
+}
+
+// restoreArguments returns the command line that restores the first repository. Mirrors follow that by themselves.
+func (s Step) restoreArguments() []string {
+	args := []string{"restore", "--json"}
+	for _, name := range []string{"branch", "dry-run", "prefix", "site-root"} {
+		for _, value := range s.values(name) {
+			args = append(args, "--"+name+"="+value)
+		}
+	}
+	if repos := s.repos(); len(repos) > 0 {
+		args = append(args, "--repo="+repos[0])
+	}
+	return args
 }
 
 // values returns the value of each flag that an input gives.
@@ -66,12 +82,20 @@ func (s Step) repos() []string {
 }
 
 // DefaultRepo returns the repository of a step whose inputs name none.
+// It leaves one on another host to efgit.toml, and returns "": a host that only the file names must get no token.
 func (s Step) DefaultRepo() string {
 	if repo := s.Variable("repo"); repo != "" {
 		return locate(repo)
 	}
 	job := forge.CurrentJob()
-	return job.Server + "/" + job.Repository
+	own := job.Server + "/" + job.Repository
+	if len(s.ProjectRepos) == 0 || s.ProjectRepos[0] == "origin" {
+		return own
+	}
+	if repo, err := forge.ParseRepository(s.ProjectRepos[0]); err == nil && repo.On(job.Server) {
+		return repo.String()
+	}
+	return ""
 }
 
 // locate reads owner/name as other actions do, unless the workspace has such a folder.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/publish"
 	"github.com/efgit/efgit/internal/tool/actions"
 	"github.com/efgit/efgit/internal/tool/jsjson"
@@ -49,6 +50,13 @@ func newReport(stdout, stderr string) report {
 		}
 	}
 	return r
+}
+
+// wiped reports whether the command was refused because an ordinary commit has damaged the publication.
+// A branch that was deleted or forced is different: a person may have meant that.
+func (r report) wiped() bool {
+	values, _ := r.Get("values").(*jsjson.Object)
+	return r.text("reason") == gitlayout.Damaged && values.Get("forced") != true
 }
 
 // targets returns the results of the first repository and of its mirrors.

@@ -77,6 +77,9 @@ func (s Step) summary(r report) string {
 		parts = append(parts, "**Warning:** "+markdown.Code(warning))
 	}
 	if advice := s.wayBack(r); advice != "" {
+		if ref := s.Inputs.get("label"); ref != "" {
+			advice += " Choose the ref " + markdown.Code(ref) + " for that run."
+		}
 		parts = append(parts, advice)
 	}
 	return strings.Join(parts, "\n\n")

@@ -17,7 +17,10 @@ import (
 // daysKept is how many days' good copies stay. A weekly audit can notice a wrong state a week late.
 const daysKept = 14
 
-const heldPrefix = "held-"
+const (
+	heldPrefix = "held-"
+	timeInName = "2006-01-02T150405Z"
+)
 
 // A storedCopy is an archive of the database, in one asset of a release or in several.
 type storedCopy struct {
@@ -30,7 +33,7 @@ type storedCopy struct {
 var assetName = regexp.MustCompile(`^((?:held-)?\d{4}-\d\d-\d\d(?:T\d{6}Z[\w-]*)?\.tar\.gz)(?:\.\d+-of-(\d+))?$`)
 
 func copyName(now time.Time, generation string, held bool) string {
-	name := now.UTC().Format("2006-01-02T150405Z")
+	name := now.UTC().Format(timeInName)
 	if held {
 		name = heldPrefix + name
 	}
@@ -87,6 +90,13 @@ func hasTodays(copies []storedCopy, name string) bool {
 	withoutTime := func(name string) string { return timeOfDay.ReplaceAllString(name, "") }
 	return slices.ContainsFunc(copies, func(c storedCopy) bool {
 		return c.complete() && withoutTime(c.name) == withoutTime(name)
+	})
+}
+
+// hasGoodSince reports whether a complete good copy was made at that time or later.
+func hasGoodSince(copies []storedCopy, since time.Time) bool {
+	return slices.ContainsFunc(copies, func(c storedCopy) bool {
+		return c.complete() && !c.held() && c.name >= since.UTC().Format(timeInName)
 	})
 }
 

@@ -1,9 +1,13 @@
 // Package database looks after the indexer's database in the workflows that init writes.
 //
-// A run gets the database from the Actions cache, and saves it there again.
-// [Job.Prepare] makes it ready for the fold, [Fold] watches the fold, and
-// [Job.Keep] acts on what publish made of it. Good copies are assets of a draft
-// release. No copy is deleted before a newer good one is complete.
+// A run has two sides. The job that runs the project's code may write nothing: it gets the database from the Actions
+// cache, [Job.Trim] makes that ready, and [Fold] watches the fold. The job that may write gets the result as an
+// artifact: [Job.Receive] says what has come, and [Job.Keep] acts on what publish made of it.
+//
+// Good copies are assets of a draft release, which only a writer sees. So when the cache has no database, a writer
+// runs first, and [Job.Fetch] gets one. No copy is deleted before a newer good one is complete.
+//
+// [Job.Prepare] is Fetch and Trim in one, for a workflow that folds and publishes in one job.
 package database
 
 import (
@@ -39,6 +43,7 @@ type Job struct {
 
 	Site     gitlayout.Options // the publication
 	Forge    *forge.Client     // for the repository that has the copies
+	Storage  Storage           // what the run keeps at GitHub
 	PartSize int64             // the most that one asset of a copy holds
 	Now      func() time.Time
 	Warn     func(format.Warning)

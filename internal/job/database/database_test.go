@@ -32,14 +32,14 @@ func TestAHostThatFailsIsNotALostCopy(t *testing.T) {
 	w.releases.Fail("POST /uploads", 1)
 	w.run(Nothing, "published copied")
 	w.loseCache()
-	for _, request := range []string{"GET /storage", "GET /api/v3/repos/acme/game/releases"} {
+	for _, request := range []string{"GET /storage", "POST /api/graphql", "GET /api/v3/repos/acme/game/releases"} {
 		w.releases.Fail(request, 1000)
 		if _, err := w.prepare(""); err == nil || !strings.Contains(err.Error(), "HTTP 502") {
 			t.Errorf("while %s fails, the error is %v", request, err)
 		}
 	}
 	w.releases.Fail("GET /storage", 1)
-	w.run(Copy, "skipped unchanged")
+	w.run(Copy, "skipped copied")
 }
 
 func TestWithNoCopyTheSeedOfTheStreamIsTaken(t *testing.T) {
@@ -151,9 +151,13 @@ func TestARefoldWaitsForItsCorrection(t *testing.T) {
 	}
 	w.releases.Fail("", 0)
 	w.run(Cache, "skipped copied")
-	w.loseCache()
+
+	// Once the site agrees with it, it is a database like any other.
+	kept, err := w.job.Keep(t.Context(), Result{Outcome: "refused", Reason: index.Contradicts})
+	w.check(err)
+	w.equal("a later contradiction", kept.Outcome, Dropped)
 	w.chain.Play(1)
-	w.run(Copy, "published unchanged")
+	w.run(Copy, "published copied")
 }
 
 func TestAHeldDatabaseDisplacesNoGoodCopy(t *testing.T) {

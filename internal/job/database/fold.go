@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"time"
+
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
 // The reasons for which a fold fails.
@@ -45,6 +47,10 @@ func (f Fold) Run(ctx context.Context) error {
 	script.Cancel = func() error { return script.Process.Signal(os.Interrupt) }
 	script.Stdout, script.Stderr = f.Stdout, f.Stderr
 	err := script.Run()
+	// The job that publishes takes no journal. If this fails, it finds the database damaged.
+	if _, absent := os.Stat(f.Path + journalEnding); absent == nil {
+		_ = sqlconn.Recover(context.WithoutCancel(ctx), f.Path)
+	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

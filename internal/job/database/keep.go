@@ -47,7 +47,7 @@ func (j Job) keep(ctx context.Context, r Result) (Kept, error) {
 	case r.Reason == index.Held:
 		return j.keepHeld(ctx)
 	case isBad(r.Reason):
-		return j.drop(r.Reason)
+		return j.drop(ctx, r.Reason)
 	}
 	return unchanged("a run that ends in " + r.Reason + " does not show whether the database is good"), nil
 }
@@ -74,42 +74,31 @@ func (j Job) keepAccepted(ctx context.Context, r Result) (Kept, error) {
 	if err := j.checkPromoted(ctx, n.Stream); err != nil {
 		return Kept{}, err
 	}
-	// After a correction or a refold, today's copy may hold the wrong state.
-	n.CopyOwed = n.CopyOwed || n.Refolded || r.Correction != nil
-	if r.Compared || r.Correction != nil {
-		n.Refolded = false // the site now has this database's state
-	}
-	if err := j.writeNote(n); err != nil {
-		return Kept{}, err
-	}
 	copies, err := j.copies(ctx)
 	if err != nil {
 		return Kept{}, err
 	}
 	name := copyName(j.Now(), r.Generation, false)
-	if hasTodays(copies, name) && !n.CopyOwed {
+	// After a correction or a new start, today's copy may hold the wrong state.
+	if hasTodays(copies, name) && r.Correction == nil && hasGoodSince(copies, n.Started) {
 		return unchanged("the release has today's copy"), nil
 	}
 	// A run that was skipped has read no row.
 	if !r.Compared {
 		if err := j.compare(ctx, r.Generation); err != nil {
-			return j.keepUnproven(err)
+			return j.keepUnproven(ctx, err)
 		}
 	}
-	if err := j.upload(ctx, name, daysKept); err != nil {
-		return Kept{}, err
-	}
-	n.Refolded, n.CopyOwed = false, false
-	return Kept{Outcome: Copied, Copy: name}, j.writeNote(n)
+	return Kept{Outcome: Copied, Copy: name}, j.upload(ctx, name, daysKept)
 }
 
 // keepUnproven acts on the error of a comparison.
-func (j Job) keepUnproven(err error) (Kept, error) {
+func (j Job) keepUnproven(ctx context.Context, err error) (Kept, error) {
 	switch reason := format.Reason(err); {
 	case reason == "":
 		return Kept{}, err
 	case isBad(reason):
-		_, dropErr := j.drop(reason)
+		_, dropErr := j.drop(ctx, reason)
 		return Kept{}, cmp.Or(dropErr, err)
 	}
 	j.warn(NotCopied, "the database gets no copy in this run: %s", format.Explain(err).Problem)
@@ -129,15 +118,21 @@ func (j Job) keepHeld(ctx context.Context) (Kept, error) {
 	return Kept{Outcome: Copied, Copy: name}, j.upload(ctx, name, daysKept)
 }
 
-func (j Job) drop(reason string) (Kept, error) {
-	// A refold is meant to contradict the site, and may have taken many runs.
-	if j.note().Refolded && reason == index.Contradicts {
-		return unchanged("the refolded database stays, for a manual run with correct"), nil
+func (j Job) drop(ctx context.Context, reason string) (Kept, error) {
+	// A refold is meant to contradict the site, and may have taken many runs. Once the site agrees, it gets a copy.
+	if n := j.note(); n.Refolded && reason == index.Contradicts {
+		copies, err := j.copies(ctx)
+		if err != nil || !hasGoodSince(copies, n.Started) {
+			return unchanged("the refolded database stays, for a manual run with correct"), err
+		}
 	}
 	if err := j.remove(); err != nil {
 		return Kept{}, err
 	}
 	const text = "the database is dropped as %s. The next run starts from the last good copy, or the seed."
 	j.warn(DroppedDatabase, text, reason)
-	return Kept{Outcome: Dropped}, j.writeNote(note{Dropped: reason})
+	if err := j.writeNote(note{Dropped: reason}); err != nil {
+		return Kept{}, err
+	}
+	return Kept{Outcome: Dropped}, j.Storage.deleteCaches(ctx, 0)
 }

@@ -40,14 +40,41 @@ func (in Input) stream() string {
 
 // Prepared says where the database came from.
 type Prepared struct {
-	From Start  `json:"from"`
+	From Start  `json:"from,omitempty"` // "" if there is none to fold on
 	Copy string `json:"copy,omitempty"` // the copy's name
 }
 
 // Prepare leaves at the job's path the best database that there is, or none.
 // It is undamaged, and has room for another generation and another stream.
 // If refold is not empty, the database comes from there and nowhere else.
-func (j Job) Prepare(ctx context.Context, in Input, refold Start) (p Prepared, err error) {
+func (j Job) Prepare(ctx context.Context, in Input, refold Start) (Prepared, error) {
+	if refold == "" {
+		p, err := j.Trim(ctx, in, "")
+		if err != nil || p.From != "" {
+			return p, err
+		}
+	}
+	p, err := j.fetch(ctx, in, refold)
+	if err != nil {
+		return p, err
+	}
+	_, err = j.Trim(ctx, in, "")
+	return p, err
+}
+
+// Fetch gets the database that a fold is to start from, unless the Actions cache has one and refold is empty.
+// It needs a token that sees the copies, and so it cannot know the source, which the project's code may compute.
+func (j Job) Fetch(ctx context.Context, indexer string, refold Start) (Prepared, error) {
+	if refold == "" {
+		caches, err := j.Storage.caches(ctx)
+		if err != nil || len(caches) > 0 {
+			return Prepared{From: Cache}, err
+		}
+	}
+	return j.fetch(ctx, Input{Indexer: indexer}, refold)
+}
+
+func (j Job) fetch(ctx context.Context, in Input, refold Start) (p Prepared, err error) {
 	if err := os.MkdirAll(filepath.Dir(j.Path), 0o777); err != nil {
 		return p, err
 	}
@@ -59,36 +86,26 @@ func (j Job) Prepare(ctx context.Context, in Input, refold Start) (p Prepared, e
 	if err != nil {
 		return p, aboutRelease(err)
 	}
-	n := note{Stream: in.stream(), Source: in.sourceDigest(), Refolded: refold != ""}
-	if p.From == Cache {
-		last := j.note()
-		n.Refolded, n.CopyOwed = last.Refolded, last.CopyOwed
-	}
+	ofCopy := j.note()
+	n := note{Fetched: p.From, Started: j.Now(), Refolded: refold != "", Stream: ofCopy.Stream, Source: ofCopy.Source}
 	return p, j.writeNote(n)
 }
 
 func (j Job) best(ctx context.Context, in Input) (Prepared, error) {
-	if dropped := j.note().Dropped; dropped != "" {
-		j.warn(DroppedDatabase, "the last run dropped its database as %s", dropped)
-	}
-	if j.exists() {
-		err := j.trim(ctx, in)
-		if !isUseless(err) {
-			return Prepared{From: Cache}, err
-		}
-		j.warn(DroppedDatabase, "the cache's database is dropped: %s", format.Explain(err).Problem)
-	}
-	name, err := j.fromCopy(ctx, in)
+	name, err := j.fromCopy(ctx)
 	if err != nil || name != "" {
 		return Prepared{From: Copy, Copy: name}, err
 	}
 	if j.Audit {
 		return Prepared{From: Nothing}, nil
 	}
-	err = j.fromSeed(ctx, in)
+	return j.seedOrNothing(ctx, in, published.Location{Branch: j.Site})
+}
+
+func (j Job) seedOrNothing(ctx context.Context, in Input, at published.Location) (Prepared, error) {
+	err := j.fromSeed(ctx, in, at)
 	if refusal, ok := errors.AsType[*format.Refusal](err); ok {
-		const text = "Neither the cache nor a release has the database, and %s. Folding from nothing."
-		j.warn(FromNothing, text, refusal.Problem)
+		j.warn(FromNothing, "There is no database to start from, and %s. Folding from nothing.", refusal.Problem)
 		return Prepared{From: Nothing}, nil
 	}
 	return Prepared{From: Seed}, err
@@ -104,9 +121,9 @@ func (j Job) refold(ctx context.Context, in Input, from Start) (p Prepared, err 
 	}
 	switch from {
 	case Seed:
-		err = j.fromSeed(ctx, in)
+		err = j.fromSeed(ctx, in, published.Location{Branch: j.Site})
 	case Copy:
-		p.Copy, err = j.fromCopy(ctx, in)
+		p.Copy, err = j.fromCopy(ctx)
 		if err == nil && p.Copy == "" {
 			err = format.Refuse(NoCopy, "the release %s has no sound copy of the database", j.releaseName()).
 				Suggest("Refold from the seed, or from nothing.")
@@ -116,7 +133,7 @@ func (j Job) refold(ctx context.Context, in Input, from Start) (p Prepared, err 
 }
 
 // fromCopy restores the best copy that is sound, and returns its name. With none it returns "", and leaves no database.
-func (j Job) fromCopy(ctx context.Context, in Input) (string, error) {
+func (j Job) fromCopy(ctx context.Context) (string, error) {
 	copies, err := j.copies(ctx)
 	if err != nil {
 		return "", err
@@ -130,7 +147,7 @@ func (j Job) fromCopy(ctx context.Context, in Input) (string, error) {
 		}
 		err := j.download(ctx, c)
 		if err == nil {
-			err = j.trim(ctx, in)
+			err = j.check(ctx)
 		}
 		if !isUseless(err) {
 			return c.name, err
@@ -141,8 +158,8 @@ func (j Job) fromCopy(ctx context.Context, in Input) (string, error) {
 }
 
 // fromSeed rebuilds the database from the published seed of the fold's stream.
-func (j Job) fromSeed(ctx context.Context, in Input) error {
-	publication, err := published.Location{Branch: j.Site}.Open(ctx)
+func (j Job) fromSeed(ctx context.Context, in Input, at published.Location) error {
+	publication, err := at.Open(ctx)
 	if err != nil {
 		return err
 	}

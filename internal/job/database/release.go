@@ -21,12 +21,16 @@ func (j Job) releaseName() string {
 	return "efgit-db-" + j.Label
 }
 
-// aboutRelease replaces the forge's advice, which is about pull requests.
 func aboutRelease(err error) error {
+	const fix = "The copies are in a draft release. The job needs `contents: write`, or a token that has it for --repo."
+	return withAdvice(err, fix)
+}
+
+// withAdvice replaces the forge's advice, which is about pull requests.
+func withAdvice(err error, fix string) error {
 	if _, fromForge := errors.AsType[*forge.Error](err); !fromForge || forge.Unavailable(err) {
 		return err
 	}
-	const fix = "The copies are in a draft release. The job needs `contents: write`, or a token that has it for --repo."
 	return failure{format.Explain(err).Reason, err.Error(), fix}
 }
 

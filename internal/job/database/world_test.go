@@ -43,6 +43,7 @@ func newWorld(t *testing.T) *world {
 	w := &world{T: t, dir: t.TempDir(), bundle: 1, source: etherfold.Source(1)}
 	w.now = time.Date(2026, time.September, 1, 0, 37, 0, 0, time.UTC)
 	w.releases = &releasetest.Server{Dir: filepath.Join(w.dir, "releases"), Token: "secret"}
+	w.releases.Caches, w.releases.Artifacts = filepath.Join(w.dir, "caches"), filepath.Join(w.dir, "artifacts")
 	server := httptest.NewServer(w.releases.Handler(http.NotFoundHandler()))
 	t.Cleanup(server.Close)
 	access := forge.Access{API: server.URL + "/api/v3", Token: "secret", RetryFor: 2 * time.Second}
@@ -76,11 +77,15 @@ func (w *world) equal(what string, got, want any) {
 	}
 }
 
-func (w *world) prepare(refold Start) (Prepared, error) {
+func (w *world) input() Input {
 	source, err := identity.ParseSource(w.source)
 	w.check(err)
+	return Input{Source: source, Config: identity.Config{}.WithFinality(12)}
+}
+
+func (w *world) prepare(refold Start) (Prepared, error) {
 	w.warnings = nil
-	return w.job.Prepare(w.Context(), Input{Source: source, Config: identity.Config{}.WithFinality(12)}, refold)
+	return w.job.Prepare(w.Context(), w.input(), refold)
 }
 
 // starts prepares a database, which must come from there.

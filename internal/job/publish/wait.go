@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/tool/forge"
 	"github.com/efgit/efgit/verify"
 )
 
@@ -38,6 +40,43 @@ func Pairs(repos, hosts int) ([]Pair, error) {
 		pairs[i] = Pair{Repo: min(i, repos-1), Host: min(i, hosts-1)}
 	}
 	return pairs, nil
+}
+
+// CheckPages fails as [NotServed] if the host is GitHub Pages, and the repository has that switched off.
+// Whatever it cannot find out is left to the wait.
+func (h Host) CheckPages(ctx context.Context, o gitlayout.Options) error {
+	repo, err := forge.ParseRepository(o.Repo)
+	if err == nil && forge.IsMissingAtPages(ctx, h.URL) {
+		if pages, err := pagesOf(ctx, repo, o.Token); err == nil && pages.Off {
+			return pagesOff{repo, pages.Private}
+		}
+	}
+	return nil
+}
+
+func pagesOf(ctx context.Context, repo forge.Repository, token string) (forge.Pages, error) {
+	access := forge.CurrentJob().Access(repo)
+	access.Token = cmp.Or(token, access.Token)
+	client, err := forge.Open(ctx, repo, access)
+	if err != nil {
+		return forge.Pages{}, err
+	}
+	return client.Pages(ctx)
+}
+
+type pagesOff struct {
+	repo    forge.Repository
+	private bool
+}
+
+func (e pagesOff) Error() string { return "Pages is switched off for " + e.repo.Name }
+
+func (e pagesOff) Explain() (reason, fix string) {
+	fix = "The push itself is safe. Choose a source at " + e.repo.String() + "/settings/pages."
+	if e.private {
+		fix += " The repository is private, and the free plan has Pages only for public ones."
+	}
+	return NotServed, fix
 }
 
 // WaitForBranch waits until the host serves every entry of production, and returns the commit that it waited for.
@@ -75,6 +114,9 @@ func (h Host) WaitForResult(ctx context.Context, repo *gitlayout.Options, previe
 	}
 	if repo == nil {
 		return h.wait(ctx, nil, preview, want)
+	}
+	if err := h.CheckPages(ctx, *repo); err != nil {
+		return err
 	}
 	b, err := gitlayout.Open(ctx, *repo)
 	if err != nil {

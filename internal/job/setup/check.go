@@ -23,10 +23,12 @@ var (
 		`^([\w-][\w.-]*(/[\w-][\w.-]*)*)?$`,
 		"a folder inside the branch, named with letters, digits and . _ -",
 	)
-	pathShape   = newShape(`^([^/~$\pC][^$\pC]*)?$`, "a path relative to the repository's root")
-	nameShape   = newShape(`^[^$\pC]*$`, "a name without $ or control characters")
-	urlShape    = newShape(`^(https?://[^\s'$\pC]+)?$`, "an http or https URL")
-	scriptShape = newShape(`\S`, "a shell command")
+	pathShape    = newShape(`^([^/~$\pC][^$\pC]*)?$`, "a path relative to the repository's root")
+	nameShape    = newShape(`^[^$\pC]*$`, "a name without $ or control characters")
+	urlShape     = newShape(`^(https?://[^\s'$\pC]+)?$`, "an http or https URL")
+	scriptShape  = newShape(`^$|\S`, "a shell command")
+	packageShape = newShape(`^[^$'{}\pC]+$`, "a path without $, braces or quotes")
+	versionShape = newShape(`^[\w .^~<>=|*+-]*$`, "a version")
 )
 
 func (p Project) check() error {
@@ -45,6 +47,10 @@ func (p Project) check() error {
 		{"--indexer", nameShape, []string{p.Indexer}},
 		{"--build", scriptShape, []string{p.Build}},
 		{"--fold", scriptShape, []string{p.Fold}},
+		{"--source-command", scriptShape, []string{p.SourceCommand}},
+		{"the package's folder", packageShape, []string{p.Workspace.Package}},
+		{"the package manager's version", versionShape, []string{p.Workspace.ToolVersion}},
+		{"--app-bundle", urlShape, []string{p.AppBundle}},
 		{"--node-url", urlShape, []string{p.NodeURL}},
 		{"--app-url", urlShape, []string{p.AppURL}},
 		{"--site-url", urlShape, []string{strings.TrimPrefix(p.SiteURL, unknownSiteURL)}},

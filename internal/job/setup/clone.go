@@ -6,8 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,10 +19,12 @@ import (
 // A clone is the project's work tree. Outside one, and without git, it is the working directory and knows nothing.
 type clone struct {
 	root string
+	here string // the working directory, from the root
 }
 
 func findClone(ctx context.Context) clone {
-	return clone{cmp.Or(askGit(ctx, "rev-parse", "--show-toplevel"), ".")}
+	root := cmp.Or(askGit(ctx, "rev-parse", "--show-toplevel"), ".")
+	return clone{root: root, here: path.Clean(askGit(ctx, "rev-parse", "--show-prefix"))}
 }
 
 // askGit returns "" if git has no answer.
@@ -39,25 +43,67 @@ func (c clone) has(name string) bool {
 	return err == nil
 }
 
+// isAtRoot reports whether a file, by its path from the working directory, is in the clone's root.
+func (c clone) isAtRoot(name string) bool {
+	folder, _ := os.Stat(filepath.Dir(name)) // SameFile is false of nil
+	root, _ := os.Stat(c.root)
+	return os.SameFile(folder, root)
+}
+
+// read returns a file's text, or "" if it cannot be read.
+func (c clone) read(name string) string {
+	text, _ := os.ReadFile(filepath.Join(c.root, name))
+	return strings.TrimPrefix(string(text), "\ufeff")
+}
+
+// packageFiles returns each package.json that git has or would take.
+func (c clone) packageFiles(ctx context.Context) []string {
+	listed := askGit(ctx, "-C", c.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard",
+		"--", ":(glob)**/package.json", ":(glob,exclude)**/node_modules/**")
+	if listed == "" {
+		return []string{"package.json"}
+	}
+	return strings.Split(strings.TrimSuffix(listed, "\x00"), "\x00")
+}
+
+func remoteURL(ctx context.Context, remote string) string {
+	return askGit(ctx, "config", "--get", "remote."+remote+".url")
+}
+
+// listRemote returns the commit of each ref that a repository has and a pattern matches.
+func listRemote(ctx context.Context, repo string, patterns ...string) map[string]string {
+	refs := map[string]string{}
+	for line := range strings.Lines(askGit(ctx, append([]string{"ls-remote", "--", repo}, patterns...)...)) {
+		commit, name, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		refs[name] = commit
+	}
+	return refs
+}
+
 // repository returns the repository on a forge that a URL or a remote's name stands for.
 func (clone) repository(ctx context.Context, remoteOrURL string) (forge.Repository, error) {
 	if repo, err := forge.ParseRepository(remoteOrURL); err == nil || strings.Contains(remoteOrURL, ":") {
 		return repo, err
 	}
-	return forge.ParseRepository(askGit(ctx, "config", "--get", "remote."+remoteOrURL+".url"))
+	return forge.ParseRepository(remoteURL(ctx, remoteOrURL))
 }
 
 var remoteHead = regexp.MustCompile(`(?m)^ref: refs/heads/(\S+)\s+HEAD$`)
 
-// defaultBranch returns origin's default branch, or "". A project that was pushed, and not cloned, has to ask origin.
+// defaultBranch returns origin's default branch, or "". The clone's record comes second, as it outlives a renaming.
 func (clone) defaultBranch(ctx context.Context) string {
-	if head := askGit(ctx, "symbolic-ref", "refs/remotes/origin/HEAD"); head != "" {
-		return strings.TrimPrefix(head, "refs/remotes/origin/")
-	}
 	if head := remoteHead.FindStringSubmatch(askGit(ctx, "ls-remote", "--symref", "origin", "HEAD")); head != nil {
 		return head[1]
 	}
-	return ""
+	return strings.TrimPrefix(askGit(ctx, "symbolic-ref", "refs/remotes/origin/HEAD"), "refs/remotes/origin/")
+}
+
+// absentRefs returns the refs that origin does not have. An origin that is empty or does not answer lacks none.
+func (clone) absentRefs(ctx context.Context, refs []string) []string {
+	has := listRemote(ctx, "origin", append([]string{"HEAD"}, refs...)...)
+	return slices.DeleteFunc(slices.Clone(refs), func(ref string) bool {
+		return len(has) == 0 || commitID.MatchString(ref) || has["refs/heads/"+ref] != "" || has["refs/tags/"+ref] != ""
+	})
 }
 
 // likelyBranch guesses the default branch. The current one comes last, since it is often a feature's.
@@ -68,27 +114,6 @@ func (clone) likelyBranch(ctx context.Context) string {
 		}
 	}
 	return cmp.Or(askGit(ctx, "branch", "--show-current"), "main")
-}
-
-// A packageManager is the commands that build a project, and that run a program of one of its packages.
-type packageManager struct {
-	build, exec string
-}
-
-// Corepack runs the version of pnpm or Yarn that package.json names. Node.js no longer comes with it.
-const corepack = "npm install --global corepack\n"
-
-// packageManager goes by the lock file.
-func (c clone) packageManager() packageManager {
-	switch {
-	case c.has("pnpm-lock.yaml"):
-		return packageManager{corepack + "pnpm install --frozen-lockfile && pnpm run build", "pnpm exec"}
-	case c.has("yarn.lock") && c.has(".yarnrc.yml"):
-		return packageManager{corepack + "yarn install --immutable && yarn run build", "yarn run"}
-	case c.has("yarn.lock"):
-		return packageManager{corepack + "yarn install --frozen-lockfile && yarn run build", "yarn run"}
-	}
-	return packageManager{"npm ci && npm run build", "npx"}
 }
 
 var (

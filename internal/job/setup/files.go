@@ -13,15 +13,21 @@ import (
 )
 
 const (
-	workflowsDir = ".github/workflows/"
+	workflowsDir   = ".github/workflows/"
+	hourlyWorkflow = workflowsDir + "efgit-hourly.yml"
+	auditWorkflow  = workflowsDir + "efgit-audit.yml"
+	deployWorkflow = workflowsDir + "efgit-deploy.yml"
 	// deployToMove is where the deploying workflow is put when it belongs in the data's repository.
 	deployToMove = ".github/efgit-deploy.yml"
 )
 
-// A File is a workflow.
+// optionalWorkflows are those that only some projects have.
+var optionalWorkflows = []string{auditWorkflow, deployWorkflow, deployToMove}
+
+// A File is efgit.toml or a workflow.
 type File struct {
 	Path string // relative to the root of the code's repository
-	Text string
+	Text string // "" for a workflow that the project no longer needs
 }
 
 //go:embed templates
@@ -35,7 +41,7 @@ func (p Project) files() ([]File, error) {
 	// The usual delimiters would clash with the workflows' own ${{ }}.
 	templates, err := template.New("").
 		Delims("<<", ">>").
-		Funcs(template.FuncMap{"yaml": flow, "script": script, "duration": duration}).
+		Funcs(template.FuncMap{"yaml": flow, "script": script, "duration": duration, "pin": pin}).
 		ParseFS(templateFiles, "templates/*")
 	if err != nil {
 		return nil, err
@@ -46,25 +52,25 @@ func (p Project) files() ([]File, error) {
 		if err := templates.ExecuteTemplate(&text, path.Base(name)+".tmpl", p); err != nil {
 			return nil, err
 		}
-		files = append(files, File{name, text.String()})
+		files = append(files, File{name, stamp(text.String())})
 	}
 	return files, nil
 }
 
 func (p Project) paths() []string {
 	paths := []string{
-		workflowsDir + "efgit-hourly.yml",
+		hourlyWorkflow,
 		workflowsDir + "efgit-previews.yml",
 		workflowsDir + "efgit-monitor.yml",
 	}
 	if p.Audit {
-		paths = append(paths, workflowsDir+"efgit-audit.yml")
+		paths = append(paths, auditWorkflow)
 	}
 	switch {
 	case p.Artifact && p.DataRepo != "":
 		paths = append(paths, deployToMove)
 	case p.Artifact:
-		paths = append(paths, workflowsDir+"efgit-deploy.yml")
+		paths = append(paths, deployWorkflow)
 	}
 	return paths
 }
@@ -88,7 +94,7 @@ func script(command string) string {
 // duration writes a flag's value as people would: in days, if it is whole days.
 func duration(d time.Duration) string {
 	const day = 24 * time.Hour
-	if d%day == 0 {
+	if d > 0 && d%day == 0 {
 		return fmt.Sprintf("%dd", d/day)
 	}
 	return str2duration.String(d)

@@ -21,6 +21,9 @@ const (
 // sourceForFold checks the source, so that a mistake shows now and not in the first run.
 func (j Job) sourceForFold(c clone) (sourceForm, error) {
 	name := j.Choices.Source
+	if j.Choices.SourceCommand != "" {
+		return byVariable, nil
+	}
 	if name == "" || !pathShape.pattern.MatchString(name) {
 		return noSource, nil // a path of the wrong shape is refused with the other values
 	}
@@ -46,18 +49,40 @@ func (j Job) sourceForFold(c clone) (sourceForm, error) {
 	return byFlag, nil
 }
 
-// defaultFold returns the command that folds, for a project that gives none.
-func (p Project) defaultFold(tool packageManager, source sourceForm) string {
+// A Command is a shell script, and the folder that it runs in, from the clone's root.
+type Command struct{ Dir, Script string }
+
+// BuildCommand returns the command that makes the bundle.
+func (p Project) BuildCommand() Command {
+	if p.Build != "" {
+		return Command{Dir: ".", Script: p.Build}
+	}
+	return p.Workspace.build()
+}
+
+// FoldCommand returns the command that brings $DB up to the tip.
+func (p Project) FoldCommand() Command {
+	if p.Fold != "" {
+		return Command{Dir: ".", Script: p.Fold}
+	}
 	// --override replaces a half-folded generation, which a newer bundle has made obsolete.
-	command := tool.exec + ` etherfold build -p "$BUNDLE" --store sqlite --db "$DB" --override`
+	script := p.Workspace.tool.exec + ` etherfold build -p "$BUNDLE" --store sqlite --db "$DB" --override`
 	if p.Indexer != "" {
-		command += ` --indexer "$INDEXER_NAME"`
+		script += ` --indexer "$INDEXER_NAME"`
 	}
-	switch source {
+	switch p.sourceForm {
 	case byFlag:
-		return command + ` -d "$SOURCE"`
+		script += ` -d "$SOURCE"`
 	case byVariable:
-		return `INDEXING_SOURCE=$(<"$SOURCE") ` + command
+		script = `INDEXING_SOURCE=$(<"$SOURCE") ` + script
 	}
-	return command
+	return Command{Dir: p.Workspace.Package, Script: script}
+}
+
+// SourceFile returns where a job has the source, or "" if the project names none.
+func (p Project) SourceFile() string {
+	if p.Source == "" && p.SourceCommand != "" {
+		return ".efgit-source.json"
+	}
+	return p.Source
 }

@@ -10,19 +10,15 @@ import (
 
 const (
 	noContracts = "The fold is given no contracts, which works only if the bundle exports contractsData. " +
-		"If it does not, delete the workflows and run init again with --source."
-	runHourly    = `Push the workflows to the default branch, and run "efgit hourly" from the Actions tab.`
-	otherAddress = "If the site has a custom domain or another address, put that in the workflows and in the app. " +
+		"If it does not, run init again with --source or --source-command."
+	runHourly    = `Push efgit.toml and the workflows to the default branch, and run "efgit hourly" from the Actions tab.`
+	otherAddress = "If the site has a custom domain or another address, run init again with --site-url. " +
 		"A browser does not follow github.io's redirect to it."
 )
 
 // left returns the steps that only the project's owner can take, in order.
 func (p Project) left(hasApp bool) []string {
-	var steps []string
-	if p.Source == "" && strings.Contains(p.Fold, "etherfold build") && !passesSource(p.Fold) {
-		steps = append(steps, noContracts)
-	}
-	steps = append(steps, p.secrets()...)
+	steps := append(p.lacks(), p.secrets()...)
 	if hasApp {
 		steps = append(steps, p.exclusions())
 	}
@@ -30,7 +26,49 @@ func (p Project) left(hasApp bool) []string {
 	if strings.Contains(p.SiteURL, ".github.io/") {
 		steps = append(steps, otherAddress)
 	}
-	return append(steps, p.cost(), "Give the app the index URL, in publication.locations: "+p.ShownIndexURL())
+	return append(
+		steps,
+		p.cost(),
+		"Give the app the index URL, in publication.locations: "+p.ShownIndexURL(),
+		p.bootStep(),
+	)
+}
+
+// lacks returns what the project must get before the workflows are right.
+func (p Project) lacks() []string {
+	var steps []string
+	w := p.Workspace
+	if fold := p.FoldCommand().Script; p.SourceFile() == "" && strings.Contains(fold, "etherfold build") &&
+		!passesSource(fold) {
+		steps = append(steps, noContracts)
+	}
+	if p.Fold == "" && !w.hasEtherfold {
+		steps = append(steps, "No package.json depends on etherfold, and the workflows never fetch it by name. "+
+			"Add it to the package that folds, and run init again.")
+	}
+	if p.Build == "" && !w.locked {
+		steps = append(steps, "Commit a lock file of npm, pnpm, Yarn or Bun, and run init again.")
+	}
+	if p.Build == "" && !w.packageBuilds && !w.rootBuilds {
+		const step = `Give %s a script "build" that makes %s, or run init again with --build.`
+		steps = append(steps, fmt.Sprintf(step, path.Join(w.Package, "package.json"), p.Bundle))
+	}
+	if p.ActionCommit == "" {
+		const step = "git cannot find %s on origin's forge, so the workflows trust whatever that name comes to mean. " +
+			"Run init again once it can, or give a commit after the @."
+		steps = append(steps, fmt.Sprintf(step, p.Action))
+	}
+	return steps
+}
+
+// bootStep offers the step that stops the deploy of an app whose tabs would find no snapshot.
+func (p Project) bootStep() string {
+	const step = `To stop the deploy of a build that has no snapshot yet, add this step after the app's build:
+     - uses: %s
+       with:
+         command: boot
+         url: %s`
+	return fmt.Sprintf(step, p.Uses(), p.ShownIndexURL())
 }
 
 // passesSource reports whether a command of the project's own gives etherfold a source.
@@ -91,7 +129,7 @@ func (p Project) exclusions() string {
 // cost says what the schedules take of a private repository's minutes. GitHub rounds each job up to a whole minute.
 func (p Project) cost() string {
 	const days = 30
-	hourly := 24 * days * (len(p.Refs) + 1) // a job for each ref, and one that serves
+	hourly := 24 * days * (len(p.Refs) + 1) // a job for each ref, and one that publishes
 	monitor := 24 / 3 * days
 	sweep := days
 	const step = "If the repository is private, mind its minutes: the schedules start %d jobs a month, each billed " +

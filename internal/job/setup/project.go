@@ -15,20 +15,31 @@ const unknownSiteURL = "https://${{ github.repository_owner }}.github.io/${{ git
 
 // A Project is what the workflows need to know.
 type Project struct {
-	Action     string   // where efgit's Action is: OWNER/REPO@REF
-	Refs       []string // the builds to publish, each from its own database
-	Build      string   // the shell command that makes the bundle
-	Bundle     string   // the bundle's path in a checkout
-	Source     string   // the path of the source file or the deployments folder in a checkout
-	Indexer    string   // "" leaves the name to etherfold
-	Fold       string   // the shell command that brings $DB up to the tip
-	Finality   *int64   // for the fold; nil leaves it to etherfold
-	NodeURL    string   // a public node, for runs that have no secret
+	Action       string   // where efgit's Action is: OWNER/REPO@REF
+	ActionCommit string   // what that REF stands for; "" if it is not known
+	Refs         []string // the builds to publish, each from its own database
+	Workspace    Workspace
+
+	Build         string // the user's own shell command that makes the bundle
+	Bundle        string // the bundle's path in a checkout
+	Source        string // the path of the source file or the deployments folder in a checkout
+	SourceCommand string // a shell command that prints the source
+	sourceForm    sourceForm
+	Indexer       string // "" leaves the name to etherfold
+	Fold          string // the user's own shell command that brings $DB up to the tip
+	Finality      *int64 // for the fold; nil leaves it to etherfold
+	NodeURL       string // a public node, for runs that have no secret
+	NodeCap       int64  // the most logs that the node gives in one answer; zero leaves it to etherfold
+
 	Seed       bool
+	Page       *bool         // nil until the job has chosen
+	SkipIdle   time.Duration // zero publishes every hour
 	FloorEvery time.Duration // zero for no steady floor
 	Audit      bool          // compare the history with a fold from a second node, once a week
 	AppURL     string        // the template of a preview's link to the app
+	AppBundle  string        // the URL of the deployed app's bundle
 
+	Repo     string // as efgit.toml is to name it
 	DataRepo string // OWNER/REPO, if the branch is in another repository than the code
 	Mirrors  []Mirror
 	Branch   string
@@ -38,10 +49,45 @@ type Project struct {
 	Artifact bool   // Pages deploys an artifact, and not the branch
 }
 
+// Uses returns the value of "uses" for efgit's Action.
+func (p Project) Uses() string {
+	name, ref, _ := strings.Cut(p.Action, "@")
+	if p.ActionCommit == "" || p.ActionCommit == ref {
+		return p.Action
+	}
+	return name + "@" + p.ActionCommit + " # " + ref
+}
+
+// A Database is how the hourly workflow tells one ref's database from the others.
+type Database struct {
+	Ref      string
+	N        int    // for the ids of its steps
+	Dir      string // in the job that publishes
+	Artifact string
+}
+
+// Databases returns one for each ref.
+func (p Project) Databases() []Database {
+	var all []Database
+	for i, ref := range p.Refs {
+		// An artifact's name cannot hold a slash, and a ref's cannot hold a tilde.
+		artifact := "efgit-db-" + strings.ReplaceAll(ref, "/", "~")
+		all = append(all, Database{Ref: ref, N: i + 1, Dir: ".efgit/" + strconv.Itoa(i+1), Artifact: artifact})
+	}
+	return all
+}
+
+// MaxAge returns the age at which the monitor takes an entry for stale.
+func (p Project) MaxAge() time.Duration { return p.SkipIdle + 4*time.Hour }
+
+// AsksForDeploy reports whether a push is not enough for the site to change. One with a user's token starts a build.
+func (p Project) AsksForDeploy() bool { return p.Artifact || p.DataRepo == "" }
+
 // A Mirror is a further repository that gets every write.
 type Mirror struct {
 	forge.Repository
-	Secret string // the name of the secret that holds its token
+	Address string // as efgit.toml is to name it
+	Secret  string // the name of the secret that holds its token
 }
 
 // mirrorSecret names the secret of a project's first mirror, its second, and so on.
@@ -73,20 +119,4 @@ func (p Project) Token() string {
 		return "${{ secrets.EFGIT_TOKEN }}"
 	}
 	return "${{ github.token }}"
-}
-
-// Contents returns the access to the code's repository that a job needs to build and publish.
-func (p Project) Contents() string {
-	if p.DataRepo != "" {
-		return "read"
-	}
-	return "write"
-}
-
-// Manual returns the expression for an input of a manual run. Of several refs, only the chosen one gets it.
-func (p Project) Manual(input string) string {
-	if len(p.Refs) > 1 {
-		return "${{ matrix.ref == inputs.ref && inputs." + input + " || '' }}"
-	}
-	return "${{ inputs." + input + " }}"
 }

@@ -1,11 +1,12 @@
 // Package setup is the job of init: it looks at a project's clone and at its
-// pages branch, and makes the GitHub Actions workflows that publish it every hour.
+// pages branch, and makes efgit.toml and the GitHub Actions workflows that publish it every hour.
 package setup
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/project"
 	"github.com/efgit/efgit/internal/tool/forge"
 )
 
@@ -27,10 +29,11 @@ type Job struct {
 	Choices Project
 	Mirrors []string          // each a URL, OWNER/REPO or a remote's name
 	Site    gitlayout.Options // where the publication goes; its Warn also gets the job's warnings
+	Old     project.File      // the project file as it is, whose values are among the choices
 	Note    func(text string) // is told of each choice that the job makes
 }
 
-// A Plan is a project's workflows, and what is left for its owner to do.
+// A Plan is a project's file and workflows, and what is left for its owner to do.
 type Plan struct {
 	Project Project
 	Files   []File
@@ -56,13 +59,25 @@ func (j Job) Plan(ctx context.Context) (*Plan, error) {
 			Suggest("Give the publication a repository and a site of its own, with --repo https://github.com/OWNER/DATA.").
 			With("workflow", deployer)
 	}
-	if len(p.Refs) == 0 {
-		p.Refs = []string{j.defaultRef(ctx, c)}
-	}
+	p.Refs = j.refs(ctx, c)
+	p.ActionCommit = c.actionCommit(ctx, p.Action)
 	hasApp := j.fitToSite(ctx, &p)
-	files, err := p.files()
+	if p.Page == nil {
+		p.Page = new(!hasApp || p.Prefix != "") // at the root, index.html is the app's
+	}
+	workflows, err := p.files()
 	if err != nil {
 		return nil, err
+	}
+	settings, err := j.projectFile(c, p)
+	if err != nil {
+		return nil, err
+	}
+	files := append([]File{settings}, workflows...)
+	for _, name := range optionalWorkflows {
+		if c.has(name) && !slices.Contains(p.paths(), name) {
+			files = append(files, File{Path: name})
+		}
 	}
 	return &Plan{Project: p, Files: files, Left: p.left(hasApp), root: c.root}, nil
 }
@@ -70,20 +85,26 @@ func (j Job) Plan(ctx context.Context) (*Plan, error) {
 // project returns what the user's choices and the clone say.
 func (j Job) project(ctx context.Context, c clone) (Project, error) {
 	p := j.Choices
+	if j.Old.Path != "" && !c.isAtRoot(j.Old.Path) {
+		return p, format.Refuse(format.Usage, "%s is not at the clone's root, where the workflows look for it", j.Old.Path).
+			Suggest("Move it there, and start its paths from there.")
+	}
 	paths, err := layout.New(j.Site.SiteRoot, j.Site.Prefix)
 	if err != nil {
 		return p, err
 	}
 	p.Branch, p.SiteRoot, p.Prefix = j.Site.Branch, paths.Root, paths.Prefix()
-	tool := c.packageManager()
-	p.Bundle = cmp.Or(p.Bundle, defaultBundle)
-	p.Build = cmp.Or(p.Build, tool.build)
-	form, err := j.sourceForFold(c)
+	p.Workspace, err = c.workspace(ctx, p.Bundle)
 	if err != nil {
 		return p, err
 	}
-	p.Fold = cmp.Or(p.Fold, p.defaultFold(tool, form))
+	p.Bundle = cmp.Or(p.Bundle, path.Join(p.Workspace.Package, defaultBundle))
+	p.sourceForm, err = j.sourceForFold(c)
+	if err != nil {
+		return p, err
+	}
 
+	p.Repo = "origin"
 	code, _ := c.repository(ctx, "origin") // without one, the runner supplies the name
 	data, err := c.repository(ctx, j.Site.Repo)
 	switch {
@@ -91,13 +112,36 @@ func (j Job) project(ctx context.Context, c clone) (Project, error) {
 		j.warnf("--repo is not on a forge, so the workflows publish to the repository that they run in")
 		data = code
 	case err == nil && !strings.EqualFold(data.Name, code.Name):
-		p.DataRepo = data.Name
+		p.Repo, p.DataRepo = addressOf(j.Site.Repo, data), data.Name
 		const note = "The branch is in another repository: the workflows look for %s on the forge that they run on."
 		j.notef(note, data.Name)
 	}
-	p.SiteURL = cmp.Or(siteOf(p.SiteURL, p.Prefix), data.PagesURL(), unknownSiteURL)
+	p.SiteURL = cmp.Or(j.chosenSite(p.Prefix), data.PagesURL(), unknownSiteURL)
 	p.Mirrors, err = j.mirrors(ctx, c, data)
 	return p, err
+}
+
+// addressOf returns how efgit.toml names a repository: with no password, and in a way that works in every clone.
+func addressOf(given string, repo forge.Repository) string {
+	if strings.HasPrefix(given, "git@") || strings.HasPrefix(given, "ssh://git@") {
+		return given
+	}
+	return repo.String()
+}
+
+// chosenSite returns the root of the site that the user has chosen, or "".
+func (j Job) chosenSite(prefix string) string {
+	url := j.Choices.SiteURL
+	if !slices.Contains(j.Old.Values["site-url"], url) {
+		return siteOf(url, prefix)
+	}
+	// An earlier init wrote it, for a repository and a prefix that may have changed since.
+	if strings.Contains(url, ".github.io/") {
+		return ""
+	}
+	old := j.Old.Values
+	paths, _ := layout.New(strings.Join(old["site-root"], ""), strings.Join(old["prefix"], ""))
+	return siteOf(url, paths.Prefix())
 }
 
 // siteOf returns the root of a site, given that, the publication's folder or its index.
@@ -124,18 +168,26 @@ func (j Job) mirrors(ctx context.Context, c clone, first forge.Repository) ([]Mi
 			return nil, format.Refuse(format.Usage, "--mirror %s is a repository that is published to already", repo)
 		}
 		taken = append(taken, strings.ToLower(repo.String()))
-		mirrors = append(mirrors, Mirror{repo, mirrorSecret(i + 1)})
+		mirrors = append(mirrors, Mirror{repo, addressOf(given, repo), mirrorSecret(i + 1)})
 	}
 	return mirrors, nil
 }
 
-func (j Job) defaultRef(ctx context.Context, c clone) string {
+// refs returns the refs that the user has chosen, or else the default branch.
+func (j Job) refs(ctx context.Context, c clone) []string {
+	if refs := j.Choices.Refs; len(refs) > 0 {
+		for _, ref := range c.absentRefs(ctx, refs) {
+			const warning = "origin has no branch or tag %s, so its runs will fail. Its default branch is %s: give --ref."
+			j.warnf(warning, ref, c.defaultBranch(ctx))
+		}
+		return refs
+	}
 	if branch := c.defaultBranch(ctx); branch != "" {
-		return branch
+		return []string{branch}
 	}
 	guess := c.likelyBranch(ctx)
 	j.warnf("origin names no default branch, so the workflows publish %s. Give --ref to choose.", guess)
-	return guess
+	return []string{guess}
 }
 
 func (j Job) warnf(text string, args ...any) { j.Site.Warn(fmt.Sprintf(text, args...)) }

@@ -69,18 +69,16 @@ func TestTheDefaultRefIsOrigins(t *testing.T) {
 	}
 }
 
-func TestTheLockFileChoosesTheBuild(t *testing.T) {
-	for want, files := range map[string]map[string]string{
-		"npm ci":                         {"package-lock.json": ""},
-		"pnpm install --frozen-lockfile": {"pnpm-lock.yaml": ""},
-		"yarn install --frozen-lockfile": {"yarn.lock": ""},
-		"yarn install --immutable":       {"yarn.lock": "", ".yarnrc.yml": ""},
-	} {
-		enterProject(t, files)
-		p, _ := mustPlan(t, Job{})
-		if !strings.Contains(p.Build, want) || p.Fold[:2] != want[:2] {
-			t.Errorf("with %v the build is %q, and the fold %q", files, p.Build, p.Fold)
-		}
+func TestARenamedDefaultBranchIsFollowed(t *testing.T) {
+	enterProject(t, nil)
+	git(t, "remote set-head origin trunk")
+	git(t, "-C ../site.git branch -m trunk stem")
+	if p, _ := mustPlan(t, Job{}); !slices.Equal(p.Refs, []string{"stem"}) {
+		t.Errorf("the refs are %q", p.Refs)
+	}
+	_, warnings := mustPlan(t, Job{Choices: Project{Refs: []string{"trunk", "stem"}}})
+	if !strings.Contains(warnings, "no branch or tag trunk") || strings.Count(warnings, "\n") != 1 {
+		t.Errorf("a ref that is gone gives the warnings %q", warnings)
 	}
 }
 
@@ -95,11 +93,12 @@ func TestTheSourceReachesTheFold(t *testing.T) {
 		"broken.json":          `{"contracts": []}`,
 	})
 	for source, want := range map[string]string{
-		"source.json": `-d "$SOURCE"`, "deployments": `-d "$SOURCE"`, "any.json": `INDEXING_SOURCE=$(<"$SOURCE") npx`,
+		"source.json": `-d "$SOURCE"`, "deployments": `-d "$SOURCE"`, "any.json": `INDEXING_SOURCE=$(<"$SOURCE") npm`,
 	} {
 		p, warnings := mustPlan(t, Job{Choices: Project{Source: source, Indexer: "game"}})
-		if !strings.Contains(p.Fold, want) || !strings.Contains(p.Fold, "--indexer") || warnings != "" {
-			t.Errorf("%s gives the fold %q, and the warnings %q", source, p.Fold, warnings)
+		fold := p.FoldCommand().Script
+		if !strings.Contains(fold, want) || !strings.Contains(fold, "--indexer") || warnings != "" {
+			t.Errorf("%s gives the fold %q, and the warnings %q", source, fold, warnings)
 		}
 	}
 	for _, source := range []string{"source.ts", "broken.json", "/source.json"} {

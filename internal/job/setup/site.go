@@ -24,7 +24,7 @@ func (j Job) fitToSite(ctx context.Context, p *Project) (hasApp bool) {
 	if err != nil {
 		j.warnf("cannot tell whether %s holds an app: %v", p.Branch, err)
 	}
-	if j.Choices.SiteURL == "" && s.domain != "" {
+	if j.chosenSite(p.Prefix) == "" && s.domain != "" {
 		p.SiteURL = "https://" + s.domain + "/"
 	}
 	switch {

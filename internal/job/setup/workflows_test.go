@@ -3,11 +3,13 @@ package setup
 import (
 	"cmp"
 	"flag"
+	"fmt"
+	"iter"
+	"maps"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -25,8 +27,9 @@ var update = flag.Bool("update", false, "rewrite the workflows in testdata")
 
 // plain is what init makes of a clone of github.com/acme/game.
 var plain = Project{
-	Action: "acme/efgit@v1", Refs: []string{"main"}, Build: "npm ci && npm run build", Bundle: defaultBundle,
-	Fold: Project{}.defaultFold(packageManager{exec: "npx"}, byFlag), Source: "deployments/base", Seed: true,
+	Action: "acme/efgit@v1", ActionCommit: strings.Repeat("0123456789", 4), Refs: []string{"main"},
+	Workspace: Workspace{Package: ".", Root: ".", tool: npm}, Bundle: defaultBundle,
+	Source: "deployments/base", sourceForm: byFlag, Seed: true, SkipIdle: 12 * time.Hour,
 	Branch: "gh-pages", SiteURL: "https://acme.github.io/game/",
 }
 
@@ -40,7 +43,10 @@ func variants() []Project {
 		func(p *Project) { // these only add lines
 			p.Refs, p.Seed, p.Finality = []string{"main", "release/2", "1.10"}, false, new(int64(0))
 			p.Source, p.Indexer, p.FloorEvery, p.Audit = "", "my: game", time.Hour, true
-			p.Mirrors = []Mirror{{forge.Repository{Server: "https://codeberg.org", Name: "acme/game"}, mirrorSecret(1)}}
+			mirror := forge.Repository{Server: "https://codeberg.org", Name: "acme/game"}
+			p.Mirrors = []Mirror{{Repository: mirror, Secret: mirrorSecret(1)}}
+			p.Workspace = Workspace{Package: "my app/indexer", Root: "my app", ToolVersion: "1.2", NodeVersionFile: ".nvmrc", tool: bun}
+			p.SourceCommand, p.NodeCap, p.AppBundle = "bun source.ts", 5000, "https://game.example/processor.js"
 			p.SiteRoot, p.Prefix, p.AppURL = "docs", "indexed/state", "https://game.example/?index={index}#top"
 			p.Build, p.SiteURL = "pnpm install\r\npnpm build # all of it", unknownSiteURL
 		},
@@ -107,7 +113,7 @@ func TestActionlintPassesEveryVariant(t *testing.T) {
 			if !seen[file.Text] {
 				seen[file.Text] = true
 				name := filepath.Join(dir, workflowsDir, strconv.Itoa(i)+"-"+path.Base(file.Path))
-				write(t, name, strings.ReplaceAll(file.Text, p.Action, "./efgit"))
+				write(t, name, strings.ReplaceAll(file.Text, p.Uses(), "./efgit"))
 			}
 		}
 	}
@@ -116,16 +122,21 @@ func TestActionlintPassesEveryVariant(t *testing.T) {
 
 type definition struct {
 	Permissions map[string]string
-	Jobs        map[string]struct {
-		Permissions map[string]string
-		Steps       []step
-	}
-	Runs struct{ Steps []step }
+	Env         map[string]string
+	Jobs        map[string]job
+	Runs        struct{ Steps []step }
+}
+
+type job struct {
+	If          string
+	Permissions map[string]string
+	Env         map[string]string
+	Steps       []step
 }
 
 type step struct {
-	Run  string
-	With map[string]string
+	Uses, Run, If string
+	With, Env     map[string]string
 }
 
 func parse(t *testing.T, text string) (d definition) {
@@ -152,29 +163,116 @@ func TestNoExpressionReachesAShell(t *testing.T) {
 	}
 }
 
+// eachJob yields every job of every variant, with a name for it.
+func eachJob(t *testing.T) iter.Seq2[string, job] {
+	return func(yield func(string, job) bool) {
+		for _, p := range variants() {
+			for _, file := range files(t, p) {
+				d := parse(t, file.Text)
+				if d.Permissions == nil || len(d.Permissions) > 0 || strings.Contains(fmt.Sprint(d.Env), "secrets.") {
+					t.Errorf(
+						"%s gives every job the permissions %v and the variables %v",
+						file.Path,
+						d.Permissions,
+						d.Env,
+					)
+				}
+				for name, job := range d.Jobs {
+					if !yield(name+" of "+path.Base(file.Path), job) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+var writingSecret = regexp.MustCompile(`secrets\.EFGIT_`)
+
+func (j job) canWrite() bool {
+	return slices.Contains(slices.Collect(maps.Values(j.Permissions)), "write") ||
+		writingSecret.MatchString(fmt.Sprint(j))
+}
+
+// ownScript matches the start of each script that a job which can write may run.
+var ownScript = regexp.MustCompile(`^(gh (api|workflow run) |test -f efgit.toml |echo )`)
+
+// isHarmless reports whether a step brings none of the project's code into its job.
+func (s step) isHarmless() bool {
+	switch name, _, _ := strings.Cut(s.Uses, "@"); name {
+	case "":
+		return ownScript.MatchString(s.Run)
+	case "acme/efgit":
+		return s.With["cache-binary"] == ""
+	case "actions/checkout":
+		return s.With["sparse-checkout"] == "/efgit.toml" &&
+			s.With["ref"] == "${{ github.event.repository.default_branch }}"
+	case "actions/download-artifact":
+		return strings.HasPrefix(s.With["path"], ".efgit")
+	case "actions/upload-artifact", "actions/upload-pages-artifact", "actions/deploy-pages":
+		return true
+	}
+	return false
+}
+
+func TestAJobThatCanWriteRunsOnlyEfgit(t *testing.T) {
+	writers := map[string]bool{}
+	for name, job := range eachJob(t) {
+		for _, step := range job.Steps {
+			if job.canWrite() && !step.isHarmless() {
+				t.Errorf("%s can write, and has the step %+v", name, step)
+			}
+		}
+		if job.canWrite() {
+			writers[strings.Fields(name)[0]] = true
+		}
+	}
+	want := []string{"compare", "deploy", "fetch", "preview", "promote", "publish", "sweep"}
+	if got := slices.Sorted(maps.Keys(writers)); !slices.Equal(got, want) {
+		t.Errorf("the jobs that can write are %q, want %q", got, want)
+	}
+	for _, step := range parse(t, read(t, "action.yml")).Runs.Steps {
+		if strings.HasPrefix(step.Uses, "actions/cache") &&
+			!strings.HasSuffix(step.If, "&& inputs.cache-binary == 'true'") {
+			t.Errorf("the Action uses %s unasked", step.Uses)
+		}
+	}
+}
+
+func TestEveryActionIsPinnedByCommit(t *testing.T) {
+	steps := parse(t, read(t, "action.yml")).Runs.Steps
+	for _, job := range eachJob(t) {
+		steps = append(steps, job.Steps...)
+	}
+	for _, step := range steps {
+		if _, version, _ := strings.Cut(step.Uses, "@"); step.Uses != "" && !commitID.MatchString(version) {
+			t.Errorf("%s is not pinned", step.Uses)
+		}
+	}
+}
+
 func TestTheCodeIsOnlyReadWhenTheDataIsElsewhere(t *testing.T) {
 	p := plain
-	p.DataRepo = "acme/data"
-	got := map[string]map[string]string{}
+	p.DataRepo, p.Audit = "acme/data", true
 	for _, file := range files(t, p) {
-		d := parse(t, file.Text)
-		if d.Permissions == nil || len(d.Permissions) > 0 {
-			t.Errorf("%s starts from the permissions %v, want {}", file.Path, d.Permissions)
-		}
-		for name, job := range d.Jobs {
-			got[name] = job.Permissions
+		for name, job := range parse(t, file.Text).Jobs {
+			if job.Permissions["contents"] == "write" {
+				t.Errorf("%s of %s can write the code", name, file.Path)
+			}
 		}
 	}
-	want := map[string]map[string]string{
-		"publish": {"contents": "read"},
-		"serve":   nil,
-		"verify":  nil,
-		"preview": {"contents": "read", "pull-requests": "write"},
-		"promote": {"contents": "read"},
-		"sweep":   {"pull-requests": "read"},
+}
+
+func TestAnHourHasAJobForEachRefAndOneMore(t *testing.T) {
+	var scheduled []string
+	for name, job := range parse(t, files(t, plain)[0].Text).Jobs {
+		if job.If != "github.event_name == 'workflow_dispatch'" {
+			scheduled = append(scheduled, name)
+		}
 	}
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("the jobs have %v, want %v", got, want)
+	slices.Sort(scheduled)
+	if !slices.Equal(scheduled, []string{"fold", "publish"}) {
+		t.Errorf("a scheduled run has the jobs %q", scheduled)
 	}
 }
 
@@ -191,7 +289,15 @@ func TestEveryStepThatWritesHasTheMirrors(t *testing.T) {
 			}
 		}
 		slices.Sort(mirrored)
-		want := []string{"preview promote", "preview publish", "preview sweep", "prune", "publish"}
+		want := []string{
+			"preview promote",
+			"preview publish",
+			"preview sweep",
+			"prune",
+			"publish",
+			"publish",
+			"publish",
+		}
 		if len(p.Mirrors) > 0 && !slices.Equal(mirrored, want) {
 			t.Errorf("the mirror gets %q, want %q", mirrored, want)
 		}

@@ -1,9 +1,10 @@
-// Package releasetest serves the part of GitHub's API that has releases and
-// their assets, as GitHub's documentation describes it. It keeps them in a
-// folder, as RELEASE/ASSET, where a test can read and change them.
+// Package releasetest serves the parts of GitHub's API that store a workflow's files, as GitHub's documentation
+// describes them: releases and their assets, caches, and artifacts. It keeps them in folders, where a test can read
+// and change them.
 package releasetest
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"hash/crc32"
@@ -19,9 +20,13 @@ import (
 
 // A Server is the releases of every repository. Set its fields before it serves.
 type Server struct {
-	Dir     string
-	Token   string // the one that may write, and so sees drafts
-	MaxSize int64  // an asset must be smaller; 2 GiB if zero
+	Dir       string // has RELEASE/ASSET
+	Caches    string // has REF/NANOSECONDS-KEY, with _ for each slash of REF
+	Artifacts string // has RUN/NAME
+	Token     string // the one that may write, and so sees drafts
+	// Tokens has another such token for some repositories, by OWNER/NAME.
+	Tokens  map[string]string
+	MaxSize int64 // an asset must be smaller; 2 GiB if zero
 
 	mu       sync.Mutex
 	failing  string
@@ -41,16 +46,20 @@ func (s *Server) Handler(next http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", next)
 	mux.HandleFunc("GET /storage/{id}", s.guard(false, s.store))
-	mux.HandleFunc("GET"+releases, s.guard(false, s.list))
+	mux.HandleFunc("POST /api/graphql", s.graphQL(next))
+	mux.HandleFunc("GET"+releases+"/{id}", s.guard(true, s.describe))
 	mux.HandleFunc("POST"+releases, s.guard(true, s.create))
 	mux.HandleFunc("GET"+releases+"/{first}/{second}", s.guard(true, s.get))
 	mux.HandleFunc("DELETE"+releases+"/assets/{id}", s.guard(true, s.delete))
-	mux.HandleFunc("POST /uploads/{id}/assets", s.guard(true, s.upload))
+	mux.HandleFunc("POST /uploads/{owner}/{repo}/{id}/assets", s.guard(true, s.upload))
+	s.handleStorage(mux)
 	return mux
 }
 
+func repositoryOf(r *http.Request) string { return r.PathValue("owner") + "/" + r.PathValue("repo") }
+
 func (s *Server) mayWrite(r *http.Request) bool {
-	return r.Header.Get("Authorization") == "Bearer "+s.Token
+	return r.Header.Get("Authorization") == "Bearer "+cmp.Or(s.Tokens[repositoryOf(r)], s.Token)
 }
 
 func (s *Server) guard(needsToken bool, serve http.HandlerFunc) http.HandlerFunc {
@@ -76,8 +85,10 @@ func (s *Server) guard(needsToken bool, serve http.HandlerFunc) http.HandlerFunc
 func idOf(path string) uint32 { return crc32.ChecksumIEEE([]byte(path)) >> 1 }
 
 // find returns the path of the release or the asset with an id, or "".
-func (s *Server) find(pattern, id string) string {
-	paths, _ := filepath.Glob(filepath.Join(s.Dir, pattern))
+func (s *Server) find(pattern, id string) string { return findIn(s.Dir, pattern, id) }
+
+func findIn(dir, pattern, id string) string {
+	paths, _ := filepath.Glob(filepath.Join(dir, pattern))
 	for _, path := range paths {
 		if strconv.Itoa(int(idOf(path))) == id {
 			return path
@@ -90,7 +101,11 @@ type object = map[string]any
 
 func release(r *http.Request, dir string) object {
 	name, _ := url.PathUnescape(filepath.Base(dir))
-	upload := "http://" + r.Host + "/uploads/" + strconv.Itoa(int(idOf(dir))) + "/assets{?name,label}"
+	upload := "http://" + r.Host + "/uploads/" + repositoryOf(
+		r,
+	) + "/" + strconv.Itoa(
+		int(idOf(dir)),
+	) + "/assets{?name,label}"
 	return object{"id": idOf(dir), "tag_name": name, "name": name, "draft": true, "upload_url": upload}
 }
 
@@ -106,15 +121,32 @@ func page(r *http.Request, all []object) []object {
 	return all[start:min(start+size, len(all))]
 }
 
-func (s *Server) list(w http.ResponseWriter, r *http.Request) {
-	all := []object{}
-	if s.mayWrite(r) {
-		dirs, _ := filepath.Glob(filepath.Join(s.Dir, "*"))
-		for _, dir := range dirs {
-			all = append(all, release(r, dir))
+// graphQL answers the query for a release by its tag, and passes any other to next.
+func (s *Server) graphQL(next http.Handler) http.HandlerFunc {
+	return s.guard(false, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		var asked struct {
+			Query     string
+			Variables struct{ Owner, Name, Tag string }
 		}
-	}
-	reply(w, http.StatusOK, page(r, all))
+		if json.Unmarshal(body, &asked) != nil || !strings.Contains(asked.Query, "release(tagName:") {
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			next.ServeHTTP(w, r)
+			return
+		}
+		r.SetPathValue("owner", asked.Variables.Owner)
+		r.SetPathValue("repo", asked.Variables.Name)
+		dir := filepath.Join(s.Dir, url.PathEscape(asked.Variables.Tag))
+		var found any
+		if _, err := os.Stat(dir); err == nil && s.mayWrite(r) {
+			found = object{"databaseId": idOf(dir)}
+		}
+		reply(w, http.StatusOK, object{"data": object{"repository": object{"release": found}}})
+	})
+}
+
+func (s *Server) describe(w http.ResponseWriter, r *http.Request) {
+	reply(w, http.StatusOK, release(r, s.find("*", r.PathValue("id"))))
 }
 
 func (s *Server) create(w http.ResponseWriter, r *http.Request) {

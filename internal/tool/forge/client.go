@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -83,8 +85,44 @@ func followOnOrigin(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
+// home returns the repository's address in the API.
+func (c *Client) home() string { return c.access.API + "/repos/" + c.repository.Name }
+
+func (c *Client) graphQL() string { return strings.TrimSuffix(c.access.API, "/v3") + "/graphql" }
+
 func (c *Client) endpoint(path string, number int) string {
-	return c.access.API + "/repos/" + c.repository.Name + fmt.Sprintf(path, number)
+	return c.home() + fmt.Sprintf(path, number)
+}
+
+// listAll returns the items of every page of a list.
+func listAll[Page, Item any](
+	ctx context.Context, c *Client, address string, query url.Values, itemsOf func(Page) []Item,
+) ([]Item, error) {
+	const perPage = 100
+	query.Set("per_page", strconv.Itoa(perPage))
+	var all []Item
+	for number := 1; number <= mostPages; number++ {
+		query.Set("page", strconv.Itoa(number))
+		var page Page
+		if _, err := c.call(ctx, http.MethodGet, address+"?"+query.Encode(), nil, &page); err != nil {
+			return nil, err
+		}
+		items := itemsOf(page)
+		all = append(all, items...)
+		if len(items) < perPage {
+			return all, nil
+		}
+	}
+	return nil, fmt.Errorf("%s has more than %d pages", address, mostPages)
+}
+
+// delete removes what has an address. That it is gone already is no error.
+func (c *Client) delete(ctx context.Context, address string) error {
+	_, err := c.call(ctx, http.MethodDelete, address, nil, nil)
+	if e, ok := errors.AsType[*Error](err); ok && e.status == http.StatusNotFound {
+		return nil
+	}
+	return err
 }
 
 // call makes a request that is safe to repeat.
@@ -151,6 +189,8 @@ func (c *Client) send(ctx context.Context, method, address string, body, answer 
 		return nil, errorOf(what, response, data)
 	case len(data) > largestAnswer:
 		return nil, fmt.Errorf("%s: the answer is larger than %d bytes", what, largestAnswer)
+	case answer == nil:
+		return response.Header, nil
 	}
 	if err := json.Unmarshal(data, answer); err != nil {
 		return nil, fmt.Errorf("%s: the answer is not that of a forge's API: %w", what, err)

@@ -90,8 +90,7 @@ func (c *Client) self(ctx context.Context) (string, error) {
 	}
 	// A GitHub App's token, such as a job's own, is not a user's. Only GraphQL names the app.
 	var answer struct{ Data struct{ Viewer account } }
-	graphQL := strings.TrimSuffix(c.access.API, "/v3") + "/graphql"
-	_, err = c.call(ctx, http.MethodPost, graphQL, map[string]string{"query": "{viewer{login}}"}, &answer)
+	_, err = c.call(ctx, http.MethodPost, c.graphQL(), map[string]string{"query": "{viewer{login}}"}, &answer)
 	if app := answer.Data.Viewer.Login; app != "" {
 		return strings.TrimSuffix(app, "[bot]") + "[bot]", nil
 	}

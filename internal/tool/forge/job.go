@@ -15,6 +15,8 @@ const gitHub = "https://github.com"
 type Job struct {
 	Server     string // github.com unless the runner names another
 	Repository string // owner/name, or "" outside a job
+	Ref        string // that the run is for, such as refs/heads/main or refs/pull/7/merge
+	Run        string // the run's id
 
 	api, token, eventFile, summaryFile string
 }
@@ -25,6 +27,8 @@ func CurrentJob() Job {
 	return Job{
 		Server:      cmp.Or(strings.TrimRight(variable("SERVER_URL"), "/"), gitHub),
 		Repository:  variable("REPOSITORY"),
+		Ref:         variable("REF"),
+		Run:         variable("RUN_ID"),
 		api:         variable("API_URL"),
 		token:       variable("TOKEN"),
 		eventFile:   variable("EVENT_PATH"),

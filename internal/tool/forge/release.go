@@ -21,8 +21,6 @@ const transferTimeout = 20 * time.Minute
 // A Release is one of GitHub's releases.
 type Release struct {
 	ID        int
-	Name      string
-	Tag       string `json:"tag_name"`
 	UploadURL string `json:"upload_url"`
 }
 
@@ -37,15 +35,38 @@ type Asset struct {
 // Complete reports whether the asset's upload ended. One that failed may leave an empty asset.
 func (a Asset) Complete() bool { return a.State == "uploaded" }
 
-// FindRelease returns the release with this tag or title, or nil. Only a token that may write sees a draft.
-func (c *Client) FindRelease(ctx context.Context, name string) (*Release, error) {
-	// A draft has no tag yet, so the endpoint that takes a tag does not find it.
-	releases, err := listAll[Release](ctx, c, c.releases())
-	i := slices.IndexFunc(releases, func(r Release) bool { return r.Tag == name || r.Name == name })
-	if err != nil || i < 0 {
+const releaseQuery = `query($owner: String!, $name: String!, $tag: String!) {
+	repository(owner: $owner, name: $name) { release(tagName: $tag) { databaseId } }
+}`
+
+// FindRelease returns the release with this tag, or nil. Only a token that may write sees a draft.
+func (c *Client) FindRelease(ctx context.Context, tag string) (*Release, error) {
+	// REST finds a draft only in the list of all releases, which GitHub cuts short.
+	owner, name, _ := strings.Cut(c.repository.Name, "/")
+	variables := map[string]string{"owner": owner, "name": name, "tag": tag}
+	var answer struct {
+		Data struct {
+			Repository *struct{ Release *struct{ DatabaseID int } }
+		}
+		Errors []struct{ Message string }
+	}
+	query := map[string]any{"query": releaseQuery, "variables": variables}
+	if _, err := c.call(ctx, http.MethodPost, c.graphQL(), query, &answer); err != nil {
 		return nil, err
 	}
-	return &releases[i], nil
+	// GraphQL reports a failure with the status 200, and with null where the release would be.
+	found := answer.Data.Repository
+	switch {
+	case len(answer.Errors) > 0:
+		return nil, fmt.Errorf("cannot look for the release %s: %.300s", tag, answer.Errors[0].Message)
+	case found == nil:
+		return nil, fmt.Errorf("cannot look for the release %s: the answer has no repository", tag)
+	case found.Release == nil:
+		return nil, nil
+	}
+	var release Release
+	_, err := c.call(ctx, http.MethodGet, c.endpoint("/releases/%d", found.Release.DatabaseID), nil, &release)
+	return &release, err
 }
 
 // KeepDraft returns the release with this name, and creates it as a draft if there is none.
@@ -57,7 +78,7 @@ func (c *Client) KeepDraft(ctx context.Context, name, notes string) (release *Re
 			return err
 		}
 		draft := map[string]any{"tag_name": name, "name": name, "body": notes, "draft": true}
-		_, err = c.send(ctx, http.MethodPost, c.releases(), draft, &release)
+		_, err = c.send(ctx, http.MethodPost, c.home()+"/releases", draft, &release)
 		return err
 	})
 	return release, err
@@ -65,7 +86,8 @@ func (c *Client) KeepDraft(ctx context.Context, name, notes string) (release *Re
 
 // Assets returns a release's files.
 func (c *Client) Assets(ctx context.Context, r *Release) ([]Asset, error) {
-	return listAll[Asset](ctx, c, c.endpoint("/releases/%d/assets", r.ID))
+	address := c.endpoint("/releases/%d/assets", r.ID)
+	return listAll(ctx, c, address, url.Values{}, func(page []Asset) []Asset { return page })
 }
 
 // Download appends an asset to a file.
@@ -115,39 +137,7 @@ func (c *Client) Upload(ctx context.Context, r *Release, name string, content *i
 
 // DeleteAsset removes an asset. One that is gone already is no error.
 func (c *Client) DeleteAsset(ctx context.Context, a Asset) error {
-	err := c.retry(ctx, func() error {
-		request, err := c.newRequest(ctx, http.MethodDelete, c.endpoint("/releases/assets/%d", a.ID), nil)
-		if err == nil {
-			_, err = c.transfer(request, io.Discard)
-		}
-		return err
-	})
-	if e, ok := errors.AsType[*Error](err); ok && e.status == http.StatusNotFound {
-		return nil
-	}
-	return err
-}
-
-func (c *Client) releases() string {
-	return c.access.API + "/repos/" + c.repository.Name + "/releases"
-}
-
-// listAll returns every page of a list.
-func listAll[T any](ctx context.Context, c *Client, address string) ([]T, error) {
-	const perPage = 100
-	var all []T
-	for number := 1; number <= mostPages; number++ {
-		var page []T
-		pageURL := fmt.Sprintf("%s?per_page=%d&page=%d", address, perPage, number)
-		if _, err := c.call(ctx, http.MethodGet, pageURL, nil, &page); err != nil {
-			return nil, err
-		}
-		all = append(all, page...)
-		if len(page) < perPage {
-			return all, nil
-		}
-	}
-	return nil, fmt.Errorf("%s has more than %d pages", address, mostPages)
+	return c.delete(ctx, c.endpoint("/releases/assets/%d", a.ID))
 }
 
 // transfer makes a request whose body or answer may be large, and copies the answer to w.

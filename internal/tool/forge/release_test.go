@@ -47,3 +47,23 @@ func TestADownloadStartsOverAndKeepsTheTokenFromTheStorage(t *testing.T) {
 		t.Errorf("two parts give %q", got)
 	}
 }
+
+func TestAQueryThatFailsIsNotAnAbsentRelease(t *testing.T) {
+	for answer, fails := range map[string]bool{
+		`{"data": {"repository": {"release": null}}}`:                                      false,
+		`{"data": {"repository": {"release": null}}, "errors": [{"message": "Timedout"}]}`: true,
+		`{"data": {"repository": null}}`:                                                   true,
+	} {
+		api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = io.WriteString(w, answer)
+		}))
+		defer api.Close()
+		client, err := Open(t.Context(), Repository{api.URL, "acme/game"}, Access{API: api.URL})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if release, err := client.FindRelease(t.Context(), "efgit-db-main"); release != nil || (err != nil) != fails {
+			t.Errorf("%s gives %v and the error %v", answer, release, err)
+		}
+	}
+}

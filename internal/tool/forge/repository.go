@@ -1,6 +1,6 @@
 // Package forge speaks the part of the REST API that GitHub, GitHub Enterprise,
-// Gitea and Forgejo share: a pull request's state, its comments, and a release's
-// files. It also reads what their job runners put in the environment.
+// Gitea and Forgejo share: a pull request's state, its comments, and GitHub's
+// releases, caches and artifacts. It also reads what their job runners put in the environment.
 //
 // It does without go-github and Gitea's SDK. By default both follow a redirect to another origin with
 // the token, and take a redirected edit that changed nothing for a success. Most of this package is such rules.

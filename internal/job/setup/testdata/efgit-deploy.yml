@@ -1,3 +1,4 @@
+# Made from efgit.toml by efgit init, which keeps this file up to date until you edit it. 09a5b4b7f0d7d631
 # Deploys the branch to Pages as an artifact. The other efgit workflows start it.
 name: efgit deploy
 
@@ -20,13 +21,13 @@ jobs:
       pages: write
       id-token: write
     steps:
-      - uses: acme/efgit@v1
+      - uses: acme/efgit@0123456789012345678901234567890123456789 # v1
         with:
           command: export
           args: _site
-      - uses: actions/upload-pages-artifact@v5
+      - uses: actions/upload-pages-artifact@fc324d3547104276b827a68afc52ff2a11cc49c9 # v5.0.0
         with:
           path: _site
           include-hidden-files: true
-      - uses: actions/deploy-pages@v5
+      - uses: actions/deploy-pages@cd2ce8fcbc39b97be8ca5fce6e763baed58fa128 # v5.0.0
         id: deploy

@@ -1,3 +1,4 @@
+# Made from efgit.toml by efgit init, which keeps this file up to date until you edit it. 5fa64c63e2e8eac3
 # Fails, and so notifies you, when the site's publication is broken, or that of any ref is stale.
 name: efgit monitor
 
@@ -12,10 +13,12 @@ jobs:
   verify:
     runs-on: ubuntu-latest
     steps:
-      - uses: acme/efgit@v1
+      - name: Check each ref
+        uses: acme/efgit@0123456789012345678901234567890123456789 # v1
         with:
           command: verify
+          cache-binary: true
           url: https://acme.github.io/game/publication.json
           label: |
             main
-          max-age: 16h # the hourly skip-idle of 12h, and time for runs that are late or dropped
+          max-age: 16h # skip-idle, and time for runs that are late or dropped

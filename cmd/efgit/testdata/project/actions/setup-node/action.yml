@@ -1,8 +1,12 @@
 name: Stands in for actions/setup-node
 inputs:
   node-version: {}
+  node-version-file: {}
+  package-manager-cache: {}
 runs:
   using: composite
   steps:
     - shell: bash
-      run: "true"
+      env:
+        FILE: ${{ inputs.node-version-file }}
+      run: '[ -z "$FILE" ] || echo "Node.js $(<"$FILE")"'

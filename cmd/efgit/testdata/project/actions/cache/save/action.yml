@@ -11,5 +11,6 @@ runs:
         FROM: ${{ inputs.path }}
         KEY: ${{ inputs.key }}
       run: |
-        mkdir -p "$WORK/cache" && cp -a "$FROM" "$WORK/cache/$(date +%s%N)-$KEY"
+        scope=$WORK/cache/${GITHUB_REF//\//_}
+        mkdir -p "$scope" && cp -a "$FROM" "$scope/$(date +%s%N)-$KEY"
         echo "cache saved $KEY"

@@ -1,0 +1,82 @@
+package database
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/efgit/efgit/format"
+)
+
+// The reasons that Receive gives.
+const (
+	DatabaseLost = "database-lost" // a refusal: the cache has no database, so a run that fetches one is needed
+	CacheFailed  = "cache-failed"  // a failure: the cache has the database, and did not give it to the fold
+	NotFolded    = "not-folded"    // a failure: the fold's job has handed over no finished database
+	NotTidied    = "not-tidied"    // a warning: old caches or the artifact stay until GitHub removes them
+)
+
+// A fold that ends well leaves these files beside the database.
+const (
+	bundleFile = "processor.js"
+	commitFile = "commit"
+)
+
+// cachePatience is how long a cache that does not come is waited for. Past that, it is taken to be damaged.
+const cachePatience = 6 * time.Hour
+
+var commitID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
+
+// Received says what a fold's job has handed over.
+type Received struct {
+	Commit string `json:"commit,omitempty"` // that the bundle was built from
+}
+
+// Receive looks at the files that the fold's job has handed over. The project's code may have written any of them.
+func (j Job) Receive(ctx context.Context) (Received, error) {
+	if err := j.Storage.tidy(ctx); err != nil {
+		j.warn(NotTidied, "%v", err)
+	}
+	// A journal can name any file, which SQLite then deletes.
+	if err := os.Remove(j.Path + journalEnding); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Received{}, err
+	}
+	if n := j.note(); n.Missing {
+		return Received{}, j.explainMissing(ctx, n)
+	}
+	dir := filepath.Dir(j.Path)
+	if _, err := os.Stat(filepath.Join(dir, bundleFile)); err != nil {
+		return Received{}, failure{
+			reason:  NotFolded,
+			problem: "no finished fold of " + j.Label + " has come to this job",
+			fix:     "Look at the log of the job that folds. To try again, re-run all jobs, and not this one alone.",
+		}
+	}
+	commit := strings.TrimSpace(string(readSmall(filepath.Join(dir, commitFile))))
+	return Received{Commit: commitID.FindString(commit)}, nil
+}
+
+// explainMissing tells a cache that failed from one that is empty. To the job that restores it, both look the same.
+func (j Job) explainMissing(ctx context.Context, n note) error {
+	caches, err := j.Storage.caches(ctx)
+	if err != nil {
+		return err
+	}
+	if n.Dropped == "" && len(caches) > 0 && j.Now().Sub(caches[0].CreatedAt) < cachePatience {
+		return failure{
+			reason:  CacheFailed,
+			problem: "the Actions cache has the database of " + j.Label + ", and did not give it to the fold",
+			fix:     "The next run tries again. Once that entry is six hours old, the database comes from a copy.",
+		}
+	}
+	if err := j.Storage.deleteCaches(ctx, 0); err != nil {
+		return err
+	}
+	return format.Refuse(DatabaseLost, "the Actions cache has no sound database of %s, so nothing was folded", j.Label).
+		Suggest("A run from the Actions tab fetches it from a copy or the seed. A scheduled run starts such a run itself.")
+}
