@@ -59,8 +59,7 @@ type Seeded struct {
 func (a App) Admit(ctx context.Context, locations []string, o SeedOptions) (*Admission, error) {
 	seeds := make([]located, len(locations))
 	for i, location := range locations {
-		open := func(ctx context.Context) (io.ReadCloser, error) { return a.Fetcher.Open(ctx, location) }
-		seeds[i] = located{location, open}
+		seeds[i] = a.locate(location)
 	}
 	return a.admit(ctx, seeds, o)
 }
@@ -69,6 +68,13 @@ func (a App) Admit(ctx context.Context, locations []string, o SeedOptions) (*Adm
 type located struct {
 	location string
 	open     func(context.Context) (io.ReadCloser, error)
+	refusal  error                                     // if not nil, why it is not even to be read
+	vet      func(cut int64, contentHash string) error // if not nil, a last check of a seed that has passed a tab's
+}
+
+func (a App) locate(location string) located {
+	open := func(ctx context.Context) (io.ReadCloser, error) { return a.Fetcher.Open(ctx, location) }
+	return located{location: location, open: open}
 }
 
 func (o SeedOptions) check() error {

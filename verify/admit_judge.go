@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -14,16 +15,35 @@ import (
 
 // fetchSeed returns a seed only if the app may take it. The caller closes the spool.
 func (a App) fetchSeed(ctx context.Context, from located, o SeedOptions) (*spool, *seed.Head, error) {
+	if from.refusal != nil {
+		return nil, nil, from.refusal
+	}
 	s, err := spoolOf(ctx, Body{from.open, o.Pin}, a.Limits, false)
 	if err != nil {
 		return nil, nil, err
 	}
 	head, err := a.judge(ctx, s, *cmp.Or(o.ReachBackTo, &a.Source.FromBlock))
+	if err == nil && from.vet != nil {
+		err = a.vet(ctx, s, head, from)
+	}
 	if err != nil {
 		s.close()
 		return nil, nil, err
 	}
 	return s, head, nil
+}
+
+func (a App) vet(ctx context.Context, s *spool, head *seed.Head, from located) error {
+	r, err := s.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	contentHash, err := inflate(ctx, bufio.NewReader(r), a.Limits).finish()
+	if err != nil {
+		return err
+	}
+	return from.vet(int64(head.ToBlock), contentHash)
 }
 
 // judge makes a tab's checks in a tab's order, which decides the reason when several apply.

@@ -1,11 +1,14 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"strings"
+	"time"
+
+	"github.com/xhit/go-str2duration/v2"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
@@ -19,18 +22,27 @@ const (
 	StreamMismatch = "stream-mismatch" // its processor has entries only on other streams
 )
 
+// TooOld is the reason for an entry that is older than [BootOptions.MaxAge].
+const TooOld = "stale"
+
+// clockSkew is how far in the future an entry's time may be. Beyond it, a wrong clock hides the entry's age.
+const clockSkew = time.Hour
+
 // The reasons of a boot's warnings.
 const (
 	StreamNotChecked      = "stream-not-checked"      // the app has no Source
 	WithdrawalsNotChecked = "withdrawals-not-checked" // the ledger cannot be read
+	ImportMentioned       = "import-mentioned"        // etherfold may take a comment or a string for an import
 )
 
 // BootOptions are an app's configuration, beside its stream.
 type BootOptions struct {
-	Locations []string // of the index, in the order to try them
+	Locations []string // of the index. All are asked, and the earlier are preferred
 	Preview   string   // if not empty, the preview beside each location is read instead
 	Bundle    string   // the URL or the file of the processor
-	Store     Store    // if nil, the snapshot is replayed and not kept
+
+	MaxAge time.Duration // if not zero, an entry that was saved longer before Now is refused
+	Now    time.Time     // the present if zero
 
 	Seed          *SeedOptions // if nil, no seed is asked for
 	SeedLocations []string     // tried instead of the index's seed
@@ -38,8 +50,9 @@ type BootOptions struct {
 
 // A Boot is the steps of a tab's start. Those that it did not reach are zero.
 type Boot struct {
-	Attempts []Attempt `json:"attempts"`        // locations of the index that were of no use
-	Index    string    `json:"index,omitempty"` // the first location with a valid one
+	Attempts []Attempt `json:"attempts"`        // locations that were of no use
+	Index    string    `json:"index,omitempty"` // the location that was used
+	Epoch    int64     `json:"epoch"`           // the highest that any location has for the generation
 
 	Stream      string     `json:"stream,omitempty"`
 	Seed        *Admission `json:"seed,omitempty"`
@@ -51,7 +64,7 @@ type Boot struct {
 
 	Entry   *index.Snapshot `json:"snapshot,omitempty"`
 	Started *Started        `json:"started,omitempty"`
-	// Warnings say what was not checked.
+	// Warnings say what was not checked, and what etherfold's own tab may refuse.
 	Warnings []format.Warning `json:"warnings,omitempty"`
 	// Refusal says why the tab would start with no snapshot, or not at all.
 	Refusal *format.Refusal `json:"-"`
@@ -63,11 +76,11 @@ type Entry struct {
 	index.Snapshot
 }
 
-// Boot does what the app's tab would: it reads the first valid index, admits a seed if asked, loads the
-// bundle, finds the app's generation, and installs its snapshot. An app with no Source stops at the
-// processor's entries. It installs nothing that the operator has withdrawn.
+// Boot does what the app's tab would on a first visit: it admits a seed if asked, loads the bundle, asks every
+// location for the app's generation, and installs the first sound snapshot of the highest epoch. An app with
+// no Source stops at the processor's entries. It installs nothing that the operator has withdrawn.
 // Every refusal is in the result, and that of a seed does not stop the start.
-// An error is a mistake in the options, the end of ctx, or a failure of the store or the keeper.
+// An error is a mistake in the options, the end of ctx, or a failure of the keeper.
 func (a App) Boot(ctx context.Context, o BootOptions) (*Boot, error) {
 	if o.Seed != nil {
 		if a.Source == nil {
@@ -77,10 +90,11 @@ func (a App) Boot(ctx context.Context, o BootOptions) (*Boot, error) {
 			return nil, err
 		}
 	}
-	t := &tab{app: a, options: o, index: index.New(), Boot: &Boot{Attempts: []Attempt{}, Entries: []Entry{}}}
-	if err := t.readFirstIndex(ctx); err != nil {
+	places, err := a.placesAt(o.Locations, o.Preview)
+	if err != nil {
 		return nil, err
 	}
+	t := &tab{app: a, options: o, places: places, Boot: &Boot{Attempts: []Attempt{}, Entries: []Entry{}}}
 	if a.Source != nil {
 		t.Stream = a.Stream()
 	} else {
@@ -93,10 +107,7 @@ func (a App) Boot(ctx context.Context, o BootOptions) (*Boot, error) {
 		}
 		t.Seed = admission
 	}
-	err := t.startSnapshot(ctx)
-	if failed, ok := errors.AsType[storeError](err); ok {
-		return nil, failed.error
-	}
+	err = t.startSnapshot(ctx)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -121,34 +132,47 @@ func (a App) fetchBundle(ctx context.Context, location string) ([]byte, error) {
 	return code, err
 }
 
-// lookUp lists the processor's entries, and finds the app's own if its stream is known.
-func (b *Boot) lookUp(ix *index.Index) error {
+// refuseEntries says why none of the processor's entries is the app's.
+func (t *tab) refuseEntries() error {
+	b := t.Boot
 	var streams []string
-	for generation, e := range ix.Snapshots() {
-		if e.Processor == b.Processor {
-			b.Entries = append(b.Entries, Entry{generation, e})
+	for _, e := range b.Entries {
+		if e.Stream != b.Stream {
 			streams = append(streams, e.Stream)
 		}
 	}
-	if b.Stream != "" {
-		b.Generation = identity.Generation(b.Stream, b.Processor)
-	}
-	if e, _ := ix.Snapshot(b.Generation); b.Stream != "" && e.Stream == b.Stream && e.Processor == b.Processor {
-		b.Entry = &e
-		return nil
-	}
-	streams = slices.DeleteFunc(streams, func(stream string) bool { return stream == b.Stream })
-	switch {
-	case len(streams) == 0:
+	if len(streams) == 0 {
 		return format.Refuse(NoEntry, "the index has no entry for processor %s", b.Processor).
 			Suggest("Publish a fold of this very bundle. Any change to its bytes makes another processor.").
 			With("processor", b.Processor)
-	case b.Stream != "":
-		return format.Refuse(StreamMismatch,
-			"the app's stream is %s, and its processor has entries only for %s", b.Stream, strings.Join(streams, ", ")).
-			Suggest("The app and the fold must have the same contracts, events and finality.").
-			With("stream", b.Stream).
-			With("streams", streams)
+	}
+	refusal := format.Refuse(StreamMismatch,
+		"the app's stream is %s, and its processor has entries only for %s", b.Stream, strings.Join(streams, ", ")).
+		Suggest("The app and the fold must have the same contracts, events and finality.")
+	if published, found := identity.FinalityOf(streams, t.app.Source.Hashes, t.app.Config); found {
+		const problem = "the app's finality is %d, and its processor is published with finality %d"
+		refusal = format.Refuse(StreamMismatch, problem, t.app.Config.Finality(), published).
+			Suggest("Nothing else differs. Give the app and the fold the same finality.").
+			With("finality", t.app.Config.Finality()).
+			With("publishedFinality", published)
+	}
+	return refusal.With("stream", b.Stream).With("streams", streams)
+}
+
+func (t *tab) checkAge(e index.Snapshot) error {
+	maxAge := t.options.MaxAge
+	age := cmp.Or(t.options.Now, time.Now()).Sub(e.Saved())
+	switch {
+	case maxAge == 0:
+		return nil
+	case age < -clockSkew:
+		return format.Refuse(TooOld, "the entry claims to be published at %s, in the future", e.SavedAt).
+			Suggest("Set the publisher's clock right, and publish again.").
+			With("savedAt", e.SavedAt)
+	case age > maxAge:
+		return format.Refuse(TooOld, "the entry was published at %s, more than %s ago", e.SavedAt, str2duration.String(maxAge)).
+			Suggest("Check that the hourly job still publishes this generation, and that the host serves it.").
+			With("savedAt", e.SavedAt)
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +10,7 @@ import (
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/tool/bundle"
 )
 
 // A tab is an app on its way through a [Boot].
@@ -19,99 +18,179 @@ type tab struct {
 	*Boot
 	app     App
 	options BootOptions
-
-	// The sites are nil, and the index is empty, if no location has a valid index.
-	site       Site
-	production Site // which has the withdrawals, those of a preview's bodies too
-	index      *index.Index
+	places  []*place
 }
 
 func (t *tab) warn(reason, message string) {
-	if warning := (format.Warning{Reason: reason, Message: message}); !slices.Contains(t.Warnings, warning) {
-		t.Warnings = append(t.Warnings, warning)
-	}
-}
-
-func (t *tab) readFirstIndex(ctx context.Context) error {
-	for _, location := range t.options.Locations {
-		site, err := t.app.Fetcher.Site(location, t.options.Preview)
-		if err != nil {
-			return err
-		}
-		ix, err := ReadIndex(ctx, site, t.app.Limits)
-		if err == nil {
-			t.Index, t.site, t.index = Printable(location), site, ix
-			t.production, err = t.app.Fetcher.Site(location, "")
-			return err
-		}
-		failed := attempt(location, err)
-		if failed.Reason == index.Unreadable || errors.Is(err, errHTML) {
-			failed.Reason = snapshot.Unreadable // a tab's name for any answer that is not what it asked for
-		}
-		t.Attempts = append(t.Attempts, failed)
-	}
-	return nil
-}
-
-// isWithdrawn takes a generation or a stream. A ledger that cannot be read does not stop a tab.
-func (t *tab) isWithdrawn(ctx context.Context, key string, cut int64, contentHash string) bool {
-	withdrawn := false
-	l, err := ledger.Load(ctx, t.production, t.app.Limits)
-	if err == nil {
-		withdrawn, err = l.IsWithdrawn(ctx, t.production, key, cut, contentHash, t.app.Limits)
-	}
-	if err != nil {
-		t.warn(WithdrawalsNotChecked, "it is not known what is withdrawn: "+format.Explain(err).Problem)
-	}
-	return withdrawn
+	t.Warnings = append(t.Warnings, format.Warning{Reason: reason, Message: message})
 }
 
 func (t *tab) startSeed(ctx context.Context) (*Admission, error) {
-	e, _ := t.index.Seed(t.Stream)
-	hasEntry := e.Stream == t.Stream
-	if !hasEntry {
-		for stream := range t.index.Seeds() {
+	s := subject{key: t.Stream, stream: t.Stream}
+	l := lookAt(ctx, t.places, s)
+	var seeds []located
+	for _, location := range t.options.SeedLocations {
+		own := t.app.locate(location)
+		own.vet = func(cut int64, contentHash string) error {
+			doubts, refusal := askLedgers(ctx, l.answered(), t.Stream, cut, contentHash)
+			for _, p := range l.answered() {
+				refusal = firstError(refusal, doubts[p])
+			}
+			return refusal
+		}
+		seeds = append(seeds, own)
+	}
+	if seeds == nil {
+		seeds = listedSeeds(l.offers(ctx, s))
+	}
+	if seeds != nil {
+		return t.app.admit(ctx, seeds, *t.options.Seed)
+	}
+	if len(l.believed) == 0 {
+		return notInstalled(NoLocations, "there is no index"), nil
+	}
+	if ix, err := l.believed[0].readIndex(ctx); err == nil {
+		for stream := range ix.Seeds() {
 			t.SeedStreams = append(t.SeedStreams, stream)
 		}
 	}
-	switch {
-	case len(t.options.SeedLocations) > 0:
-		return t.app.Admit(ctx, t.options.SeedLocations, *t.options.Seed)
-	case hasEntry && t.isWithdrawn(ctx, t.Stream, e.Coverage.ToBlock, e.ContentHash):
-		return notInstalled(index.Withdrawn, "the operator has withdrawn the index's seed, "+e.Body), nil
-	case hasEntry: // like a tab, it trusts only a pin, and not the entry's hash
-		return t.app.admit(ctx, []located{{e.Body, BodyOf(t.site, e.Body, "").Open}}, *t.options.Seed)
-	case t.site == nil:
-		return notInstalled(NoLocations, "there is no index"), nil
-	case t.SeedStreams == nil:
+	t.SeedStreams = slices.DeleteFunc(t.SeedStreams, func(stream string) bool { return stream == t.Stream })
+	if len(t.SeedStreams) == 0 {
 		return notInstalled(NoLocations, "the index has no seed"), nil
 	}
 	others := strings.Join(t.SeedStreams, ", ")
 	return notInstalled(NoLocations, "the index has no seed for stream "+t.Stream+", only for "+others), nil
 }
 
+// listedSeeds holds a manifest's seed to its hash. An index's is taken only on the ledger's word.
+func listedSeeds(offers []offer) []located {
+	var seeds []located
+	for _, o := range offers {
+		seed := located{location: o.entry.Body, open: BodyOf(o.site, o.entry.Body, "").Open}
+		seed.refusal = firstError(o.refusal, o.doubt)
+		if o.hasManifest {
+			seed.vet = func(_ int64, contentHash string) error {
+				if contentHash == o.entry.ContentHash {
+					return nil
+				}
+				return format.Refuse(IntegrityMismatch, "it hashes to %s, not to %s", contentHash, o.entry.ContentHash)
+			}
+		}
+		seeds = append(seeds, seed)
+	}
+	return seeds
+}
+
+func firstError(first, second error) error {
+	if first != nil {
+		return first
+	}
+	return second
+}
+
 func (t *tab) startSnapshot(ctx context.Context) error {
+	declared, err := t.loadBundle(ctx)
+	if err != nil {
+		return err
+	}
+	if t.Stream == "" {
+		return t.listFromFirstIndex(ctx)
+	}
+	t.Generation = identity.Generation(t.Stream, t.Processor)
+	s := subject{t.Generation, t.Stream, t.Processor}
+	l := lookAt(ctx, t.places, s)
+	t.Attempts, t.Epoch = l.attempts, l.epoch
+	if len(l.believed) == 0 {
+		return t.refuseLocations()
+	}
+	offers := l.offers(ctx, s)
+	if len(offers) == 0 {
+		t.list(ctx, l.believed[0].place)
+		return t.refuseEntries()
+	}
+	return t.installFirst(ctx, offers, declared)
+}
+
+func (t *tab) loadBundle(ctx context.Context) ([]snapshot.Declaration, error) {
 	code, err := t.app.fetchBundle(ctx, t.options.Bundle)
 	if err != nil {
-		return fmt.Errorf("the bundle: %w", err)
+		return nil, fmt.Errorf("the bundle: %w", err)
 	}
 	t.Processor = identity.Processor(code)
 	declared, err := Entities(ctx, code)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if t.site == nil {
-		telling := mostTelling(t.Attempts, format.TooLarge, snapshot.Unreadable, CORSRedirect, Unreachable)
-		return format.Refuse(telling.Reason, "no location has a valid index: %s", telling.Message).
-			Suggest("Check the URL, and that the host serves the branch.")
+	if name := bundle.MentionedImport(code); name != "" {
+		const mention = "a comment or a string of the bundle reads as an import of %q. " +
+			"efgit's reader runs it, but etherfold searches the text, and may refuse it as not-self-contained"
+		t.warn(ImportMentioned, fmt.Sprintf(mention, name))
 	}
-	if err := t.lookUp(t.index); err != nil || t.Entry == nil {
-		return err
+	return declared, nil
+}
+
+// installFirst installs the first body that is sound. If none is, it returns the most telling fault.
+func (t *tab) installFirst(ctx context.Context, offers []offer, declared []snapshot.Declaration) error {
+	var telling error
+	for _, o := range offers {
+		err := o.refusal
+		if err == nil {
+			t.Started, err = t.app.installSnapshot(ctx, o.site, o.entry.Snapshot, declared)
+		}
+		if err == nil || telling == nil || rankOf(err) < rankOf(telling) {
+			telling, t.Entry = err, &o.entry.Snapshot
+			t.list(ctx, o.place)
+		}
+		if err != nil {
+			t.Attempts = append(t.Attempts, attempt(o.location, err))
+			continue
+		}
+		if o.doubt != nil {
+			t.warn(WithdrawalsNotChecked, "it is not known what is withdrawn: "+format.Explain(o.doubt).Problem)
+		}
+		return t.checkAge(*t.Entry)
 	}
-	if t.isWithdrawn(ctx, t.Generation, t.Entry.Cut, t.Entry.ContentHash) {
-		return format.Refuse(index.Withdrawn, "the operator has withdrawn the snapshot %s", t.Entry.Body).
-			Suggest("Publish this generation again from a good database.")
+	return telling
+}
+
+// leastTelling are the reasons that say the least of a body, and of those the most telling first.
+var leastTelling = []string{format.TooLarge, snapshot.Unreadable, CORSRedirect, Unreachable}
+
+func rankOf(err error) int { return slices.Index(leastTelling, attempt("", err).Reason) }
+
+// listFromFirstIndex serves an app with no Source, whose generation is not known.
+func (t *tab) listFromFirstIndex(ctx context.Context) error {
+	for _, p := range t.places {
+		if _, err := p.readIndex(ctx); err != nil {
+			t.Attempts = append(t.Attempts, p.attempt(err))
+			continue
+		}
+		t.list(ctx, p)
+		if len(t.Entries) == 0 {
+			return t.refuseEntries()
+		}
+		newest := slices.MaxFunc(t.Entries, func(a, b Entry) int { return a.Saved().Compare(b.Saved()) })
+		return t.checkAge(newest.Snapshot)
 	}
-	t.Started, err = t.app.installSnapshot(ctx, t.site, *t.Entry, declared, t.options.Store)
-	return err
+	return t.refuseLocations()
+}
+
+// list notes the location that is used, and the processor's entries in its index. A tab can do without that index.
+func (t *tab) list(ctx context.Context, p *place) {
+	t.Index, t.Entries = Printable(p.location), []Entry{}
+	ix, err := p.readIndex(ctx)
+	if err != nil {
+		ix = index.New()
+	}
+	for generation, e := range ix.Snapshots() {
+		if e.Processor == t.Processor {
+			t.Entries = append(t.Entries, Entry{generation, e})
+		}
+	}
+}
+
+func (t *tab) refuseLocations() error {
+	telling := mostTelling(t.Attempts, leastTelling...)
+	return format.Refuse(telling.Reason, "no location has a valid index or manifest: %s", telling.Message).
+		Suggest("Check the URL, and that the host serves the branch.")
 }

@@ -1,60 +1,29 @@
 package verify_test
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"iter"
-	"maps"
 	"strings"
 	"testing"
 
-	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/format/snapshot"
 	"github.com/efgit/efgit/verify"
 )
 
-type store struct {
-	rows    map[string]string
-	failure error
-}
-
-func (s *store) ApplyBlock(_ context.Context, _ format.Block, changes iter.Seq[snapshot.Change]) error {
-	for c := range changes {
-		if key := fmt.Sprintf("%s %s", c.Entity.Name, c.Row[:len(c.Entity.ID)]); c.Delete {
-			delete(s.rows, key)
-		} else {
-			s.rows[key] = fmt.Sprintf("%s", c.Row)
-		}
-	}
-	return s.failure
-}
-
-func TestBootFillsTheStoreAndTheKeeper(t *testing.T) {
-	g, s, k := publishGame(t, 3), &store{rows: map[string]string{}}, &keeper{}
+func TestBootReplaysTheSnapshotAndFillsTheKeeper(t *testing.T) {
+	g, k := publishGame(t, 3), &keeper{}
 	b := must(g.app().Boot(t.Context(), verify.BootOptions{
-		Locations: []string{
-			serveDir(t, g.dir, nil),
-		},
-		Bundle: g.Bundle,
-		Store:  s,
-		Seed:   &verify.SeedOptions{Keeper: k, BatchEvents: 10},
+		Locations: []string{serveDir(t, g.dir, nil)},
+		Bundle:    g.Bundle,
+		Seed:      &verify.SeedOptions{Keeper: k, BatchEvents: 10},
 	}))(t)
 	if b.Refusal != nil || b.Generation != g.Generation || b.Started.ResumeFrom != g.Cut ||
 		b.Started.Floor != g.entry().Floor {
 		t.Fatalf("got %+v and %+v", b, b.Started)
 	}
-	want := map[string]string{}
-	body := verify.BodyOf(g.site(), g.entry().Body, "")
-	state := must(verify.Load(t.Context(), body, verify.AtCut, format.Limits{}))(t)
-	for _, d := range state.Entities {
-		for row := range state.Rows(d.Name) {
-			want[fmt.Sprintf("%s %s", d.Name, row[:len(d.ID)])] = fmt.Sprintf("%s", row)
-		}
-	}
-	if len(want) == 0 || !maps.Equal(s.rows, want) {
-		t.Errorf("the store has %v, want %v", s.rows, want)
+	document := g.document(g.entry().Body)
+	blocks := strings.Count(document, "\n{\"block\"")
+	changes := strings.Count(document, "\n[") + strings.Count(document, "\n{\"delete\"")
+	if b.Started.Blocks != blocks || b.Started.Changes != changes {
+		t.Errorf("got %+v, want %d changes in %d blocks", b.Started, changes, blocks)
 	}
 	events, next := 0, float64(g.seed().Coverage.FromBlock)
 	for _, segment := range k.saves {
@@ -92,17 +61,5 @@ func TestBootChecksTheContentHash(t *testing.T) {
 	b := must(g.app().Boot(t.Context(), verify.BootOptions{Locations: []string{g.dir}, Bundle: g.Bundle}))(t)
 	if b.Started != nil || b.Refusal.Reason != verify.HashMismatch {
 		t.Errorf("got %v", b.Refusal)
-	}
-}
-
-func TestAStoresFailureIsAnErrorAndNoRefusal(t *testing.T) {
-	g, full := publishGame(t, 1), errors.New("the disk is full")
-	options := verify.BootOptions{
-		Locations: []string{g.dir},
-		Bundle:    g.Bundle,
-		Store:     &store{map[string]string{}, full},
-	}
-	if b, err := g.app().Boot(t.Context(), options); !errors.Is(err, full) {
-		t.Errorf("got %+v and %v", b, err)
 	}
 }

@@ -25,6 +25,8 @@ type Fetcher struct {
 	Warn func(string)
 	// CrossOrigin refuses, as [CORSRedirect], a URL that redirects in a way that no tab may follow.
 	CrossOrigin bool
+
+	pastCaches bool // asks for a site's changing files as a tab does, each time by a new URL
 }
 
 // CORSRedirect is the reason for a URL that redirects to another origin with no CORS header,

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -47,12 +48,15 @@ type served struct {
 
 func (s served) Open(ctx context.Context, file string) (io.ReadCloser, error) {
 	if file == index.FileName {
-		return s.fetcher.Open(ctx, s.index.String())
+		return s.fetcher.Open(ctx, s.changing(s.index))
 	}
 	// An index on a server must not make us read this machine's files.
 	u, err := s.index.Parse(file)
 	if err != nil || file == "" || !IsURL(u.String()) {
 		return nil, fmt.Errorf("%q: %w: it is not a URL that a tab can fetch", file, fs.ErrNotExist)
+	}
+	if path.Dir(file) == index.ManifestsDir {
+		return s.openOptional(ctx, u)
 	}
 	switch path.Base(file) {
 	case layout.LedgerName, layout.WithdrawnName, layout.ComparisonName:
@@ -61,9 +65,19 @@ func (s served) Open(ctx context.Context, file string) (io.ReadCloser, error) {
 	return s.fetcher.Open(ctx, u.String())
 }
 
+// changing returns the URL by which to ask for a file that is not named by its content.
+func (s served) changing(u *url.URL) string {
+	if !s.fetcher.pastCaches {
+		return u.String()
+	}
+	unique := *u
+	unique.RawQuery = strings.TrimPrefix(u.RawQuery+"&efgit="+rand.Text(), "&")
+	return unique.String()
+}
+
 // openOptional opens a file that a sound site may lack, and knows each way in which hosts say so.
 func (s served) openOptional(ctx context.Context, u *url.URL) (io.ReadCloser, error) {
-	r, err := s.fetcher.Open(ctx, u.String())
+	r, err := s.fetcher.Open(ctx, s.changing(u))
 	if errors.Is(err, errForbidden) {
 		return nil, fmt.Errorf("%w: %w", fs.ErrNotExist, err)
 	}

@@ -20,13 +20,6 @@ const (
 	CursorMismatch    = "cursor-mismatch"    // a tab installs it, and then silently discards it
 )
 
-// A Store is an app's state.
-type Store interface {
-	// ApplyBlock is called for each block in order. The first is the floor, and has every row. A body
-	// is known to be sound only at its end: unless [Boot.Started] is then set, discard what was applied.
-	ApplyBlock(ctx context.Context, block format.Block, changes iter.Seq[snapshot.Change]) error
-}
-
 // Started describes an installed snapshot.
 type Started struct {
 	Floor      int64  `json:"floor"` // no read or revert reaches below it
@@ -38,12 +31,9 @@ type Started struct {
 	Cursor     string `json:"cursor"`  // to store under [snapshot.CursorKey]
 }
 
-// A storeError is no fault of the publication.
-type storeError struct{ error }
-
 // installSnapshot replays the body of the app's entry. declared are the entities of the app's processor.
 func (a App) installSnapshot(
-	ctx context.Context, site Site, e index.Snapshot, declared []snapshot.Declaration, store Store,
+	ctx context.Context, site Site, e index.Snapshot, declared []snapshot.Declaration,
 ) (*Started, error) {
 	var started *Started
 	err := BodyOf(site, e.Body, e.ContentHash).readSnapshot(ctx, a.Limits, func(r *snapshot.Reader) error {
@@ -57,31 +47,18 @@ func (a App) installSnapshot(
 			ResumeFrom: r.Cursor.ResumeFrom(a.Config.Finality(), a.Source.FromBlock),
 			Cursor:     r.Head.Cursor,
 		}
-		return r.Replay(func(block format.Block, changes iter.Seq[snapshot.Change]) error {
-			return started.apply(ctx, store, block, changes)
+		return r.Replay(func(_ format.Block, changes iter.Seq[snapshot.Change]) error {
+			started.Blocks++
+			for range changes {
+				started.Changes++
+			}
+			return nil
 		})
 	})
 	if err != nil {
 		return nil, fmt.Errorf("the snapshot %s: %w", e.Body, err)
 	}
 	return started, nil
-}
-
-func (s *Started) apply(ctx context.Context, store Store, block format.Block, changes iter.Seq[snapshot.Change]) error {
-	s.Blocks++
-	counted := func(yield func(snapshot.Change) bool) {
-		changes(func(c snapshot.Change) bool {
-			s.Changes++
-			return yield(c)
-		})
-	}
-	if store != nil {
-		if err := store.ApplyBlock(ctx, block, counted); err != nil {
-			return storeError{err}
-		}
-	}
-	counted(func(snapshot.Change) bool { return true }) // those that the store left unread
-	return nil
 }
 
 func (a App) checkHead(r *snapshot.Reader, processor string, declared []snapshot.Declaration) error {

@@ -22,7 +22,7 @@ type options = map[string]any
 // A step is one part of a status.
 type step struct {
 	Status, Reason, From string
-	Behind               int64
+	At, Behind           int64
 	Checked              bool
 	Replaced             struct{ Reason string }
 	Attempts             []struct{ Reason, Message string }
@@ -54,18 +54,25 @@ type app struct {
 	defaults options
 }
 
-// openApp serves web/ at the root, the game's folder under /own, and the reader of commit 52f986a under /v1.
+// openApp serves web/ at the root, the game's folder under /own,
+// and the readers of commits 52f986a and 0b70cd1 under /v1 and /v2.
 func openApp(t *testing.T, b *browser.Browser, game testrepos.Folded, locations string) app {
-	v1 := must(zip.OpenReader("testdata/reader-v1.zip"))
-	t.Cleanup(func() { v1.Close() })
 	mux := http.NewServeMux()
 	mux.Handle("/", statichost.Dir(".").Host())
 	mux.Handle("/own/", http.StripPrefix("/own", statichost.Dir(filepath.Dir(game.Bundle)).Host()))
-	mux.HandleFunc("/v1/{file...}", func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Type", "text/javascript")
-		file := must(v1.Open(r.PathValue("file")))
-		defer file.Close()
-		_, _ = io.Copy(w, file)
+	for _, version := range []string{"v1", "v2"} {
+		reader := must(zip.OpenReader("testdata/reader-" + version + ".zip"))
+		t.Cleanup(func() { reader.Close() })
+		mux.HandleFunc("/"+version+"/{file...}", func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Type", "text/javascript")
+			file := must(reader.Open(r.PathValue("file")))
+			defer file.Close()
+			_, _ = io.Copy(w, file)
+		})
+	}
+	mux.Handle("/cache-first.js", statichost.Dir("test").Host()) // a service worker serves only its own folder
+	mux.HandleFunc("/clear-site-data", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Clear-Site-Data", `"storage"`)
 	})
 	mux.HandleFunc("/{$}", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", r.FormValue("policy"))
@@ -90,9 +97,13 @@ const callExport = `async (module, name, options) => (await import(module))[name
 // call calls a function of test/app.js.
 func (a app) call(function string, changes options) outcome {
 	a.t.Helper()
+	return browser.Call[outcome](a.tab, callExport, "/test/app.js", function, a.with(changes))
+}
+
+func (a app) with(changes options) options {
 	all := maps.Clone(a.defaults)
 	maps.Copy(all, changes)
-	return browser.Call[outcome](a.tab, callExport, "/test/app.js", function, all)
+	return all
 }
 
 func (a app) start(changes options) outcome {

@@ -94,6 +94,49 @@ func (p *pagesBranch) heldUp(b *browser.Browser, holds func(*http.Request) bool)
 	return b.Serve(http.HandlerFunc(handler)) + "/" + index.FileName, release
 }
 
+// frozen returns the index of a mirror that stays as the branch is now.
+func (p *pagesBranch) frozen(b *browser.Browser) string {
+	tip := must(p.open().Tip(p.t.Context()))
+	host := statichost.Host{Site: func(context.Context) (statichost.Site, error) { return tip, nil }}
+	var oneAtATime sync.Mutex
+	return b.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		oneAtATime.Lock()
+		defer oneAtATime.Unlock()
+		host.ServeHTTP(w, r)
+	})) + "/" + index.FileName
+}
+
+// A faultyMirror serves the branch, except where it is told otherwise.
+type faultyMirror struct {
+	index string
+	fault atomic.Pointer[mirrorFault]
+}
+
+type mirrorFault struct {
+	suffix  string
+	handler http.HandlerFunc
+}
+
+func (p *pagesBranch) mirror(b *browser.Browser) *faultyMirror {
+	m := new(faultyMirror)
+	m.answer("", nil)
+	m.index = b.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fault := m.fault.Load()
+		if fault.handler == nil || !strings.HasSuffix(r.URL.Path, fault.suffix) {
+			p.host.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("Access-Control-Allow-Origin", "*")
+		fault.handler(w, r)
+	})) + "/" + index.FileName
+	return m
+}
+
+// answer gives the paths with a suffix to a handler, in place of the last such fault. A nil handler mends the mirror.
+func (m *faultyMirror) answer(suffix string, handler http.HandlerFunc) {
+	m.fault.Store(&mirrorFault{suffix, handler})
+}
+
 // expectEntry checks that a store holds a publication's snapshot.
 func (a app) expectEntry(got outcome, published *gitlayout.Publication) {
 	a.t.Helper()

@@ -7,6 +7,7 @@ import (
 func (f firstVisits) testStore(t *testing.T) {
 	f.run(t, "a state is replaced only by a commit", func(a app) { a.checkStore("replacesAState", nil) })
 	f.run(t, "two writers that take no lock", func(a app) { a.checkStore("keepsTwoWritersApart", nil) })
+	f.run(t, "rows that are long unused", func(a app) { a.checkStore("dropsWhatIsLongUnused", nil) })
 
 	for _, stop := range []string{"stopWhileStaging", "stopWhileCommitting"} {
 		f.run(t, "a closed tab/"+stop, func(a app) {
@@ -37,16 +38,18 @@ func (f firstVisits) testStore(t *testing.T) {
 		a.expect(a.start(options{"v1": true, "locations": []string{}}).Publication, "refused no-locations")
 		f.started(a, a.revisit(nil), "bootstrapped")
 	})
-	f.run(t, "version 1 with a state and a seed", func(a app) {
-		old := a.start(options{"v1": true, "seed": options{"maxEventsPerBatch": 20}})
-		a.expect(old.Seed, "installed")
-		offline := a.revisit(options{"locations": a.deadHost()})
-		f.started(a, offline, "kept-local")
-		if want := f.published.Seeds[0].Entry.Events; offline.Events != want {
-			a.t.Errorf("the seed has %d events, want %d", offline.Events, want)
-		}
-		online := a.revisit(options{"seed": true})
-		f.started(a, online, "kept-local")
-		a.expect(online.Seed, "not-installed subtree-not-empty")
-	})
+	for _, version := range []string{"v1", "v2"} {
+		f.run(t, version+" with a state and a seed", func(a app) {
+			old := a.start(options{version: true, "seed": options{"maxEventsPerBatch": 20}})
+			a.expect(old.Seed, "installed")
+			offline := a.revisit(options{"locations": a.deadHost()})
+			f.started(a, offline, "kept-local")
+			if want := f.published.Seeds[0].Entry.Events; offline.Events != want {
+				a.t.Errorf("the seed has %d events, want %d", offline.Events, want)
+			}
+			online := a.revisit(options{"seed": true})
+			f.started(a, online, "kept-local")
+			a.expect(online.Seed, "not-installed subtree-not-empty")
+		})
+	}
 }

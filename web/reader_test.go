@@ -28,6 +28,7 @@ func TestReader(t *testing.T) {
 		t.Run("seeds", f.testSeeds)
 		t.Run("the page", f.testPage)
 		t.Run("the store", f.testStore)
+		t.Run("scenarios", func(t *testing.T) { testScenariosInATab(t, b) })
 		t.Run("later visits", func(t *testing.T) { testLaterVisits(t, b) })
 	})
 }
@@ -172,6 +173,16 @@ func (f firstVisits) testBundles(t *testing.T) {
 		a.expect(got.Publication, "refused no-entry")
 		a.expect(got.Snapshot, "not-bootstrapped no-entry")
 	})
+	for want, added := range map[string]string{
+		"loaded":                     `/* import a from "x" */ const b = 'or import("y")';`,
+		"refused not-self-contained": `/* import a from "x" */ const b = () => import("y");`,
+		"refused unreadable-module":  `/* import a from "x" */ const b = ;`,
+	} {
+		f.run(t, added, func(a app) {
+			f.site.write("mention.js", append(must(os.ReadFile(f.folded.Bundle)), added...))
+			a.expect(a.start(options{"bundle": "/own/site/mention.js"}).Bundle, want)
+		})
+	}
 	for policy, want := range map[string]string{
 		"script-src 'self' blob:": "loaded",
 		"script-src 'self'":       "refused forbidden-by-policy",

@@ -34,6 +34,18 @@ func testLaterVisits(t *testing.T, b *browser.Browser) {
 		"withdrawn since version 1":                 laterVisit.rolledBackSinceVersion1,
 		"withdrawn, but not the state of version 1": laterVisit.goodSinceVersion1,
 		"withdrawn, and named by a preview":         laterVisit.withdrawnFromAPreview,
+		"a stale mirror":                            laterVisit.staleMirror,
+		"a restarted chain":                         laterVisit.restartedChain,
+		"a cache-first service worker":              func(v laterVisit) { v.behindACacheFirstWorker(false) },
+		"a service worker that ignores the query":   func(v laterVisit) { v.behindACacheFirstWorker(true) },
+		"production and previews on one origin":     laterVisit.productionAndPreviews,
+		"back to an earlier build":                  laterVisit.backToAnEarlierBuild,
+		"the storage is taken away":                 laterVisit.storageTakenAway,
+		"watching in two tabs":                      laterVisit.watchingInTwoTabs,
+		"at random":                                 laterVisit.atRandom,
+		"etherfold in two tabs":                     laterVisit.etherfoldInTwoTabs,
+		"etherfold with bad bodies":                 laterVisit.etherfoldWithBadBodies,
+		"withdrawn since version 2":                 laterVisit.rolledBackSinceVersion2,
 	} {
 		t.Run(name, func(t *testing.T) {
 			branch := newPagesBranch(t, b)

@@ -18,10 +18,10 @@ func (v laterVisit) publishWrong() *gitlayout.Publication {
 	return v.branch.publish(8)
 }
 
-// installWrong starts an app on a wrong snapshot and seed, with today's reader or with that of version 1.
-func (v laterVisit) installWrong(v1 bool) *gitlayout.Publication {
+// installWrong starts an app on a wrong snapshot and seed, with the reader "v1" or "v2", or else today's.
+func (v laterVisit) installWrong(reader string) *gitlayout.Publication {
 	wrong := v.publishWrong()
-	if got := v.start(options{"seed": true, "v1": v1}); !hasWrongCrops(got) || got.Events == 0 {
+	if got := v.start(options{"seed": true, reader: true}); !hasWrongCrops(got) || got.Events == 0 {
 		v.t.Fatalf("the wrong state was not installed: %+v", got)
 	}
 	return wrong
@@ -55,7 +55,7 @@ func (v laterVisit) isWithdrawn(entry any) bool {
 }
 
 func (v laterVisit) rolledBack() {
-	wrong := v.installWrong(false)
+	wrong := v.installWrong("today")
 	// This leaves the ledger in the browser's cache.
 	v.expect(v.revisit(nil).Snapshot, "kept-local")
 	v.branch.rollBack(v.first)
@@ -70,7 +70,13 @@ func (v laterVisit) rolledBack() {
 }
 
 func (v laterVisit) rolledBackSinceVersion1() {
-	v.installWrong(true)
+	v.installWrong("v1")
+	v.branch.rollBack(v.first)
+	v.expectReplaced(v.first)
+}
+
+func (v laterVisit) rolledBackSinceVersion2() {
+	v.installWrong("v2")
 	v.branch.rollBack(v.first)
 	v.expectReplaced(v.first)
 }
@@ -78,7 +84,7 @@ func (v laterVisit) rolledBackSinceVersion1() {
 // The tab's snapshot is not the newest that is withdrawn, and the good one's cut is in the range.
 // So only the list can tell them apart.
 func (v laterVisit) corrected() {
-	v.installWrong(false)
+	v.installWrong("today")
 	v.branch.publish(9)
 	game := &v.branch.site.game
 	game.Path = filepath.Join(filepath.Dir(game.Path), "again.db")
@@ -106,5 +112,6 @@ func (v laterVisit) withdrawnFromAPreview() {
 	got := v.revisit(preview)
 	v.expect(got.Local, "withdrawn withdrawn")
 	v.expect(got.Snapshot, "not-bootstrapped withdrawn, after withdrawn")
-	v.expect(v.revisit(options{"locations": v.deadHost()}).Local, "withdrawn withdrawn")
+	offline := options{"locations": v.deadHost() + "/previews/pr-7/" + index.FileName}
+	v.expect(v.revisit(offline).Local, "withdrawn withdrawn")
 }

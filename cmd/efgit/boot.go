@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
@@ -17,6 +18,7 @@ type bootCmd struct {
 	Processor string   `short:"p" required:"" placeholder:"BUNDLE" help:"The app's bundle, as a file or a URL."`
 	Source    string   `placeholder:"PATH" help:"The app's source file or deployments folder. Without it the stream is not checked."`
 	configFlags
+	MaxAge  duration `placeholder:"DURATION" help:"Refuse an entry that is older."`
 	Seed    bool     `help:"Also install the index's seed."`
 	SeedURL []string `name:"seed-url" sep:"none" placeholder:"LOCATION" help:"Install this seed, not the index's. Repeat it for mirrors."`
 	seedFlags
@@ -26,12 +28,12 @@ type bootCmd struct {
 }
 
 func (bootCmd) Help() string {
-	return `It reads the first valid index, hashes the bundle, finds that generation, and replays its snapshot.
+	return `It hashes the bundle, asks every location for that generation, and replays its snapshot, as a tab would.
 It exits 3 if the tab would start with no snapshot, so it can gate an app's deploy. A refused seed does not stop it.
 
 Example:
 
-	efgit boot --url https://game.example/publication.json -p processor.js
+	efgit boot --url https://game.example/publication.json -p processor.js --max-age 16h
 	efgit boot --url https://game.example/publication.json -p processor.js --source source.json --finality 12 --seed`
 }
 
@@ -70,6 +72,7 @@ func (cmd *bootCmd) Run(ctx context.Context, c *console) error {
 
 func (cmd *bootCmd) options() (o verify.BootOptions, err error) {
 	o = verify.BootOptions{Locations: cmd.URL, Preview: cmd.Preview, Bundle: cmd.Processor, SeedLocations: cmd.SeedURL}
+	o.MaxAge, o.Now = time.Duration(cmd.MaxAge), cmd.now()
 	switch {
 	case cmd.Seed || len(cmd.SeedURL) > 0:
 		o.Seed = new(cmd.seedOptions())
@@ -113,6 +116,9 @@ func (cmd *bootCmd) print(c *console, app verify.App, b *verify.Boot) {
 		section(c, []string{"GENERATION", "STREAM", "CUT", "PUBLISHED", "AGE"}, b.Entries, cmd.entryRow)
 	} else {
 		step("generation", "%s, published %s ago at cut %d", b.Generation, cmd.ageOf(*b.Entry), b.Entry.Cut)
+	}
+	if b.Epoch > 0 {
+		step("epoch", "%d", b.Epoch)
 	}
 	if s := b.Started; s != nil {
 		rows, blocks := countText(s.Changes, "row", ""), countText(s.Blocks, "block", "")

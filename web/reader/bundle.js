@@ -10,9 +10,9 @@ import {contentHash} from './sha256.js';
  * @typedef {{identity: string, processor: Processor, declarations: Declaration[]}} Bundle
  */
 
-// As etherfold does, this searches the text for imports. The lengths are bounded so that the search takes linear time.
+// Finds each place in a text where an import may begin. The lengths are bounded so that the search takes linear time.
 const IMPORT =
-	/(?<![\w$."'`])(?:import\s*(?:\(\s*)?|(?:import|export)\b[\w$*{},\s]{0,2048}?\bfrom\s*)["']([^"'\n]{1,256})["']/;
+	/(?<![\w$."'`])(?=(?:import\s*(?:\(\s*)?|(?:import|export)\b[\w$*{},\s]{0,2048}?\bfrom\s*)["']([^"'\n]{1,256})["'])/g;
 
 /**
  * Fetches a bundle once, and both names and runs those very bytes. It throws a Refusal if no tab could run it.
@@ -22,9 +22,12 @@ const IMPORT =
  */
 export async function loadBundle(location, transfer = {}) {
 	const bytes = await gather(download(location, transfer), 'bundle', transfer);
-	const imported = IMPORT.exec(new TextDecoder().decode(bytes));
-	if (imported) throw new Refusal('not-self-contained', `it still imports ${imported[1]}`);
-	const {createProcessor} = await instantiate(bytes);
+	const load = await allowedLoader();
+	const imported = await firstImport(new TextDecoder().decode(bytes), load);
+	if (imported) throw new Refusal('not-self-contained', `it still imports ${imported}`);
+	const {createProcessor} = await load(bytes).catch((error) => {
+		throw new Refusal('unreadable-module', messageOf(error));
+	});
 	try {
 		const processor = typeof createProcessor === 'function' ? createProcessor() : createProcessor;
 		if (!processor) throw new Error('it has no createProcessor export that gives a processor');
@@ -35,15 +38,41 @@ export async function loadBundle(location, transfer = {}) {
 	}
 }
 
-/** @param {Bytes} bytes */
-async function instantiate(bytes) {
+/**
+ * Returns what a module imports, if anything. The browser's own parser tells an import from a mention of one:
+ * an @ in front of it is a syntax error, except in a comment, a string or a regular expression.
+ * @param {string} text
+ * @param {(bytes: Bytes) => Promise<unknown>} load
+ */
+async function firstImport(text, load) {
+	const places = [...text.matchAll(IMPORT)];
+	if (places.length === 0) return undefined;
+
+	/** @param {number} count of the places to mark, from the first */
+	const parses = (count) => {
+		let seen = 0;
+		const marked = text.replace(IMPORT, () => (seen++ < count ? '@' : '')).replace(/^#!/, '//');
+		// No module of this name can be found, so nothing is fetched and nothing runs.
+		const probe = new TextEncoder().encode(`import "efgit probe";${marked}`);
+		return load(probe).catch((error) => !(error instanceof SyntaxError));
+	};
+	if (await parses(places.length)) return undefined;
+	// The module is broken anyway, as loading it will show.
+	if (!(await parses(0))) return undefined;
+
+	let [mentions, broken] = [0, places.length];
+	while (broken - mentions > 1) {
+		const middle = Math.floor((mentions + broken) / 2);
+		if (await parses(middle)) mentions = middle;
+		else broken = middle;
+	}
+	return places[mentions][1];
+}
+
+async function allowedLoader() {
 	for (const load of [importData, importBlob]) {
 		// If even an empty module fails, the policy forbids this kind of URL, and the bundle is not at fault.
-		const allowed = await load(new Uint8Array()).catch(() => false);
-		if (!allowed) continue;
-		return load(bytes).catch((error) => {
-			throw new Refusal('unreadable-module', messageOf(error));
-		});
+		if (await load(new Uint8Array()).catch(() => false)) return load;
 	}
 	throw new Refusal('forbidden-by-policy', 'the Content-Security-Policy allows neither data: nor blob: modules');
 }

@@ -44,22 +44,11 @@ export function limitOf(kind, transfer) {
 }
 
 /**
- * Returns the milliseconds for which a location is waited for alone, before the next one is tried.
+ * Returns the milliseconds after which a location that has not answered no longer holds up the others.
  * @param {Transfer} transfer
  */
 export function headStart({timeout = TIMEOUT}) {
 	return Math.min(HEAD_START, timeout / 4);
-}
-
-/**
- * Returns a transfer that asks the host whether a file has changed, however fresh the browser's copy is.
- * A header of our own would say the same, but needs a preflight, which GitHub Pages refuses.
- * @param {Transfer} transfer
- * @returns {Transfer}
- */
-export function revalidating(transfer) {
-	const {fetch: get = fetch} = transfer;
-	return {...transfer, fetch: (location, init) => get(location, {...init, cache: 'no-cache'})};
 }
 
 /**

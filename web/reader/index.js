@@ -1,5 +1,5 @@
 // The reader's side of an etherfold publication, for a page or a worker.
-// `start` does it all; the other functions are its steps, for an app that wants only some.
+// `watch` and `start` do it all. The other functions are their steps, for an app that wants only some.
 
 export {loadBundle} from './bundle.js';
 export {generationDigest, identifyStream} from './identity.js';
@@ -10,6 +10,7 @@ export {findGeneration, readIndex, resolveBody} from './publication.js';
 export {Refusal} from './refusal.js';
 export {installSeed} from './seed.js';
 export {start} from './start.js';
+export {watch} from './watch.js';
 export {isWithdrawn} from './withdrawals.js';
 
 /**
@@ -26,4 +27,6 @@ export {isWithdrawn} from './withdrawals.js';
  * @typedef {import('./snapshot.js').Mutation} Mutation
  * @typedef {import('./source.js').Source} Source
  * @typedef {import('./status.js').Status} Status
+ * @typedef {import('./watch.js').View} View
+ * @typedef {import('./watch.js').Watching} Watching
  */

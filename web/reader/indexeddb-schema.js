@@ -1,5 +1,6 @@
-// What an IndexedDBStore keeps in its database, in version 2.
+// What an IndexedDBStore keeps in its database, in version 3.
 
+/** @import {Declaration} from './declaration.js' */
 /** @import {Installed} from './install.js' */
 /** @import {Page} from './pages.js' */
 import {lastKey} from './pages.js';
@@ -7,16 +8,26 @@ import {lastKey} from './pages.js';
 /**
  * @typedef {[writer: number, run: number]} RunId
  *
- * @typedef {object} State
- * @property {RunId} live the run that is read. Any other belongs to an install that has not been committed
- * @property {number} writer counts the installs begun; only the latest may write
+ * @typedef {object} Slot
+ * @property {number} usedAt
+ * @property {RunId} [live] the run that is read, which other slots may share
  * @property {Installed} [installed]
+ * @property {Declaration[]} [declarations] by which that run's lines are read
+ * @property {number} [writer] the install that has begun. Only the latest may write
  */
 
-export const VERSION = 2;
+/**
+ * @typedef {object} State
+ * @property {Record<string, Slot>} slots by the scope of their builds
+ * @property {string} latest the slot that was used last
+ * @property {number} writer the last that any install was given
+ */
 
-/** One State, under this same name. */
+export const VERSION = 3;
+
+/** One State, under this same name, and each note under [NOTE, its name]. */
 export const STATE = 'state';
+export const NOTE = 'note';
 /** Each Page, under its RunId and its last key. */
 export const PAGES = 'pages';
 /** Each Segment, under its stream and its first block. */
@@ -27,7 +38,7 @@ export const SEEDS = 'seeds';
 export const OBJECT_STORES = [STATE, PAGES, SEGMENTS, SEEDS];
 
 /** @type {State} */
-export const EMPTY = {live: [0, 0], writer: 0};
+export const EMPTY = {slots: {}, latest: '', writer: 0};
 
 // In IndexedDB an array sorts after every string and number.
 const HIGHEST = /** @type {IDBValidKey} */ ([]);
@@ -49,12 +60,28 @@ export function past(...parts) {
 }
 
 /**
- * Returns the keys of a run's pages that end strictly between two keys of rows.
+ * Returns the keys of a run's pages that end after a row's key, or also at it.
  * @param {RunId} run
- * @param {{after: string, before?: IDBValidKey}} keys
+ * @param {string} key
+ * @param {{orAt: boolean}} options
  */
-export function pagesBetween(run, {after, before = HIGHEST}) {
-	return IDBKeyRange.bound([...run, after], [...run, before], true, true);
+export function pagesAfter(run, key, {orAt}) {
+	return IDBKeyRange.bound([...run, key], [...run, HIGHEST], !orAt);
+}
+
+/**
+ * Deletes every page whose key begins in none of these ways.
+ * @param {IDBObjectStore} pages
+ * @param {IDBValidKey[][]} starts in order
+ */
+export function keepOnly(pages, starts) {
+	/** @type {IDBValidKey} */
+	let from = [];
+	for (const start of starts) {
+		if (indexedDB.cmp(from, start) < 0) pages.delete(IDBKeyRange.bound(from, start));
+		from = [...start, HIGHEST];
+	}
+	pages.delete(IDBKeyRange.lowerBound(from));
 }
 
 /**

@@ -1,18 +1,19 @@
 // A snapshot is sorted into new runs of pages, beside the live one, and its commit only changes which run is live.
 // So neither a bad body nor a closed tab costs the state that was there.
 
-/** @import {Row} from './declaration.js' */
-/** @import {RunId, State} from './indexeddb-schema.js' */
-/** @import {Installed} from './install.js' */
-/** @import {Page} from './pages.js' */
+/** @import {Declaration, Row} from './declaration.js' */
+/** @import {Open} from './indexeddb-connection.js' */
+/** @import {RunId, Slot, State} from './indexeddb-schema.js' */
+/** @import {Build, Installed} from './install.js' */
+/** @import {Keys, Page} from './pages.js' */
 /** @import {InstalledSeed, Segment} from './seed.js' */
 /** @import {Block, Mutation} from './snapshot.js' */
+import {Connection} from './indexeddb-connection.js';
 import {
-	EMPTY,
-	OBJECT_STORES,
+	keepOnly,
+	NOTE,
 	PAGES,
-	pagesBetween,
-	past,
+	pagesAfter,
 	putPages,
 	resultOf,
 	SEEDS,
@@ -20,19 +21,22 @@ import {
 	STATE,
 	under,
 } from './indexeddb-schema.js';
+import {inUse, withSlotFor} from './indexeddb-slots.js';
 import {openDatabase} from './indexeddb-upgrade.js';
-import {keysOfEntity, lastKey, rowIn, rowKey, rowsOf} from './pages.js';
+import {keysUnder, lastKey, rowKey, rowsOf} from './pages.js';
 import {Sorter} from './sorter.js';
 
-/** @typedef {(objectStore: string) => IDBObjectStore} Open */
+/** @typedef {{slot: string, writer: number}} Writer */
 
 /** A Store and a StreamStore in IndexedDB. What it holds is replaced only by a whole, checked snapshot. */
 export class IndexedDBStore {
-	#database;
-	/** @type {{writer: number, sorter: Sorter} | undefined} */
+	#connection;
+	/** @type {string | undefined} until a start selects one, it reads the slot that was used last */
+	#slot;
+	/** @type {(Writer & {sorter: Sorter, declarations: Declaration[]}) | undefined} */
 	#install;
 
-	/** @param {string} name of the database, which is this store's alone */
+	/** @param {string} name of the database, which only stores of this class may use */
 	static async open(name) {
 		return new IndexedDBStore(await openDatabase(name));
 	}
@@ -42,120 +46,153 @@ export class IndexedDBStore {
 	 * @param {IDBDatabase} database
 	 */
 	constructor(database) {
-		this.#database = database;
+		this.#connection = new Connection(database);
 		this.lockName = `efgit database ${database.name}`;
-		database.onversionchange = () => this.close();
 	}
 
 	close() {
-		this.#database.close();
+		this.#connection.close();
+	}
+
+	/** @param {Build} build */
+	async select(build) {
+		await this.#connection.transact('readwrite', (state, open) => save(open, withSlotFor(state, build, Date.now())));
+		this.#slot = build.scope;
 	}
 
 	installed() {
-		return this.#transact('readonly', (state) => state.installed);
+		return this.#read(({installed}) => installed);
 	}
 
 	/**
+	 * @template [T=Row]
 	 * @param {string} entity
-	 * @returns {Promise<Row[]>} in the order of their ids
+	 * @returns {Promise<T[]>} in the order of their ids
 	 */
-	async rows(entity) {
-		/** @type {Page[]} */
-		const pages = await this.#transact('readonly', ({live}, open) => {
-			return resultOf(open(PAGES).getAll(pagesBetween(live, keysOfEntity(entity))));
+	rows(entity) {
+		const {from, before} = keysUnder(entity);
+		return this.#read(async (slot, open) => {
+			if (!slot.live) return [];
+			const range = IDBKeyRange.bound([...slot.live, from], [...slot.live, before], false, true);
+			/** @type {Page[]} */
+			const pages = await resultOf(open(PAGES).getAll(range));
+			return pages.flatMap((page) => rowsIn(page, slot, entity));
 		});
-		return pages.flatMap(rowsOf);
 	}
 
 	/**
 	 * Yields the rows in the order of their ids, and holds few at a time. It throws if the state is replaced meanwhile.
+	 * @template [T=Row]
 	 * @param {string} entity
-	 * @returns {AsyncGenerator<Row>}
+	 * @param {string[]} prefix the first columns of their ids
+	 * @returns {AsyncGenerator<T>}
 	 */
-	async *scan(entity) {
-		const unread = keysOfEntity(entity);
-		/** @type {RunId | undefined} */
-		let run;
-		for (;;) {
-			const page = await this.#transact('readonly', ({live}, open) => {
-				run ??= live;
-				if (indexedDB.cmp(run, live) !== 0) throw new Error(`the state was replaced during a scan of ${entity}`);
-				return firstPage(open, run, unread);
+	async *scan(entity, ...prefix) {
+		const keys = keysUnder(entity, prefix);
+		/** @type {Slot | undefined} */
+		let first;
+		let reached = '';
+		while (reached < keys.before) {
+			const page = await this.#read((slot, open) => {
+				first ??= slot;
+				if (String(first.live) !== String(slot.live))
+					throw new Error(`the state was replaced during a scan of ${entity}`);
+				return slot.live && firstPage(open, pagesAfter(slot.live, reached || keys.from, {orAt: !reached}));
 			});
-			if (!page) return;
-			yield* rowsOf(page);
-			unread.after = lastKey(page);
+			if (!page || !first) return;
+			yield* rowsIn(page, first, entity, keys);
+			reached = lastKey(page);
 		}
 	}
 
 	/**
+	 * @template [T=Row]
 	 * @param {string} entity
 	 * @param {string[]} id
-	 * @returns {Promise<Row | undefined>}
+	 * @returns {Promise<T | undefined>}
 	 */
-	async get(entity, ...id) {
+	get(entity, ...id) {
 		const key = rowKey(entity, id);
-		/** @type {Page | undefined} */
-		const page = await this.#transact('readonly', ({live}, open) => {
-			const fromKey = IDBKeyRange.bound([...live, key], under(...live).upper);
-			return resultOf(open(PAGES).get(fromKey));
+		return this.#read(async (slot, open) => {
+			const page = slot.live && (await firstPage(open, pagesAfter(slot.live, key, {orAt: true})));
+			return page && rowsIn(page, slot, entity, {from: key, before: `${key}\0`})[0];
 		});
-		return page && rowIn(page, key);
 	}
 
-	async begin() {
-		const writer = await this.#transact('readwrite', (state, open) => {
-			open(STATE).put({...state, writer: state.writer + 1}, STATE);
-			keepOnly(state.live, open);
-			return state.writer + 1;
+	/** @param {Declaration[]} declarations */
+	async begin(declarations) {
+		const {slot, writer} = await this.#connection.transact('readwrite', (state, open) => {
+			const slot = this.#slot ?? state.latest;
+			// The clock keeps it apart from the installs of a database that the browser has since taken away.
+			const writer = Math.max(state.writer + 1, Date.now());
+			save(open, changed({...state, writer}, slot, {writer, usedAt: Date.now()}));
+			return {slot, writer};
 		});
+		/** @param {(pages: IDBObjectStore) => unknown} work */
+		const write = (work) => this.#write({slot, writer}, (_, open) => work(open(PAGES)));
 		const sorter = new Sorter({
-			append: (run, pages) => this.#write(writer, (_, open) => putPages(open(PAGES), [writer, run], pages)),
-			remove: (run) => this.#write(writer, (_, open) => open(PAGES).delete(under(writer, run))),
-			read: (run, after) => this.#transact('readonly', (_, open) => firstPage(open, [writer, run], {after})),
+			append: (run, pages) => write((objectStore) => putPages(objectStore, [writer, run], pages)),
+			remove: (run) => write((objectStore) => objectStore.delete(under(writer, run))),
+			read: (run, after) => this.#read((_, open) => firstPage(open, pagesAfter([writer, run], after, {orAt: false}))),
 		});
-		this.#install = {writer, sorter};
+		this.#install = {slot, writer, sorter, declarations};
 	}
 
 	/**
 	 * @param {Block} _block
 	 * @param {Mutation[]} mutations
+	 * @param {string[]} [lines]
 	 */
-	async applyBlock(_block, mutations) {
-		await this.#begun().sorter.add(mutations);
+	async applyBlock(_block, mutations, lines) {
+		await this.#begun().sorter.add(mutations, lines);
 	}
 
 	/** @param {Installed} installed */
 	async commit(installed) {
-		const {writer, sorter} = this.#begun();
+		const {slot, writer, sorter, declarations} = this.#begun();
 		/** @type {RunId} */
 		const live = [writer, await sorter.finish()];
-		await this.#write(writer, (state, open) => {
-			open(STATE).put({...state, live, installed}, STATE);
-			keepOnly(live, open);
+		await this.#write({slot, writer}, (state, open) => {
+			const slots = {...state.slots, [slot]: {live, installed, declarations, usedAt: Date.now()}};
+			save(open, {...state, slots, latest: slot});
 		});
 		this.#install = undefined;
 	}
 
 	async abort() {
-		const writer = this.#install?.writer;
+		const install = this.#install;
 		this.#install = undefined;
-		await this.#transact('readwrite', (state, open) => {
-			if (state.writer === writer) keepOnly(state.live, open);
+		await this.#connection.transact('readwrite', (state, open) => {
+			if (install && isWriting(state, install)) save(open, changed(state, install.slot, {writer: undefined}));
 		});
 	}
 
 	/** @param {string} contentHash */
 	async markWithdrawn(contentHash) {
-		await this.#transact('readwrite', (state, open) => {
-			if (!state.installed || state.installed.contentHash !== contentHash) return;
-			open(STATE).put({...state, installed: {...state.installed, withdrawn: true}}, STATE);
+		await this.#connection.transact('readwrite', (state, open) => {
+			const slot = this.#slot ?? state.latest;
+			const installed = state.slots[slot]?.installed;
+			if (!installed || installed.contentHash !== contentHash) return;
+			save(open, changed(state, slot, {installed: {...installed, withdrawn: true}}));
+		});
+	}
+
+	/**
+	 * @param {string} name
+	 * @param {(old: any) => any} change
+	 */
+	remember(name, change) {
+		return this.#connection.transact('readwrite', async (_, open) => {
+			const old = await resultOf(open(STATE).get([NOTE, name]));
+			const note = change(old);
+			if (JSON.stringify(note) !== JSON.stringify(old)) open(STATE).put(note, [NOTE, name]);
+			return note;
 		});
 	}
 
 	/** @param {string} stream */
 	async hasStream(stream) {
-		return (await this.#transact('readonly', (_, open) => resultOf(open(SEGMENTS).count(under(stream))))) > 0;
+		return (await this.#read((_, open) => resultOf(open(SEGMENTS).count(under(stream))))) > 0;
 	}
 
 	/**
@@ -163,7 +200,7 @@ export class IndexedDBStore {
 	 * @returns {Promise<Segment[]>}
 	 */
 	segments(stream) {
-		return this.#transact('readonly', (_, open) => resultOf(open(SEGMENTS).getAll(under(stream))));
+		return this.#read((_, open) => resultOf(open(SEGMENTS).getAll(under(stream))));
 	}
 
 	/**
@@ -171,7 +208,7 @@ export class IndexedDBStore {
 	 * @param {Segment} segment
 	 */
 	async saveSegment(stream, segment) {
-		await this.#transact('readwrite', (_, open) => putSegment(open, stream, segment));
+		await this.#connection.transact('readwrite', (_, open) => putSegment(open, stream, segment));
 	}
 
 	/**
@@ -179,7 +216,7 @@ export class IndexedDBStore {
 	 * @returns {Promise<InstalledSeed | undefined>}
 	 */
 	installedSeed(stream) {
-		return this.#transact('readonly', (_, open) => resultOf(open(SEEDS).get(stream)));
+		return this.#read((_, open) => resultOf(open(SEEDS).get(stream)));
 	}
 
 	/**
@@ -188,7 +225,7 @@ export class IndexedDBStore {
 	 * @param {InstalledSeed} [seed]
 	 */
 	async replaceStream(stream, segments, seed) {
-		await this.#transact('readwrite', (_, open) => {
+		await this.#connection.transact('readwrite', (_, open) => {
 			open(SEGMENTS).delete(under(stream));
 			for (const segment of segments) putSegment(open, stream, segment);
 			if (seed) open(SEEDS).put(seed, stream);
@@ -203,59 +240,75 @@ export class IndexedDBStore {
 
 	/**
 	 * Runs one step of an install. Tabs take turns where there are Web Locks; elsewhere this keeps them apart.
-	 * @param {number} writer
+	 * @param {Writer} writer
 	 * @param {(state: State, open: Open) => unknown} work
 	 */
 	#write(writer, work) {
-		return this.#transact('readwrite', (state, open) => {
-			if (state.writer !== writer) throw new Error('another tab has begun to install into this store');
+		return this.#connection.transact('readwrite', (state, open) => {
+			if (!state.slots[writer.slot]) throw new Error('the browser has cleared this store during the install');
+			if (!isWriting(state, writer)) throw new Error('another tab has begun to install into this store');
 			work(state, open);
 		});
 	}
 
 	/**
-	 * Runs work in one transaction, all or nothing, and gives its result once that has committed.
 	 * @template T
-	 * @param {IDBTransactionMode} mode
-	 * @param {(state: State, open: Open) => T | Promise<T>} work
+	 * @param {(slot: Slot, open: Open) => T | Promise<T>} work
 	 * @returns {Promise<T>}
 	 */
-	#transact(mode, work) {
-		return new Promise((resolve, reject) => {
-			const transaction = this.#database.transaction(OBJECT_STORES, mode);
-			transaction.onabort = () => reject(transaction.error);
-			const read = transaction.objectStore(STATE).get(STATE);
-			read.onsuccess = () => {
-				try {
-					const result = work(read.result ?? EMPTY, (name) => transaction.objectStore(name));
-					transaction.oncomplete = () => resolve(result);
-				} catch (error) {
-					reject(error);
-					transaction.abort();
-				}
-			};
+	#read(work) {
+		return this.#connection.transact('readonly', ({slots, latest}, open) => {
+			return work(slots[this.#slot ?? latest] ?? {usedAt: 0}, open);
 		});
 	}
 }
 
 /**
- * @param {Open} open
- * @param {RunId} run
- * @param {{after: string, before?: string}} keys
- * @returns {Promise<Page | undefined>}
+ * @param {State} state
+ * @param {Writer} writer
  */
-function firstPage(open, run, keys) {
-	return resultOf(open(PAGES).get(pagesBetween(run, keys)));
+function isWriting({slots}, {slot, writer}) {
+	return slots[slot]?.writer === writer;
 }
 
 /**
- * Deletes every other run.
- * @param {RunId} run
- * @param {Open} open
+ * @param {State} state
+ * @param {string} slot
+ * @param {Partial<Slot>} change
+ * @returns {State}
  */
-function keepOnly(run, open) {
-	open(PAGES).delete(IDBKeyRange.upperBound(run));
-	open(PAGES).delete(past(...run));
+function changed(state, slot, change) {
+	return {...state, slots: {...state.slots, [slot]: {...state.slots[slot], ...change}}};
+}
+
+/**
+ * Stores a state, and deletes the pages that it has no use for.
+ * @param {Open} open
+ * @param {State} state
+ */
+function save(open, state) {
+	open(STATE).put(state, STATE);
+	keepOnly(open(PAGES), inUse(state));
+}
+
+/**
+ * @param {Open} open
+ * @param {IDBKeyRange} range
+ * @returns {Promise<Page | undefined>}
+ */
+function firstPage(open, range) {
+	return resultOf(open(PAGES).get(range));
+}
+
+/**
+ * @param {Page} page
+ * @param {Slot} slot
+ * @param {string} entity
+ * @param {Keys} [keys]
+ * @returns {any[]} of the type that the app names
+ */
+function rowsIn(page, {declarations}, entity, keys) {
+	return rowsOf(page, {declaration: declarations?.find(({name}) => name === entity), keys});
 }
 
 /**

@@ -1,6 +1,8 @@
 // Version 1 had a record for each row, under its entity and id, in one of two object stores that took turns.
-// An upgrade is one transaction, so a tab that closes during it leaves version 1 whole.
+// Version 2 had today's pages, and one state for all builds.
+// An upgrade is one transaction, so a tab that closes during it leaves the old version whole.
 
+/** @import {RunId} from './indexeddb-schema.js' */
 /** @import {Segment} from './seed.js' */
 import {
 	EMPTY,
@@ -14,9 +16,12 @@ import {
 	STATE,
 	VERSION,
 } from './indexeddb-schema.js';
+import {UNNAMED} from './indexeddb-slots.js';
 import {keyedRows, toPages} from './pages.js';
 
 const OLD_ROWS = ['rows0', 'rows1'];
+/** @type {RunId} */
+const COPIED = [0, 0];
 const ROWS_AT_ONCE = 2000;
 
 /**
@@ -52,11 +57,14 @@ async function upgrade(transaction, oldVersion) {
 	if (oldVersion === 0) return;
 
 	const state = transaction.objectStore(STATE);
-	const {live = 0, installed} = (await resultOf(state.get(STATE))) ?? {};
-	await copyRows(transaction.objectStore(OLD_ROWS[live]), transaction.objectStore(PAGES));
-	await describeSeeds(transaction.objectStore(SEGMENTS), transaction.objectStore(SEEDS));
-	state.put({...EMPTY, installed}, STATE);
-	for (const name of OLD_ROWS) database.deleteObjectStore(name);
+	let {live, writer = 0, installed} = (await resultOf(state.get(STATE))) ?? {};
+	if (oldVersion === 1) {
+		await copyRows(transaction.objectStore(OLD_ROWS[live ?? 0]), transaction.objectStore(PAGES));
+		await describeSeeds(transaction.objectStore(SEGMENTS), transaction.objectStore(SEEDS));
+		for (const name of OLD_ROWS) database.deleteObjectStore(name);
+		[live, writer] = [COPIED, 0];
+	}
+	state.put({...EMPTY, writer, slots: {[UNNAMED]: {live, installed, usedAt: Date.now()}}}, STATE);
 }
 
 /**
@@ -74,7 +82,7 @@ async function copyRows(oldRows, pages) {
 		]);
 		if (keys.length === 0) return;
 		const sorted = keyedRows(keys.map(([entity, ...id], i) => ({entity, id, row: rows[i]})));
-		putPages(pages, EMPTY.live, toPages(sorted));
+		putPages(pages, COPIED, toPages(sorted));
 		unread = IDBKeyRange.lowerBound(keys.at(-1), true);
 	}
 }

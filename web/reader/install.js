@@ -1,5 +1,7 @@
 /** @import {Declaration} from './declaration.js' */
 /** @import {Bytes, Patience, Received, Transfer} from './download.js' */
+/** @import {Line} from './epochs.js' */
+/** @import {Remember} from './notes.js' */
 /** @import {Block, Cursor, Head, Mutation} from './snapshot.js' */
 import {requireDeclared} from './declaration.js';
 import {capped, download, inflate, limitOf} from './download.js';
@@ -18,6 +20,9 @@ import {readSnapshot} from './snapshot.js';
  * @property {Block} takenAt
  * @property {Cursor} [cursor]
  * @property {string} [index] the location of the index that named it
+ * @property {string} [savedAt] its entry's
+ * @property {Line} [line] the epoch that it was installed in
+ * @property {string} [digest] of its rows, if the manifest gave one
  * @property {boolean} [withdrawn] set by markWithdrawn
  */
 
@@ -27,20 +32,26 @@ import {readSnapshot} from './snapshot.js';
  * @typedef {object} Store
  * @property {() => Promise<Installed | undefined> | Installed | undefined} installed what was last committed
  * @property {(declarations: Declaration[]) => unknown} begin starts an empty state, to replace the one held
- * @property {(block: Block, mutations: Mutation[]) => unknown} applyBlock ascending; a large block takes several calls
+ * @property {(block: Block, mutations: Mutation[], lines?: string[]) => unknown} applyBlock ascending. A large block
+ *   takes several calls. The lines are the snapshot's own, one for each mutation, and '' for a delete
  * @property {(installed: Installed) => unknown} commit the only call that carries the cursor
  * @property {() => unknown} abort what was applied since begin is not to be trusted
  * @property {(contentHash: string) => unknown} [markWithdrawn] marks what is installed, if it still has that hash
+ * @property {Remember} [remember] without it, only the open tab knows of an epoch whose state it could not install
+ * @property {(build: Build) => unknown} [select] from now on the other methods are about this build's state
  * @property {string | null} [lockName] of the Web Lock for its writes: by default the stream's, and none if null
  */
 
+/** @typedef {{scope: string, stream: string, processor: string, locations: string[]}} Build the scope names it */
 /** @typedef {Received & {rows: number, block?: number}} Progress */
 
 /**
  * @typedef {object} Install
  * @property {string} location of the body
- * @property {{stream: string, processor: string, contentHash: string}} entry what the body must be
+ * @property {{stream: string, processor: string, contentHash: string, savedAt?: string}} entry what the body must be
  * @property {string} [index] the location of the entry's index, for the store to remember
+ * @property {Line} [line] likewise
+ * @property {string} [digest] likewise
  * @property {Store} store
  * @property {Declaration[]} [declarations] the app's own; without them any are taken
  * @property {number} [finality] refuses a snapshot that a reorg could still undo
@@ -75,7 +86,7 @@ export async function installSnapshot(options) {
 				begun = true;
 				await store.begin(part.declarations);
 			} else {
-				await store.applyBlock(part.block, part.mutations);
+				await store.applyBlock(part.block, part.mutations, part.lines);
 				progress.rows += part.mutations.length;
 				progress.block = part.block.number;
 			}
@@ -93,6 +104,9 @@ export async function installSnapshot(options) {
 		/** @type {Installed} */
 		const installed = {stream: entry.stream, processor, contentHash, floor, takenAt, cursor};
 		if (options.index) installed.index = options.index;
+		if (entry.savedAt) installed.savedAt = entry.savedAt;
+		if (options.line) installed.line = options.line;
+		if (options.digest) installed.digest = options.digest;
 		await store.commit(installed);
 		return installed;
 	} catch (error) {

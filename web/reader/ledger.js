@@ -1,9 +1,8 @@
 // The two files that efgit keeps beside an index: efgit.json, and efgit-withdrawn.json. A site may have neither.
 
 /** @import {Transfer} from './download.js' */
-import {download, gather, revalidating, Unreachable} from './download.js';
+import {readBeside} from './beside.js';
 import {isObject, parseDocument} from './json.js';
-import {resolveBody} from './publication.js';
 import {Refusal} from './refusal.js';
 
 /**
@@ -18,9 +17,6 @@ import {Refusal} from './refusal.js';
 const LEDGER = 'efgit.json';
 const LIST = 'efgit-withdrawn.json';
 
-// A host that does not let its folders be listed, such as S3, answers 403 for a file that it lacks.
-const MISSING = [403, 404, 410];
-
 /**
  * Reads the ledger that has the withdrawals for an index, or throws a Refusal. For a preview that is production's.
  * @param {string} location of the index
@@ -28,9 +24,9 @@ const MISSING = [403, 404, 410];
  * @returns {Promise<Ledger>}
  */
 export async function readLedger(location, transfer) {
-	const own = await readBeside(location, LEDGER, transfer);
+	const own = await readObject(location, LEDGER, transfer);
 	const folder = own?.preview ? '../../' : '';
-	const ledger = folder ? await readBeside(location, folder + LEDGER, transfer) : own;
+	const ledger = folder ? await readObject(location, folder + LEDGER, transfer) : own;
 
 	const withdrawals = ledger?.withdrawals ?? {};
 	const valid =
@@ -59,7 +55,7 @@ function isRange(withdrawal) {
  * @param {Transfer} transfer
  */
 async function readList(location, path, transfer) {
-	const file = await readBeside(location, path, transfer);
+	const file = await readObject(location, path, transfer);
 	if (!file) throw new Refusal('unreachable', `${LIST} is missing, although the ledger has withdrawals`);
 	if (!Array.isArray(file.contentHashes)) throw new Refusal('unreadable-format', `${LIST} has no "contentHashes"`);
 	return new Set(file.contentHashes);
@@ -71,41 +67,10 @@ async function readList(location, path, transfer) {
  * @param {string} path
  * @param {Transfer} transfer
  */
-async function readBeside(index, path, transfer) {
-	const location = resolveBody(index, path);
-	try {
-		const bytes = await gather(download(location, revalidating(transfer)), 'index', transfer);
-		// The host of a single-page app answers with that page for any file that it lacks.
-		if (/^\s*</.test(new TextDecoder().decode(bytes))) return undefined;
+function readObject(index, path, transfer) {
+	return readBeside(index, path, transfer, (bytes) => {
 		const root = parseDocument(bytes);
 		if (!isObject(root)) throw new Refusal('unreadable-format', 'it is not a JSON object');
 		return root;
-	} catch (error) {
-		if (!(error instanceof Refusal)) throw error;
-		if (error instanceof Unreachable && (await isMissing(location, error, transfer))) return undefined;
-		throw new Refusal(error.reason, `${location}: ${error.message}`);
-	}
-}
-
-/**
- * Many hosts send no CORS header with a 404, and to a script that looks like a failed connection.
- * A request that does not ask to read the answer tells the two apart.
- * @param {string} location
- * @param {Unreachable} error
- * @param {Transfer} transfer
- */
-async function isMissing(location, error, transfer) {
-	if (error.httpStatus !== undefined) return MISSING.includes(error.httpStatus);
-	if (error.timedOut) return false;
-
-	const {fetch: get = fetch} = transfer;
-	let hidden = false;
-	/** @type {typeof fetch} */
-	const probe = async (input, init) => {
-		hidden = (await get(input, {...init, mode: 'no-cors', cache: 'no-store'})).type === 'opaque';
-		return new Response();
-	};
-	await gather(download(location, {...transfer, fetch: probe}), 'index', transfer).catch(() => {});
-	transfer.signal?.throwIfAborted();
-	return hidden;
+	});
 }

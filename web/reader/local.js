@@ -1,17 +1,29 @@
+/** @import {Held, Seen} from './epochs.js' */
 /** @import {Installed} from './install.js' */
+/** @import {Look} from './look.js' */
+/** @import {Subject} from './manifest.js' */
+/** @import {Refused} from './refusal.js' */
 /** @import {Visit} from './start.js' */
 /** @import {LocalStatus} from './status.js' */
-import {refused} from './refusal.js';
+import {standingOf} from './epochs.js';
+import {urlOf} from './locations.js';
+import {remember} from './notes.js';
 import {asWithdrawn} from './withdrawals.js';
 
 /**
- * Says what a store's rows are to this app, as far as that can be told with no index.
+ * @typedef {object} Local
+ * @property {Installed} [installed]
+ * @property {LocalStatus} local
+ * @property {boolean} [foreign] its rows came from another site, and give way to any of this one's
+ */
+
+/**
+ * Says what a store's rows are to this app, as far as the rows themselves can tell.
  * @param {Installed | undefined} installed
- * @param {string} stream the app's digest
- * @param {string} [processor] the identity of the app's bundle, once that has loaded
+ * @param {{stream: string, processor?: string}} app with the identity of its bundle, once that has loaded
  * @returns {LocalStatus}
  */
-export function describeLocal(installed, stream, processor) {
+export function describeLocal(installed, {stream, processor}) {
 	if (!installed) return {status: 'empty'};
 	if (installed.stream !== stream || (processor && installed.processor !== processor)) {
 		return {status: 'other-generation', stream: installed.stream, processor: installed.processor};
@@ -21,42 +33,92 @@ export function describeLocal(installed, stream, processor) {
 }
 
 /**
- * Reads what the store holds now, asks the ledger about it, and puts the result on the status.
- * @param {Visit} visit
- * @param {string} processor
+ * Reads what the store holds, and judges it by what the tab has seen before. It asks no host.
+ * @param {Pick<Visit, 'options' | 'site'>} visit
+ * @param {Subject} subject
+ * @returns {Promise<Local>}
  */
-export async function checkLocal(visit, processor) {
-	const installed = await visit.options.store.installed();
-	let local = describeLocal(installed, visit.stream.digest, processor);
-	if (installed && local.status === 'usable' && visit.mirrors.first) local = await askLedgers(visit, installed);
-	visit.status.update({local});
+export async function recallLocal({options: {store}, site}, subject) {
+	const installed = await store.installed();
+	const local = describeLocal(installed, subject);
+	if (!installed || local.status !== 'usable') return {installed, local};
 
-	const newlyWithdrawn = installed && !installed.withdrawn && local.status === 'withdrawn';
-	if (newlyWithdrawn) await visit.options.store.markWithdrawn?.(installed.contentHash);
-	return {installed, local};
+	const seen = await remember(store, site.scopeOf(subject), (/** @type {Seen | undefined} */ old) => old);
+	const superseded = seen && standingOf(installed, seen, site.urls) === 'superseded';
+	return {installed, local: superseded ? asSuperseded(installed, seen) : local};
+}
+
+/**
+ * Returns what is installed, if it is of this generation.
+ * @param {Installed | undefined} installed
+ * @param {Subject} subject
+ */
+export function ofSubject(installed, {stream, processor}) {
+	return installed?.stream === stream && installed.processor === processor ? installed : undefined;
+}
+
+/**
+ * Reads what the store holds now, judges it by the locations' answers, and puts the result on the status.
+ * @param {Visit} visit
+ * @param {Look} look
+ * @returns {Promise<Local>}
+ */
+export async function checkLocal(visit, look) {
+	const {store} = visit.options;
+	const installed = await store.installed();
+	await look.weigh(ofSubject(installed, look.subject));
+
+	let local = describeLocal(installed, look.subject);
+	const usable = installed && local.status === 'usable';
+	if (usable) local = await judge(visit, look, installed);
+	visit.status.update({local});
+	if (usable && local.status === 'withdrawn') await store.markWithdrawn?.(installed.contentHash);
+	return {installed, local, foreign: usable && look.standingOf(installed) === 'foreign'};
 }
 
 /**
  * @param {Visit} visit
+ * @param {Look} look
  * @param {Installed} installed
  * @returns {Promise<LocalStatus>}
  */
-async function askLedgers(visit, installed) {
+async function judge(visit, look, installed) {
 	const at = installed.takenAt.number;
-	try {
-		const withdrawn = await visit.withdrawals.has(installed, [originOf(visit, installed)]);
-		return withdrawn ? {status: 'withdrawn', ...asWithdrawn(installed)} : {status: 'usable', at, checked: true};
-	} catch (error) {
-		return {status: 'usable', at, checked: false, ...refused(error)};
-	}
+	const standing = look.standingOf(installed);
+	if (look.seen && standing === 'superseded') return asSuperseded(installed, look.seen);
+
+	const {withdrawn, doubt} = await askLedgers(visit, look, installed, look.withoutManifest());
+	if (withdrawn) return {status: 'withdrawn', ...asWithdrawn(installed)};
+	return {status: 'usable', at, checked: look.isAnswered && standing === 'current' && !doubt, ...doubt};
 }
 
 /**
- * Returns the location of the index that a body was installed from, if the app still uses it.
+ * Asks some ledgers about a stored body, and with them that of the location that it came from.
  * A host that missed a publication does not withdraw it, so only that ledger is sure to know.
  * @param {Visit} visit
- * @param {{index?: string}} [installed]
+ * @param {Look} look
+ * @param {Held} held
+ * @param {string[]} locations
+ * @returns {Promise<{withdrawn: boolean, doubt?: Refused}>}
  */
-export function originOf({options}, installed) {
-	return [options.locations].flat().find((location) => location === installed?.index);
+export async function askLedgers({site}, look, held, locations) {
+	const origin = site.locations.filter((location) => held.index && urlOf(location) === urlOf(held.index));
+	const asked = locations.length > 0 ? [...new Set([...locations, ...origin])] : [];
+	const {withdrawn, doubts} = await look.askLedgers(held, asked);
+	return {withdrawn, doubt: doubts[0] && {reason: doubts[0].reason, message: doubts[0].message}};
+}
+
+/**
+ * @param {{contentHash?: string, processor?: string}} body
+ * @param {Seen} seen
+ * @returns {{status: 'withdrawn'} & Refused}
+ */
+export function asSuperseded({contentHash = 'that is stored', processor}, {epoch, since}) {
+	const kind = processor === undefined ? 'seed' : 'snapshot';
+	const act = epoch === 0 && since !== undefined ? 'started the site afresh' : `begun epoch ${epoch}`;
+	return {
+		status: 'withdrawn',
+		reason: 'withdrawn',
+		message: `the publisher has ${act}, after the ${kind} ${contentHash}`,
+	};
 }

@@ -28,25 +28,45 @@ export class MemoryStore {
 		return this.#live.installed;
 	}
 
-	/** @param {string} entity */
+	/**
+	 * @template [T=Row]
+	 * @param {string} entity
+	 * @returns {Promise<T[]>}
+	 */
 	async rows(entity) {
-		return [...(this.#live.tables.get(entity)?.values() ?? [])];
+		return [...this.#table(entity).values()];
 	}
 
 	/**
 	 * Yields what rows would return, from the state that was there when it began.
+	 * @template [T=Row]
 	 * @param {string} entity
+	 * @param {string[]} prefix the first columns of their ids
+	 * @returns {AsyncGenerator<T>}
 	 */
-	async *scan(entity) {
-		yield* this.#live.tables.get(entity)?.values() ?? [];
+	async *scan(entity, ...prefix) {
+		const start = keyOf([...prefix, '']);
+		for (const [key, row] of this.#table(entity)) {
+			if (`${key}\0`.startsWith(start)) yield row;
+		}
+	}
+
+	/**
+	 * @template [T=Row]
+	 * @param {string} entity
+	 * @param {string[]} id
+	 * @returns {Promise<T | undefined>}
+	 */
+	async get(entity, ...id) {
+		return this.#table(entity).get(keyOf(id));
 	}
 
 	/**
 	 * @param {string} entity
-	 * @param {string[]} id
+	 * @returns {Map<string, any>} its rows are of the type that the app names
 	 */
-	async get(entity, ...id) {
-		return this.#live.tables.get(entity)?.get(keyOf(id));
+	#table(entity) {
+		return this.#live.tables.get(entity) ?? new Map();
 	}
 
 	/** @param {Declaration[]} declarations */

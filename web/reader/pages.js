@@ -2,11 +2,13 @@
 // So rows are stored in pages, each a stretch of one entity in the order of its ids.
 // A row is a line of bytes there. Bytes are outside the heap, and pass through a sort without being parsed.
 
+/** @import {Declaration} from './declaration.js' */
 /** @import {Mutation} from './snapshot.js' */
 import {rowFromText, rowToText} from './row-text.js';
 
 /**
  * @typedef {{keys: string[], lines: Uint8Array}} Page a line for each key: that row's text, or none for a delete
+ * @typedef {{from: string, before: string}} Keys those from the first text on, and before the second
  * @typedef {{key: string, lines: Uint8Array, start: number, end: number}} KeyedRow its line is a range of those bytes
  */
 
@@ -31,17 +33,22 @@ export function rowKey(entity, id) {
 }
 
 /**
- * Returns two texts between which lie the keys of one entity, and no others.
+ * Returns the keys of an entity's rows whose ids begin with these columns.
  * @param {string} entity
+ * @param {string[]} [prefix]
+ * @returns {Keys}
  */
-export function keysOfEntity(entity) {
-	return {after: entity, before: `${entity}\x01`};
+export function keysUnder(entity, prefix = []) {
+	const from = rowKey(entity, prefix);
+	return {from, before: `${from}\x01`};
 }
 
-/** @param {Mutation[]} mutations */
-export function keyedRows(mutations) {
+/**
+ * @param {Mutation[]} mutations
+ * @param {string[]} [texts] the snapshot's own lines, which cost nothing to make
+ */
+export function keyedRows(mutations, texts = mutations.map(({row}) => (row ? rowToText(row) : ''))) {
 	const keys = mutations.map(({entity, id}) => rowKey(entity, id));
-	const texts = mutations.map(({row}) => (row ? rowToText(row) : ''));
 	return fromPage({keys, lines: encoder.encode(`${texts.join('\n')}\n`)});
 }
 
@@ -77,7 +84,7 @@ export function toPages(sorted) {
  */
 function endOfPage(sorted, first) {
 	const [entity] = sorted[first].key.split('\0', 1);
-	const {before} = keysOfEntity(entity);
+	const {before} = keysUnder(entity);
 	let end = first;
 	let bytes = 0;
 	while (end < sorted.length && bytes < PAGE_BYTES && sorted[end].key < before) {
@@ -115,21 +122,15 @@ export function fromPage({keys, lines}) {
 }
 
 /**
- * Returns the rows of a page that has no deletes.
+ * Returns the rows of a page that has no deletes: all, or those with some keys.
  * @param {Page} page
+ * @param {{declaration?: Declaration, keys?: Keys}} [which]
  */
-export function rowsOf({keys, lines}) {
-	return decoder.decode(lines).split('\n', keys.length).map(rowFromText);
-}
-
-/**
- * Finds one row in a page that has no deletes.
- * @param {Page} page
- * @param {string} key
- */
-export function rowIn(page, key) {
-	const found = fromPage(page).find((row) => row.key === key);
-	return found && rowFromText(decoder.decode(page.lines.subarray(found.start, found.end)));
+export function rowsOf(page, {declaration, keys} = {}) {
+	const wanted = fromPage(page).filter(({key}) => !keys || (key >= keys.from && key < keys.before));
+	if (wanted.length === 0) return [];
+	const text = decoder.decode(page.lines.subarray(wanted[0].start, wanted[wanted.length - 1].end));
+	return text.split('\n', wanted.length).map((line) => rowFromText(line, declaration));
 }
 
 /**

@@ -1,10 +1,11 @@
 /** @import {Transfer} from './download.js' */
 /** @import {Refused} from './refusal.js' */
 /** @import {Block} from './snapshot.js' */
-import {download, gather, revalidating} from './download.js';
+import {download, gather} from './download.js';
 import {generationDigest} from './identity.js';
 import {isObject, parseDocument} from './json.js';
 import {Refusal} from './refusal.js';
+import {uncached} from './uncached.js';
 
 /**
  * @typedef {object} SnapshotEntry
@@ -41,7 +42,7 @@ import {Refusal} from './refusal.js';
  * @returns {Promise<Index>}
  */
 export async function readIndex(location, transfer = {}) {
-	const root = parseDocument(await gather(download(location, revalidating(transfer)), 'index', transfer));
+	const root = parseDocument(await gather(download(location, uncached(transfer)), 'index', transfer));
 	if (!isObject(root) || root.format !== 1 || !isObject(root.snapshots) || ('seeds' in root && !isObject(root.seeds))) {
 		throw new Refusal('unreadable-format', 'it is not an index of format 1');
 	}

@@ -1,6 +1,8 @@
 // A row as one line of JSON, from which it comes back exactly.
+// The line is the snapshot's own list of values, or an object if the row came without its line.
 
-/** @import {Row, Value} from './declaration.js' */
+/** @import {Declaration, Row, Value} from './declaration.js' */
+import {parseRow} from './declaration.js';
 import {fromHex, toHex} from './hex.js';
 
 /** @param {Row} row */
@@ -13,10 +15,12 @@ export function rowToText(row) {
 
 /**
  * @param {string} text
+ * @param {Declaration} [declaration] of its entity
  * @returns {Row}
  */
-export function rowFromText(text) {
+export function rowFromText(text, declaration) {
 	const row = JSON.parse(text);
+	if (declaration && Array.isArray(row)) return parseRow(declaration, row);
 	for (const column in row) {
 		if (Array.isArray(row[column])) row[column] = fromTagged(row[column]);
 	}

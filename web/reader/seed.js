@@ -1,21 +1,22 @@
 /** @import {LogEvent, Seed} from './admission.js' */
 /** @import {Patience, Transfer} from './download.js' */
+/** @import {Line} from './epochs.js' */
 /** @import {Stream} from './identity.js' */
-/** @import {SeedEntry} from './publication.js' */
+/** @import {Manifest} from './manifest.js' */
 /** @import {Attempt, Refused} from './refusal.js' */
 /** @import {Body} from './withdrawals.js' */
 import {admit} from './admission.js';
 import {download, gather, inflate} from './download.js';
 import {requireHash} from './install.js';
-import {messageOf, mostTelling} from './refusal.js';
+import {messageOf, mostTelling, Refusal} from './refusal.js';
 import {contentHash} from './sha256.js';
-import {Tries} from './tries.js';
+import {takeFirst} from './tries.js';
 
 /** @typedef {{lastFromBlock: number, lastToBlock: number, latestBlock: number, events: LogEvent[]}} Segment */
 
 /**
  * What a store remembers of its seed. Of one that version 1 of IndexedDBStore saved, only the tip is known.
- * @typedef {{contentHash?: string, cut?: number, tip?: number, index?: string}} InstalledSeed
+ * @typedef {{contentHash?: string, cut?: number, tip?: number, index?: string, line?: Line}} InstalledSeed
  */
 
 /**
@@ -40,11 +41,20 @@ import {Tries} from './tries.js';
  */
 
 /**
- * @typedef {{location: string, index?: string, entry?: SeedEntry}} SeedOffer with the index that names it, if any
+ * @typedef {object} SeedOffer
+ * @property {string} location
+ * @property {string} [index] the location that has its entry, if any has
+ * @property {Manifest} [manifest]
+ * @property {Line} [line]
+ * @property {Refused} [refused] why it is not even to be downloaded
+ */
+
+/**
  * @typedef {{stream: Stream, store: StreamStore} & SeedRules & Transfer} SeedInstall
  *
  * @typedef {object} OfferRules
  * @property {boolean} [severalHosts]
+ * @property {boolean} [trustCaches] asks each location once, as etherfold does
  * @property {boolean} [replace] installs even though the store has this stream
  * @property {(seed: Body, offer: SeedOffer) => Promise<void>} [vet] throws a Refusal for a seed that must not be taken
  */
@@ -80,7 +90,7 @@ export function checkPin({expectedContentHash: pin}) {
  */
 export async function installSeed(options) {
 	checkPin(options);
-	return installOffered(offersAt(options.locations), options);
+	return installOffered(offersAt(options.locations), {...options, trustCaches: true});
 }
 
 /**
@@ -97,30 +107,33 @@ export async function* offersAt(locations) {
  * @returns {Promise<SeedOutcome>}
  */
 export async function installOffered(offers, options) {
-	const tries = new Tries(offers, options);
-	const {attempts} = tries;
-	for await (const {offer, patience} of tries) {
-		if (attempts.length === 0 && !options.replace) {
-			const obstacle = await obstacleIn(options.store, options.stream.digest);
-			if (obstacle) return {status: 'not-installed', ...obstacle, attempts};
+	/** @type {Refused | undefined} */
+	let obstacle;
+	// With no offer, that is the reason, whatever the store holds.
+	async function* whileWanted() {
+		for await (const offer of offers) {
+			obstacle = options.replace ? undefined : await obstacleIn(options.store, options.stream.digest);
+			if (obstacle) return;
+			yield offer;
 		}
-		const fetched = await fetchSeed(offer, {...options, ...patience}).catch((error) => tries.giveUp(offer, error));
-		if (!fetched) continue;
-
-		const {seed, installed} = fetched;
-		const segments = [...segmentsOf(seed, options.maxEventsPerBatch ?? 1000)];
-		await save(segments, installed, options);
-		return {
-			status: 'installed',
-			from: offer.location,
-			at: seed.coverage.toBlock,
-			reachesBackTo: seed.coverage.fromBlock,
-			events: seed.eventStream.length,
-			segments: segments.length,
-			attempts,
-		};
 	}
-	return {status: 'not-installed', ...mostTelling(attempts, RANKING), attempts};
+	const {taken, attempts} = await takeFirst(whileWanted(), options, (offer, how) => {
+		return fetchSeed(offer, {...options, ...how});
+	});
+	if (!taken) return {status: 'not-installed', ...(obstacle ?? mostTelling(attempts, RANKING)), attempts};
+
+	const {seed, installed} = taken.result;
+	const segments = [...segmentsOf(seed, options.maxEventsPerBatch ?? 1000)];
+	await save(segments, installed, options);
+	return {
+		status: 'installed',
+		from: taken.offer.location,
+		at: seed.coverage.toBlock,
+		reachesBackTo: seed.coverage.fromBlock,
+		events: seed.eventStream.length,
+		segments: segments.length,
+		attempts,
+	};
 }
 
 /**
@@ -138,18 +151,20 @@ async function obstacleIn(store, stream) {
 }
 
 /**
- * Vets the entry first, to save a download, and then the bytes, which nothing else holds to the entry.
+ * As in etherfold's tab, an index's seed is not held to its entry's hash. A manifest's is.
  * @param {SeedOffer} offer
  * @param {SeedInstall & OfferRules & Patience} options
  */
 async function fetchSeed(offer, options) {
 	const {stream, vet, expectedContentHash, reachBackTo = stream.defaultFromBlock} = options;
-	if (offer.entry?.contentHash) await vet?.(offer.entry, offer);
+	if (offer.refused) throw Refusal.of(offer.refused);
 	const bytes = await gather(inflate(download(offer.location, options)), 'seed', options);
 	const hash = contentHash(bytes);
 	if (expectedContentHash) requireHash(hash, expectedContentHash);
+	if (offer.manifest?.entry) requireHash(hash, offer.manifest.entry.contentHash);
 	const seed = admit(bytes, stream, reachBackTo);
-	const installed = {contentHash: hash, cut: seed.coverage.toBlock, tip: seed.chainHeadAtCapture, index: offer.index};
+	const {index, line} = offer;
+	const installed = {contentHash: hash, cut: seed.coverage.toBlock, tip: seed.chainHeadAtCapture, index, line};
 	await vet?.({stream: stream.digest, ...installed}, offer);
 	return {seed, installed};
 }

@@ -9,7 +9,8 @@ import {messageOf, Refusal} from './refusal.js';
  * @typedef {{key: string, value: string}} Cursor where indexing resumes; the value is JSON text
  * @typedef {{format: 2, processor: string, savedAt?: string, takenAt: Block, floor: number, cursor?: Cursor}} Head
  * @typedef {{entity: string, id: string[], row: Row | null}} Mutation a null row is a delete
- * @typedef {{head: Head} | {declarations: Declaration[]} | {block: Block, mutations: Mutation[]}} Part
+ * @typedef {{head: Head} | {declarations: Declaration[]} | {block: Block, mutations: Mutation[], lines: string[]}} Part
+ *   each mutation comes with its line of the document, or '' for a delete
  */
 
 /**
@@ -56,7 +57,7 @@ class Parser {
 		try {
 			for (const line of lines) {
 				this.#line++;
-				if (line.trim() !== '') this.#take(JSON.parse(line));
+				if (line.trim() !== '') this.#take(JSON.parse(line), line);
 			}
 		} catch (error) {
 			throw new Refusal('unreadable-format', `line ${this.#line}: ${messageOf(error)}`);
@@ -73,10 +74,13 @@ class Parser {
 		}
 	}
 
-	/** @param {unknown} value */
-	#take(value) {
+	/**
+	 * @param {unknown} value
+	 * @param {string} line
+	 */
+	#take(value, line) {
 		if (!this.#head) this.#takeHead(value);
-		else if (Array.isArray(value)) this.#takeUpsert(value);
+		else if (Array.isArray(value)) this.#takeUpsert(value, line);
 		else if (!isObject(value)) throw new Error('it is neither an object nor a row');
 		else if ('delete' in value) this.#takeDelete(value.delete);
 		else if ('entity' in value) this.#openSection(value.entity);
@@ -118,7 +122,7 @@ class Parser {
 		this.#blockHashes.add(hash);
 		this.#block = {number, hash, timestamp};
 		this.#section = undefined;
-		this.#parts.push({block: this.#block, mutations: []});
+		this.#parts.push({block: this.#block, mutations: [], lines: []});
 	}
 
 	/** @param {any} entity */
@@ -128,10 +132,13 @@ class Parser {
 		if (!this.#section) throw new Error(`${entity} is not declared`);
 	}
 
-	/** @param {unknown[]} values */
-	#takeUpsert(values) {
+	/**
+	 * @param {unknown[]} values
+	 * @param {string} line
+	 */
+	#takeUpsert(values, line) {
 		const section = this.#currentSection();
-		this.#mutate(section, values.slice(0, section.id.length), parseRow(section, values));
+		this.#mutate(section, values.slice(0, section.id.length), parseRow(section, values), line);
 	}
 
 	/** @param {unknown} id */
@@ -139,7 +146,7 @@ class Parser {
 		const section = this.#currentSection();
 		if (this.#block?.number === this.#head?.floor) throw new Error('the floor block has a delete');
 		if (!Array.isArray(id) || id.length !== section.id.length) throw new Error(`it is not an id of ${section.name}`);
-		this.#mutate(section, id, null);
+		this.#mutate(section, id, null, '');
 	}
 
 	#currentSection() {
@@ -151,14 +158,19 @@ class Parser {
 	 * @param {Declaration} section
 	 * @param {any[]} id
 	 * @param {Row | null} row
+	 * @param {string} line
 	 */
-	#mutate(section, id, row) {
+	#mutate(section, id, row, line) {
 		if (id.some((part) => typeof part !== 'string' || part.includes('\0'))) {
 			throw new Error('an id is not text, or holds a NUL');
 		}
 		const mutation = {entity: section.name, id, row};
 		const part = this.#parts.at(-1);
-		if (part && 'mutations' in part) part.mutations.push(mutation);
-		else this.#parts.push({block: /** @type {Block} */ (this.#block), mutations: [mutation]});
+		if (part && 'mutations' in part) {
+			part.mutations.push(mutation);
+			part.lines.push(line);
+		} else {
+			this.#parts.push({block: /** @type {Block} */ (this.#block), mutations: [mutation], lines: [line]});
+		}
 	}
 }

@@ -36,9 +36,12 @@ export class Sorter {
 		this.#bounds = bounds;
 	}
 
-	/** @param {Mutation[]} mutations */
-	async add(mutations) {
-		for (const keyed of keyedRows(mutations)) {
+	/**
+	 * @param {Mutation[]} mutations
+	 * @param {string[]} [lines] the snapshot's own
+	 */
+	async add(mutations, lines) {
+		for (const keyed of keyedRows(mutations, lines)) {
 			this.#held.push(keyed);
 			this.#heldBytes += sizeOf(keyed);
 		}

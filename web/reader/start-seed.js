@@ -1,10 +1,12 @@
+/** @import {Held} from './epochs.js' */
+/** @import {Look} from './look.js' */
 /** @import {Refused} from './refusal.js' */
 /** @import {SeedOffer, SeedOutcome, SeedRules, StreamStore} from './seed.js' */
 /** @import {Visit} from './start.js' */
 /** @import {Body} from './withdrawals.js' */
-import {originOf} from './local.js';
-import {resolveBody} from './publication.js';
-import {messageOf, Refusal, refused} from './refusal.js';
+import {askLedgers, asSuperseded} from './local.js';
+import {urlOf} from './locations.js';
+import {messageOf, Refusal} from './refusal.js';
 import {installOffered, offersAt} from './seed.js';
 import {inTurn} from './turns.js';
 import {asWithdrawn} from './withdrawals.js';
@@ -17,29 +19,31 @@ import {asWithdrawn} from './withdrawals.js';
 /**
  * Installs a seed if the store has none, or has one that is withdrawn.
  * @param {Visit} visit
+ * @param {Look} look for the stream's seed
  * @param {SeedRules & {locations?: string | string[]}} rules
  * @returns {Promise<SeedOutcome & HeldSeed>}
  */
-export async function settleSeed(visit, rules) {
-	const {options, stream} = visit;
+export async function settleSeed(visit, look, rules) {
+	const {options, stream, site} = visit;
 	const store = /** @type {StreamStore} */ (options.store);
 	const own = rules.locations ? [rules.locations].flat() : undefined;
 
-	// This reads the ledgers before the turn, so that other tabs do not wait for them.
-	await checkHeldSeed(visit, store);
+	// This waits for the hosts before the turn, so that other tabs do not wait for them.
+	await look.decide({held: await heldIn(visit).catch(() => undefined), needsNone: true});
+	await checkHeldSeed(visit, look, own);
 	return inTurn(visit, async () => {
-		const {withdrawn, ...doubt} = await checkHeldSeed(visit, store);
-		const outcome = await installOffered(own ? offersAt(own) : listedSeeds(visit), {
+		const {withdrawn, ...doubt} = await checkHeldSeed(visit, look, own);
+		const outcome = await installOffered(own ? offersAt(own) : listedSeeds(look), {
 			...options,
 			...rules,
 			store,
 			stream,
-			severalHosts: (own?.length ?? visit.mirrors.count) > 1,
+			severalHosts: (own ?? site.locations).length > 1,
 			replace: withdrawn !== undefined,
-			vet: (body, {index}) => refuseWithdrawn(visit, body, index),
+			vet: (body, offer) => refuseWithdrawn(look, body, offer),
 		});
 		const unlisted = !own && outcome.status === 'not-installed' && outcome.reason === 'no-locations';
-		if (unlisted) outcome.message = `no index lists a seed of stream ${stream.digest}`;
+		if (unlisted) outcome.message = `no location has a seed of stream ${stream.digest}`;
 
 		if (!withdrawn) return {...outcome, ...doubt};
 		if (outcome.status === 'installed') return {...outcome, replaced: withdrawn};
@@ -49,52 +53,73 @@ export async function settleSeed(visit, rules) {
 }
 
 /**
- * Like the snapshot's entry, the seed's must be in the first valid index. Later ones only stand in for its body.
- * @param {Visit} visit
+ * @param {Look} look
  * @returns {AsyncGenerator<SeedOffer>}
  */
-async function* listedSeeds({mirrors, stream: {digest}}) {
-	if (mirrors.first?.index.seeds?.[digest]?.stream !== digest) return;
-	for await (const {location, index} of mirrors) {
-		const entry = index.seeds?.[digest];
-		if (entry?.stream === digest) yield {location: resolveBody(location, entry.body), index: location, entry};
+async function* listedSeeds(look) {
+	for await (const offer of look.offers({patient: look.best() !== undefined})) {
+		if (offer.withdrawn) yield {...offer, refused: asWithdrawn(offer.entry)};
+		else yield {...offer, index: urlOf(offer.index), refused: offer.doubt};
 	}
 }
 
 /**
- * An index goes on naming a withdrawn seed if there was none before it. So a seed is taken only on the ledger's word.
- * @param {Visit} visit
+ * A manifest's seed is held to its hash. Any other is taken only on the ledgers' word.
+ * @param {Look} look
  * @param {Body} body
- * @param {string} [index]
+ * @param {SeedOffer} offer
  */
-async function refuseWithdrawn({withdrawals}, body, index) {
-	if (await withdrawals.has(body, [index])) throw Refusal.of(asWithdrawn(body));
+async function refuseWithdrawn(look, body, {manifest, index}) {
+	if (manifest) return;
+	const {withdrawn, doubts} = await look.askLedgers(body, index ? look.withoutManifest() : look.answered());
+	if (withdrawn) throw Refusal.of(asWithdrawn(body));
+	if (!index && doubts.length > 0) throw Refusal.of(doubts[0]);
+}
+
+/**
+ * Returns what is known of the store's seed, if it has one.
+ * @param {Visit} visit
+ * @returns {Promise<Held | undefined>}
+ */
+async function heldIn({options: {store}, stream: {digest, config}}) {
+	if (!isReplaceable(store)) return (await store.hasStream?.(digest)) ? {stream: digest} : undefined;
+	const seed = await store.installedSeed?.(digest);
+	// A publisher cuts a seed at its tip minus the finality.
+	return seed && {...seed, stream: digest, cut: seed.cut ?? (seed.tip && seed.tip - config.finality)};
+}
+
+/** @param {Partial<StreamStore>} store */
+function isReplaceable(store) {
+	return Boolean(store.installedSeed && store.replaceStream);
 }
 
 /**
  * @param {Visit} visit
- * @param {StreamStore} store
+ * @param {Look} look
+ * @param {string[] | undefined} own the app's own locations of a seed
  * @returns {Promise<{withdrawn?: Refused, unchecked?: Refused}>}
  */
-async function checkHeldSeed(visit, store) {
-	const {digest, config} = visit.stream;
-	const replaceable = store.installedSeed && store.replaceStream;
+async function checkHeldSeed(visit, look, own) {
 	let held;
 	try {
-		held = replaceable ? await store.installedSeed?.(digest) : (await store.hasStream(digest)) && {};
+		held = await heldIn(visit);
 	} catch (error) {
 		return {unchecked: {reason: 'subtree-unreadable', message: messageOf(error)}};
 	}
+	await look.weigh(held);
 	if (!held) return {};
-	if (!visit.mirrors.first) return {unchecked: {reason: 'unreachable', message: 'no index could be read'}};
 
-	const {contentHash, cut, tip} = held;
-	// A publisher cuts a seed at its tip minus the finality.
-	const body = {stream: digest, contentHash, cut: cut ?? (tip && tip - config.finality)};
-	try {
-		if (!(await visit.withdrawals.has(body, [originOf(visit, held)]))) return {};
-		return replaceable ? {withdrawn: asWithdrawn(body)} : {unchecked: asWithdrawn(body)};
-	} catch (error) {
-		return {unchecked: refused(error)};
-	}
+	/** @param {Refused} why */
+	const wrong = ({reason, message}) => {
+		return isReplaceable(visit.options.store) ? {withdrawn: {reason, message}} : {unchecked: {reason, message}};
+	};
+	// An epoch says nothing of a seed that came from elsewhere, but a ledger lists every withdrawn one.
+	const standing = own ? 'foreign' : look.standingOf(held);
+	if (look.seen && standing === 'superseded') return wrong(asSuperseded(held, look.seen));
+	if (!look.isAnswered) return {unchecked: {reason: 'unreachable', message: 'no location could be read'}};
+
+	const ledgers = standing === 'foreign' ? look.answered() : look.withoutManifest();
+	const {withdrawn, doubt} = await askLedgers(visit, look, held, ledgers);
+	if (withdrawn) return wrong(asWithdrawn(held));
+	return doubt ? {unchecked: doubt} : {};
 }

@@ -3,26 +3,25 @@
 /** @import {Transfer} from './download.js' */
 /** @import {Stream} from './identity.js' */
 /** @import {Store} from './install.js' */
-/** @import {Index} from './publication.js' */
 /** @import {SeedRules, StreamStore} from './seed.js' */
 /** @import {Source} from './source.js' */
-/** @import {PublicationStatus, Status} from './status.js' */
+/** @import {Status} from './status.js' */
 import {loadBundle} from './bundle.js';
 import {abortedWith} from './download.js';
+import {Feed} from './feed.js';
 import {identifyStream} from './identity.js';
-import {describeLocal} from './local.js';
-import {Mirrors} from './mirrors.js';
-import {findGeneration} from './publication.js';
-import {messageOf, mostTelling, refused} from './refusal.js';
+import {checkLocal, describeLocal, ofSubject, recallLocal} from './local.js';
+import {Look} from './look.js';
+import {generationOf, seedOf} from './manifest.js';
+import {messageOf, refused} from './refusal.js';
 import {checkPin} from './seed.js';
+import {Site} from './site.js';
 import {settleSeed} from './start-seed.js';
 import {settleSnapshot} from './start-snapshot.js';
-import {StatusFeed} from './status.js';
-import {Withdrawals} from './withdrawals.js';
 
 /**
  * @typedef {object} App
- * @property {string | string[]} locations of publication.json, in the order to try them
+ * @property {string | string[]} locations of publication.json. All are asked, and the earlier are preferred
  * @property {Source} source
  * @property {StreamConfig} [streamConfig]
  * @property {string} bundle the location of the very file that the publisher folded with
@@ -43,26 +42,50 @@ import {Withdrawals} from './withdrawals.js';
  * @typedef {object} Visit
  * @property {App & Transfer & {signal: AbortSignal}} options
  * @property {Stream} stream
- * @property {StatusFeed} status
- * @property {Mirrors} mirrors
- * @property {Withdrawals} withdrawals
+ * @property {Feed<Status>} status
+ * @property {Site} site
  */
 
 /**
- * Starts an app from a publication: loads the bundle, reads the index, admits a seed if asked, and keeps or
+ * Starts an app from a publication: loads the bundle, asks the locations, admits a seed if asked, and keeps or
  * installs that generation's snapshot. Each refusal is on the status. Only a mistake in the options is thrown.
  * @param {App & Transfer} options
  * @returns {Starting}
  */
 export function start(options) {
-	const seed = seedRulesOf(options);
+	const stream = checkOptions(options);
+	const requests = abortedWith(options.signal);
+	const visit = newVisit({...options, signal: requests.signal}, stream);
+	const {status} = visit;
+
+	async function finish() {
+		try {
+			const {bundle, look, seedLook} = await runSteps(visit);
+			status.update({phase: 'done'});
+			// A slow location may be the only one that knows of a withdrawal. The store may be closed before it tells.
+			const late = [look?.hearOut(() => checkLocal(visit, look)), seedLook?.hearOut()];
+			Promise.allSettled(late).then(() => requests.abort());
+			return {status: status.current, processor: bundle?.processor};
+		} catch (error) {
+			status.update(options.signal?.aborted ? {phase: 'cancelled'} : {phase: 'failed', failure: messageOf(error)});
+			requests.abort();
+			throw error;
+		}
+	}
+	return {subscribe: (listener) => status.subscribe(listener), done: finish()};
+}
+
+/**
+ * Throws for a mistake in an app's options, and else returns its stream.
+ * @param {App} app
+ */
+export function checkOptions(app) {
+	const seed = seedRulesOf(app);
 	if (seed) {
 		checkPin(seed);
-		if (!options.store.saveSegment) throw new TypeError('a seed needs a store with hasStream and saveSegment');
+		if (!app.store.saveSegment) throw new TypeError('a seed needs a store with hasStream and saveSegment');
 	}
-	const stream = identifyStream(options.source, options.streamConfig);
-	const status = new StatusFeed({phase: 'starting', stream: stream.digest, publication: {status: 'reading'}});
-	return {subscribe: (listener) => status.subscribe(listener), done: finish(options, stream, status)};
+	return identifyStream(app.source, app.streamConfig);
 }
 
 /** @param {App} app */
@@ -71,77 +94,70 @@ function seedRulesOf({seed}) {
 }
 
 /**
- * @param {App & Transfer} options
- * @param {Stream} stream
- * @param {StatusFeed} status
- */
-async function finish(options, stream, status) {
-	const requests = abortedWith(options.signal);
-	try {
-		const processor = await runSteps({...options, signal: requests.signal}, stream, status);
-		status.update({phase: 'done'});
-		return {status: status.current, processor};
-	} catch (error) {
-		status.update(options.signal?.aborted ? {phase: 'cancelled'} : {phase: 'failed', failure: messageOf(error)});
-		throw error;
-	} finally {
-		// A location that was overtaken may still be waited for.
-		requests.abort();
-	}
-}
-
-/**
  * @param {Visit['options']} options
  * @param {Stream} stream
- * @param {StatusFeed} status
+ * @returns {Visit}
  */
-async function runSteps(options, stream, status) {
-	const mirrors = new Mirrors([options.locations].flat(), options);
-
-	// The local state is described first, since that needs no answer from the publication's host.
-	const installed = await options.store.installed();
-	status.update({local: describeLocal(installed, stream.digest), bundle: {status: 'loading'}});
-	const bundle = await tryLoading(options, status);
-	status.update({local: describeLocal(installed, stream.digest, bundle?.identity)});
-
-	status.update({publication: await lookUp(mirrors, stream, bundle)});
-	const visit = {options, stream, status, mirrors, withdrawals: new Withdrawals(mirrors.first?.location, options)};
-
-	const seed = seedRulesOf(options);
-	if (seed) {
-		status.update({seed: {status: 'installing'}});
-		status.update({seed: await settleSeed(visit, seed)});
-	}
-	if (bundle) status.update({snapshot: await settleSnapshot(visit, bundle)});
-	return bundle?.processor;
+export function newVisit(options, stream) {
+	const status = new Feed(
+		/** @type {Status} */ ({phase: 'starting', stream: stream.digest, publication: {status: 'reading'}}),
+	);
+	return {options, stream, status, site: new Site(options.locations, options)};
 }
 
 /**
- * @param {App & Transfer} options
- * @param {StatusFeed} status
+ * @param {Visit} visit
+ * @param {Bundle} [loaded] the app's bundle, if an earlier visit has loaded it
+ * @returns {Promise<{bundle?: Bundle, look?: Look, seedLook?: Look}>}
  */
-async function tryLoading(options, status) {
+export async function runSteps(visit, loaded) {
+	const {options, stream, status, site} = visit;
+	const {store} = options;
+	const seed = seedRulesOf(options);
+	const seedLook = seed ? new Look(site, seedOf(stream.digest), store) : undefined;
+
+	// The local state is described first, since that needs no answer from the publication's host.
+	status.update({local: describeLocal(await store.installed(), {stream: stream.digest}), bundle: {status: 'loading'}});
+	const bundle = await tryLoading(visit, loaded);
+	const look = bundle && (await lookUp(visit, bundle));
+
+	if (seed && seedLook) {
+		status.update({seed: {status: 'installing'}});
+		status.update({seed: await settleSeed(visit, seedLook, seed)});
+	}
+	if (bundle && look) await settleSnapshot(visit, look, bundle);
+	return {bundle, look, seedLook};
+}
+
+/**
+ * @param {Visit} visit
+ * @param {Bundle} [loaded]
+ */
+async function tryLoading({options, status}, loaded) {
 	try {
-		const bundle = await loadBundle(options.bundle, options);
+		const bundle = loaded ?? (await loadBundle(options.bundle, options));
 		status.update({bundle: {status: 'loaded', processor: bundle.identity}});
 		return bundle;
 	} catch (error) {
-		status.update({bundle: {status: 'refused', ...refused(error)}});
+		const message = 'the bundle did not load';
+		status.update({
+			bundle: {status: 'refused', ...refused(error)},
+			publication: {status: 'refused', reason: 'no-processor-identity', message, attempts: []},
+		});
 	}
 }
 
 /**
- * @param {Mirrors} mirrors
- * @param {Stream} stream
- * @param {Bundle | undefined} bundle
- * @returns {Promise<PublicationStatus>}
+ * @param {Visit} visit
+ * @param {Bundle} bundle
  */
-async function lookUp(mirrors, {digest}, bundle) {
-	/** @param {Index} index */
-	const hasEntry = (index) => !bundle || findGeneration(index, digest, bundle.identity).status === 'found';
-	const attempts = await mirrors.chooseFirst(hasEntry);
-	if (!mirrors.first) return {status: 'refused', ...mostTelling(attempts), attempts};
-	const {location: from, index} = mirrors.first;
-	if (bundle) return {...findGeneration(index, digest, bundle.identity), from, attempts};
-	return {status: 'refused', reason: 'no-processor-identity', message: 'the bundle did not load', from, attempts};
+async function lookUp(visit, {identity: processor}) {
+	const {options, stream, status, site} = visit;
+	const subject = generationOf(stream.digest, processor);
+	const look = new Look(site, subject, options.store);
+	await options.store.select?.({scope: look.scope, stream: stream.digest, processor, locations: site.urls});
+	const {installed, local} = await recallLocal(visit, subject);
+	status.update({local});
+	await look.decide({held: ofSubject(installed, subject)});
+	return look;
 }

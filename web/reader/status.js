@@ -5,7 +5,7 @@
 /** @import {HeldSeed} from './start-seed.js' */
 
 /**
- * @typedef {{status: 'reading'} | ((Found | NotFound) & {from?: string, attempts: Attempt[]})} PublicationStatus
+ * @typedef {{status: 'reading'} | ((Found | NotFound) & {from?: string, epoch?: number, attempts: Attempt[]})} PublicationStatus
  * @typedef {{status: 'loading'} | {status: 'loaded', processor: string} | ({status: 'refused'} & Refused)} BundleStatus
  */
 
@@ -40,37 +40,3 @@
  * @property {SnapshotStatus} [snapshot]
  * @property {string} [failure] when failed, the message of the store's error
  */
-
-/** A status, and those who follow it. */
-export class StatusFeed {
-	/** @type {Set<(status: Status) => void>} */
-	#listeners = new Set();
-
-	/** @param {Status} status */
-	constructor(status) {
-		this.current = status;
-	}
-
-	/**
-	 * Calls a listener now and at each change, until the returned function is called. That makes it a Svelte store.
-	 * @param {(status: Status) => void} listener
-	 */
-	subscribe(listener) {
-		this.#listeners.add(listener);
-		listener(this.current);
-		return () => void this.#listeners.delete(listener);
-	}
-
-	/** @param {Partial<Status>} change */
-	update(change) {
-		this.current = {...this.current, ...change};
-		for (const listener of this.#listeners) {
-			try {
-				listener(this.current);
-			} catch (error) {
-				// A fault in showing the progress must not undo the install.
-				console.error(error);
-			}
-		}
-	}
-}

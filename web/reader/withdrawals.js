@@ -25,56 +25,24 @@ import {readLedger} from './ledger.js';
  * @param {Body} body
  * @param {Transfer} [transfer]
  */
-export function isWithdrawn(locations, body, transfer = {}) {
-	const [first, ...others] = [locations].flat();
-	return new Withdrawals(first, transfer).has(body, others);
-}
-
-/** The ledgers of a site and of its mirrors. Each is read at most once. */
-export class Withdrawals {
-	/** @type {Map<string, Promise<Ledger>>} */
-	#ledgers = new Map();
-	#first;
-	#transfer;
-
-	/**
-	 * @param {string | undefined} first the location of the index whose ledger is always asked
-	 * @param {Transfer} transfer
-	 */
-	constructor(first, transfer) {
-		this.#first = first;
-		this.#transfer = transfer;
-	}
-
-	/**
-	 * Reports whether any ledger has withdrawn a body. If none has and one cannot be read, it throws that Refusal.
-	 * @param {Body} body
-	 * @param {(string | undefined)[]} others the locations of more indexes to ask beside, such as the body's own
-	 */
-	async has(body, others) {
-		const locations = [...new Set([this.#first, ...others])].filter((location) => location !== undefined);
-		const answers = await Promise.allSettled(locations.map(async (at) => withdraws(await this.#ledger(at), body)));
-		if (answers.some((answer) => answer.status === 'fulfilled' && answer.value)) return true;
-		const failed = answers.find((answer) => answer.status === 'rejected');
-		if (failed) throw failed.reason;
-		return false;
-	}
-
-	/** @param {string} location */
-	#ledger(location) {
-		// Another host may be the one that hangs, and must not hold up a start that has its index.
-		const timeout = location === this.#first ? this.#transfer.timeout : headStart(this.#transfer);
-		const ledger = this.#ledgers.get(location) ?? readLedger(location, {...this.#transfer, timeout});
-		this.#ledgers.set(location, ledger);
-		return ledger;
-	}
+export async function isWithdrawn(locations, body, transfer = {}) {
+	const asked = [...new Set([locations].flat())].map(async (location, i) => {
+		// A mirror that hangs must not hold up the answer.
+		const timeout = i === 0 ? transfer.timeout : headStart(transfer);
+		return withdraws(await readLedger(location, {...transfer, timeout}), body);
+	});
+	const answers = await Promise.allSettled(asked);
+	if (answers.some((answer) => answer.status === 'fulfilled' && answer.value)) return true;
+	const failed = answers.find((answer) => answer.status === 'rejected');
+	if (failed) throw failed.reason;
+	return false;
 }
 
 /**
  * @param {Ledger} ledger
  * @param {Body} body
  */
-async function withdraws(ledger, body) {
+export async function withdraws(ledger, body) {
 	const key = body.processor === undefined ? body.stream : generationDigest(body.stream, body.processor);
 	const withdrawal = ledger.withdrawals[key];
 	if (!withdrawal || withdrawal.count <= 0) return false;

@@ -6,12 +6,13 @@ let running;
 
 /**
  * Starts from a publication, and returns the last status with all that the store then holds.
- * With `v1` it uses the reader that wrote version 1 of the database.
+ * With `v1` or `v2` it uses the reader that wrote that version of the database.
  */
-export async function run({v1, ...options}) {
+export async function run({v1, v2, database = 'app', ...options}) {
 	if (!v1) actOld();
-	const {IndexedDBStore, start} = await import(v1 ? '/v1/web/reader/index.js' : '../reader/index.js');
-	store = await IndexedDBStore.open('app');
+	const folder = (v1 && '/v1/web') || (v2 && '/v2/web') || '..';
+	const {IndexedDBStore, start} = await import(`${folder}/reader/index.js`);
+	store = await IndexedDBStore.open(database);
 	const starting = start({...options, store});
 	starting.subscribe((status) => {
 		latest = status;

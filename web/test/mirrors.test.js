@@ -14,14 +14,18 @@ const late = (file) => async (init) => {
 	return new Response(file);
 };
 
-test('a slow location is overtaken, and its request ends with the start', async () => {
+test("a slow location is overtaken, and its request ends with the app's signal", async () => {
+	const cancel = new AbortController();
 	let request;
 	const hanging = (init) => {
 		request = init.signal;
 		return silent(init);
 	};
-	const status = await statusOf(app({'/a/publication.json': hanging, ...publication('/b', NEW)}, {timeout}));
+	const status = await statusOf(
+		app({'/a/publication.json': hanging, ...publication('/b', NEW)}, {timeout, signal: cancel.signal}),
+	);
 	assert.deepEqual([status.publication.from, reasons(status.publication)], ['/b/publication.json', ['unreachable']]);
+	cancel.abort();
 	assert.equal(request.reason.name, 'AbortError');
 });
 

@@ -6,6 +6,7 @@ import {
 	BUNDLE,
 	GENERATION,
 	petAt,
+	petIn,
 	publication,
 	reasons,
 	STREAM,
@@ -24,8 +25,6 @@ async function storeWith(document, folder = '/a') {
 	assert.equal((await statusOf(options)).snapshot.status, 'bootstrapped');
 	return options.store;
 }
-
-const petIn = async (store) => (await store.rows('pet')).map(({id}) => id).join();
 
 for (const [published, follow, snapshot, pet] of [
 	[LATER, false, {status: 'kept-local', at: 100, behind: 20}, 'wrong'],
@@ -66,8 +65,7 @@ for (const [name, document, asksList] of [
 	test(`a snapshot ${name} is kept`, async () => {
 		const options = app({...publication('/a', LATER), ...WITHDRAWN}, {store: await storeWith(document)});
 		assert.equal((await statusOf(options)).snapshot.status, 'kept-local');
-		const list = asksList ? ['/a/efgit-withdrawn.json'] : [];
-		assert.deepEqual(options.fetch.asked, ['/a/publication.json', '/app.js', '/a/efgit.json', ...list]);
+		assert.equal(options.fetch.asked.includes('/a/efgit-withdrawn.json'), asksList);
 	});
 }
 
@@ -91,6 +89,19 @@ test('a mirror that is behind does not bring the withdrawn snapshot back, even o
 	const files = {...publication('/a', GOOD), '/a/state.gz': undefined, ...WITHDRAWN, ...publication('/b', WRONG)};
 	const {snapshot} = await statusOf(app(files));
 	assert.deepEqual(reasons(snapshot), ['unreachable', 'withdrawn']);
+});
+
+test("a ledger's withdrawal holds against a stale mirror, whichever is first, and when that ledger is down", async () => {
+	const stale = publication('/b', WRONG);
+	const files = {...publication('/a', GOOD), ...WITHDRAWN, ...stale};
+	const options = {store: new MemoryStore(), follow: true};
+	for (const [served, locations] of [
+		[files, ['/b/publication.json', '/a/publication.json']],
+		[stale, ['/a/publication.json', '/b/publication.json']],
+	]) {
+		await statusOf(app(served, {...options, locations}));
+		assert.equal(await petIn(options.store), 'good');
+	}
 });
 
 test('a snapshot that only its own mirror had is withdrawn by that mirror', async () => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import {test} from 'node:test';
 import {MemoryStore} from '../reader/index.js';
-import {app, petAt, publication, SEED, STREAM, sha256, statusOf, withdrawing} from './support.js';
+import {app, manifestIn, petAt, publication, SEED, STREAM, sha256, statusOf, withdrawing} from './support.js';
 
 const {coverage, eventStream} = JSON.parse(SEED);
 const WRONG = JSON.stringify({...JSON.parse(SEED), eventStream: eventStream.slice(1)});
@@ -77,4 +77,31 @@ test('a store that cannot replace its seed is told that it may be withdrawn', as
 	await storeWith(WRONG, store);
 	const seed = await seedOf({...listing(SEED), ...WITHDRAWN}, store);
 	assert.deepEqual([seed.reason, seed.unchecked.reason], ['subtree-not-empty', 'withdrawn']);
+});
+
+function manifesting(folder, seed, epoch) {
+	const entry = seed && {stream: STREAM, body: 'seed.gz', contentHash: sha256(seed), coverage};
+	const manifest = JSON.stringify({format: 1, stream: STREAM, epoch, entry});
+	return {[manifestIn(folder, STREAM)]: manifest, [`${folder}/seed.gz`]: seed ?? undefined};
+}
+
+test('a new epoch replaces a seed, and a stale mirror does not bring it back', async () => {
+	const store = new MemoryStore();
+	await seedOf(manifesting('/a', WRONG, 0), store);
+	const removed = await seedOf({...manifesting('/a', WRONG, 0), ...manifesting('/b', null, 50)}, store);
+	assert.deepEqual([removed.reason, removed.removed.reason], ['no-locations', 'withdrawn']);
+	await seedOf(manifesting('/a', WRONG, 0), store);
+	assert.equal(await store.hasStream(STREAM), false);
+
+	await seedOf({...manifesting('/a', WRONG, 0), ...manifesting('/b', SEED, 50)}, store);
+	assert.deepEqual(await eventsIn(store), eventStream);
+});
+
+test('a seed that a new epoch puts back is kept, with what the app has added', async () => {
+	const store = new MemoryStore();
+	await seedOf(manifesting('/a', SEED, 0), store);
+	store.saveSegment(STREAM, {events: ['own']});
+	await seedOf(manifesting('/a', SEED, 50), store);
+	assert.equal((await seedOf(manifesting('/a', WRONG, 50), store)).reason, 'subtree-not-empty');
+	assert.deepEqual(await eventsIn(store), [...eventStream, 'own']);
 });

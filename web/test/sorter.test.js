@@ -50,7 +50,7 @@ for (const [count, ids, runBytes] of [
 
 			const want = [...ENTITIES].sort().flatMap((entity) => liveRows(mutations, entity));
 			assert.deepEqual(
-				pages.flatMap(rowsOf).map(({n}) => n),
+				pages.flatMap((page) => rowsOf(page)).map(({n}) => n),
 				want.map(({n}) => n),
 			);
 			assert.ok(runs.mostReading <= 3, `${runs.mostReading} runs were read at once`);
@@ -111,4 +111,28 @@ test('a scan of a MemoryStore gives its rows, from the state that it began in', 
 	assert.ok(want.length > 1);
 	assert.deepEqual(scanned, want);
 	assert.equal((await store.scan('absent').next()).done, true);
+});
+
+test('a scan of a MemoryStore takes whole columns as a prefix', async () => {
+	const store = new MemoryStore();
+	const ids = [
+		['a', '1'],
+		['a', '12'],
+		['ab', '1'],
+	];
+	store.begin([{name: 'pet'}]);
+	store.applyBlock(
+		{},
+		ids.map((id) => ({entity: 'pet', id, row: id})),
+	);
+	store.commit({});
+	for (const [prefix, want] of [
+		[['a'], ids.slice(0, 2)],
+		[['a', '1'], ids.slice(0, 1)],
+		[[''], []],
+	]) {
+		const scanned = [];
+		for await (const row of store.scan('pet', ...prefix)) scanned.push(row);
+		assert.deepEqual(scanned, want);
+	}
 });

@@ -2,16 +2,35 @@ import assert from 'node:assert/strict';
 import {test} from 'node:test';
 import {gzipSync} from 'node:zlib';
 import {resolveBody, start} from '../reader/index.js';
-import {app, BUNDLE, pets, publication, reasons, SEED, SEEDS, STREAM, sha256, silent, statusOf} from './support.js';
+import {
+	app,
+	BUNDLE,
+	manifestIn,
+	pets,
+	publication,
+	reasons,
+	SEED,
+	SEEDS,
+	STREAM,
+	sha256,
+	silent,
+	statusOf,
+} from './support.js';
 
 const REX = pets([['rex', 3]]);
 const MANY = pets(Array.from({length: 20_000}, (_, i) => [`pet ${i}`, i]));
 
 test('an app starts from its entry, asks for each file once, and for no seed', async () => {
-	const options = app(publication('/a', REX, SEEDS));
+	const options = app(publication('/a', REX, SEEDS), {locations: '/a/publication.json'});
 	const {status, processor} = await start(options).done;
 	assert.deepEqual(status.snapshot, {status: 'bootstrapped', at: 100, from: '/a/state.gz', attempts: []});
-	assert.deepEqual(options.fetch.asked, ['/a/publication.json', '/app.js', '/a/state.gz']);
+	assert.deepEqual(options.fetch.asked, [
+		'/app.js',
+		manifestIn('/a'),
+		'/a/publication.json',
+		'/a/efgit.json',
+		'/a/state.gz',
+	]);
 	assert.deepEqual(await options.store.rows('pet'), [{id: 'rex', age: 3}]);
 	assert.equal(processor.entities[0].name, 'pet');
 	assert.deepEqual(structuredClone(status), status);
@@ -54,6 +73,11 @@ for (const [reason, bundle] of [
 	['not-self-contained', `import "node:fs";${BUNDLE}`],
 	['not-self-contained', `export*from'./x.js';${BUNDLE}`],
 	['not-self-contained', `const later=()=>import("x");${BUNDLE}`],
+	['not-self-contained', `// import\nimport a from "x";${BUNDLE}`],
+	['not-self-contained', `const a=\`\${import("x")}\`;${BUNDLE}`],
+	[undefined, `// import {a} from "viem"\n/* export * from './x.js' */${BUNDLE}`],
+	[undefined, `#!/bin/node\nconst a='use import("x")',b=\` import "y"\`,c=/ import "z"/;${BUNDLE}`],
+	['unreadable-module', '/* import "x" */export const = ;'],
 	['unreadable-module', 'export const = ;'],
 	['unreadable-module', 'throw new Error("no")'],
 	['not-a-processor', 'export default ()=>({entities:[]})'],
@@ -65,6 +89,11 @@ for (const [reason, bundle] of [
 		assert.equal((await statusOf(app({'/app.js': bundle}))).bundle.reason, reason);
 	});
 }
+
+test('the refusal names the import, and not a mention of another', async () => {
+	const bundle = `/* import "a" */const b=' import "b"';import "c";/* import "d" */${BUNDLE}`;
+	assert.equal((await statusOf(app({'/app.js': bundle}))).bundle.message, 'it still imports c');
+});
 
 const stalling = (init) =>
 	new Response(

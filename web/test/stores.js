@@ -47,6 +47,11 @@ async function expectState(store, name) {
 		expect(`rows of ${entity}`, await store.rows(entity), want);
 		if (store.scan) expect(`scan of ${entity}`, await collect(store.scan(entity)), want);
 
+		for (const prefix of store.select ? [['a'], [''], ['1'], want.at(-1)?.id ?? []] : []) {
+			const matching = want.filter(({id}) => prefix.every((part, i) => id[i] === part));
+			expect(`scan of ${entity} ${prefix}`, await collect(store.scan(entity, ...prefix)), matching);
+		}
+
 		const byId = new Map(want.map((row) => [JSON.stringify(row.id), row]));
 		const edges = [want.at(0), want.at(-1)].filter(Boolean);
 		for (const {id} of [...mutations.slice(0, 20), ...edges]) {
@@ -148,4 +153,26 @@ export async function installsAgain() {
 	const store = await open();
 	await install(store, 'small');
 	expect('runs', await runsStored(), 1);
+}
+
+export async function dropsWhatIsLongUnused() {
+	const {now} = Date;
+	const select = async (store, name, days) => {
+		Date.now = () => now() + days * 24 * 60 * 60 * 1000;
+		await store.select({scope: name, locations: [`/previews/${name}/publication.json`]});
+		Date.now = now;
+	};
+	const [older, newer] = [await open(), await open()];
+	await select(older, 'older', 0);
+	await stage(older, 'small');
+	await select(newer, 'newer', 0);
+	await install(newer, 'small');
+	await older.commit({contentHash: 'small'});
+
+	await select(newer, 'newer', 27);
+	await expectState(older, 'small');
+	await select(newer, 'newer', 29);
+	expect('what was unused', await older.installed(), undefined);
+	expect('runs', await runsStored(), 1);
+	await expectState(newer, 'small');
 }

@@ -13,7 +13,8 @@ export const sha256 = (data) => `sha256:${createHash('sha256').update(data).dige
 
 /** Returns a fetch that serves files, in pieces of a size, and notes what it is asked for. A function answers for itself. */
 export function serving(files, pieceSize = 65536) {
-	const fetch = async (location, init) => {
+	const fetch = async (url, init) => {
+		const [location] = url.split('?');
 		fetch.asked.push(location);
 		init.signal.throwIfAborted();
 		const file = files[location];
@@ -79,6 +80,22 @@ export function publication(folder, document, seeds) {
 		[`${folder}/state.gz`]: gzipSync(document),
 	};
 }
+
+export const manifestIn = (folder, key = GENERATION) => `${folder}/efgit-manifests/${key}.txt`;
+
+/** Returns a snapshot's manifest and its body, in a folder. It was saved at that second. */
+export function manifested(folder, document, {epoch = 0, second = 1} = {}) {
+	const {snapshots} = JSON.parse(publication('', document)['/publication.json']);
+	const savedAt = new Date(second * 1000).toJSON();
+	const entry = {...snapshots[GENERATION], body: `${sha256(document).slice(7, 15)}.gz`, savedAt};
+	return {
+		[manifestIn(folder)]:
+			`${JSON.stringify({format: 1, generation: GENERATION, epoch, entry, digest: '', patches: []})}\n`,
+		[`${folder}/${entry.body}`]: gzipSync(document),
+	};
+}
+
+export const petIn = async (store) => (await store.rows('pet')).map(({id}) => id).join();
 
 export const SEED = vector('seed/admission.json').cases[0].locations[0].text;
 export const SEEDS = {[STREAM]: {stream: STREAM, body: 'seed.gz'}};
