@@ -46,7 +46,7 @@ func openSnapshot(b *testing.B, history string) (chromium.Tab, string) {
 }
 
 // installInBrowser installs the snapshot in turn into a store that only counts, and into an IndexedDBStore.
-// Each install but the first replaces a state of the same size.
+// Each is a first install, into an empty database.
 func installInBrowser(b *testing.B, history string) {
 	tab, url := openSnapshot(b, history)
 	tab.Visit(url + "/publication.json")
@@ -62,7 +62,7 @@ func installInBrowser(b *testing.B, history string) {
 	b.ReportMetric(middleOf(counting), "counting-s")
 	b.ReportMetric(middleOf(storing), "indexeddb-s")
 	b.ReportMetric(ratio, "x-counting")
-	atMost(b, "IndexedDBStore's time over the counting store's", ratio, 4)
+	atMost(b, "IndexedDBStore's time over the counting store's", ratio, 3)
 
 	for _, store := range []string{"counting", "IndexedDB"} {
 		_, _ = chromedp.Call(tab, heapprofiler.CollectGarbage, cdp.Empty{}) // a failure only raises the figure
@@ -121,6 +121,7 @@ const timeInstall = `async (kind) => {
 	const [entry] = Object.values((await readIndex('/publication.json')).snapshots);
 	let rows = 0;
 	const counting = {begin() {}, applyBlock: (_, mutations) => (rows += mutations.length), commit() {}, abort() {}};
+	if (kind !== 'counting') await new Promise((resolve) => (indexedDB.deleteDatabase('bench').onsuccess = resolve));
 	const store = kind === 'counting' ? counting : await IndexedDBStore.open('bench');
 	const start = performance.now();
 	await installSnapshot({location: entry.body, entry, store});

@@ -165,7 +165,7 @@ func testCancelledRefresh(t *testing.T, tab chromium.Tab, p *pages) {
 			globalThis.fetch = (location, init) => {
 				const ended = (then) => init.signal.addEventListener('abort', then);
 				if (location.endsWith('efgit.json')) return new Promise((_, reject) => ended(reject));
-				if (location.endsWith('publication.json')) ended(resolve);
+				if (location.includes('publication.json')) ended(resolve);
 				return fetch(location, init);
 			};
 		});
@@ -281,7 +281,7 @@ func testSnippet(t *testing.T, tab chromium.Tab, p *pages) {
 	p.publish(db)
 	tab.Visit(p.url + "/")
 	tab.Await("#app", "finality: 12")
-	if got := runSnippet(tab, p, db, nil); got != "12 bootstrapped" {
+	if got := runSnippet(tab, p, db); got != "ready, 1 entry of this stream" {
 		t.Errorf("the lines give %q", got)
 	}
 
@@ -289,28 +289,38 @@ func testSnippet(t *testing.T, tab chromium.Tab, p *pages) {
 	p.answer(".gz", http.NotFound)
 	tab.Visit(p.url + "/")
 	tab.Await("#rows", "This snapshot cannot be read")
-	if got := runSnippet(tab, p, db, options{"finality": 12}); got != "undefined bootstrapped" {
+	if got := runSnippet(tab, p, db); got != "stream-mismatch, 0 entry of this stream" {
 		t.Errorf("the lines with no finality give %q", got)
 	}
 }
 
-// runSnippet runs the lines for both libraries. It returns the finality of the first, and the outcome of the second.
-func runSnippet(tab chromium.Tab, p *pages, db database, streamConfig options) string {
-	const lines = `() => document.querySelector('#app code').textContent`
-	forEtherfold := chromium.Call[string](tab, lines)
-	chromium.Call[any](tab, `() => document.querySelector('#app [value=efgit]').click()`)
-	forEfgit := chromium.Call[string](tab, lines)
-	const readersURL = `() => new URL('../reader/index.js', document.querySelector('script').src).href`
-	forEfgit = strings.Replace(forEfgit, "'efgit'", "'"+chromium.Call[string](tab, readersURL)+"'", 1)
+// runSnippet runs the lines for both libraries, with their imports resolved as a bundler would.
+func runSnippet(tab chromium.Tab, p *pages, db database) string {
+	const readersURL = `() => new URL('../reader/', document.querySelector('script').src).href`
+	reader := chromium.Call[string](tab, readersURL)
+	bundler := strings.NewReplacer(
+		"'efgit'", "'"+reader+"index.js'",
+		"'efgit/etherfold'", "'"+reader+"etherfold.js'",
+		"import bundle from './processor.bundle?url&no-inline'", "const bundle = '/processor.js'",
+		"import source from './source.json'", "const source = "+string(must(os.ReadFile(db.Source))),
+	)
+	const lines = `(library) => {
+		document.querySelector('#app [value="' + library + '"]').click();
+		return document.querySelector('#app code').textContent;
+	}`
+	forEfgit := bundler.Replace(chromium.Call[string](tab, lines, "efgit"))
+	forEtherfold := bundler.Replace(chromium.Call[string](tab, lines, "@etherfold/browser"))
 
 	p.answer("/processor.js", textOf(string(must(os.ReadFile(db.Bundle)))))
 	tab.Visit(p.url + "/publication.json") // it has no policy that forbids a script
-	const run = `async (forEtherfold, forEfgit, source, streamConfig) => {
+	const run = `async (forEfgit, forEtherfold) => {
 		const load = (text) => import(URL.createObjectURL(new Blob([text], {type: 'text/javascript'})));
-		indexedDB.deleteDatabase('state');
-		const {config} = await load(forEtherfold);
-		const {status} = await (await load(forEfgit)).startApp(JSON.parse(source), streamConfig ?? undefined);
-		return config?.stream.finality + ' ' + status.snapshot.status;
+		const {state} = await load(forEfgit);
+		const {failure} = await new Promise((resolve) => state.subscribe((view) => (view.ready || view.failure) && resolve(view)));
+		state.stop();
+		const {publication} = (await load(forEtherfold)).site;
+		const {snapshots} = await (await publication.fetch(publication.locations[0])).json();
+		return (failure?.reason ?? 'ready') + ', ' + Object.values(snapshots).filter(({body}) => body).length + ' entry of this stream';
 	}`
-	return chromium.Call[string](tab, run, forEtherfold, forEfgit, string(must(os.ReadFile(db.Source))), streamConfig)
+	return chromium.Call[string](tab, run, forEfgit, forEtherfold)
 }

@@ -7,30 +7,43 @@ import {INDEX} from './site.js';
 // Nothing of the index gets into these lines, which someone will run. The address is the page's own.
 const LOCATION = JSON.stringify(new URL(INDEX, document.baseURI).href);
 
+/** @param {number | undefined} finality */
+function configLine(finality) {
+	if (finality === undefined)
+		return "streamConfig: {}, // give the publisher's finality here, unless that is the default";
+	return `streamConfig: {finality: ${finality}},`;
+}
+
+// These are the lines of the example app, which is built with Vite.
+const IMPORTS = `// The very file that the indexer folded with. If its name ended in .js, Vite would rewrite it in development.
+import bundle from './processor.bundle?url&no-inline';
+import source from './source.json';`;
+
 /** @type {Record<string, (finality: number | undefined) => string>} */
 const LINES = {
-	'@etherfold/browser': (finality) => {
-		const publication = `// Among the options of createIndexerState, or a worker's settings:
-export const publication = {locations: [${LOCATION}]};`;
-		if (finality === undefined) return `${publication}\n\n// The source and the stream config must be the publisher's.`;
-		return `${publication}
+	efgit: (finality) => `import {IndexedDBStore, watch} from 'efgit';
+${IMPORTS}
 
-// The config, beside the source. Both must be the publisher's.
-export const config = {stream: {finality: ${finality}}};`;
-	},
+export const store = await IndexedDBStore.open('state');
+export const state = watch({
+  locations: [${LOCATION}],
+  bundle,
+  source,
+  ${configLine(finality)}
+  store,
+});`,
 
-	efgit: (finality) => `import {IndexedDBStore, start} from 'efgit';
+	'@etherfold/browser': (finality) => `import {connect} from 'efgit/etherfold';
+${IMPORTS}
 
-// The source and the stream config must be the publisher's.
-export async function startApp(source, streamConfig${finality === undefined ? '' : ` = {finality: ${finality}}`}) {
-  return start({
-    locations: [${LOCATION}],
-    bundle: './processor.js', // the very file that was published
-    source,
-    streamConfig,
-    store: await IndexedDBStore.open('state'),
-  }).done;
-}`,
+// site.publication is etherfold's option of that name.
+// stateFactoriesFrom takes site.fetch, and its open takes await site.databaseName('app').
+export const site = await connect({
+  locations: [${LOCATION}],
+  bundle,
+  source,
+  ${configLine(finality)}
+});`,
 };
 
 /** The lines to paste into an app. */
