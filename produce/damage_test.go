@@ -60,8 +60,9 @@ var damages = map[string]func(dice *rand.Rand, file, page []byte) []byte{
 	},
 }
 
+// A reader's SQLite skips CHECK constraints. etherfold has one, in the table of its writer, which only a rebuild reads.
 func quickCheckRejects(t *testing.T, path string) bool {
-	db := must(sql.Open("sqlite", path))(t)
+	db := must(sql.Open("sqlite", path+"?_pragma=ignore_check_constraints(on)"))(t)
 	defer db.Close()
 	var verdict string
 	return db.QueryRow("PRAGMA quick_check").Scan(&verdict) != nil || verdict != "ok"
@@ -233,6 +234,12 @@ func TestEveryReaderRefusesDamageAnywhere(t *testing.T) {
 	wantRefusal(t, openTest(t, sample.Path).WriteAsOf(ctx, io.Discard, AsOf{Block: 1000500}), InconsistentDatabase)
 	_, err = openTest(t, sample.Path).Rebuild(ctx, newPath(t), RebuildOptions{})
 	wantRefusal(t, err, InconsistentDatabase)
+}
+
+func TestARebuildRefusesARowThatBreaksAConstraint(t *testing.T) {
+	sample := editedSample(t, 1, `PRAGMA ignore_check_constraints = ON; INSERT INTO _<ns>_writer VALUES (7, 'stray')`)
+	_, err := openTest(t, sample.Path).Rebuild(t.Context(), newPath(t), RebuildOptions{})
+	wantRefusal(t, err, InconsistentDatabase, "CHECK")
 }
 
 // A run that --skip-idle ends has only its plan.

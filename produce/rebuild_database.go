@@ -66,7 +66,7 @@ func (db *Database) rebuildInto(
 	case err == nil && after != before:
 		return nil, fmt.Errorf("%w: stop the indexer, and rebuild again", ErrMoved)
 	case copyErr != nil:
-		return nil, db.blameDuplicates(copyErr)
+		return nil, db.blameConstraints(copyErr)
 	case err != nil:
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (db *Database) rebuildInto(
 		return nil, err
 	}
 	if err := makeIndexes(ctx, w, afterRows, o.Progress); err != nil {
-		return nil, db.blameDuplicates(err)
+		return nil, db.blameConstraints(err)
 	}
 	if db.conn.IsWAL() {
 		return kept, execAll(ctx, w, "COMMIT", "PRAGMA journal_mode = WAL")
@@ -82,10 +82,10 @@ func (db *Database) rebuildInto(
 	return kept, execAll(ctx, w, "COMMIT")
 }
 
-// blameDuplicates calls the old database damaged if the new one refused its rows as duplicates.
-func (db *Database) blameDuplicates(err error) error {
-	if strings.Contains(err.Error(), "UNIQUE constraint failed") {
-		return db.damaged("its rows break one of its own indexes (%v)", errors.Unwrap(err))
+// blameConstraints calls the old database damaged if the new one refused its rows.
+func (db *Database) blameConstraints(err error) error {
+	if strings.Contains(err.Error(), "constraint failed") {
+		return db.damaged("its rows break one of its own constraints (%v)", errors.Unwrap(err))
 	}
 	return err
 }

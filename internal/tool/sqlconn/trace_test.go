@@ -30,6 +30,8 @@ func TestMain(m *testing.M) {
 	case "reader":
 		patience = time.Nanosecond
 		fmt.Print(countIn(os.Args[1]))
+	case "prober":
+		fmt.Print(hasSharedLock(os.Args[1]))
 	default:
 		m.Run()
 	}
@@ -402,7 +404,21 @@ func TestLeavingACopiedLogKeepsTheLock(t *testing.T) {
 	countTwice()
 	writer := startIndexer(t, path).exec(oneMore)
 	countTwice()
-	writer.stop()
-	_, err := os.Stat(path + "-wal")
-	succeed(t, err)
+	writer.kill()
+	prober := exec.Command(writer.process.Path, path)
+	prober.Env = append(os.Environ(), roleVariable+"=prober")
+	if got, err := prober.Output(); string(got) != "true" {
+		t.Errorf("asked whether the file is locked, another process says %s, %v", got, err)
+	}
+}
+
+// hasSharedLock reports whether another process holds SQLite's shared lock.
+func hasSharedLock(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	lock := syscall.Flock_t{Type: syscall.F_WRLCK, Start: 1<<30 + 2, Len: 510}
+	return syscall.FcntlFlock(file.Fd(), syscall.F_GETLK, &lock) == nil && lock.Type == syscall.F_RDLCK
 }
