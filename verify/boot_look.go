@@ -50,7 +50,11 @@ func (p *place) ask(ctx context.Context, s subject) (answer, error) {
 	a := answer{place: p, epoch: m.Epoch, hasManifest: true}
 	err = json.Unmarshal(m.Entry, &a.entry)
 	if err != nil || a.entry != nil && (!a.entry.isOf(s) || a.entry.ContentHash == "") {
-		return answer{}, format.Refuse(snapshot.Unreadable, "the entry of %s is not a valid one", index.ManifestPath(s.key))
+		return answer{}, format.Refuse(
+			snapshot.Unreadable,
+			"the entry of %s is not a valid one",
+			index.ManifestPath(s.key),
+		)
 	}
 	return a, nil
 }
@@ -100,8 +104,9 @@ func lookAt(ctx context.Context, places []*place, s subject) look {
 			continue
 		}
 		l.stale = append(l.stale, a)
-		const left = "it is still at epoch %d, which the publisher has left for epoch %d"
-		l.attempts = append(l.attempts, a.attempt(format.Refuse(index.Withdrawn, left, a.epoch, l.epoch)))
+		const left = "%s is still at epoch %d, which the publisher has left for epoch %d"
+		behind := format.Refuse(index.Withdrawn, left, Printable(a.location), a.epoch, l.epoch)
+		l.attempts = append(l.attempts, a.attempt(behind))
 	}
 	return l
 }

@@ -130,11 +130,11 @@ func (v laterVisit) watchingInTwoTabs() {
 	}
 	bothReach(v.first)
 	bothReach(v.branch.publish(8))
-	v.branch.rollBack(v.first)
-	bothReach(v.first)
 	if downloads := v.branch.snapshotRequests.Load(); downloads != 2 {
 		v.t.Errorf("two bodies took %d downloads", downloads)
 	}
+	v.branch.rollBack(v.first)
+	bothReach(v.first)
 	tabs[0].tab.Visit(v.url)
 	tabs[1].tab.Visit(v.url)
 }

@@ -37,7 +37,11 @@ func (v laterVisit) manifestsOf(published *gitlayout.Publication, epoch int64) h
 	return func(w http.ResponseWriter, r *http.Request) {
 		m := index.Manifest{Stream: game.Stream, Epoch: epoch, Entry: []byte(jsonOf(published.Seeds[0].Entry))}
 		if r.URL.Path == "/"+index.ManifestPath(game.Generation) {
-			m = index.Manifest{Generation: game.Generation, Epoch: epoch, Entry: []byte(jsonOf(published.Snapshots[0].Entry))}
+			m = index.Manifest{
+				Generation: game.Generation,
+				Epoch:      epoch,
+				Entry:      []byte(jsonOf(published.Snapshots[0].Entry)),
+			}
 		}
 		_, _ = w.Write(m.Bytes())
 	}

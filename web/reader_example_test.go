@@ -120,7 +120,20 @@ func testExample(t *testing.T, b *browser.Browser) {
 		e := exampleApp{t, e.dir}
 		e.write("typed.ts", []byte(typedApp))
 		tsc := needs.Path(t, "web/node_modules/typescript/bin/tsc")
-		e.run(e.command("", "node", tsc, "--noEmit", "--strict", "--module", "nodenext", "--target", "es2023", "typed.ts"))
+		e.run(
+			e.command(
+				"",
+				"node",
+				tsc,
+				"--noEmit",
+				"--strict",
+				"--module",
+				"nodenext",
+				"--target",
+				"es2023",
+				"typed.ts",
+			),
+		)
 	})
 	for mode, serve := range map[string]func(e exampleApp, publication string) string{
 		"development": exampleApp.develop,

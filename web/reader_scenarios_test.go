@@ -109,7 +109,9 @@ func (s *stage) file(at scenarioLocation, name string) (kind, content string) {
 		return "ledger", ""
 	case name == "efgit.json":
 		cuts := options{"fromCut": 0, "toCut": s.game.Cut, "count": 1}
-		return "ledger", jsonOf(options{"layout": 2, "withdrawals": options{s.game.Generation: cuts, s.game.Stream: cuts}})
+		return "ledger", jsonOf(
+			options{"layout": 2, "withdrawals": options{s.game.Generation: cuts, s.game.Stream: cuts}},
+		)
 	}
 	hashes := []string{s.snapshots[at.Withdrawn].ContentHash, s.seeds[at.Withdrawn].ContentHash}
 	return "list", jsonOf(options{"contentHashes": hashes})
@@ -217,7 +219,12 @@ func testScenariosInATab(t *testing.T, b *browser.Browser) {
 	a := openApp(t, b, s.game, "")
 	s.each(t, b.Serve(s), func(t *testing.T, locations, ownSeeds []string) visited {
 		got := a.start(options{"locations": locations, "seed": options{"locations": ownSeeds}, "database": t.Name()})
-		v := visited{refusal: got.Snapshot.Reason, from: got.Snapshot.From, seedAt: got.Seed.At, seedRefusal: got.Seed.Reason}
+		v := visited{
+			refusal:     got.Snapshot.Reason,
+			from:        got.Snapshot.From,
+			seedAt:      got.Seed.At,
+			seedRefusal: got.Seed.Reason,
+		}
 		if got.Installed != nil {
 			v.contentHash, v.unchecked = got.Installed.ContentHash, !got.Local.Checked
 		}

@@ -93,14 +93,14 @@ export function cameIn(held, {epoch, since}) {
 /**
  * Says what a stored body is to a tab. It is foreign if it came from a site that is not among the tab's locations.
  * @param {Held} held
- * @param {Seen} seen
+ * @param {Seen | undefined} seen
  * @param {string[]} urls of the locations
  * @returns {'current' | 'superseded' | 'foreign'}
  */
 export function standingOf(held, seen, urls) {
-	if (held.contentHash && held.contentHash === seen.confirmed) return 'current';
+	if (held.contentHash && held.contentHash === seen?.confirmed) return 'current';
 	if (held.index !== undefined && !urls.includes(urlOf(held.index))) return 'foreign';
-	return cameIn(held, seen) ? 'current' : 'superseded';
+	return !seen || cameIn(held, seen) ? 'current' : 'superseded';
 }
 
 /**

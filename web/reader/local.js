@@ -44,8 +44,9 @@ export async function recallLocal({options: {store}, site}, subject) {
 	if (!installed || local.status !== 'usable') return {installed, local};
 
 	const seen = await remember(store, site.scopeOf(subject), (/** @type {Seen | undefined} */ old) => old);
-	const superseded = seen && standingOf(installed, seen, site.urls) === 'superseded';
-	return {installed, local: superseded ? asSuperseded(installed, seen) : local};
+	const standing = standingOf(installed, seen, site.urls);
+	if (seen && standing === 'superseded') return {installed, local: asSuperseded(installed, seen)};
+	return {installed, local, foreign: standing === 'foreign'};
 }
 
 /**

@@ -212,11 +212,11 @@ export class Look {
 	}
 
 	/**
-	 * Says what a stored body is to this tab. With nothing seen, nothing speaks against it.
+	 * Says what a stored body is to this tab.
 	 * @param {Held} held
 	 */
 	standingOf(held) {
-		return this.seen ? standingOf(held, this.seen, this.#site.urls) : 'current';
+		return standingOf(held, this.seen, this.#site.urls);
 	}
 
 	/**
@@ -268,7 +268,7 @@ export class Look {
 			if (!answer) return [{location, reason: 'unreachable', message: 'it had not answered when another did'}];
 			if (!this.seen || isOfLine(answer, this.seen)) return [];
 			if (answer.lack) return [{location, reason: answer.lack.reason, message: answer.lack.message}];
-			const message = `it is still at epoch ${answer.epoch}, which the publisher has left for epoch ${this.seen.epoch}`;
+			const message = `${location} is still at epoch ${answer.epoch}, which the publisher has left for epoch ${this.seen.epoch}`;
 			return [{location, reason: 'withdrawn', message}];
 		});
 	}

@@ -54,7 +54,7 @@ export function watch(options) {
 		const replaceLocal = options.replaceLocal && looks++ === 0;
 		return newVisit({...options, follow: true, replaceLocal, signal}, stream);
 	});
-	onNews(options.store, () => watcher.show(), signal);
+	onNews(options.store, () => watcher.show({toldByAnother: true}), signal);
 	watcher.follow(every);
 	return {
 		subscribe: (listener) => watcher.views.subscribe(listener),
@@ -68,6 +68,8 @@ class Watcher {
 	views = new Feed({ready: /** @type {boolean} */ (false)});
 	/** @type {Bundle | undefined} */
 	#bundle;
+	/** @type {string | undefined} set once the store reads this build's rows */
+	#processor;
 	/** @type {Visit | undefined} the latest */
 	#visit;
 	/** @type {Refused | undefined} */
@@ -100,14 +102,17 @@ class Watcher {
 	async #look() {
 		const visit = this.#newVisit();
 		this.#visit = visit;
-		// Rows from an earlier visit are shown before any host has answered.
-		const unsubscribe = visit.status.subscribe(({local, publication}) => {
-			if (local?.status === 'usable' && publication.status === 'reading' && !this.views.current.ready) this.show();
+		// Rows from an earlier visit are shown before any host has answered, and so is their loss.
+		const unsubscribe = visit.status.subscribe(({local, publication, bundle}) => {
+			if (publication.status !== 'reading') return;
+			if (local?.status === 'usable' && bundle?.status === 'loaded') this.#processor = bundle.processor;
+			if (local?.status === (this.views.current.ready ? 'empty' : 'usable')) this.show();
 		});
 		await this.#attempt(visit, async () => {
 			const {bundle, look, seedLook} = await runSteps(visit, this.#bundle);
 			this.#bundle = bundle;
 			if (!bundle || !look) return;
+			this.#processor = bundle.identity;
 			// The next look does not wait for a location that was left behind, but its answer still counts.
 			const again = {...visit, options: {...visit.options, replaceLocal: false}};
 			const settle = () => this.#attempt(visit, () => settleSnapshot(again, look, bundle));
@@ -128,11 +133,19 @@ class Watcher {
 		await this.show();
 	}
 
-	/** Tells the subscribers if the rows or the failure have changed. Calls take turns, so that none tells old news. */
-	show() {
+	/**
+	 * Tells the subscribers if the rows or the failure have changed. Calls take turns, so that none tells old news.
+	 * @param {{toldByAnother?: boolean}} [why] new rows from another tab also end this one's failure
+	 */
+	show({toldByAnother} = {}) {
 		this.#showing = this.#showing.then(async () => {
 			if (this.#signal.aborted) return;
+			/** @type {View} */
 			const view = await this.#view().catch((error) => ({ready: false, failure: storeFailure(error)}));
+			if (toldByAnother && view.ready && view.contentHash !== this.views.current.contentHash) {
+				this.#failure = undefined;
+				view.failure = undefined;
+			}
 			if (!this.#signal.aborted && factsOf(view) !== factsOf(this.views.current)) this.views.set(view);
 		});
 		return this.#showing;
@@ -141,15 +154,13 @@ class Watcher {
 	/** @returns {Promise<View>} */
 	async #view() {
 		const visit = this.#visit;
-		const loaded = visit?.status.current.bundle;
-		const processor = loaded?.status === 'loaded' ? loaded.processor : this.#bundle?.identity;
-		if (!visit || !processor) return {ready: false, failure: this.#failure};
+		if (!visit || !this.#processor) return {ready: false, failure: this.#failure};
 
-		const {installed, local} = await recallLocal(visit, generationOf(visit.stream.digest, processor));
+		const {installed, local, foreign} = await recallLocal(visit, generationOf(visit.stream.digest, this.#processor));
 		if (local.status === 'withdrawn') {
 			return {ready: false, failure: this.#failure ?? {reason: local.reason, message: local.message}};
 		}
-		if (!installed || local.status !== 'usable') return {ready: false, failure: this.#failure};
+		if (!installed || local.status !== 'usable' || foreign) return {ready: false, failure: this.#failure};
 
 		// An earlier reader did not store the entry's time.
 		const savedAt = installed.savedAt ?? new Date(installed.takenAt.timestamp * 1000).toJSON();

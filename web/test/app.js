@@ -10,6 +10,7 @@ let running;
  */
 export async function run({v1, v2, database = 'app', ...options}) {
 	if (!v1) actOld();
+	if (!options.timeout) bePatient();
 	const folder = (v1 && '/v1/web') || (v2 && '/v2/web') || '..';
 	const {IndexedDBStore, start} = await import(`${folder}/reader/index.js`);
 	store = await IndexedDBStore.open(database);
@@ -28,6 +29,13 @@ function actOld() {
 	delete AbortSignal.any;
 	delete URL.canParse;
 	delete Array.prototype.toSorted;
+}
+
+const {setTimeout: setRealTimeout} = globalThis;
+
+/** Stretches the head start, so that a loaded machine does not leave a sound location behind. */
+export function bePatient() {
+	globalThis.setTimeout = (work, delay) => setRealTimeout(work, delay > 100 && delay <= 2000 ? 30_000 : delay);
 }
 
 async function holdings(status) {

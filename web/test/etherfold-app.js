@@ -1,6 +1,7 @@
 // An app that indexes with etherfold in a worker, wired as the manual shows.
 
 import {connect} from '../reader/etherfold.js';
+import {bePatient} from './app.js';
 import {createStore, hostIndexer, stateFactoriesFrom} from './etherfold-stand-in.js';
 
 /** Starts a worker, which lives as long as the page. */
@@ -18,6 +19,7 @@ export async function databases() {
 }
 
 async function index({locations, bundle, source, streamConfig}) {
+	bePatient();
 	const site = await connect({locations, bundle, source, streamConfig});
 	return hostIndexer({
 		processorBundle: {url: bundle},

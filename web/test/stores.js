@@ -159,7 +159,7 @@ export async function dropsWhatIsLongUnused() {
 	const {now} = Date;
 	const select = async (store, name, days) => {
 		Date.now = () => now() + days * 24 * 60 * 60 * 1000;
-		await store.select({scope: name, locations: [`/previews/${name}/publication.json`]});
+		await store.select({scope: name, stream: name, processor: name, locations: [`/previews/${name}/publication.json`]});
 		Date.now = now;
 	};
 	const [older, newer] = [await open(), await open()];

@@ -70,6 +70,15 @@ test('rows from an earlier visit are ready before the host has answered', async 
 	await until(() => told.at(-1) === '100');
 });
 
+test("another site's rows are never ready", async (t) => {
+	const store = new MemoryStore();
+	await statusOf(app(manifested('/b', WRONG), {store}));
+	const {told, change} = watching(t, {}, {store});
+	await change();
+	await change(manifested('/a', GOOD));
+	assert.deepEqual(told, ['none', 'none unreachable', '100']);
+});
+
 test('a location that is always slower than the head start is still followed', async (t) => {
 	const files = {...manifested('/a', GOOD, {epoch: 50}), ...manifested('/b', WRONG)};
 	const manifest = files[manifestIn('/a')];
