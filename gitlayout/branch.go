@@ -1,13 +1,13 @@
 // Package gitlayout keeps a publication on a git branch, with no clone.
 //
-// [Open] a branch, then [Branch.Publish] an offer on it. [Branch.Tip] reads it:
-// its files, its [Tip.Log] and its [Tip.Status]. Every write plans commits on the
-// tip, pushes them with one compare-and-swap, and plans again after a lost race,
-// so any number of writers may share a branch. An error that is a
-// *format.Refusal means that nothing was written, and [format.Explain] gives the
-// reason and the advice of any error.
+// [Open] a branch, then [Branch.Publish] an offer on it. [Branch.Tip] reads it: its files and its [Tip.Log].
+// Every write plans commits on the tip, pushes them with one compare-and-swap, and plans again after
+// a lost race, so any number of writers may share a branch. An error that is a *format.Refusal
+// means that nothing was written, and [format.Explain] gives the reason and the advice of any error.
 //
-// [Branch.Rollback] is the way back from a wrong publication.
+// The package turns a publication's state into commits, and commits into a state and a log. It has no rule
+// of its own about what that state may become. Beyond what the example shows, its names serve efgit's other
+// packages, and may change.
 //
 // A branch written by one release opens in every later one. docs/design.md
 // describes its files and its commit trailers.
@@ -22,10 +22,11 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/object"
+	"github.com/kballard/go-shellquote"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/tool/gittree"
 	"github.com/efgit/efgit/internal/tool/gitwire"
 )
 
@@ -42,8 +43,9 @@ type Options struct {
 	DryRun       bool          // plan every write, and push nothing
 	RetryFor     time.Duration // after lost races and passing faults; five minutes if zero
 	Now          func() time.Time
-	SourceCommit string // recorded in each commit
-	Run          string // the URL of the CI run, recorded in each commit
+	RealTime     time.Time // of a new epoch, which is the same on a repository and its mirrors; the present if zero
+	SourceCommit string    // recorded in each commit
+	Run          string    // the URL of the CI run, recorded in each commit
 	Limits       format.Limits
 
 	Warn   func(text string)
@@ -52,12 +54,14 @@ type Options struct {
 
 // A Branch is a publication's place in a repository.
 type Branch struct {
-	options Options
-	repo    *gitwire.Repo
-	ref     string
-	layout  layout.Layout
-	trees   *cache[[]object.TreeEntry]
-	indexes *cache[entries]
+	Options Options
+	Git     *gittree.Repo
+	Layout  layout.Layout
+	// Mirrors are the copies that are to follow this one. No draft is made while one has a later decision.
+	Mirrors []*Tip
+
+	name    string
+	indexes *gittree.Cache[Entries]
 }
 
 // Open connects to a repository. The branch need not exist.
@@ -83,29 +87,22 @@ func Open(ctx context.Context, o Options) (*Branch, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Branch{
-		options: o,
-		repo:    repo,
-		ref:     ref.String(),
-		layout:  paths,
-		trees:   new(cache[[]object.TreeEntry]),
-		indexes: new(cache[entries]),
-	}, nil
+	return &Branch{Options: o, Git: &gittree.Repo{Repo: repo}, Layout: paths, name: strings.TrimPrefix(ref.String(), "refs/heads/"), indexes: new(gittree.Cache[Entries])}, nil
 }
 
 // Beside opens the same folder in another repository: a mirror or an archive.
 // An empty branch is one of the same name. The token goes along only to its own host.
 func (b *Branch) Beside(ctx context.Context, repo, branch string) (*Branch, error) {
-	o := b.options
+	o := b.Options
 	o.Repo, o.Branch, o.Token = repo, cmp.Or(branch, o.Branch), ""
 	other, err := Open(ctx, o)
-	if err != nil || b.options.Token == "" || origin(other.repo) != origin(b.repo) {
+	if err != nil || b.Options.Token == "" || origin(other.Git.Repo) != origin(b.Git.Repo) {
 		return other, err
 	}
 	if err := other.Close(); err != nil {
 		return nil, err
 	}
-	o.Token = b.options.Token
+	o.Token = b.Options.Token
 	return Open(ctx, o)
 }
 
@@ -118,38 +115,41 @@ func origin(repo *gitwire.Repo) string {
 }
 
 // Close releases the connection and its temporary files.
-func (b *Branch) Close() error { return b.repo.Close() }
+func (b *Branch) Close() error { return b.Git.Close() }
 
 // String names the branch and its repository, with no secret.
 func (b *Branch) String() string {
-	return fmt.Sprintf("%s of %s", b.name(), b.repo)
+	return fmt.Sprintf("%s of %s", b.name, b.Git)
 }
 
 // Repo returns the repository's path or URL, with no secret.
-func (b *Branch) Repo() string { return b.repo.String() }
+func (b *Branch) Repo() string { return b.Git.String() }
 
-func (b *Branch) name() string { return strings.TrimPrefix(b.ref, "refs/heads/") }
+// Name returns the branch's name.
+func (b *Branch) Name() string { return b.name }
 
-// Tip reads the branch as it is now. A branch that does not exist has a tip with no commit and no files.
-func (b *Branch) Tip(ctx context.Context) (*Tip, error) {
-	id, err := b.repo.Ref(ctx, b.ref)
-	if err != nil {
-		return nil, err
+func (b *Branch) ref() string { return "refs/heads/" + b.name }
+
+// Keeper returns the ref that holds efgit's last commit, whatever is forced onto the branch.
+func (b *Branch) Keeper() string { return "refs/efgit/" + b.name }
+
+// Now returns the time of a pin or a hold, which needs no more precision than a commit's.
+func (b *Branch) Now() time.Time { return b.Options.Now().UTC().Truncate(time.Second) }
+
+// Warn tells the operator of something that does not stop the run.
+func (b *Branch) Warn(text string, args ...any) { b.Options.Warn(fmt.Sprintf(text, args...)) }
+
+// Command returns the start of an efgit command line that is aimed at this branch, for advice.
+func (b *Branch) Command(name string) string {
+	words := []string{"--repo", b.Repo()}
+	if b.name != defaultBranch {
+		words = append(words, "--branch", b.name)
 	}
-	return b.tipAt(ctx, id)
-}
-
-func (b *Branch) tipAt(ctx context.Context, id plumbing.Hash) (*Tip, error) {
-	if id.IsZero() {
-		return &Tip{b: b}, nil
+	if b.Layout.Root != "" {
+		words = append(words, "--site-root", b.Layout.Root)
 	}
-	c, err := b.repo.Commit(ctx, id)
-	if err != nil {
-		return nil, err
+	if b.Layout.Home != b.Layout.Root {
+		words = append(words, "--prefix", b.Layout.Home)
 	}
-	return b.tipOf(c), nil
-}
-
-func (b *Branch) tipOf(c *object.Commit) *Tip {
-	return &Tip{b: b, id: c.Hash, tree: c.TreeHash}
+	return "efgit " + name + " " + shellquote.Join(words...)
 }

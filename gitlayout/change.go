@@ -1,58 +1,58 @@
 package gitlayout
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/tool/gittree"
 	"github.com/efgit/efgit/internal/tool/gitwire"
 )
 
-// A change plans commits on top of tip. After a lost race it runs again, on the new tip.
-type change func(ctx context.Context, tip *Tip) ([]commit, error)
+// A Change plans commits on top of a tip. After a lost race it runs again, on the new tip.
+type Change func(ctx context.Context, tip *Tip) ([]Commit, error)
 
-// A commit is a planned commit.
-type commit struct {
-	subject string
-	event   event
-	edits   []edit
-}
+// A Commit is a planned commit.
+type Commit struct {
+	Subject string
+	Event   Event
+	Edits   []gittree.Edit
+	// Joins is the keeper's commit, if this one gives it back to a branch that was forced or deleted. It goes first.
+	Joins *Tip
 
-// An edit sets a path from the branch's root to new content, or to a blob that
-// the repository has. With neither it removes the file or folder.
-type edit struct {
-	path    string
-	content *index.File
-	blob    plumbing.Hash
-	// object is content as it is pushed, if the plan has worked that out already.
-	object *gitwire.Object
-	// raisesLayout says that content is a ledger which older releases could read until now.
-	raisesLayout bool
-}
-
-func write(path string, data []byte) edit {
-	return edit{path: path, content: new(index.FileOf(path, data))}
+	raisesLayout bool // older releases could read the folder until now
 }
 
 // Written says how a write ended.
 type Written struct {
 	// Changed is false if there was nothing to do.
 	Changed bool
-	// Commit is the branch's new tip; "" if nothing changed, and on a dry run.
+	// Commit is the one that did what was asked; "" if nothing changed, and on a dry run.
 	Commit string
+	Event  Event // of that commit
 }
 
-// apply is the only way that the branch moves.
-func (b *Branch) apply(ctx context.Context, plan change) (Written, error) {
-	if err := b.repo.CheckWritable(ctx, b.ref); err != nil {
-		return Written{}, err
+// layoutRaised is the reason of the warning that older releases will refuse a branch from now on.
+const layoutRaised = "layout-raised"
+
+// Apply is the only way that the branch moves.
+func (b *Branch) Apply(ctx context.Context, plan Change) (written Written, err error) {
+	if err := b.Git.CheckWritable(ctx, b.ref()); err != nil {
+		return written, err
 	}
-	return b.race(ctx, func() (Written, error) { return b.attempt(ctx, plan) })
+	err = b.Git.Race(ctx, b.String(), b.Options.RetryFor, func() (err error) {
+		written, err = b.attempt(ctx, plan)
+		return err
+	})
+	return written, err
 }
 
-func (b *Branch) attempt(ctx context.Context, plan change) (Written, error) {
-	if err := b.repo.ChooseSource(ctx, b.ref); err != nil {
+func (b *Branch) attempt(ctx context.Context, plan Change) (Written, error) {
+	if err := b.Git.ChooseSource(ctx, b.ref()); err != nil {
 		return Written{}, err
 	}
 	tip, err := b.Tip(ctx)
@@ -63,25 +63,70 @@ func (b *Branch) attempt(ctx context.Context, plan change) (Written, error) {
 	if err != nil {
 		return Written{}, err
 	}
-	if len(commits) == 0 {
-		if b.options.DryRun {
-			return Written{}, nil
-		}
-		return Written{}, b.repo.CatchUp(ctx, b.ref, tip.id)
-	}
-	p := &pack{b: b, tree: tip.tree, head: tip.id}
-	for _, c := range commits {
-		if err := p.commit(ctx, c); err != nil {
+	// Any other push would move the keeper, and lose what it holds.
+	if len(commits) == 0 || commits[0].Joins == nil {
+		if err := tip.checkKeeper(ctx); err != nil {
 			return Written{}, err
 		}
 	}
-	if b.options.DryRun {
-		b.warnOfLayout(commits)
-		return Written{Changed: true}, nil
+	if len(commits) == 0 {
+		if b.Options.DryRun {
+			return Written{}, nil
+		}
+		return Written{}, b.Git.CatchUp(ctx, b.ref(), tip.Git.ID)
 	}
-	if err := b.repo.Push(ctx, gitwire.Update{Ref: b.ref, Old: tip.id, New: p.head}, p.objects); err != nil {
+	written, err := b.push(ctx, tip, commits)
+	if err == nil && slices.ContainsFunc(commits, func(c Commit) bool { return c.raisesLayout }) {
+		const text = "%s: with this run %s has layout %d, which older releases of efgit refuse. Upgrade every job that uses it."
+		b.Warn(text, layoutRaised, b, ledger.Layout)
+	}
+	return written, err
+}
+
+func (b *Branch) push(ctx context.Context, tip *Tip, commits []Commit) (Written, error) {
+	pack := tip.Git.NewPack()
+	if joined := commits[0].Joins; joined != nil && tip.Git.ID.IsZero() {
+		pack = joined.Git.NewPack()
+	}
+	written := Written{Changed: true}
+	for _, c := range commits {
+		if err := b.commit(ctx, pack, c); err != nil {
+			return Written{}, err
+		}
+		// What follows a withdrawal in previews is no part of what was asked.
+		if c.Event.Action != ActionFollow || written.Event.Action == "" {
+			written.Commit, written.Event = pack.Head.String(), c.Event
+		}
+	}
+	if b.Options.DryRun {
+		written.Commit = ""
+		return written, nil
+	}
+	keeper := &gitwire.Keeper{Ref: b.Keeper(), Old: tip.keeper}
+	update := gitwire.Update{Ref: b.ref(), Old: tip.Git.ID, New: pack.Head, Keeper: keeper}
+	if err := b.Git.Push(ctx, update, pack.Objects); err != nil {
 		return Written{}, err
 	}
-	b.warnOfLayout(commits)
-	return Written{true, p.head.String()}, nil
+	return written, nil
+}
+
+func (b *Branch) commit(ctx context.Context, pack *gittree.Pack, c Commit) error {
+	if err := pack.Edit(ctx, c.Edits); err != nil || b.Options.DryRun {
+		return err
+	}
+	var parents []plumbing.Hash
+	if !pack.Head.IsZero() && c.Event.Action != ActionCompact {
+		parents = append(parents, pack.Head)
+	}
+	if c.Joins != nil && c.Joins.Git.ID != pack.Head {
+		return pack.Commit(ctx, append(parents, c.Joins.Git.ID), c.Subject+"\n", b.Options.Now())
+	}
+	e := c.Event
+	indexBlob, err := pack.Find(ctx, layout.Layout{Home: e.Prefix}.Index(e.Preview))
+	if err != nil {
+		return err
+	}
+	e.Index = gittree.Text(indexBlob)
+	e.SourceCommit, e.Run = cmp.Or(e.SourceCommit, b.Options.SourceCommit), b.Options.Run
+	return pack.Commit(ctx, parents, e.message(cmp.Or(c.Subject, subjectOf(e))), b.Options.Now())
 }

@@ -2,148 +2,200 @@ package gitlayout
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"path"
+	"errors"
+	"io/fs"
+	"time"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/publication"
+	"github.com/efgit/efgit/internal/tool/gittree"
 )
 
-// A draft is an index and its ledger while a change edits them.
-type draft struct {
-	tip     *Tip
-	preview string
-	index   *index.Index
-	ledger  *ledger.Ledger
-	files   commit // what goes in before the index; commits adds the ledger and the list
+// A Draft is the state of production or of one preview while a change is planned.
+// The change replaces State, and [Draft.Commits] writes the index, the ledger and the manifests from it.
+type Draft struct {
+	Tip     *Tip
+	Preview string
+	State   publication.State
+	Act     publication.Act
+	Ledger  *ledger.Ledger // for what is no part of the state: the bytes stored, and a preview's facts
+	// Sources are other commits, of any repository, in which to look for the body of an entry that is put back.
+	Sources []*Tip
+	// Alone says that the caller plans the previews too, and makes them follow production's withdrawals.
+	Alone bool
 
-	list         ledger.List // nil until it is needed
-	oldEntries   entries
-	oldLedger    []byte
-	oldList      []byte
-	sharedByPath map[string]int64 // how many bytes of each added body are sent as a delta
+	index   *index.Index
+	files   Commit                    // what goes in before the index
+	reused  map[string]plumbing.Hash  // by name, the offered bodies that the repository has already
+	shared  map[string]*ledger.Shared // of the added bodies, by content hash
+	spared  map[string]int64          // how many bytes of each are sent as a delta
+	upgrade []Commit                  // to this layout, which go first if anything else is written
+
+	// What the branch has so far.
+	before       publication.State
+	beforeIndex  Entries
+	beforeLedger []byte // nil if another tool has damaged it
+	beforeLayout int
 }
 
-// draft reads a preview's index and ledger, or those of a production that is not damaged.
-func (t *Tip) draft(ctx context.Context, preview string) (*draft, error) {
-	files := []string{t.b.layout.Index(preview), t.b.layout.Ledger(preview)}
-	if err := t.b.prefetch(ctx, []*Tip{t}, files); err != nil {
+// Draft reads a preview, or a production that is not damaged and has every decision of its mirrors.
+func (t *Tip) Draft(ctx context.Context, preview string) (*Draft, error) {
+	if err := t.prefetch(ctx, preview); err != nil {
 		return nil, err
 	}
-	ix, err := t.indexOrNew(ctx, preview)
+	check := t.checkKeeper
+	if preview == "" {
+		check = t.CheckUndamaged
+	}
+	if err := check(ctx); err != nil {
+		return nil, err
+	}
+	d, err := t.DraftFrom(ctx, preview, t, t)
 	if err != nil {
 		return nil, err
 	}
-	if preview == "" {
-		if err := t.CheckUndamaged(ctx); err != nil {
-			return nil, err
+	for _, mirror := range t.Branch.Mirrors {
+		state, err := mirror.State(ctx, preview)
+		if err == nil { // one that cannot be read stops nothing, and fails when its turn comes
+			d.Act.Mirrors = append(d.Act.Mirrors, publication.Mirror{Name: mirror.Branch.String(), State: state})
 		}
 	}
-	l, err := t.ledger(ctx, preview)
+	if err := d.State.CheckMirrors(d.Act.Mirrors); err != nil {
+		return nil, err
+	}
+	if d.isOldLayout() {
+		d.upgrade, err = d.flush(ctx, Event{Action: ActionUpgrade})
+	}
+	return d, err
+}
+
+// DraftFrom checks nothing, for a change that mends the tip or copies a state that was checked elsewhere.
+// The draft has the tip's entries and the ledger of one commit. The index of another gives the order and the unknown members.
+func (t *Tip) DraftFrom(ctx context.Context, preview string, withLedger, withIndex *Tip) (*Draft, error) {
+	d := &Draft{
+		Tip: t, Preview: preview,
+		reused: map[string]plumbing.Hash{}, shared: map[string]*ledger.Shared{}, spared: map[string]int64{},
+	}
+	o := t.Branch.Options
+	d.Act = publication.Act{Now: t.Branch.Now(), RealTime: cmp.Or(o.RealTime, time.Now())}
+	if preview == "" {
+		d.Act.Past = &past{ctx: ctx, draft: d}
+	}
+	var err error
+	d.index, err = withIndex.Index(ctx, preview)
+	if errors.Is(err, fs.ErrNotExist) {
+		d.index, err = index.New(), nil
+	}
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{tip: t, preview: preview, index: ix, ledger: l, sharedByPath: map[string]int64{}}
-	d.oldEntries, d.oldLedger = entriesOf(ix), l.Encode()
+	d.beforeIndex, err = t.Entries(ctx, preview)
+	if err != nil {
+		return nil, err
+	}
+	d.Ledger, err = withLedger.Ledger(ctx, preview)
+	if err != nil {
+		return nil, err
+	}
+	d.State = d.Ledger.StateWithPast(ctx, d.beforeIndex.List, d.Act.Past)
+	d.before, d.beforeLayout = d.State, d.Ledger.Layout
+	if withLedger == t {
+		d.beforeLedger = d.encodeLedger()
+	}
 	return d, nil
 }
 
-// entry returns what the index now has in a slot.
-func (d *draft) entry(s slot) (entry, bool) {
-	e, exists := entriesOf(d.index).bySlot[s]
-	return e, exists
+// prefetch brings the index, the ledger and the listing of the manifests together.
+func (t *Tip) prefetch(ctx context.Context, preview string) error {
+	paths := t.Branch.Layout
+	files := []string{paths.Index(preview), paths.Ledger(preview), paths.Manifest(preview, "")}
+	return t.Branch.Git.Prefetch(ctx, []gittree.Commit{t.Git}, files)
 }
 
-// noteDigest replaces what the ledger knows of the body in an entry's slot.
-func (d *draft) noteDigest(e entry, digest string) {
-	key := e.slot.digest
-	if digest == "" {
-		delete(d.ledger.Digests, key)
-	} else {
-		d.ledger.Digests[key] = ledger.Digest{ContentHash: e.contentHash(), Digest: digest}
+func (d *Draft) isOldLayout() bool { return d.beforeLayout > 0 && d.beforeLayout < ledger.Layout }
+
+func (d *Draft) encodeLedger() []byte {
+	d.Ledger.Set(d.State)
+	for key, known := range d.Ledger.Digests {
+		known.Shared = cmp.Or(d.shared[known.ContentHash], known.Shared)
+		d.Ledger.Digests[key] = known
 	}
-	if index.IsSteady(e.body()) {
-		d.ledger.Layout = ledger.NewestLayout
-	}
+	return d.Ledger.Encode()
 }
 
-func (d *draft) addBody(e edit, size int64) {
-	d.files.addBody(e, size)
-	d.ledger.Bytes += size
+// Changes returns what the draft does to the index.
+func (d *Draft) Changes() []Fact { return entriesOf(d.State.Entries()).ChangesSince(d.beforeIndex) }
+
+// NewlyWithdrawn returns by how many bodies the withdrawals have grown.
+func (d *Draft) NewlyWithdrawn() (count int) {
+	for line := range d.State.Lines() {
+		count += max(line.Withdrawn.Count-d.before.Line(line.Key).Withdrawn.Count, 0)
+	}
+	return count
 }
 
-// addFiles writes files whose paths are relative to the index.
-func (d *draft) addFiles(files []index.File) {
-	for _, file := range files {
-		d.files.edits = append(d.files.edits, edit{path: d.pathOf(file.Path), content: &file})
-	}
+// Changed reports whether the draft differs from the branch.
+func (d *Draft) Changed() bool {
+	return len(d.files.Edits) > 0 || len(d.Changes()) > 0 || d.State.WithdrawalsChanged() ||
+		!bytes.Equal(d.encodeLedger(), d.beforeLedger)
 }
 
-func (d *draft) pathOf(file string) string { return path.Join(d.tip.b.layout.Dir(d.preview), file) }
-
-func (d *draft) indexChanged() bool {
-	for range entriesOf(d.index).changesSince(d.oldEntries) {
-		return true
+// Commits returns the commits that put the draft on the branch; none if the branch has it already.
+func (d *Draft) Commits(ctx context.Context, final Event) ([]Commit, error) {
+	// A mirror takes its epochs from here, so with one they cannot wait for a write.
+	mustUpgrade := len(d.Act.Mirrors) > 0 && len(d.upgrade) > 0 && len(d.upgrade[len(d.upgrade)-1].Event.Epochs) > 0
+	if !d.Changed() {
+		if d.beforeLayout < ledger.Layout {
+			return nil, nil
+		}
+		// Another tool may have changed the index or a manifest, which no longer agree.
+		final = Event{Action: ActionRestore}
 	}
-	return false
+	withdraws := d.State.WithdrawalsChanged() || d.isOldLayout() || d.upgrade != nil
+	commits, err := d.flush(ctx, final)
+	if err != nil || len(commits) == 0 && !mustUpgrade {
+		return nil, err
+	}
+	commits = append(d.upgrade, commits...)
+	if d.Preview != "" || d.Alone || !withdraws {
+		return commits, nil
+	}
+	following, err := d.followInPreviews(ctx)
+	return append(commits, following...), err
 }
 
-// commits returns the commits that put the draft on the branch; none if it has not changed.
-func (d *draft) commits(final event) []commit {
-	b := d.tip.b
-	files := d.files
-	if d.list != nil && !bytes.Equal(d.list.Encode(), d.oldList) {
-		files.edits = append(files.edits, b.writeWithdrawn(d.list))
+// followInPreviews replaces the bodies that previews borrow and production has withdrawn.
+func (d *Draft) followInPreviews(ctx context.Context) ([]Commit, error) {
+	previews, err := d.Tip.Previews(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if len(files.edits) > 0 || !bytes.Equal(d.ledger.Encode(), d.oldLedger) {
-		files.edits = append(files.edits, b.writeLedger(d.preview, d.ledger))
+	var all []Commit
+	for _, name := range previews {
+		preview, err := d.Tip.DraftFrom(ctx, name, d.Tip, d.Tip)
+		if format.Reason(err) != "" {
+			continue // a broken preview must not stop production
+		}
+		if err == nil {
+			preview.State, err = preview.State.FollowWithdrawals(d.State)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !preview.Changed() {
+			continue
+		}
+		commits, err := preview.flush(ctx, Event{Action: ActionFollow})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, commits...)
 	}
-	if len(files.edits) == 0 && !d.indexChanged() {
-		return nil
-	}
-	if d.tip.id.IsZero() {
-		files.edits = append(files.edits, write(b.layout.NoJekyll(), nil))
-	}
-
-	final.Preview = d.preview
-	commits := b.finish(files, commit{event: final}, d.oldEntries, d.index)
-	facts := commits[len(commits)-1].event.Entries
-	for i, fact := range facts {
-		facts[i].Digest = d.ledger.DigestOf(fact.slot().digest, fact.contentHash())
-		facts[i].Shared = d.sharedByPath[fact.Body]
-	}
-	return commits
-}
-
-func (c *commit) addBody(e edit, size int64) {
-	c.edits = append(c.edits, e)
-	c.event.Added = append(c.event.Added, Body{e.path, size})
-}
-
-// finish returns the commits that keep the first promise: files, and then final with the index alone.
-// If no entry has changed there is one commit, with the edits of files and the event of final.
-func (b *Branch) finish(files, final commit, before entries, ix *index.Index) []commit {
-	preview := final.event.Preview
-	sizes := map[string]int64{}
-	for _, body := range files.event.Added {
-		sizes[body.Path] = body.Size
-	}
-	for fact := range entriesOf(ix).changesSince(before) {
-		file, _ := b.layout.Resolve(preview, fact.Body)
-		fact.Size = sizes[file]
-		final.event.Entries = append(final.event.Entries, fact)
-	}
-	if len(final.event.Entries) == 0 {
-		final.edits, final.event.Added = files.edits, files.event.Added
-		final.subject = subjectOf(final.event)
-		return []commit{final}
-	}
-	final.subject = subjectOf(final.event)
-	final.edits = []edit{write(b.layout.Index(preview), ix.Bytes())}
-	if len(files.edits) == 0 {
-		return []commit{final}
-	}
-	files.event.Action, files.event.Preview = actionBodies, preview
-	files.subject = subjectOf(files.event)
-	return []commit{files, final}
+	return all, nil
 }

@@ -8,13 +8,14 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/ledger"
 )
 
 // subjectOf returns the line that "git log --oneline" shows for an event.
-func subjectOf(e event) string {
+func subjectOf(e Event) string {
 	what := describe(e)
 	switch e.Action {
-	case actionBodies:
+	case ActionBodies:
 		what = "Add " + what
 	case ActionPromote:
 		what = fmt.Sprintf("Promote %s from %s", what, e.Target)
@@ -31,6 +32,18 @@ func subjectOf(e event) string {
 		what = "Correct " + format.Short(e.Target)
 	case ActionRestore:
 		what = "Restore " + what
+	case ActionPrune:
+		what = "Prune " + bodiesText(e.Removed)
+	case ActionPin:
+		what = "Pin " + format.Short(e.Target)
+	case ActionUnpin:
+		what = "Unpin " + format.Short(e.Target)
+	case ActionUpgrade:
+		what = fmt.Sprint("Upgrade to layout ", ledger.Layout)
+	case ActionFollow:
+		what = "Follow production's withdrawal"
+	case ActionPreviewRemove, ActionSweep:
+		return "Remove preview " + e.Preview
 	default:
 		what = "Publish " + what
 	}
@@ -43,8 +56,8 @@ func subjectOf(e event) string {
 	return what
 }
 
-func describe(e event) string {
-	var snapshots []entryFact
+func describe(e Event) string {
+	var snapshots []Fact
 	for _, f := range e.Entries {
 		if f.Generation != "" {
 			snapshots = append(snapshots, f)
@@ -66,6 +79,6 @@ func describe(e event) string {
 }
 
 func bodiesText(bodies []Body) string {
-	size := humanize.Bytes(uint64(totalSize(bodies)))
+	size := humanize.Bytes(uint64(TotalSize(bodies)))
 	return fmt.Sprintf("%s (%s)", english.Plural(len(bodies), "body", "bodies"), size)
 }

@@ -1,17 +1,21 @@
 package gitlayout
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"github.com/efgit/efgit/format/index"
 )
 
 const trailerPrefix = "Efgit-"
 
 // message returns a commit's message, with the event as its trailers.
-func (e event) message(subject string) string {
+func (e Event) message(subject string) string {
 	var m strings.Builder
 	fmt.Fprintf(&m, "%s\n\n", quoted(subject))
 	put := func(key, value string) {
@@ -41,6 +45,9 @@ func (e event) message(subject string) string {
 		if f.Lowered {
 			put("Lowered", "true")
 		}
+		if f.Lost {
+			put("Lost", "true")
+		}
 		put("Digest", f.Digest)
 		put("Block-Hash", f.BlockHash)
 		if f.FromBlock != 0 {
@@ -54,7 +61,7 @@ func (e event) message(subject string) string {
 		put("Removed", fmt.Sprint(f.Size, " ", f.Path))
 	}
 	for _, s := range e.Superseded {
-		put("Superseded", s.String())
+		put("Superseded", s.At.UTC().Format(time.RFC3339)+" "+cmp.Or(s.Of, "-")+" "+s.Path)
 	}
 	put("Target", e.Target)
 	for _, label := range e.Labels {
@@ -65,6 +72,12 @@ func (e event) message(subject string) string {
 	}
 	if e.Withdrawn > 0 {
 		put("Withdrawn", strconv.Itoa(e.Withdrawn))
+	}
+	for _, epoch := range e.Epochs {
+		put("Epoch", fmt.Sprint(epoch.Epoch, " ", epoch.Key))
+	}
+	if e.Copied {
+		put("Copied", "true")
 	}
 	put("Note", e.Note)
 	put("Index", e.Index)
@@ -81,19 +94,18 @@ func quoted(value string) string {
 	return value
 }
 
-// eventOf reads a commit's trailers. It reports false for a commit that efgit did not make.
-func eventOf(c *object.Commit) (event, bool) {
+// EventOf reads a commit's trailers. A commit that efgit did not make is foreign, and has no action.
+func EventOf(c *object.Commit) Event {
 	e := parseMessage(c.Message)
-	ours := e.Action != "" && len(c.ParentHashes) <= 1
-	if !ours {
-		e = event{Foreign: true}
+	if e.Action == "" || len(c.ParentHashes) > 1 {
+		e = Event{Foreign: true}
 	}
 	e.Commit, e.Time = c.Hash.String(), c.Committer.When.UTC()
-	return e, ours
+	return e
 }
 
-func parseMessage(message string) event {
-	var e event
+func parseMessage(message string) Event {
+	var e Event
 	message = strings.TrimRight(message, "\n")
 	start := strings.LastIndex(message, "\n\n")
 	if start < 0 {
@@ -114,7 +126,7 @@ func parseMessage(message string) event {
 }
 
 // set ignores a key that it does not know, which a later release may write.
-func (e *event) set(key, value string) {
+func (e *Event) set(key, value string) {
 	switch key {
 	case "Action":
 		e.Action = value
@@ -130,6 +142,11 @@ func (e *event) set(key, value string) {
 		e.Corrected = value == "true"
 	case "Withdrawn":
 		e.Withdrawn, _ = strconv.Atoi(value)
+	case "Copied":
+		e.Copied = value == "true"
+	case "Epoch":
+		key, epoch := parseNumbered(value)
+		e.Epochs = append(e.Epochs, Epoch{key, epoch})
 	case "Note":
 		e.Note = value
 	case "Index":
@@ -145,9 +162,9 @@ func (e *event) set(key, value string) {
 	case "Superseded":
 		e.Superseded = append(e.Superseded, parseSupersession(value))
 	case "Generation":
-		e.Entries = append(e.Entries, entryFact{Generation: value})
+		e.Entries = append(e.Entries, Fact{Revision: index.Revision{Generation: value}})
 	case "Seed":
-		e.Entries = append(e.Entries, entryFact{Stream: value})
+		e.Entries = append(e.Entries, Fact{Revision: index.Revision{Stream: value}})
 	default:
 		if len(e.Entries) > 0 {
 			e.Entries[len(e.Entries)-1].set(key, value)
@@ -155,7 +172,7 @@ func (e *event) set(key, value string) {
 	}
 }
 
-func (f *entryFact) set(key, value string) {
+func (f *Fact) set(key, value string) {
 	switch key {
 	case "Stream":
 		f.Stream = value
@@ -164,13 +181,15 @@ func (f *entryFact) set(key, value string) {
 	case "Cut":
 		f.Cut, _ = strconv.ParseInt(value, 10, 64)
 	case "Body":
-		f.Body = value
+		f.Body, f.ContentHash = value, index.HashOf(value)
 	case "Size":
 		f.Size, _ = strconv.ParseInt(value, 10, 64)
 	case "Shared":
 		f.Shared, _ = strconv.ParseInt(value, 10, 64)
 	case "Lowered":
 		f.Lowered = value == "true"
+	case "Lost":
+		f.Lost = value == "true"
 	case "Digest":
 		f.Digest = value
 	case "Block-Hash":
@@ -181,7 +200,23 @@ func (f *entryFact) set(key, value string) {
 }
 
 func parseBody(value string) Body {
-	digits, path, _ := strings.Cut(value, " ")
-	size, _ := strconv.ParseInt(digits, 10, 64)
+	path, size := parseNumbered(value)
 	return Body{path, size}
+}
+
+// parseNumbered reads a number, a space and a text.
+func parseNumbered(value string) (string, int64) {
+	digits, text, _ := strings.Cut(value, " ")
+	number, _ := strconv.ParseInt(digits, 10, 64)
+	return text, number
+}
+
+// parseSupersession returns one with no path if the trailer is not valid.
+func parseSupersession(value string) Supersession {
+	fields := strings.SplitN(value, " ", 3)
+	at, err := time.Parse(time.RFC3339, fields[0])
+	if err != nil || len(fields) < 3 {
+		return Supersession{}
+	}
+	return Supersession{Path: fields[2], At: at, Of: strings.TrimPrefix(fields[1], "-")}
 }

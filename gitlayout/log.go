@@ -6,24 +6,27 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/publication"
 )
 
 // Log yields the publication's records up to this tip, newest first. It first
 // fetches enough commits for the expected number of records, or all if that is 0.
 func (t *Tip) Log(ctx context.Context, expected int) iter.Seq2[Record, error] {
 	const commitsPerRecord = 2 // the bodies, and then the index
-	return t.recordsOf(ctx, t.events(ctx, commitsPerRecord*expected))
+	return t.recordsOf(ctx, t.Events(ctx, commitsPerRecord*expected))
 }
 
 // Standing yields the indexes as they stood at a time: for each entry, the record that set it, newest first.
 func (t *Tip) Standing(ctx context.Context, at time.Time) iter.Seq2[Record, error] {
-	return t.recordsOf(ctx, func(yield func(event, error) bool) {
-		events, err := t.past(ctx)
+	return t.recordsOf(ctx, func(yield func(Event, error) bool) {
+		events, err := t.AllEvents(ctx)
 		if err != nil {
-			yield(event{}, err)
+			yield(Event{}, err)
 			return
 		}
-		for _, e := range events.until(at).standing() {
+		for _, e := range events.Until(at).Standing() {
 			if !yield(e, nil) {
 				return
 			}
@@ -32,20 +35,21 @@ func (t *Tip) Standing(ctx context.Context, at time.Time) iter.Seq2[Record, erro
 }
 
 // recordsOf yields the records of the events, and flags those whose body the tip has withdrawn.
-func (t *Tip) recordsOf(ctx context.Context, events iter.Seq2[event, error]) iter.Seq2[Record, error] {
+func (t *Tip) recordsOf(ctx context.Context, events iter.Seq2[Event, error]) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		withdrawn := t.withdrawnSet()
-		defer func() {
-			if withdrawn.unreadable != nil {
-				problem := format.Explain(withdrawn.unreadable).Problem
-				t.b.options.Warn("withdrawn records may not be flagged: " + problem)
-			}
-		}()
+		l, err := ledger.Salvage(ctx, t.Site(""), t.Branch.Options.Limits, func(refusal error) {
+			t.Branch.Warn("withdrawn records may not be flagged: %s", format.Explain(refusal).Problem)
+		})
+		if err != nil {
+			yield(Record{}, err)
+			return
+		}
+		state := l.State(ctx, nil)
 		for e, err := range events {
 			var records []Record
-			if err == nil && e.Action != actionBodies {
-				records = e.records()
-				err = flagWithdrawn(ctx, records, withdrawn)
+			if err == nil {
+				records = e.Records()
+				err = flagWithdrawn(records, state)
 			}
 			if err != nil {
 				yield(Record{}, err)
@@ -60,19 +64,17 @@ func (t *Tip) recordsOf(ctx context.Context, events iter.Seq2[event, error]) ite
 	}
 }
 
-func flagWithdrawn(ctx context.Context, records []Record, withdrawn *withdrawnSet) error {
+func flagWithdrawn(records []Record, state publication.State) error {
 	for i, r := range records {
-		is, err := withdrawn.has(ctx, entryFact{Generation: r.Generation, Stream: r.Stream, Cut: r.Cut, Body: r.Body})
-		if err != nil {
-			return err
-		}
-		if is {
+		body := index.Revision{Generation: r.Generation, Stream: r.Stream, Cut: r.Cut, ContentHash: index.HashOf(r.Body)}
+		withdrawn, err := state.IsWithdrawn(body)
+		if withdrawn {
 			records[i].Flags = append(records[i].Flags, FlagWithdrawn)
 		}
-		if r.Seed == nil {
-			continue
+		if err == nil && r.Seed != nil {
+			seed := index.Revision{Stream: r.Stream, Cut: r.Seed.Cut, ContentHash: index.HashOf(r.Seed.Body)}
+			r.Seed.Withdrawn, err = state.IsWithdrawn(seed)
 		}
-		r.Seed.Withdrawn, err = withdrawn.has(ctx, entryFact{Stream: r.Stream, Cut: r.Seed.Cut, Body: r.Seed.Body})
 		if err != nil {
 			return err
 		}

@@ -7,46 +7,48 @@ import (
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"github.com/efgit/efgit/internal/tool/gittree"
 )
 
-// events yields what each commit did to this publication, newest first, and then
+// Events yields what each commit did to this publication, newest first, and then
 // the summary's events if the branch was compacted. It reads trailers, and the
 // indexes only of commits that efgit did not make.
-func (t *Tip) events(ctx context.Context, expected int) iter.Seq2[event, error] {
-	return func(yield func(event, error) bool) {
+func (t *Tip) Events(ctx context.Context, expected int) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
 		// Commits are taken in batches so that the foreign ones share their fetches.
 		const largestBatch = 1024
 		size := min(cmp.Or(expected, largestBatch), largestBatch)
 		var batch []*object.Commit
-		for c, err := range t.commits(ctx, expected) {
+		for c, err := range t.Git.History(ctx, expected) {
 			if err != nil {
-				yield(event{}, err)
+				yield(Event{}, err)
 				return
 			}
 			batch = append(batch, c)
 			if len(batch) < size {
 				continue
 			}
-			if !t.b.yieldEvents(ctx, batch, yield) {
+			if !t.Branch.yieldEvents(ctx, batch, yield) {
 				return
 			}
 			batch = nil
 			size = min(4*size, largestBatch)
 		}
-		t.b.yieldEvents(ctx, batch, yield)
+		t.Branch.yieldEvents(ctx, batch, yield)
 	}
 }
 
 // yieldEvents reports whether the caller should go on.
-func (b *Branch) yieldEvents(ctx context.Context, batch []*object.Commit, yield func(event, error) bool) bool {
+func (b *Branch) yieldEvents(ctx context.Context, batch []*object.Commit, yield func(Event, error) bool) bool {
 	events, err := b.eventsOf(ctx, batch)
 	if err != nil {
-		yield(event{}, err)
+		yield(Event{}, err)
 		return false
 	}
 	for i, e := range events {
 		if e.Action == ActionCompact {
-			for archived, err := range b.tipOf(batch[i]).summary(ctx) {
+			for archived, err := range b.TipOf(batch[i]).summary(ctx) {
 				if !yield(archived, err) || err != nil {
 					return false
 				}
@@ -59,44 +61,58 @@ func (b *Branch) yieldEvents(ctx context.Context, batch []*object.Commit, yield 
 }
 
 // concerns reports whether an event is this publication's, and not an app's or one under another prefix.
-func (b *Branch) concerns(e event) bool {
+func (b *Branch) concerns(e Event) bool {
 	if e.Foreign {
 		return len(e.Entries) > 0
 	}
-	return e.Prefix == b.layout.Home
+	return e.Prefix == b.Layout.Home
 }
 
-func (b *Branch) eventsOf(ctx context.Context, batch []*object.Commit) ([]event, error) {
-	events := make([]event, len(batch))
+// EventsSince returns the events that came after one of the tip's ancestors. It reads no further back.
+func (t *Tip) EventsSince(ctx context.Context, ancestor *Tip) (Events, error) {
+	commits, _, err := t.Git.Since(ctx, ancestor.Commit())
+	if err != nil {
+		return nil, err
+	}
+	events, err := t.Branch.eventsOf(ctx, commits)
+	return slices.DeleteFunc(events, func(e Event) bool { return !t.Branch.concerns(e) }), err
+}
+
+func (b *Branch) eventsOf(ctx context.Context, batch []*object.Commit) ([]Event, error) {
+	events := make([]Event, len(batch))
 	compared := make([][]*Tip, len(batch)) // a foreign commit, then its parents
 	for i, c := range batch {
-		events[i], _ = eventOf(c)
+		events[i] = EventOf(c)
 		if !events[i].Foreign {
 			continue
 		}
-		parents, err := b.parentsOf(ctx, c)
+		parents, err := b.Parents(ctx, c)
 		if err != nil {
 			return nil, err
 		}
-		compared[i] = append([]*Tip{b.tipOf(c)}, parents...)
+		compared[i] = append([]*Tip{b.TipOf(c)}, parents...)
 	}
-	if err := b.prefetch(ctx, slices.Concat(compared...), []string{b.layout.Index("")}); err != nil {
+	var files []gittree.Commit
+	for _, tip := range slices.Concat(compared...) {
+		files = append(files, tip.Git)
+	}
+	if err := b.Git.Prefetch(ctx, files, []string{b.Layout.Index("")}); err != nil {
 		return nil, err
 	}
 	for i, tips := range compared {
 		if tips == nil {
 			continue
 		}
-		indexes := make([]entries, len(tips))
+		indexes := make([]Entries, len(tips))
 		for j, tip := range tips {
-			in, err := tip.entries(ctx, "")
+			in, err := tip.Entries(ctx, "")
 			if err != nil {
 				return nil, err
 			}
 			indexes[j] = in
 		}
 		events[i].Action = ActionPublish
-		events[i].Entries = slices.Collect(indexes[0].changesSince(indexes[1:]...))
+		events[i].Entries = indexes[0].ChangesSince(indexes[1:]...)
 	}
 	return events, nil
 }

@@ -3,6 +3,8 @@ package gitlayout
 import (
 	"slices"
 	"time"
+
+	"github.com/efgit/efgit/format/index"
 )
 
 // The flags of a record.
@@ -32,6 +34,7 @@ type Record struct {
 
 	Labels       []string `json:"labels,omitempty"`   // that the run pointed at the generation
 	Withdrew     int      `json:"withdrew,omitempty"` // snapshots and seeds that the commit withdrew
+	Epoch        int64    `json:"epoch,omitempty"`    // that the commit began
 	Added        int      `json:"added,omitempty"`    // bodies that a commit with no entry added
 	Removed      int      `json:"removed,omitempty"`  // bodies
 	Target       string   `json:"target,omitempty"`   // the hash pinned, or the preview promoted
@@ -53,19 +56,29 @@ type SeedNote struct {
 	Withdrawn bool   `json:"withdrawn,omitempty"`
 }
 
-// records returns a record for each entry, but notes a seed on the record of the snapshot that it came with.
-func (e event) records() []Record {
+// Records returns a record for each entry, but notes a seed on the record of the snapshot that it came with.
+// An upgrade that changed nothing for a tab has none.
+func (e Event) Records() []Record {
+	if e.Action == ActionBodies || e.Action == ActionUpgrade && len(e.Entries)+len(e.Epochs) == 0 {
+		return nil
+	}
 	var records []Record
 	if e.needsRecordOfItsOwn() {
-		r := e.record(entryFact{Generation: e.targetGeneration()})
+		r := e.record(Fact{Revision: index.Revision{Generation: e.targetGeneration()}})
 		r.Added, r.Removed = len(e.Added), len(e.Removed)
-		r.Size = totalSize(e.Added) + totalSize(e.Removed)
+		r.Size = TotalSize(e.Added) + TotalSize(e.Removed)
 		records = append(records, r)
 	}
 	for _, f := range e.Entries {
 		r := e.record(f)
-		cameWith := func(other Record) bool { return other.Stream == r.Stream && slices.Equal(other.Flags, r.Flags) }
-		if at := slices.IndexFunc(records, cameWith); at >= 0 && f.slot().seed {
+		at := -1
+		if f.IsSeed() {
+			cameWith := func(other Record) bool {
+				return other.Stream == r.Stream && other.Action == r.Action && slices.Equal(other.Flags, r.Flags)
+			}
+			at = slices.IndexFunc(records, cameWith)
+		}
+		if at >= 0 {
 			records[at].Seed = &SeedNote{Cut: f.Cut, Body: f.Body, Size: f.Size}
 		} else {
 			records = append(records, r)
@@ -76,15 +89,15 @@ func (e event) records() []Record {
 }
 
 // needsRecordOfItsOwn reports whether the event sets no entry, or acts on a generation and sets only a seed.
-func (e event) needsRecordOfItsOwn() bool {
+func (e Event) needsRecordOfItsOwn() bool {
 	if len(e.Entries) == 0 {
 		return true
 	}
-	setsSnapshot := slices.ContainsFunc(e.Entries, func(f entryFact) bool { return !f.slot().seed })
+	setsSnapshot := slices.ContainsFunc(e.Entries, func(f Fact) bool { return !f.IsSeed() })
 	return !setsSnapshot && e.targetGeneration() != "" && e.Action != ActionPublish
 }
 
-func (e event) record(f entryFact) Record {
+func (e Event) record(f Fact) Record {
 	r := Record{
 		Time: e.Time, Commit: e.Commit, Action: e.Action, Preview: e.Preview,
 		Generation: f.Generation, Stream: f.Stream, Processor: f.Processor, Cut: f.Cut, Body: f.Body, Size: f.Size,
@@ -93,7 +106,7 @@ func (e event) record(f entryFact) Record {
 	if e.targetGeneration() == "" {
 		r.Target = e.Target
 	}
-	if f.Generation == e.generation() || len(e.Entries) == 1 {
+	if f.Generation == e.Generation() || len(e.Entries) == 1 {
 		r.Labels = e.Labels
 	}
 	if e.Foreign {
@@ -101,7 +114,12 @@ func (e event) record(f entryFact) Record {
 	}
 	if f.Lost {
 		r.Action = ActionRemove
+	}
+	if f.Lost && e.Foreign {
 		r.Flags = append(r.Flags, FlagEntryLost)
+	}
+	if at := slices.IndexFunc(e.Epochs, func(epoch Epoch) bool { return epoch.Key == f.Key() }); at >= 0 {
+		r.Epoch = e.Epochs[at].Epoch
 	}
 	if f.Lowered {
 		r.Flags = append(r.Flags, FlagRollback)
@@ -113,7 +131,7 @@ func (e event) record(f entryFact) Record {
 }
 
 // targetGeneration returns the event's target, if that is a generation.
-func (e event) targetGeneration() string {
+func (e Event) targetGeneration() string {
 	switch e.Action {
 	case ActionPublish, ActionRollback, ActionRelease, ActionLabel, ActionWithdraw:
 		return e.Target
@@ -121,8 +139,8 @@ func (e event) targetGeneration() string {
 	return ""
 }
 
-// generation returns the generation that the event labels, corrects or holds.
-func (e event) generation() string {
+// Generation returns the generation that the event labels, corrects or holds.
+func (e Event) Generation() string {
 	if e.targetGeneration() == "" && len(e.Entries) > 0 {
 		return e.Entries[0].Generation
 	}

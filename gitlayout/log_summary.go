@@ -15,7 +15,9 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/tool/gittree"
 )
 
 // A summary is the log of the commits that a compaction archived: gzipped JSON
@@ -29,30 +31,30 @@ type Archive struct {
 }
 
 // summary yields the archived events; none if the publication has no summary.
-func (t *Tip) summary(ctx context.Context) iter.Seq2[event, error] {
-	return func(yield func(event, error) bool) {
-		blob, err := t.blob(ctx, t.b.layout.Summary())
+func (t *Tip) summary(ctx context.Context) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		blob, err := t.Git.Blob(ctx, t.Branch.Layout.Summary())
 		if err == nil && !blob.IsZero() {
-			err = t.b.readSummaryBlob(ctx, blob, func(e event) bool { return yield(e, nil) })
+			err = t.Branch.readSummaryBlob(ctx, blob, func(e Event) bool { return yield(e, nil) })
 		}
 		if err != nil {
-			yield(event{}, fmt.Errorf("reading %s: %w", t.b.layout.Summary(), err))
+			yield(Event{}, fmt.Errorf("reading %s: %w", t.Branch.Layout.Summary(), err))
 		}
 	}
 }
 
-func (b *Branch) readSummaryBlob(ctx context.Context, blob plumbing.Hash, yield func(event) bool) error {
-	r, size, err := b.repo.Blob(ctx, blob)
+func (b *Branch) readSummaryBlob(ctx context.Context, blob plumbing.Hash, yield func(Event) bool) error {
+	r, size, err := b.Git.Blob(ctx, blob)
 	if err != nil {
 		return err
 	}
 	defer r.Close()
-	return readSummary(r, size, b.options.Limits, yield)
+	return readSummary(r, size, b.Options.Limits, yield)
 }
 
 // readSummary bounds each line, and the values of them all, since a reader keeps every event.
 // A real event has a commit's id, which no compression shrinks, so it has fewer values than compressed bytes.
-func readSummary(r io.Reader, size int64, limits format.Limits, yield func(event) bool) error {
+func readSummary(r io.Reader, size int64, limits format.Limits, yield func(Event) bool) error {
 	inflated, err := gzip.NewReader(r)
 	if err != nil {
 		return err
@@ -68,9 +70,12 @@ func readSummary(r io.Reader, size int64, limits format.Limits, yield func(event
 		if valuesLeft < 0 {
 			return summaryTooLarge("holds too many values for its size")
 		}
-		var e event
+		var e Event
 		if err := json.Unmarshal(lines.Bytes(), &e); err != nil {
 			return cmp.Or(lines.Err(), err) // a failure to read cuts the last line short
+		}
+		for i, f := range e.Entries {
+			e.Entries[i].ContentHash = index.HashOf(f.Body)
 		}
 		if !isArchive && !yield(e) {
 			return nil
@@ -87,15 +92,15 @@ func summaryTooLarge(how string) error {
 		Suggest("If that is expected, raise --max-index-size, with which this limit grows.")
 }
 
-// summarize returns the summary of everything up to the tip.
-func (t *Tip) summarize(ctx context.Context, archive Archive) ([]byte, error) {
+// Summarize returns the summary of everything up to the tip.
+func (t *Tip) Summarize(ctx context.Context, archive Archive) ([]byte, error) {
 	var data bytes.Buffer
 	deflated := gzip.NewWriter(&data)
 	encoder := json.NewEncoder(deflated)
 	if err := encoder.Encode(archive); err != nil {
 		return nil, err
 	}
-	for e, err := range t.events(ctx, wholeHistory) {
+	for e, err := range t.Events(ctx, gittree.Whole) {
 		if err == nil {
 			err = encoder.Encode(e)
 		}

@@ -2,55 +2,95 @@ package gitlayout
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"path"
-	"slices"
-	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/publication"
+	"github.com/efgit/efgit/internal/tool/gittree"
 )
 
 // A Tip is the branch at one commit. It fetches what is asked of it, and no more.
 type Tip struct {
-	b    *Branch
-	id   plumbing.Hash
-	tree plumbing.Hash
+	Branch *Branch
+	Git    gittree.Commit
+
+	keeper      plumbing.Hash // as it was read along with the branch
+	keeperHolds bool          // the branch is known to have that commit
+	// planned has the blob that drafts on this tip have given each path so far.
+	planned map[string]plumbing.Hash
+}
+
+// Tip reads the branch as it is now. A branch that does not exist has a tip with no commit and no files.
+func (b *Branch) Tip(ctx context.Context) (*Tip, error) {
+	// Where they are read in turn, a writer between the two then leaves the keeper behind, which is sound.
+	ids, err := b.Git.Refs(ctx, b.Keeper(), b.ref())
+	if err != nil {
+		return nil, err
+	}
+	t, err := b.TipAt(ctx, ids[1])
+	if err != nil {
+		return nil, err
+	}
+	t.keeper = ids[0]
+	return t, nil
+}
+
+// TipAt reads the branch as it was at a commit.
+func (b *Branch) TipAt(ctx context.Context, id plumbing.Hash) (*Tip, error) {
+	files, err := b.Git.At(ctx, id)
+	return &Tip{Branch: b, Git: files}, err
+}
+
+// TipOf is TipAt for a commit that has been read.
+func (b *Branch) TipOf(c *object.Commit) *Tip { return &Tip{Branch: b, Git: b.Git.Of(c)} }
+
+// Parents returns the branch as it was before a commit.
+func (b *Branch) Parents(ctx context.Context, c *object.Commit) ([]*Tip, error) {
+	parents := make([]*Tip, len(c.ParentHashes))
+	for i, id := range c.ParentHashes {
+		parent, err := b.TipAt(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		parents[i] = parent
+	}
+	return parents, nil
 }
 
 // Commit returns the commit's id; "" if the branch does not exist.
-func (t *Tip) Commit() string { return idText(t.id) }
-
-func idText(id plumbing.Hash) string {
-	if id.IsZero() {
-		return ""
-	}
-	return id.String()
-}
+func (t *Tip) Commit() string { return gittree.Text(t.Git.ID) }
 
 // Index reads a preview's index, or production's for "". If there is none the error is fs.ErrNotExist.
 func (t *Tip) Index(ctx context.Context, preview string) (*index.Index, error) {
-	r, err := t.open(ctx, t.b.layout.Index(preview))
+	r, err := t.open(ctx, t.Branch.Layout.Index(preview))
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
-	return index.Read(r, t.b.options.Limits)
+	return index.Read(r, t.Branch.Options.Limits)
 }
 
-func (t *Tip) indexOrNew(ctx context.Context, preview string) (*index.Index, error) {
-	ix, err := t.Index(ctx, preview)
-	if errors.Is(err, fs.ErrNotExist) {
-		return index.New(), nil
+// Ledger reads a preview's ledger, or production's for "". A missing one is empty.
+func (t *Tip) Ledger(ctx context.Context, preview string) (*ledger.Ledger, error) {
+	return ledger.Load(ctx, t.Site(preview), t.Branch.Options.Limits)
+}
+
+// State reads as much of a preview's state, or of production's for "", as other tools have left readable.
+func (t *Tip) State(ctx context.Context, preview string) (publication.State, error) {
+	in, err := t.Entries(ctx, preview)
+	if err != nil {
+		return publication.State{}, err
 	}
-	return ix, err
+	l, err := ledger.Salvage(ctx, t.Site(preview), t.Branch.Options.Limits, nil)
+	return l.State(ctx, in.List), err
 }
 
 // Open reads a file, by its path in the served folder. If there is none the error is fs.ErrNotExist.
@@ -58,108 +98,64 @@ func (t *Tip) Open(ctx context.Context, file string) (io.ReadCloser, error) {
 	if !fs.ValidPath(file) {
 		return nil, t.notThere(file)
 	}
-	return t.open(ctx, path.Join(t.b.layout.Root, file))
+	return t.open(ctx, path.Join(t.Branch.Layout.Root, file))
 }
 
 // List returns the names in a folder of the served folder, "" being that itself. A folder's name ends in a slash.
 func (t *Tip) List(ctx context.Context, dir string) ([]string, error) {
-	children, err := t.children(ctx, path.Join(t.b.layout.Root, dir))
-	names := make([]string, len(children))
-	for i, child := range children {
-		names[i] = sortName(child)
-	}
-	return names, err
-}
-
-// Walk reads every regular file of the served folder. It leaves out, with a warning,
-// links, submodules, and names that git itself would not check out.
-func (t *Tip) Walk(ctx context.Context, visit func(path string, content io.Reader) error) error {
-	files, err := t.filesNoting(ctx, t.b.layout.Root, func(file string) {
-		const why = "it is a link, a submodule, or has a name that git would not check out"
-		t.b.options.Warn(strings.TrimPrefix(file, "/") + " is left out: " + why)
-	})
-	if err != nil {
-		return err
-	}
-	if err := t.b.repo.FetchObjects(ctx, blobsOf(files)); err != nil {
-		return err
-	}
-	for _, f := range files {
-		r, _, err := t.b.repo.Blob(ctx, f.blob)
-		if err != nil {
-			return err
-		}
-		served, _ := layout.Under(t.b.layout.Root, f.path)
-		if err := errors.Join(visit(served, r), r.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
+	return t.Git.Names(ctx, path.Join(t.Branch.Layout.Root, dir))
 }
 
 func (t *Tip) open(ctx context.Context, file string) (io.ReadCloser, error) {
-	blob, err := t.blob(ctx, file)
+	blob, err := t.Git.Blob(ctx, file)
 	if err != nil {
 		return nil, err
 	}
 	if blob.IsZero() {
 		return nil, t.notThere(file)
 	}
-	r, _, err := t.b.repo.Blob(ctx, blob)
+	r, _, err := t.Branch.Git.Blob(ctx, blob)
 	return r, err
 }
 
 func (t *Tip) notThere(file string) error {
-	if t.id.IsZero() {
-		return fmt.Errorf("%s: %w: there is no branch %s", file, fs.ErrNotExist, t.b)
+	if t.Git.ID.IsZero() {
+		return fmt.Errorf("%s: %w: there is no branch %s", file, fs.ErrNotExist, t.Branch)
 	}
-	return fmt.Errorf("%s: %w on %s", file, fs.ErrNotExist, t.b)
+	return fmt.Errorf("%s: %w on %s", file, fs.ErrNotExist, t.Branch)
 }
 
-// blob returns the id of a regular file; zero if there is none.
-func (t *Tip) blob(ctx context.Context, file string) (plumbing.Hash, error) {
-	found, err := t.lookup(ctx, file)
-	if err != nil || !isFile(found) {
-		return plumbing.ZeroHash, err
-	}
-	return found.Hash, nil
+// Site returns the files around a preview's index, or around production's for "".
+// No path leads out of the served folder.
+func (t *Tip) Site(preview string) index.Site { return site{t, preview} }
+
+type site struct {
+	tip     *Tip
+	preview string
 }
 
-func isFile(e object.TreeEntry) bool { return e.Mode.IsFile() && e.Mode != filemode.Symlink }
-
-// lookup returns what is at a path from the branch's root; the zero entry if nothing is.
-func (t *Tip) lookup(ctx context.Context, file string) (object.TreeEntry, error) {
-	if file == "" {
-		return object.TreeEntry{Mode: filemode.Dir, Hash: t.tree}, nil
+func (s site) Open(ctx context.Context, path string) (io.ReadCloser, error) {
+	file, ok := s.tip.Branch.Layout.Resolve(s.preview, path)
+	if !ok {
+		return nil, s.tip.notThere(path)
 	}
-	dir, name := splitPath(file)
-	siblings, err := t.children(ctx, dir)
-	if at := slices.IndexFunc(siblings, func(e object.TreeEntry) bool { return e.Name == name }); at >= 0 {
-		return siblings[at], nil
-	}
-	return object.TreeEntry{}, err
+	return s.tip.open(ctx, file)
 }
 
-func (t *Tip) children(ctx context.Context, dir string) ([]object.TreeEntry, error) {
-	found, err := t.lookup(ctx, dir)
-	if err != nil || found.Mode != filemode.Dir {
-		return nil, err
+func (s site) Has(ctx context.Context, path string) (bool, error) {
+	file, ok := s.tip.Branch.Layout.Resolve(s.preview, path)
+	if !ok {
+		return false, nil
 	}
-	return t.b.tree(ctx, found.Hash)
+	return s.tip.Git.Has(ctx, file)
 }
 
-// tree returns a tree's entries, which the caller must not change. The zero id is the empty tree.
-func (b *Branch) tree(ctx context.Context, id plumbing.Hash) ([]object.TreeEntry, error) {
-	if id.IsZero() {
-		return nil, nil
+// Locate prefers a copy that is there: sharded, or flat as etherfold writes it.
+func (s site) Locate(ctx context.Context, name string) (string, bool, error) {
+	for _, place := range []string{layout.Sharded(name), name} {
+		if present, err := s.Has(ctx, place); present || err != nil {
+			return place, present, err
+		}
 	}
-	return b.trees.get(id, func() ([]object.TreeEntry, int, error) {
-		children, err := b.repo.Tree(ctx, id)
-		return children, len(children), err
-	})
-}
-
-func splitPath(file string) (dir, name string) {
-	dir, name = path.Split(file)
-	return strings.TrimSuffix(dir, "/"), name
+	return layout.Sharded(name), false, nil
 }

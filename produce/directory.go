@@ -19,6 +19,9 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/merge"
+	"github.com/efgit/efgit/internal/publication"
 )
 
 // Directory is [Output.Publish] with the default limits.
@@ -49,7 +52,7 @@ func (o Output) Publish(ctx context.Context, offer index.Offer, rules index.Rule
 	// The first merge gives the refusals and makes the bodies, which is slow, without the lock.
 	d := directory(o.Dir)
 	_, result, err := d.merge(ctx, offer, rules, o.Limits)
-	if err != nil || o.DryRun || result.Outcome != index.Published {
+	if err != nil || o.DryRun || result.Outcome != index.Published && !result.IndexChanged {
 		return result, err
 	}
 	if err := os.MkdirAll(o.Dir, 0o777); err != nil {
@@ -79,10 +82,7 @@ func (o Output) Publish(ctx context.Context, offer index.Offer, rules index.Rule
 type directory string
 
 func (d directory) merge(
-	ctx context.Context,
-	offer index.Offer,
-	rules index.Rules,
-	limits format.Limits,
+	ctx context.Context, offer index.Offer, rules index.Rules, limits format.Limits,
 ) (*index.Index, *index.Result, error) {
 	ix := index.New()
 	file, err := d.Open(ctx, index.FileName)
@@ -93,8 +93,16 @@ func (d directory) merge(
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, err
 	}
-	result, err := ix.Merge(ctx, offer, d, rules)
-	return ix, result, err
+	before := ledger.New().State(ctx, ix.Entries())
+	m := merge.Merge{Offer: offer, Rules: rules, Site: d, Act: publication.Act{Now: rules.Now}, Limits: limits}
+	after, result, err := m.Into(ctx, before)
+	if err != nil {
+		return nil, nil, err
+	}
+	result.IndexChanged = ix.Replace(after.Entries())
+	// With no ledger to keep them in, the withdrawals of a correction are lost.
+	result.Correction = nil
+	return ix, result, nil
 }
 
 // file returns where a path from an index leads. Nothing outside the directory exists.

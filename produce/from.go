@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
@@ -31,7 +30,7 @@ type FromOptions struct {
 }
 
 // From verifies a publication in a directory or at a URL, and offers its entries.
-// A merge leaves out those that are older than its own, but refuses one of Bundle's.
+// A merge leaves out those that are older than its own, but refuses an older one of Bundle's.
 // The offer is valid until ctx ends, which removes what was downloaded.
 func From(ctx context.Context, location string, options FromOptions) (offer index.Offer, err error) {
 	s, err := openSource(ctx, location, options)
@@ -45,6 +44,7 @@ func From(ctx context.Context, location string, options FromOptions) (offer inde
 	if err != nil {
 		return offer, err
 	}
+	offer.From = s.site
 	offer.Snapshots, err = s.snapshots(ctx, ix)
 	if err != nil {
 		return offer, err
@@ -138,21 +138,19 @@ func (s source) snapshots(ctx context.Context, ix *index.Index) (offers []index.
 	}
 	for generation, entry := range ix.Snapshots() {
 		processors = append(processors, entry.Processor)
-		stored := verify.BodyOf(s.site, entry.Body, entry.ContentHash)
-		digest := sync.OnceValues(func() (string, error) { return verify.SnapshotDigest(ctx, stored, s.Limits) })
-		witness := verify.SnapshotWitness(entry, digest, s.Limits)
+		witness := verify.WitnessOf(s.site, index.Entry{Key: generation, Snapshot: entry}, s.Limits)
 		makeBody := func(ctx context.Context) (index.File, error) {
 			body, err := s.file(ctx, entry.Body, index.StateBody.Name(entry.ContentHash))
 			if err != nil {
 				return body, err
 			}
-			body.Digest, err = digest()
+			body.Digest, err = witness.Digest(ctx)
 			return body, err
 		}
 		offers = append(offers, index.SnapshotOffer{
 			Generation: generation,
 			Entry:      entry,
-			Optional:   entry.Processor != wanted,
+			Need:       needOf(entry.Processor, wanted),
 			Make:       makeBody,
 			Witness:    witness,
 		})
@@ -167,29 +165,39 @@ func (s source) snapshots(ctx context.Context, ix *index.Index) (offers []index.
 	return offers, nil
 }
 
+func needOf(processor, wanted string) index.Need {
+	switch wanted {
+	case "":
+		return index.UnlessOlder
+	case processor:
+		return index.Required
+	}
+	return index.Incidental
+}
+
 // seeds offers every seed but one that its own site has withdrawn.
 func (s source) seeds(ctx context.Context, ix *index.Index) (offers []index.SeedOffer, err error) {
 	l, err := ledger.Load(ctx, s.site, s.Limits)
 	if err != nil {
 		return nil, err
 	}
+	state := l.State(ctx, nil)
 	for stream, entry := range ix.Seeds() {
-		withdrawn, err := l.IsWithdrawn(ctx, s.site, stream, entry.Coverage.ToBlock, entry.ContentHash, s.Limits)
+		seed := index.Entry{Key: stream, IsSeed: true, Seed: entry}
+		withdrawn, err := state.IsWithdrawn(seed.Revision())
 		if err != nil {
 			return nil, err
 		}
 		if withdrawn {
 			continue
 		}
-		stored := verify.BodyOf(s.site, entry.Body, entry.ContentHash)
-		witness := verify.SeedWitness(s.site, entry, s.Limits)
-		digest := sync.OnceValues(func() (string, error) { return verify.SeedDigest(ctx, stored, s.Limits) })
+		witness := verify.WitnessOf(s.site, seed, s.Limits)
 		makeBody := func(ctx context.Context) (index.File, int64, error) {
 			body, err := s.file(ctx, entry.Body, index.SeedBody.Name(entry.ContentHash))
 			if err != nil {
 				return body, 0, err
 			}
-			body.Digest, err = digest()
+			body.Digest, err = witness.Digest(ctx)
 			return body, entry.Events, err
 		}
 		offers = append(offers, index.SeedOffer{Entry: entry, Make: makeBody, Witness: witness})

@@ -18,7 +18,7 @@ func (s source) allBodies(ctx context.Context, ix *index.Index) (bodies []index.
 	if s.dir == "" {
 		return s.namedBodies(ctx, ix)
 	}
-	files, verified := os.DirFS(s.dir), ix.Bodies()
+	files, verified := os.DirFS(s.dir), slices.Sorted(slices.Values(ix.Bodies()))
 	err = fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
@@ -32,7 +32,7 @@ func (s source) allBodies(ctx context.Context, ix *index.Index) (bodies []index.
 		if _, _, isBody := index.ParseName(path); !isBody {
 			return nil
 		}
-		if !slices.Contains(verified, path) {
+		if _, isVerified := slices.BinarySearch(verified, path); !isVerified {
 			if err := s.checkName(ctx, path); err != nil {
 				return err
 			}

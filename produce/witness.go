@@ -14,7 +14,7 @@ import (
 
 // Witness returns a witness for any generation that the database holds. It reads up to the
 // generation's own cut, and does not use of.Block. The limits are for the bodies that it reads.
-func (db *Database) Witness(ctx context.Context, of AsOf, limits format.Limits) (index.Witness[index.Snapshot], error) {
+func (db *Database) Witness(ctx context.Context, of AsOf, limits format.Limits) (*StateWitness, error) {
 	s, err := db.stateOf(ctx, of)
 	if err != nil {
 		return nil, err
@@ -23,34 +23,40 @@ func (db *Database) Witness(ctx context.Context, of AsOf, limits format.Limits) 
 	if err := s.cutAt(ctx, finalThrough(s.cursor.LastToBlock, s.cursor.Config), snapshot.History{}); err != nil {
 		return nil, err
 	}
-	return stateWitness{s}, nil
+	return &StateWitness{stateWitness{s}, s.cut}, nil
+}
+
+// A StateWitness is the [index.Witness] of one generation.
+type StateWitness struct {
+	index.Witness
+	Cut int64 // as far as it reads
 }
 
 // A stateWitness compares published snapshots with a state. Its methods may give [ErrMoved].
 type stateWitness struct{ *state }
 
-func (w stateWitness) Judge(ctx context.Context, claims []index.Claim[index.Snapshot]) ([]index.Verdict, error) {
+func (w stateWitness) Judge(ctx context.Context, revisions []index.Revision) ([]index.Verdict, error) {
 	var cuts []int64
-	for _, claim := range claims {
-		if claim.Digest != "" {
-			cuts = append(cuts, claim.Entry.Cut)
+	for _, r := range revisions {
+		if r.Digest != "" {
+			cuts = append(cuts, r.Cut)
 		}
 	}
 	views, err := w.viewsAt(ctx, cuts)
 	if err != nil {
 		return nil, err
 	}
-	verdicts := make([]index.Verdict, len(claims))
-	for i, claim := range claims {
-		ours, hash := views[claim.Entry.Cut], claim.Entry.TakenAt.Hash
+	verdicts := make([]index.Verdict, len(revisions))
+	for i, r := range revisions {
+		ours, hash := views[r.Cut], r.BlockHash
 		switch {
-		case claim.Digest == "":
+		case r.Digest == "":
 			verdicts[i] = index.Unknown
 		case ours.hasBlocks && hash != "" && hash != ours.takenAt.Hash:
 			verdicts[i] = index.Differs
 		case ours.unreadable != "":
 			verdicts[i] = index.Unknown
-		case ours.takenAt == format.Block{} || claim.Digest != ours.sum.String():
+		case ours.takenAt == format.Block{} || r.Digest != ours.sum.String():
 			verdicts[i] = index.Differs
 		default:
 			verdicts[i] = index.Agrees
@@ -59,8 +65,8 @@ func (w stateWitness) Judge(ctx context.Context, claims []index.Claim[index.Snap
 	return verdicts, nil
 }
 
-func (w stateWitness) Compare(ctx context.Context, site index.Site, claim index.Claim[index.Snapshot]) error {
-	entry := claim.Entry
+func (w stateWitness) Compare(ctx context.Context, site index.Source, of index.Entry) error {
+	entry := of.Snapshot
 	if entry.TakenAt.Hash == "" || entry.Cut < entry.TakenAt.Number {
 		return w.notCompared(entry, "the entry has no valid takenAt and cut")
 	}
@@ -76,7 +82,7 @@ func (w stateWitness) Compare(ctx context.Context, site index.Site, claim index.
 	if ours.unreadable != "" {
 		return w.notCompared(entry, ours.unreadable)
 	}
-	published := claim.Digest
+	published := of.Digest
 	if published == "" {
 		published, err = verify.SnapshotDigest(ctx, body, w.limits)
 		if why := unsound(err); why != "" {

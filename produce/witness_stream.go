@@ -15,7 +15,7 @@ func (db *Database) StreamWitness(
 	ctx context.Context,
 	indexer, stream string,
 	limits format.Limits,
-) (index.Witness[index.Seed], error) {
+) (index.Witness, error) {
 	generations, err := db.Generations(ctx)
 	if err != nil {
 		return nil, err
@@ -68,29 +68,29 @@ func outOfReach(ours *index.Coverage, published index.Coverage) string {
 	return ""
 }
 
-func (w *streamWitness) Judge(ctx context.Context, claims []index.Claim[index.Seed]) ([]index.Verdict, error) {
+func (w *streamWitness) Judge(ctx context.Context, revisions []index.Revision) ([]index.Verdict, error) {
 	ours, err := w.finalBlocks(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var places []int
 	var ranges []index.Coverage
-	for i, claim := range claims {
-		if claim.Digest != "" && outOfReach(ours, claim.Entry.Coverage) == "" {
+	for i, r := range revisions {
+		if r.Digest != "" && outOfReach(ours, r.Coverage()) == "" {
 			places = append(places, i)
-			ranges = append(ranges, inCommon(*ours, claim.Entry.Coverage))
+			ranges = append(ranges, inCommon(*ours, r.Coverage()))
 		}
 	}
 	sums, err := w.digestsOf(ctx, ranges)
 	if err != nil {
 		return nil, err
 	}
-	verdicts := make([]index.Verdict, len(claims))
+	verdicts := make([]index.Verdict, len(revisions))
 	for i, place := range places {
-		claim := claims[place]
-		if sums[i].String() == claim.Digest {
+		r := revisions[place]
+		if sums[i].String() == r.Digest {
 			verdicts[place] = index.Agrees
-		} else if ranges[i] == claim.Entry.Coverage {
+		} else if ranges[i] == r.Coverage() {
 			// Otherwise the difference may lie in blocks that the database does not reach back to.
 			verdicts[place] = index.Differs
 		}
@@ -102,8 +102,8 @@ func inCommon(a, b index.Coverage) index.Coverage {
 	return index.Coverage{FromBlock: max(a.FromBlock, b.FromBlock), ToBlock: min(a.ToBlock, b.ToBlock)}
 }
 
-func (w *streamWitness) Compare(ctx context.Context, site index.Site, claim index.Claim[index.Seed]) error {
-	entry := claim.Entry
+func (w *streamWitness) Compare(ctx context.Context, site index.Source, published index.Entry) error {
+	entry := published.Seed
 	ours, err := w.finalBlocks(ctx)
 	if err != nil {
 		return err
@@ -111,7 +111,7 @@ func (w *streamWitness) Compare(ctx context.Context, site index.Site, claim inde
 	if why := outOfReach(ours, entry.Coverage); why != "" {
 		return w.notCompared(entry, why)
 	}
-	verdicts, err := w.Judge(ctx, []index.Claim[index.Seed]{claim})
+	verdicts, err := w.Judge(ctx, []index.Revision{published.Revision()})
 	if err != nil || verdicts[0] == index.Agrees {
 		return err
 	}

@@ -2,12 +2,12 @@ package verify
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/ledger"
 )
 
 // A NotServedError reports a site that did not serve a publication in time.
@@ -20,26 +20,20 @@ func (e *NotServedError) Error() string {
 	return fmt.Sprintf("after %s the site does not serve the publication: %v", e.Waited, e.Last)
 }
 
-// WaitServed is [Waiter.Wait] for a publication that has withdrawn nothing.
-func WaitServed(ctx context.Context, site Site, want *index.Index, timeout time.Duration, limits format.Limits) error {
-	return Waiter{Timeout: timeout, Limits: limits}.Wait(ctx, site, want)
-}
-
 // A Waiter waits for a host to serve what was pushed.
 type Waiter struct {
 	Timeout time.Duration
 	Limits  format.Limits
-	// IsWithdrawn answers from the branch, since the host's own ledger is as stale as its index. It may be nil.
-	// The key is a generation, or a seed's stream.
-	IsWithdrawn func(ctx context.Context, key string, cut int64, contentHash string) (bool, error)
+	// Epochs are the branch's, by generation or stream, where they are not 0. It is nil if the branch has no manifests.
+	Epochs map[string]int64
 }
 
 // Wait polls a site until its index has each entry of want, or a later one, and then checks
 // the bodies that it names for them. It never asks for a body that the served index does not
 // name, since a host caches a 404. After the timeout it gives a [*NotServedError].
 //
-// A later entry has no lower cut, was not saved earlier, and is not withdrawn.
-// So an entry that was moved back on purpose is not served while the site still has the higher one.
+// A later entry has no lower cut and was not saved earlier. Its manifest, which a tab reads, must have it too,
+// in no lower epoch. So an entry that was moved back on purpose is not served while the site still has the higher one.
 func (w Waiter) Wait(ctx context.Context, site Site, want *index.Index) error {
 	start := time.Now()
 	deadline := start.Add(w.Timeout)
@@ -69,67 +63,47 @@ func (w Waiter) poll(ctx context.Context, site Site, want *index.Index, checked 
 	if err != nil {
 		return err
 	}
-	var bodies []Body
-	for generation, wanted := range want.Snapshots() {
-		e, ok := ix.Snapshot(generation)
-		if !ok {
-			return errors.New("its index has no entry for generation " + generation)
-		}
-		served := awaited{e.ContentHash, e.Cut, e.Saved()}
-		pushed := awaited{wanted.ContentHash, wanted.Cut, wanted.Saved()}
-		if err := w.accept(ctx, generation, served, pushed); err != nil {
-			return fmt.Errorf("its index has generation %s %w", generation, err)
-		}
-		bodies = append(bodies, BodyOf(site, e.Body, e.ContentHash))
+	served := map[string]index.Entry{}
+	for _, e := range ix.Entries() {
+		served[e.Key] = e
 	}
-	for stream, wanted := range want.Seeds() {
-		e, ok := ix.Seed(stream)
-		if !ok {
-			return errors.New("its index has no seed of stream " + stream)
+	for _, wanted := range want.Entries() {
+		e := served[wanted.Key]
+		if !e.Exists() {
+			return fmt.Errorf("its index has no entry for %s", wanted)
 		}
-		served := awaited{e.ContentHash, e.Coverage.ToBlock, e.Saved()}
-		pushed := awaited{wanted.ContentHash, wanted.Coverage.ToBlock, wanted.Saved()}
-		if err := w.accept(ctx, stream, served, pushed); err != nil {
-			return fmt.Errorf("its index has the seed of stream %s %w", stream, err)
+		if e.ContentHash() != wanted.ContentHash() && (e.Cut() < wanted.Cut() || e.Saved().Before(wanted.Saved())) {
+			return fmt.Errorf("its index has %s at cut %d, and not at cut %d", e, e.Cut(), wanted.Cut())
 		}
-		bodies = append(bodies, BodyOf(site, e.Body, e.ContentHash))
+		if err := w.checkManifest(ctx, site, ix, e); err != nil {
+			return err
+		}
 	}
-	for _, body := range bodies {
-		if checked[body.ContentHash] {
+	for _, wanted := range want.Entries() {
+		e := served[wanted.Key]
+		if checked[e.ContentHash()] {
 			continue
 		}
-		if err := body.check(ctx, w.Limits); err != nil {
-			return fmt.Errorf("its index names the body %s, but: %w", format.Short(body.ContentHash), err)
+		if err := BodyOf(site, e.Body(), e.ContentHash()).check(ctx, w.Limits); err != nil {
+			return fmt.Errorf("its index names the body %s, but: %w", format.Short(e.ContentHash()), err)
 		}
-		checked[body.ContentHash] = true
+		checked[e.ContentHash()] = true
 	}
 	return nil
 }
 
-// awaited is what waiting needs of a snapshot's or a seed's entry.
-type awaited struct {
-	contentHash string
-	cut         int64
-	saved       time.Time
-}
-
-// accept returns nil if the served entry is the wanted one or a later one, and otherwise the end of a sentence.
-func (w Waiter) accept(ctx context.Context, key string, served, wanted awaited) error {
-	if served.contentHash == wanted.contentHash {
+func (w Waiter) checkManifest(ctx context.Context, site Site, ix *index.Index, served index.Entry) error {
+	if w.Epochs == nil || !ledger.HasManifest(served.Key) {
 		return nil
 	}
-	if served.cut < wanted.cut || served.saved.Before(wanted.saved) {
-		return fmt.Errorf("at cut %d, and not at cut %d", served.cut, wanted.cut)
-	}
-	if w.IsWithdrawn == nil {
-		return nil
-	}
-	withdrawn, err := w.IsWithdrawn(ctx, key, served.cut, served.contentHash)
-	if err != nil {
-		return fmt.Errorf("at cut %d, which may be withdrawn: %w", served.cut, err)
-	}
-	if withdrawn {
-		return fmt.Errorf("at cut %d, which is withdrawn, and not at cut %d", served.cut, wanted.cut)
+	m, err := ReadManifest(ctx, site, served.Key, w.Limits)
+	switch {
+	case err != nil:
+		return err
+	case m.Epoch < w.Epochs[served.Key]:
+		return fmt.Errorf("it has %s at cut %d, from before a rollback or a correction", served, served.Cut())
+	case !m.HasEntry(ix.Text(served.Key)):
+		return fmt.Errorf("its index and its manifest have different entries for %s", served)
 	}
 	return nil
 }

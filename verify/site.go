@@ -4,7 +4,7 @@
 // [Publication] checks every entry and reports all faults. [App.Boot] does what an
 // app's tab would, and [App.Admit] decides whether that app would take a seed. [Load]
 // and [Open] give a snapshot's rows at a block, and [Diff] compares two snapshots.
-// [WaitServed] polls a site until it has a publication.
+// [Waiter] polls a site until it has a publication.
 //
 // A publication is someone else's data: every reader here streams, and is capped by
 // [format.Limits]. What is wrong with the data is a [format.Refusal] or a [Fault].
@@ -70,4 +70,14 @@ func ReadIndex(ctx context.Context, site Site, limits format.Limits) (*index.Ind
 		return nil, err
 	}
 	return index.Read(content, limits)
+}
+
+// ReadManifest reads the manifest of a generation or a stream.
+func ReadManifest(ctx context.Context, site Site, key string, limits format.Limits) (*index.Manifest, error) {
+	r, err := site.Open(ctx, index.ManifestPath(key))
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return index.ReadManifest(r, key, limits)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/operate"
 )
 
 type compactCmd struct {
@@ -30,22 +31,13 @@ type compactReport struct {
 }
 
 func (cmd *compactCmd) Run(ctx context.Context, c *console) error {
-	b, err := gitlayout.Open(ctx, cmd.writeOptions(c, cmd.Repo))
-	if err != nil {
-		return err
+	o := operate.Compact(ctx, cmd.writeOptions(c, cmd.Repo), cmd.ArchiveTo)
+	if o.Err != nil {
+		return o.Err
 	}
-	defer b.Close()
-	archive, err := b.Beside(ctx, cmd.ArchiveTo, "")
-	if err != nil {
-		return err
-	}
-	defer archive.Close()
-	done, err := b.Compact(ctx, archive)
-	if err != nil {
-		return err
-	}
+	done := o.Value
 	what := fmt.Sprintf("%d commits, which are archived up to %s as %s of %s",
 		done.Commits, done.Archive.Tip, done.Archive.Branch, done.Archive.Repo)
-	ending := cmd.acted(c, done.Written, "compacted", what, "the branch has one commit")
+	ending := cmd.acted(c, o.Written, "compacted", what, "the branch has one commit")
 	return c.emit(compactReport{ending, done.Archive, done.Commits})
 }

@@ -39,7 +39,7 @@ func (cmd *logCmd) Run(ctx context.Context, c *console) error {
 	query := history.Query{
 		Generation: cmd.Generation, Processor: cmd.Processor, Stream: cmd.Stream,
 		Since: cmd.Since.Time, Until: cmd.Until.Time, At: cmd.At.Time,
-		Previews: cmd.Previews, Limit: int(cmd.MaxCount), Limits: cmd.limits(),
+		Previews: cmd.Previews, Limit: int(cmd.MaxCount),
 	}
 	return cmd.read(ctx, c, nil, func(_ *gitlayout.Branch, tip *gitlayout.Tip) error {
 		if cmd.ByGeneration {

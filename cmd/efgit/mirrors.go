@@ -2,13 +2,12 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/job/publish"
+	"github.com/efgit/efgit/internal/job/mirrors"
 	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
@@ -37,75 +36,46 @@ func withoutBlanks(values []string) []string {
 	return slices.DeleteFunc(slices.Clone(values), func(value string) bool { return strings.TrimSpace(value) == "" })
 }
 
-// An actReport is the JSON of an operator's command at one repository: any struct that embeds an act.
-type actReport interface {
-	committed() bool
+func (f mirrorWriter) repos(c *console) ([]gitlayout.Options, error) {
+	return withMirrors(c, f.writeOptions(c, ""), f.Repo)
 }
 
-// writeEach runs use on every repository, whatever became of the others: a mirror is for the day that the first one fails.
-// use prints its own text, and returns its JSON.
-func (f mirrorWriter) writeEach(ctx context.Context, c *console, use func(*gitlayout.Branch) (actReport, error)) error {
-	repos, err := withMirrors(c, f.writeOptions(c, ""), f.Repo)
-	if err != nil {
-		return err
-	}
-	reports := mirrorReports{c: c}
-	for _, repo := range repos {
-		reports.begin(repo.Repo)
-		outcome := publish.On(ctx, repo, use)
-		reports.add(outcome.Repo, outcome.Value, outcome.Err)
-	}
-	return reports.finish()
-}
-
-// mirrorReports gathers a command's reports. The JSON is the first's, with the others as its member "mirrors".
-type mirrorReports struct {
-	c         *console
-	objects   []*jsjson.Object
-	exitCode  int
-	committed bool
-}
-
-// begin heads the text of a mirror.
-func (m *mirrorReports) begin(repo string) {
-	if len(m.objects) > 0 {
-		m.c.printf("mirror: %s", repo)
-	}
-}
-
-// add takes one repository's report, or prints its error.
-func (m *mirrorReports) add(repo string, report actReport, err error) {
-	var value any = report
-	if err != nil {
-		p := problemOf(err)
-		value = p
-		m.exitCode = cmp.Or(m.exitCode, p.exitCode())
-		if len(m.objects) > 0 {
-			p.Message = "mirror " + repo + ": " + p.Message
+// reportEach tells of a job's outcomes. The function prints a success, and returns its JSON.
+// The command's JSON is the first repository's, with the others as its member "mirrors".
+func reportEach[T any](c *console, outcomes []mirrors.Outcome[T], report func(mirrors.Outcome[T]) any) error {
+	var objects []any
+	exitCode, committed := exitDone, false
+	for i, o := range outcomes {
+		if i > 0 {
+			c.printf("mirror: %s", o.Repo)
 		}
-		m.c.explain(p)
-	} else if report.committed() {
-		m.committed = true
+		var value any
+		if o.Err == nil {
+			value = report(o)
+			committed = committed || o.Commit != ""
+		} else {
+			p := problemOf(o.Err)
+			value, exitCode = p, cmp.Or(exitCode, p.exitCode())
+			if i > 0 {
+				p.Message = "mirror " + o.Repo + ": " + p.Message
+			}
+			c.explain(p)
+		}
+		for _, warning := range o.Warnings {
+			printWarning(c, warning)
+		}
+		text, _ := json.Marshal(value) // a report holds only plain data
+		object := jsjson.ParseValid(text).(*jsjson.Object)
+		object.Set("repo", o.Repo)
+		objects = append(objects, object)
 	}
-	text, _ := json.Marshal(value) // a report holds only plain data
-	object := jsjson.ParseValid(text).(*jsjson.Object)
-	object.Set("repo", repo)
-	m.objects = append(m.objects, object)
-}
-
-func (m *mirrorReports) finish() error {
-	first := m.objects[0]
-	var mirrors []any
-	for _, mirror := range m.objects[1:] {
-		mirrors = append(mirrors, mirror)
+	if len(objects) > 1 {
+		objects[0].(*jsjson.Object).Set("mirrors", objects[1:])
 	}
-	if len(mirrors) > 0 {
-		first.Set("mirrors", mirrors)
-	}
-	if err := m.c.emit(json.RawMessage(jsjson.Append(nil, first))); err != nil {
+	if err := c.emit(json.RawMessage(jsjson.Append(nil, objects[0]))); err != nil {
 		return err
 	}
-	return exitAfter(m.exitCode, m.committed)
+	return exitAfter(exitCode, committed)
 }
 
 // exitAfter ends a command that has reported on several repositories.

@@ -3,7 +3,8 @@ package main
 import (
 	"context"
 
-	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/mirrors"
+	"github.com/efgit/efgit/internal/job/operate"
 )
 
 type pinFlags struct {
@@ -28,13 +29,12 @@ Example:
 }
 
 func (cmd *pinCmd) Run(ctx context.Context, c *console) error {
-	return cmd.writeEach(ctx, c, func(b *gitlayout.Branch) (actReport, error) {
-		contentHash, written, err := b.Pin(ctx, cmd.Body, cmd.Note)
-		if err != nil {
-			return nil, err
-		}
-		done := cmd.acted(c, written, "pinned", contentHash, contentHash+" is pinned already")
-		return pinReport{done, contentHash}, nil
+	repos, err := cmd.repos(c)
+	if err != nil {
+		return err
+	}
+	return reportEach(c, operate.Pin(ctx, repos, cmd.Body, cmd.Note, true), func(o mirrors.Outcome[string]) any {
+		return pinReport{cmd.acted(c, o.Written, "pinned", o.Value, o.Value+" is pinned already"), o.Value}
 	})
 }
 
@@ -49,12 +49,11 @@ Example:
 }
 
 func (cmd *unpinCmd) Run(ctx context.Context, c *console) error {
-	return cmd.writeEach(ctx, c, func(b *gitlayout.Branch) (actReport, error) {
-		contentHash, written, err := b.Unpin(ctx, cmd.Body, cmd.Note)
-		if err != nil {
-			return nil, err
-		}
-		done := cmd.acted(c, written, "unpinned", contentHash, cmd.Body+" is not pinned")
-		return pinReport{done, contentHash}, nil
+	repos, err := cmd.repos(c)
+	if err != nil {
+		return err
+	}
+	return reportEach(c, operate.Pin(ctx, repos, cmd.Body, cmd.Note, false), func(o mirrors.Outcome[string]) any {
+		return pinReport{cmd.acted(c, o.Written, "unpinned", o.Value, cmd.Body+" is not pinned"), o.Value}
 	})
 }

@@ -1,8 +1,8 @@
 package main
 
 import (
-	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/review"
+	"github.com/efgit/efgit/internal/preview"
 )
 
 // previewFlags name one preview.
@@ -12,6 +12,6 @@ type previewFlags struct {
 	SourceRepo string `group:"Preview" placeholder:"URL" help:"The pull request's repository, as a URL or OWNER/NAME (the CI's own)."`
 }
 
-func (f previewFlags) preview() (gitlayout.Preview, error) {
+func (f previewFlags) preview() (preview.ID, error) {
 	return review.PreviewOf(int(f.PR), f.Name, f.SourceRepo)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/preview"
 )
 
 type previewListCmd struct {
@@ -23,7 +24,7 @@ func (previewListCmd) Help() string {
 
 func (cmd *previewListCmd) Run(ctx context.Context, c *console) error {
 	return cmd.read(ctx, c, time.Now, func(_ *gitlayout.Branch, tip *gitlayout.Tip) error {
-		previews, err := tip.Previews(ctx)
+		previews, err := preview.List(ctx, tip)
 		if err != nil {
 			return err
 		}
@@ -40,7 +41,7 @@ func (cmd *previewListCmd) Run(ctx context.Context, c *console) error {
 	})
 }
 
-func previewRows(p gitlayout.PreviewState) [][]string {
+func previewRows(p preview.Summary) [][]string {
 	source := cmp.Or(p.SourceRepo, "-")
 	if p.PR != 0 {
 		source = fmt.Sprintf("%s#%d", p.SourceRepo, p.PR)
@@ -63,7 +64,7 @@ func previewRows(p gitlayout.PreviewState) [][]string {
 }
 
 // previewNote says whether a generation is the head, and what is wrong with it or with a stream's seed.
-func previewNote(p gitlayout.PreviewState, key string) string {
+func previewNote(p preview.Summary, key string) string {
 	var notes []string
 	if key == p.Head {
 		notes = append(notes, "head")

@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/publish"
 	"github.com/efgit/efgit/internal/job/review"
+	"github.com/efgit/efgit/internal/preview"
 )
 
 type previewPromoteCmd struct {
@@ -20,7 +20,7 @@ type previewPromoteCmd struct {
 
 func (previewPromoteCmd) Help() string {
 	return `It verifies the snapshot of this bundle's latest push, and gives production the same blobs without uploading them.
-If production has a later cut, nothing changes. The preview stays until it is removed or swept.
+It never replaces an entry: the next publish does that. The preview stays until it is removed or swept.
 
 Example:
 
@@ -28,7 +28,7 @@ Example:
 }
 
 func (cmd *previewPromoteCmd) Run(ctx context.Context, c *console) error {
-	preview, err := cmd.preview()
+	id, err := cmd.preview()
 	if err != nil {
 		return err
 	}
@@ -36,33 +36,27 @@ func (cmd *previewPromoteCmd) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	return cmd.writeEach(ctx, c, func(b *gitlayout.Branch) (actReport, error) {
-		target, err := review.Promote(ctx, b, preview, code, int64(cmd.MaxSiteSize))
-		if err != nil {
-			return nil, err
-		}
-		return cmd.report(c, preview.Name, target), nil
+	repos, err := cmd.repos(c)
+	if err != nil {
+		return err
+	}
+	promotion := preview.Promotion{ID: id, Bundle: code}
+	promotion.Options.MaxSiteSize = int64(cmd.MaxSiteSize)
+	return reportEach(c, review.Promote(ctx, repos, promotion), func(target publish.Target) any {
+		return cmd.report(c, id.Name, target)
 	})
 }
 
-// A promotion is reported as a publication is.
-type promotion struct{ *publishReport }
-
-func (p promotion) committed() bool { return p.Commit != "" }
-
-func (cmd *previewPromoteCmd) report(c *console, preview string, target publish.Target) promotion {
-	for _, warning := range target.Warnings {
-		c.warnf("%s", warning)
-	}
+// report tells of a promotion as of a publication.
+func (cmd *previewPromoteCmd) report(c *console, name string, target publish.Target) *publishReport {
 	done := target.Value
 	r := newPublishReport(publish.Prepared{}, target, cmd.DryRun)
-	r.Preview = preview
-	what := fmt.Sprintf("generation %s at cut %d from preview %s", r.Generation, r.Snapshot.Cut, preview)
+	r.Preview = name
+	what := fmt.Sprintf("generation %s at cut %d from preview %s", r.Generation, r.Snapshot.Cut, name)
 	nothing := cmp.Or(done.Snapshots[0].Why, "production has this snapshot already")
 	if done.Snapshots[0].Outcome != index.Published {
 		what = "other files, but no snapshot: " + nothing
 	}
-	written := gitlayout.Written{Changed: done.Outcome == index.Published, Commit: done.Commit}
-	cmd.acted(c, written, "promoted", what, nothing)
-	return promotion{r}
+	cmd.acted(c, target.Written, "promoted", what, nothing)
+	return r
 }

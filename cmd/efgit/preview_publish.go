@@ -1,13 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"net/url"
 	"strings"
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/job/review"
+	"github.com/efgit/efgit/internal/layout"
 )
 
 type previewPublishCmd struct {
@@ -59,7 +59,9 @@ func (cmd *previewPublishCmd) job(c *console) (review.Job, error) {
 	if err != nil {
 		return review.Job{}, err
 	}
-	cmd.SourceCommit = cmp.Or(cmd.SourceCommit, review.HeadCommit(preview))
+	if err := layout.CheckNewPreviewName(preview.Name); err != nil {
+		return review.Job{}, err
+	}
 	repos, err := cmd.repoOptions(c)
 	if err != nil {
 		return review.Job{}, err

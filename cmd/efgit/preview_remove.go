@@ -3,8 +3,9 @@ package main
 import (
 	"context"
 
-	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/mirrors"
 	"github.com/efgit/efgit/internal/job/review"
+	"github.com/efgit/efgit/internal/preview"
 )
 
 type previewRemoveCmd struct {
@@ -21,17 +22,16 @@ Example:
 }
 
 func (cmd *previewRemoveCmd) Run(ctx context.Context, c *console) error {
-	preview, err := cmd.preview()
+	id, err := cmd.preview()
 	if err != nil {
 		return err
 	}
-	return cmd.writeEach(ctx, c, func(b *gitlayout.Branch) (actReport, error) {
-		written, err := review.Remove(ctx, b, preview)
-		if err != nil {
-			return nil, err
-		}
-		done := cmd.acted(c, written, "removed", "preview "+preview.Name, "there is no preview "+preview.Name)
-		return removal{done, preview.Name}, nil
+	repos, err := cmd.repos(c)
+	if err != nil {
+		return err
+	}
+	return reportEach(c, review.Remove(ctx, repos, id), func(o mirrors.Outcome[preview.ID]) any {
+		return removal{cmd.acted(c, o.Written, "removed", "preview "+id.Name, "there is no preview "+id.Name), id.Name}
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/mirrors"
 	"github.com/efgit/efgit/internal/job/review"
 )
 
@@ -37,20 +38,16 @@ func (cmd *previewSweepCmd) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	repos, err := withMirrors(c, cmd.writeOptions(c, ""), cmd.Repo)
+	repos, err := cmd.repos(c)
 	if err != nil {
 		return err
 	}
 	forges := review.CurrentForges(repos[0])
 	sweep := review.Sweep{Only: only, Now: cmd.now(), Grace: time.Duration(cmd.Grace), Forges: forges}
 	inDoubt := false
-	err = cmd.writeEach(ctx, c, func(b *gitlayout.Branch) (actReport, error) {
-		swept, err := sweep.Run(ctx, b)
-		if err != nil {
-			return nil, err
-		}
-		inDoubt = inDoubt || swept.Doubt != nil
-		return cmd.report(c, swept), nil
+	err = reportEach(c, sweep.Run(ctx, repos), func(o mirrors.Outcome[review.Swept]) any {
+		inDoubt = inDoubt || o.Value.Doubt != nil
+		return cmd.report(c, o.Value, o.Written)
 	})
 	if inDoubt {
 		return reported(exitFailed)
@@ -58,7 +55,7 @@ func (cmd *previewSweepCmd) Run(ctx context.Context, c *console) error {
 	return err
 }
 
-func (cmd *previewSweepCmd) report(c *console, swept review.Swept) sweepReport {
+func (cmd *previewSweepCmd) report(c *console, swept review.Swept, w gitlayout.Written) sweepReport {
 	var rows [][]string
 	for _, ruling := range swept.Rulings {
 		fate := "keep"
@@ -69,7 +66,7 @@ func (cmd *previewSweepCmd) report(c *console, swept review.Swept) sweepReport {
 	}
 	c.table(nil, rows)
 	what := countText(len(swept.Removed), "preview", "previews")
-	done := cmd.acted(c, swept.Written, "swept", what, "no preview is known to be finished with")
+	done := cmd.acted(c, w, "swept", what, "no preview is known to be finished with")
 	report := sweepReport{act: done, Removed: swept.Removed, Previews: swept.Rulings}
 	if swept.Doubt == nil {
 		return report
@@ -77,7 +74,7 @@ func (cmd *previewSweepCmd) report(c *console, swept review.Swept) sweepReport {
 	doubt := problemOf(swept.Doubt)
 	c.explain(doubt)
 	report.Reason, report.Message, report.Fix = doubt.Reason, doubt.Message, doubt.Fix
-	if !swept.Changed {
+	if !w.Changed {
 		report.Outcome = doubt.Outcome
 	}
 	return report

@@ -7,7 +7,9 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/job/history"
+	"github.com/efgit/efgit/internal/job/mirrors"
+	"github.com/efgit/efgit/internal/job/operate"
+	"github.com/efgit/efgit/internal/upkeep"
 )
 
 type pruneCmd struct {
@@ -39,38 +41,34 @@ func (cmd *pruneCmd) Run(ctx context.Context, c *console) error {
 	if cmd.OlderThan == nil && cmd.Fit == 0 {
 		return usagef("missing flags: --older-than=DURATION, or --fit=SIZE above 0")
 	}
-	keep := gitlayout.Retention{Fit: int64(cmd.Fit), KeepLast: int(cmd.KeepLast)}
+	keep := upkeep.Retention{Fit: int64(cmd.Fit), KeepLast: int(cmd.KeepLast)}
 	if cmd.OlderThan != nil {
-		keep.OlderThan = max(time.Duration(*cmd.OlderThan), gitlayout.PruneFloor)
+		keep.OlderThan = max(time.Duration(*cmd.OlderThan), upkeep.PruneFloor)
 		if keep.OlderThan > time.Duration(*cmd.OlderThan) {
 			c.warnf("--older-than is raised to %s, since a cached index may still name a body until then",
 				spanText(keep.OlderThan))
 		}
 	}
-	return cmd.writeEach(ctx, c, func(b *gitlayout.Branch) (actReport, error) {
-		pruned, warnings, err := history.Prune(ctx, b, keep)
-		if err != nil {
-			return nil, err
-		}
-		r := pruneReport{Removed: []gitlayout.Body{}, Stored: pruned.Stored, Warnings: warnings}
-		for _, body := range pruned.Removed {
-			r.Removed = append(r.Removed, body)
-			r.Freed += body.Size
-			if cmd.DryRun {
+	repos, err := cmd.repos(c)
+	if err != nil {
+		return err
+	}
+	return reportEach(c, operate.Prune(ctx, repos, keep), func(o mirrors.Outcome[upkeep.Pruned]) any {
+		removed := o.Value.Removed
+		r := pruneReport{Removed: removed, Freed: gitlayout.TotalSize(removed), Stored: o.Value.Stored, Warnings: o.Warnings}
+		if cmd.DryRun {
+			for _, body := range removed {
 				c.printf("%s", body.Path)
 			}
 		}
-		bodies := countText(len(r.Removed), "body", "bodies")
+		bodies := countText(len(removed), "body", "bodies")
 		what := fmt.Sprintf("%s (%s), leaving %s", bodies, bytesText(r.Freed), bytesText(r.Stored))
-		r.act = cmd.acted(c, pruned.Written, "pruned", what, nothingToPrune(keep, r.Stored))
-		for _, warning := range warnings {
-			c.warnf("%s", warning)
-		}
-		return r, nil
+		r.act = cmd.acted(c, o.Written, "pruned", what, nothingToPrune(keep, r.Stored))
+		return r
 	})
 }
 
-func nothingToPrune(keep gitlayout.Retention, stored int64) string {
+func nothingToPrune(keep upkeep.Retention, stored int64) string {
 	fits := "the site's " + bytesText(stored) + " fit in " + bytesText(keep.Fit)
 	young := "no body that may go was superseded more than " + spanText(keep.OlderThan) + " ago"
 	switch {

@@ -44,7 +44,7 @@ type offerFlags struct {
 
 	SkipIdle   duration `group:"Merging" placeholder:"DURATION" help:"Skip if no row has changed and the entry is younger than this."`
 	SeedEvery  duration `group:"Merging" rare:"" placeholder:"DURATION" help:"With --seed, leave the seed alone until it is this old."`
-	Correct    bool     `group:"Merging" var:"-" help:"Trust this database: end a hold, and withdraw what it contradicts."`
+	Correct    bool     `group:"Merging" var:"-" help:"Trust this state: end a hold, and withdraw what it contradicts."`
 	AllowOlder bool     `group:"Merging" rare:"" help:"Replace an entry that has a higher cut."`
 
 	MaxFileSize size `group:"Limits" default:"100MiB" placeholder:"SIZE" help:"Refuse to push a larger body (100MiB)."`
@@ -86,8 +86,8 @@ func (f *offerFlags) input(c *console, limits format.Limits) (publish.Input, err
 func (f *offerFlags) directoryInput(limits format.Limits) (publish.Input, error) {
 	// Finality is not among these, as etherfold's STREAM_FINALITY is often in the environment.
 	shapesSnapshot := f.History != (snapshot.History{}) || f.FloorEvery != 0
-	if shapesSnapshot || f.Indexer != "" || f.StreamConfig != "" || f.Seed || f.Correct {
-		const problem = "--history, --floor-every, --indexer, --stream-config, --seed and --correct are for a database; " +
+	if shapesSnapshot || f.Indexer != "" || f.StreamConfig != "" || f.Seed {
+		const problem = "--history, --floor-every, --indexer, --stream-config and --seed are for a database; " +
 			"--from takes the snapshots and seeds that the directory has"
 		return publish.Input{}, usagef(problem)
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/gitlayout"
 )
 
 // print writes the report. That of a database has etherfold's lines, so that scripts written for those keep working.
@@ -129,7 +128,7 @@ func (r *publishReport) printCorrection(c *console) {
 }
 
 // printRevisions lists the first few. --json has them all.
-func printRevisions(c *console, heading string, revisions []gitlayout.Revision) {
+func printRevisions(c *console, heading string, revisions []index.Revision) {
 	const shown = 20
 	for _, revision := range revisions[:min(len(revisions), shown)] {
 		kind := "snapshot"

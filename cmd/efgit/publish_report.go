@@ -9,7 +9,6 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/publish"
 	"github.com/efgit/efgit/produce"
 )
@@ -31,10 +30,10 @@ type publishReport struct {
 	Entries    []entryOutcome  `json:"entries,omitempty"`
 
 	// Compared says that this run found the database to agree with the entry that was there.
-	Compared   bool                  `json:"compared"`
-	Labels     []string              `json:"labels,omitempty"`
-	Correction *gitlayout.Correction `json:"correction,omitempty"`
-	Warnings   []format.Warning      `json:"warnings,omitempty"`
+	Compared   bool              `json:"compared"`
+	Labels     []string          `json:"labels,omitempty"`
+	Correction *index.Correction `json:"correction,omitempty"`
+	Warnings   []format.Warning  `json:"warnings,omitempty"`
 
 	Preview string           `json:"preview,omitempty"`
 	URL     string           `json:"url,omitempty"`     // of a preview's index
@@ -139,10 +138,10 @@ func (f *publishFlags) report(ctx context.Context, c *console, reports []*publis
 	pairs, _ := f.sitePairs() // Validate has checked them
 	unserved := map[*publishReport]bool{}
 	for _, pair := range pairs {
-		r := reports[pair.Repo]
-		if f.DryRun || r.result == nil {
+		if f.DryRun || pair.Repo >= len(reports) || reports[pair.Repo].result == nil {
 			continue
 		}
+		r := reports[pair.Repo]
 		err := f.waitForReport(ctx, c, pair, r)
 		unserved[r] = unserved[r] || err != nil
 		r.Served = !unserved[r]

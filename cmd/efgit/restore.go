@@ -1,16 +1,18 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/mirrors"
+	"github.com/efgit/efgit/internal/job/operate"
+	"github.com/efgit/efgit/internal/upkeep"
 )
 
 type restoreCmd struct {
-	FromRepo   string `placeholder:"REPO" help:"Also take what this mirror, archive or old clone has. Needed after a forced push."`
+	FromRepo   string `placeholder:"REPO" help:"Also take what this mirror, archive or old clone has, and its later decisions."`
 	FromBranch string `placeholder:"NAME" help:"Its branch, if that has another name."`
 	Body       string `placeholder:"HASH" help:"Only bring back this pruned body."`
 	mirrorWriter
@@ -18,7 +20,7 @@ type restoreCmd struct {
 
 func (restoreCmd) Help() string {
 	return `It puts back the newest entry of every generation, the bodies, the ledger and the previews, ` +
-		`and leaves the other tool's files alone. What is withdrawn stays away.
+		`and leaves the other tool's files alone, also after a forced push. What is withdrawn stays away, unless it is pinned.
 
 Example:
 
@@ -43,11 +45,13 @@ type restoredEntry struct {
 
 func (cmd *restoreCmd) Run(ctx context.Context, c *console) error {
 	c.hideArguments([]string{cmd.FromRepo})
-	return cmd.writeEach(ctx, c, func(b *gitlayout.Branch) (actReport, error) {
-		restored, err := cmd.restore(ctx, b)
-		if err != nil {
-			return nil, err
-		}
+	repos, err := cmd.repos(c)
+	if err != nil {
+		return err
+	}
+	job := operate.Restore{FromRepo: cmd.FromRepo, FromBranch: cmd.FromBranch, Body: cmd.Body}
+	return reportEach(c, job.Run(ctx, repos), func(o mirrors.Outcome[upkeep.Restored]) any {
+		restored := o.Value
 		r := restoreReport{Bodies: append([]gitlayout.Body{}, restored.Bodies...), Withdrawn: restored.Withdrawn}
 		r.Entries = rowsOf(restored.Entries, func(e gitlayout.Record) restoredEntry {
 			return restoredEntry{e.Preview, e.Generation, e.Stream, e.Cut, e.Body}
@@ -57,11 +61,14 @@ func (cmd *restoreCmd) Run(ctx context.Context, c *console) error {
 		if len(r.Entries)+len(r.Bodies) == 0 {
 			what = "efgit's own files beside the index"
 		}
+		if restored.Joined {
+			what = "the history that the keeper held, and " + what
+		}
 		if r.Withdrawn > 0 {
 			what += ", with " + countText(r.Withdrawn, "withdrawal", "")
 		}
-		r.act = cmd.acted(c, restored.Written, "restored", what, "nothing is missing")
-		return r, nil
+		r.act = cmd.acted(c, o.Written, "restored", what, "nothing is missing")
+		return r
 	})
 }
 
@@ -71,19 +78,4 @@ func (e restoredEntry) row() []string {
 		name = "seed of " + format.Short(e.Stream)
 	}
 	return []string{name, fmt.Sprint("cut ", e.Cut), e.Preview}
-}
-
-func (cmd *restoreCmd) restore(ctx context.Context, b *gitlayout.Branch) (_ *gitlayout.Restored, err error) {
-	var from *gitlayout.Branch
-	if cmd.FromRepo != "" || cmd.FromBranch != "" {
-		from, err = b.Beside(ctx, cmp.Or(cmd.FromRepo, withoutBlanks(cmd.Repo)[0]), cmd.FromBranch)
-		if err != nil {
-			return nil, err
-		}
-		defer from.Close()
-	}
-	if cmd.Body != "" {
-		return b.RestoreBody(ctx, cmd.Body, from)
-	}
-	return b.Restore(ctx, from)
 }

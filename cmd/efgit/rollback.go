@@ -7,8 +7,8 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/job/page"
-	"github.com/efgit/efgit/internal/job/publish"
+	"github.com/efgit/efgit/internal/job/mirrors"
+	"github.com/efgit/efgit/internal/job/operate"
 )
 
 type rollbackCmd struct {
@@ -21,8 +21,8 @@ type rollbackCmd struct {
 
 func (rollbackCmd) Help() string {
 	return `It withdraws the generation's snapshots after that commit, and its stream's seeds, so
-that tabs which installed them start again. The generation is then held: publish and promote
-refuse it until --release, or until publish --correct.
+that tabs which installed them start again. The generation is then held: publish
+refuses it until --release, or until publish --correct.
 
 Example:
 
@@ -42,35 +42,17 @@ func (cmd *rollbackCmd) Run(ctx context.Context, c *console) error {
 	if cmd.To == "" && !cmd.Release {
 		return usagef("give --to, the last good commit, or --release")
 	}
-	repos, err := withMirrors(c, cmd.writeOptions(c, ""), cmd.Repo)
+	repos, err := cmd.repos(c)
 	if err != nil {
 		return err
 	}
-	var outcomes []publish.Outcome[*gitlayout.RolledBack]
-	options := gitlayout.RollbackOptions{Note: cmd.Note}
-	if cmd.Release {
-		options.Page = page.Release(cmd.now())
-		outcomes = publish.Release(ctx, repos, cmd.Generation, options)
-	} else {
-		options.Page = page.Rollback(cmd.now())
-		outcomes, err = publish.Rollback(ctx, repos, cmd.Generation, cmd.To, options)
-	}
-	if err != nil {
-		return err
-	}
-	reports := mirrorReports{c: c}
-	for _, outcome := range outcomes {
-		reports.begin(outcome.Repo)
-		var report rollbackReport
-		if outcome.Err == nil {
-			report = cmd.print(c, outcome.Value)
-		}
-		reports.add(outcome.Repo, report, outcome.Err)
-	}
-	return reports.finish()
+	job := operate.Rollback{Generation: cmd.Generation, Commit: cmd.To, Note: cmd.Note}
+	return reportEach(c, job.Run(ctx, repos), func(o mirrors.Outcome[operate.RolledBack]) any {
+		return cmd.print(c, o.Value, o.Written)
+	})
 }
 
-func (cmd *rollbackCmd) print(c *console, done *gitlayout.RolledBack) rollbackReport {
+func (cmd *rollbackCmd) print(c *console, done operate.RolledBack, w gitlayout.Written) rollbackReport {
 	report := rollbackReport{
 		Generation:         done.Generation,
 		Snapshot:           done.Entry,
@@ -79,16 +61,16 @@ func (cmd *rollbackCmd) print(c *console, done *gitlayout.RolledBack) rollbackRe
 	}
 	name := "generation " + done.Generation
 	if cmd.Release {
-		report.act = cmd.acted(c, done.Written, "released", name, name+" is not held")
+		report.act = cmd.acted(c, w, "released", name, name+" is not held")
 		return report
 	}
 	what := fmt.Sprintf("%s to cut %d", name, done.Entry.Cut)
-	report.act = cmd.acted(c, done.Written, "rolled-back", what, "the generation is held there already")
-	if done.Changed {
+	report.act = cmd.acted(c, w, "rolled-back", what, "the generation is held there already")
+	if w.Changed {
 		c.printf("withdrawn: %s and %s",
 			countText(done.WithdrawnSnapshots, "snapshot", ""), countText(done.WithdrawnSeeds, "seed", ""))
 	}
-	if done.Commit != "" {
+	if w.Commit != "" {
 		const held = "It is held there until `efgit publish --correct` from a good database, or `efgit rollback %s --release`."
 		c.printf(held, format.Short(done.Generation))
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/history"
 	"github.com/efgit/efgit/internal/job/publish"
+	"github.com/efgit/efgit/internal/preview"
 )
 
 type statusCmd struct {
@@ -30,7 +31,7 @@ Example:
 }
 
 type statusReport struct {
-	*gitlayout.Status
+	*history.Status
 	Limit  int64     `json:"limit"`
 	FullAt time.Time `json:"fullAt,omitzero"` // absent if the site does not grow
 }
@@ -41,7 +42,7 @@ func (cmd *statusCmd) Run(ctx context.Context, c *console) error {
 	}
 	reader := repoReader{cmp.Or(cmd.Repo, "origin"), cmd.branchFlags, cmd.limitFlags}
 	return reader.read(ctx, c, cmd.now, func(b *gitlayout.Branch, tip *gitlayout.Tip) error {
-		s, err := tip.Status(ctx)
+		s, err := history.StatusOf(ctx, tip)
 		if err != nil {
 			return err
 		}
@@ -50,6 +51,9 @@ func (cmd *statusCmd) Run(ctx context.Context, c *console) error {
 		c.printf("%s, at commit %s", b, format.Short(s.Commit))
 		cmd.printEntries(c, s)
 		printRoom(c, r)
+		if !s.Keeper {
+			c.printf("keeper: none, so a forced push would go unnoticed. A host that takes %s gets it with the next write", b.Keeper())
+		}
 		if s.Damage != "" {
 			c.warnf("%s. Run `efgit restore`.", s.Damage)
 		}
@@ -68,23 +72,23 @@ func (cmd *statusCmd) ofSite(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	s, err := gitlayout.SiteStatus(ctx, site, cmd.limits(), func(err error) { c.warnf("%v", err) })
+	s, err := history.SiteStatus(ctx, site, cmd.limits(), func(err error) { c.warnf("%v", err) })
 	if err != nil {
 		return err
 	}
 	c.printf("%s", from.Name)
 	cmd.printEntries(c, s)
 	return c.emit(struct {
-		Generations []gitlayout.GenerationStatus `json:"generations"`
-		Seeds       []gitlayout.SeedStatus       `json:"seeds"`
-		Pins        []gitlayout.PinStatus        `json:"pins"`
-		Labels      map[string]string            `json:"labels,omitempty"`
-		Withdrawn   int                          `json:"withdrawn"`
+		Generations []history.GenerationStatus `json:"generations"`
+		Seeds       []history.SeedStatus       `json:"seeds"`
+		Pins        []history.PinStatus        `json:"pins"`
+		Labels      map[string]string          `json:"labels,omitempty"`
+		Withdrawn   int                        `json:"withdrawn"`
 	}{s.Generations, s.Seeds, s.Pins, s.Labels, s.Withdrawn})
 }
 
-func (cmd *statusCmd) printEntries(c *console, s *gitlayout.Status) {
-	generationRow := func(g gitlayout.GenerationStatus) []string {
+func (cmd *statusCmd) printEntries(c *console, s *history.Status) {
+	generationRow := func(g history.GenerationStatus) []string {
 		var notes rowNotes
 		notes.addLabels(history.LabelsOf(g.Generation, s.Labels))
 		notes.add(g.WithdrawnSnapshots > 0, fmt.Sprint(g.WithdrawnSnapshots, " withdrawn"))
@@ -96,7 +100,7 @@ func (cmd *statusCmd) printEntries(c *console, s *gitlayout.Status) {
 			fmt.Sprint(g.Cut), cmd.age(g.Saved()), bytesText(g.Size), notes.String(),
 		}
 	}
-	seedRow := func(seed gitlayout.SeedStatus) []string {
+	seedRow := func(seed history.SeedStatus) []string {
 		var notes rowNotes
 		notes.add(seed.Withdrawn, "[withdrawn]")
 		notes.add(seed.WithdrawnSeeds > 0, fmt.Sprint(seed.WithdrawnSeeds, " withdrawn"))
@@ -106,14 +110,14 @@ func (cmd *statusCmd) printEntries(c *console, s *gitlayout.Status) {
 			cmd.age(seed.Saved()), bytesText(seed.Size), notes.String(),
 		}
 	}
-	previewRow := func(p gitlayout.PreviewState) []string {
+	previewRow := func(p preview.Summary) []string {
 		var notes rowNotes
 		for _, key := range slices.Sorted(maps.Keys(p.Faults)) {
 			notes.add(true, fmt.Sprintf("[%s: %s]", p.Faults[key].Reason, format.Short(key)))
 		}
 		return []string{p.Name, fmt.Sprint(len(p.Generations)), bytesText(p.Bytes), p.SourceRepo, notes.String()}
 	}
-	pinRow := func(p gitlayout.PinStatus) []string {
+	pinRow := func(p history.PinStatus) []string {
 		return []string{format.Short(p.ContentHash), timeText(p.Since), p.Note}
 	}
 	section(c, []string{"GENERATION", "STREAM", "PROCESSOR", "CUT", "AGE", "SIZE"}, s.Generations, generationRow)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/audit"
 	"github.com/efgit/efgit/internal/job/check"
 	"github.com/efgit/efgit/internal/job/published"
 )
@@ -51,7 +51,7 @@ func (cmd *verifyCmd) Run(ctx context.Context, c *console) (err error) {
 		Now:        cmd.now(),
 	}
 	if cmd.History || cmd.Since != "" || cmd.ReadBodies {
-		o.History = &gitlayout.AuditOptions{Since: cmd.Since, ReadBodies: cmd.ReadBodies}
+		o.History = &audit.Options{Since: cmd.Since, ReadBodies: cmd.ReadBodies}
 	}
 	o.Bundle, err = readBundle(cmd.Processor)
 	if err != nil {

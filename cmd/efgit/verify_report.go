@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/audit"
 	"github.com/efgit/efgit/internal/job/check"
 	"github.com/efgit/efgit/verify"
 )
@@ -129,8 +130,8 @@ func printHistory(c *console, h check.History) {
 	}
 }
 
-func printCourse(c *console, what string, course gitlayout.Course) {
-	if course == (gitlayout.Course{}) {
+func printCourse(c *console, what string, course audit.Course) {
+	if course == (audit.Course{}) {
 		return
 	}
 	c.printf("%s: %d agree with the database, %d differ, %d not compared, %d withdrawn",
@@ -140,7 +141,7 @@ func printCourse(c *console, what string, course gitlayout.Course) {
 	}
 }
 
-func markText(m *gitlayout.Mark) string {
+func markText(m *index.Revision) string {
 	if m == nil {
 		return "none is known"
 	}

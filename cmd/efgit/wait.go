@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/mirrors"
 	"github.com/efgit/efgit/internal/job/publish"
 	"github.com/efgit/efgit/verify"
 )
@@ -34,8 +35,6 @@ type waitReport struct {
 	URL     string `json:"url"`
 }
 
-func (waitReport) committed() bool { return false }
-
 func (cmd *waitCmd) Run(ctx context.Context, c *console) error {
 	if len(cmd.Served) == 0 {
 		return usagef("give the site's URL as --wait-served")
@@ -50,21 +49,21 @@ func (cmd *waitCmd) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	reports := mirrorReports{c: c}
+	var outcomes []mirrors.Outcome[waitReport]
 	for _, pair := range pairs {
-		reports.begin(repos[pair.Repo].Repo)
-		outcome := publish.On(ctx, repos[pair.Repo], func(b *gitlayout.Branch) (waitReport, error) {
-			report := waitReport{Outcome: "served", URL: verify.Printable(cmd.Served[pair.Host])}
-			err := cmd.waitAt(c, pair.Host, options.Limits, func(host publish.Host) (err error) {
+		wait := func(b *gitlayout.Branch) (report waitReport, _ gitlayout.Written, err error) {
+			report = waitReport{Outcome: "served", URL: verify.Printable(cmd.Served[pair.Host])}
+			err = cmd.waitAt(c, pair.Host, options.Limits, func(host publish.Host) (err error) {
 				if err := host.CheckPages(ctx, repos[pair.Repo]); err != nil {
 					return err
 				}
 				report.Commit, err = host.WaitForBranch(ctx, b)
 				return err
 			})
-			return report, err
-		})
-		reports.add(outcome.Repo, outcome.Value, outcome.Err)
+			return report, gitlayout.Written{}, err
+		}
+		job := mirrors.Job[waitReport]{Repos: repos[pair.Repo : pair.Repo+1], Act: wait}
+		outcomes = append(outcomes, job.Run(ctx)...)
 	}
-	return reports.finish()
+	return reportEach(c, outcomes, func(o mirrors.Outcome[waitReport]) any { return o.Value })
 }

@@ -52,6 +52,9 @@ func (f repoReader) read(
 		return err
 	}
 	if tip.Commit() == "" {
+		if err := tip.CheckUndamaged(ctx); err != nil {
+			return err
+		}
 		return fmt.Errorf("there is no branch %s: nothing is published there", b)
 	}
 	return use(b, tip)
@@ -103,5 +106,3 @@ func (f writeFlags) acted(c *console, w gitlayout.Written, outcome, what, nothin
 	}
 	return act{outcome, w.Commit, f.DryRun}
 }
-
-func (a act) committed() bool { return a.Commit != "" }

@@ -61,6 +61,12 @@ func ParseName(file string) (kind Kind, contentHash string, ok bool) {
 	return kind, contentHash, true
 }
 
+// HashOf returns the content hash in a body's name; "" if the path is not a body's.
+func HashOf(file string) string {
+	_, contentHash, _ := ParseName(file)
+	return contentHash
+}
+
 // IsSteady reports whether a path ends in a name of [Kind.SteadyName].
 func IsSteady(file string) bool {
 	kind, contentHash, ok := ParseName(file)

@@ -1,12 +1,13 @@
-// Package index reads, merges and writes publication.json, which names the
+// Package index reads and writes publication.json, which names the
 // latest snapshot of every generation and the latest seed of every stream.
 //
-// [Read] an index or start with [New], then [Index.Merge] an [Offer] into it and
-// write out [Index.Bytes]. Entries and members that this package does not know
-// survive in their places, and the bytes are those that etherfold would write.
+// [Read] an index or start with [New], set entries in it, and write out [Index.Bytes].
+// Entries and members that this package does not know survive in their places, and the bytes
+// are those that etherfold would write. An [Offer] is what one run would add to an index.
 package index
 
 import (
+	"cmp"
 	"io"
 	"iter"
 
@@ -106,6 +107,67 @@ func entries[E any](section *jsjson.Object, get func(string) (E, bool)) iter.Seq
 			}
 		}
 	}
+}
+
+// Entries returns every entry, the snapshots first.
+func (ix *Index) Entries() []Entry {
+	var all []Entry
+	for generation, snapshot := range ix.Snapshots() {
+		all = append(all, Entry{Key: generation, Snapshot: snapshot})
+	}
+	for stream, seed := range ix.Seeds() {
+		all = append(all, Entry{Key: stream, IsSeed: true, Seed: seed})
+	}
+	return all
+}
+
+// Text returns the JSON of a generation's or a stream's entry, with the members that this package does not know.
+// It is null if there is no such entry.
+func (ix *Index) Text(key string) []byte {
+	entry := cmp.Or(ix.root.Object(snapshots).Object(key), ix.root.Object(seeds).Object(key))
+	if entry == nil {
+		return []byte("null")
+	}
+	return jsjson.Append(nil, entry)
+}
+
+// Replace makes the index have these entries and no others, and reports whether it had others.
+// An entry that it has already keeps its place and its unknown members.
+func (ix *Index) Replace(entries []Entry) (changed bool) {
+	old := map[string]Entry{}
+	for _, e := range ix.Entries() {
+		old[e.Key] = e
+	}
+	for _, e := range entries {
+		switch {
+		case e.Same(old[e.Key]):
+		case e.IsSeed:
+			ix.SetSeed(e.Key, e.Seed)
+			changed = true
+		default:
+			ix.SetSnapshot(e.Key, e.Snapshot)
+			changed = true
+		}
+		delete(old, e.Key)
+	}
+	if len(old) > 0 {
+		ix.remove(snapshots, old)
+		ix.remove(seeds, old)
+	}
+	return changed || len(old) > 0
+}
+
+func (ix *Index) remove(section string, gone map[string]Entry) {
+	if ix.root.Object(section) == nil {
+		return
+	}
+	kept := jsjson.NewObject()
+	for key, entry := range ix.root.Object(section).All() {
+		if !gone[key].Exists() {
+			kept.Set(key, entry)
+		}
+	}
+	ix.root.Set(section, kept)
 }
 
 // Bodies returns the "body" of every entry: paths relative to the index, or URLs.

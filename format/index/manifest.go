@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"reflect"
 
 	"github.com/efgit/efgit/format"
 )
@@ -27,9 +28,24 @@ type Manifest struct {
 	// Epoch rises whenever an operator breaks the line of entries. A state of a lower epoch may be wrong.
 	Epoch int64 `json:"epoch"`
 	// Entry is the index's entry, whole. It is null if the last seed was withdrawn, and none took its place.
-	Entry   json.RawMessage   `json:"entry"`
-	Digest  string            `json:"digest"` // of the entry's rows or events; "" if it is not known
-	Patches []json.RawMessage `json:"patches"`
+	Entry  json.RawMessage `json:"entry"`
+	Digest string          `json:"digest"` // of the entry's rows or events; "" if it is not known
+	// Patches lead to the entry, oldest first. Each starts where the one before it ends.
+	Patches []Patch `json:"patches"`
+}
+
+// A Patch is a body that holds the net changes between two publications of a generation.
+type Patch struct {
+	Body string `json:"body"` // relative to the index; its name holds its content hash
+	Size int64  `json:"size"`
+	From Point  `json:"from"`
+	To   Point  `json:"to"`
+}
+
+// A Point is one state of a generation.
+type Point struct {
+	Cut    int64  `json:"cut"`
+	Digest string `json:"digest"`
 }
 
 // ReadManifest reads the manifest of a generation or a stream. Only the first line counts.
@@ -59,8 +75,14 @@ func ReadManifest(r io.Reader, key string, limits format.Limits) (*Manifest, err
 func (m Manifest) Bytes() []byte {
 	m.Format = 1
 	if m.Patches == nil {
-		m.Patches = []json.RawMessage{}
+		m.Patches = []Patch{}
 	}
 	line, _ := json.Marshal(m) // its raw members are valid JSON
 	return append(line, '\n')
+}
+
+// HasEntry reports whether the manifest has this entry, which is given as JSON, however either is spaced or escaped.
+func (m Manifest) HasEntry(text []byte) bool {
+	var ours, theirs any
+	return json.Unmarshal(m.Entry, &ours) == nil && json.Unmarshal(text, &theirs) == nil && reflect.DeepEqual(ours, theirs)
 }

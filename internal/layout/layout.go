@@ -11,6 +11,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/tool/gittree"
 )
 
 // The names in a publication's folder, beside [index.FileName].
@@ -51,12 +52,12 @@ func New(siteRoot, prefix string) (Layout, error) {
 func cleanFolder(flag, given string) (string, error) {
 	parts := slices.DeleteFunc(strings.Split(given, "/"), func(part string) bool { return part == "" || part == "." })
 	for _, part := range parts {
-		if !IsPlainName(part) {
+		if !gittree.IsPlainName(part) {
 			return "", format.Refuse(format.Usage,
 				"%s %q is not a folder inside a branch: git does not allow %q", flag, given, part)
 		}
 		// A publication further up would take these files for its own, and might prune them.
-		if part == BodiesDir || part == PreviewsDir || part == PageDir {
+		if part == BodiesDir || part == PreviewsDir || part == PageDir || part == index.ManifestsDir {
 			return "", format.Refuse(format.Usage,
 				"%s %q has a folder called %q, which is a name that efgit uses itself", flag, given, part).
 				Suggest("Choose another folder. A preview is written with `efgit preview publish`, and read with --preview.")
@@ -91,8 +92,13 @@ func (l Layout) Index(preview string) string { return path.Join(l.Dir(preview), 
 // Ledger returns the path of the ledger beside an index.
 func (l Layout) Ledger(preview string) string { return path.Join(l.Dir(preview), LedgerName) }
 
-// Withdrawn returns the path of the list of withdrawn bodies, which only production has.
-func (l Layout) Withdrawn() string { return path.Join(l.Home, WithdrawnName) }
+// Withdrawn returns the path of the list of withdrawn bodies beside an index.
+func (l Layout) Withdrawn(preview string) string { return path.Join(l.Dir(preview), WithdrawnName) }
+
+// Manifest returns the path of the manifest of a generation, or of a stream's seed.
+func (l Layout) Manifest(preview, key string) string {
+	return path.Join(l.Dir(preview), index.ManifestPath(key))
+}
 
 // Summary returns the path of the log from before a compact.
 func (l Layout) Summary() string { return path.Join(l.Home, SummaryName) }

@@ -7,15 +7,6 @@ import (
 	"github.com/efgit/efgit/format"
 )
 
-// IsPlainName reports whether git would check out a file of this name on every system.
-func IsPlainName(name string) bool {
-	trimmed := strings.ToLower(strings.TrimRight(name, ". "))
-	if trimmed == "" || trimmed == ".git" || trimmed == "git~1" {
-		return false
-	}
-	return !strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r == '\\' || r == '/' })
-}
-
 // Under returns file relative to dir, and whether it is inside it.
 func Under(dir, file string) (string, bool) {
 	if dir == "" {

@@ -16,6 +16,7 @@ const (
 	RoleBody
 	RoleLedger
 	RoleWithdrawn
+	RoleManifest
 	RoleSummary
 	RoleComparison
 	RolePage // index.html, which may be an app's instead
@@ -45,6 +46,9 @@ func (l Layout) RoleOf(file string) (role Role, preview string) {
 	}
 	if _, ok := Under(PageDir, rest); ok {
 		return RolePageAsset, preview
+	}
+	if _, ok := Under(index.ManifestsDir, rest); ok {
+		return RoleManifest, preview
 	}
 	_, _, hasBodyName := index.ParseName(rest)
 	_, isSharded := Under(BodiesDir, rest)

@@ -6,25 +6,24 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
-	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/publication"
 )
 
-// The layouts of a branch. A branch keeps the first until it has something that an older release would misread.
-const (
-	FirstLayout  = 1
-	NewestLayout = 2 // withdrawals, labels and steady names
-)
+// Layout is the layout that this release writes. The first had holds and pins, the second
+// added withdrawals, labels and steady names, and the third epochs and manifests.
+const Layout = 3
 
 // The reasons for which a ledger is refused.
 const (
@@ -32,42 +31,33 @@ const (
 	NewerLayout = "newer-layout"
 )
 
-// A Ledger is an efgit.json. Its maps are never nil.
+// A Ledger is an efgit.json. [Ledger.State] gives its meaning, and only [Ledger.Set] changes that.
 type Ledger struct {
-	Layout int `json:"layout"`
+	Layout int `json:"layout"` // 0 if the site has no ledger
 	// Bytes is the size of the bodies in this folder, those of previews apart.
-	Bytes       int64                 `json:"bytes"`
-	Pins        map[string]Pin        `json:"pins,omitempty"`        // by content hash
-	Holds       map[string]Hold       `json:"holds,omitempty"`       // by generation
-	Digests     map[string]Digest     `json:"digests,omitempty"`     // by generation, or by a seed's stream
-	Withdrawals map[string]Withdrawal `json:"withdrawals,omitempty"` // by generation, or by a seed's stream
-	Labels      map[string]string     `json:"labels,omitempty"`      // the generation of each
-	Preview     *Preview              `json:"preview,omitempty"`
+	Bytes       int64                       `json:"bytes"`
+	Pins        map[string]publication.Pin  `json:"pins,omitempty"`        // by content hash
+	Holds       map[string]publication.Hold `json:"holds,omitempty"`       // by generation
+	Digests     map[string]Digest           `json:"digests,omitempty"`     // by generation, or by a seed's stream
+	Withdrawals map[string]Range            `json:"withdrawals,omitempty"` // by generation, or by a seed's stream
+	Epochs      map[string]int64            `json:"epochs,omitempty"`      // likewise, if it is not 0
+	Labels      map[string]string           `json:"labels,omitempty"`      // the generation of each
+	Preview     *Preview                    `json:"preview,omitempty"`
 
-	unknown      unknownMembers
-	layoutAsRead int
-}
-
-// A Pin keeps a body from being pruned.
-type Pin struct {
-	Note  string    `json:"note,omitempty"`
-	Since time.Time `json:"since"`
-}
-
-// A Hold keeps a generation's entry where a rollback put it.
-type Hold struct {
-	Commit string         `json:"commit"` // the one that it was rolled back to
-	Since  time.Time      `json:"since"`
-	Note   string         `json:"note,omitempty"`
-	Entry  index.Snapshot `json:"entry"`
+	unknown unknownMembers
+	site    index.Source // that has the list of withdrawals
+	limits  format.Limits
+	excused func(refusal error) // nil unless a list that is refused counts as empty
 }
 
 // A Digest is what the ledger knows of the body of one entry.
 // It is ignored once another tool has given the entry another content hash.
 type Digest struct {
-	ContentHash string  `json:"contentHash"`
-	Digest      string  `json:"digest,omitempty"` // of its rows or events
-	Shared      *Shared `json:"shared,omitempty"`
+	ContentHash string `json:"contentHash"`
+	Digest      string `json:"digest,omitempty"` // of its rows or events
+	// Copied says that the entry came from a directory or a site, with no rollback since.
+	Copied bool    `json:"copied,omitempty"`
+	Shared *Shared `json:"shared,omitempty"`
 }
 
 // Shared is the run of a body's bytes that the next body can share, so that a delta needs no download.
@@ -78,73 +68,64 @@ type Shared struct {
 	Size   int64  `json:"size"`   // of the whole body
 }
 
-// New returns an empty ledger.
-func New() *Ledger {
-	l := &Ledger{Layout: FirstLayout}
-	l.makeMaps()
-	return l
-}
-
-func (l *Ledger) makeMaps() {
-	l.Pins = orEmpty(l.Pins)
-	l.Holds = orEmpty(l.Holds)
-	l.Digests = orEmpty(l.Digests)
-	l.Withdrawals = orEmpty(l.Withdrawals)
-	l.Labels = orEmpty(l.Labels)
-}
-
-func orEmpty[V any](m map[string]V) map[string]V {
-	if m == nil {
-		return map[string]V{}
-	}
-	return m
-}
-
-// A Site holds an index and the files beside it. A missing file gives an error that is fs.ErrNotExist.
-type Site interface {
-	Open(ctx context.Context, path string) (io.ReadCloser, error)
-}
+// New returns the ledger of a site that has none.
+func New() *Ledger { return new(Ledger) }
 
 // Load reads the ledger beside a site's index. A site with none has an empty one.
-func Load(ctx context.Context, site Site, limits format.Limits) (*Ledger, error) {
-	r, err := site.Open(ctx, layout.LedgerName)
+func Load(ctx context.Context, site index.Source, limits format.Limits) (*Ledger, error) {
+	data, err := readText(ctx, site, layout.LedgerName, limits)
 	if errors.Is(err, fs.ErrNotExist) {
 		return New(), nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	defer r.Close()
-	return Read(r, layout.LedgerName, limits)
-}
-
-// Read reads a ledger. Its refusals call it file.
-func Read(r io.Reader, file string, limits format.Limits) (*Ledger, error) {
-	data, err := readText(r, file, limits)
-	if err != nil {
-		return nil, err
-	}
-	l := new(Ledger)
+	l := &Ledger{site: site, limits: limits}
 	err = json.Unmarshal(data, l)
 	// A later layout may give a member another type, so this comes before err.
-	if l.Layout > NewestLayout {
-		return nil, format.Refuse(NewerLayout,
-			"%s has layout %d, and this efgit knows layout %d", file, l.Layout, NewestLayout).
-			Suggest("Upgrade efgit.")
+	if l.Layout > Layout {
+		const problem = "%s has layout %d, and this efgit knows layout %d"
+		return nil, format.Refuse(NewerLayout, problem, layout.LedgerName, l.Layout, Layout).Suggest("Upgrade efgit.")
 	}
-	if err == nil && l.Layout < FirstLayout {
+	if err == nil && l.Layout < 1 {
 		err = errors.New(`it has no "layout"`)
 	}
 	if err != nil {
-		return nil, unreadable(file, err)
+		return nil, unreadable(layout.LedgerName, err)
 	}
-	l.makeMaps()
-	l.layoutAsRead = l.Layout
 	l.unknown = findUnknown(data, l.knownMembers())
 	return l, nil
 }
 
-func readText(r io.Reader, file string, limits format.Limits) ([]byte, error) {
+// Salvage is Load for a reader that must go on: a ledger or a list that is refused counts as an
+// empty one, since a damaged publication is still worth reading. It tells excused, which may be nil.
+func Salvage(ctx context.Context, site index.Source, limits format.Limits, excused func(error)) (*Ledger, error) {
+	if excused == nil {
+		excused = func(error) {}
+	}
+	l, err := Load(ctx, site, limits)
+	l = cmp.Or(l, New())
+	l.excused = excused
+	return l, l.excuse(err)
+}
+
+func (l *Ledger) excuse(err error) error {
+	if l.excused == nil || format.Reason(err) == "" {
+		return err
+	}
+	l.excused(err)
+	return nil
+}
+
+// Encode returns the file's content, with the members that Load did not know.
+func (l *Ledger) Encode() []byte { return indented(l.unknown.addTo(l.knownMembers())) }
+
+func readText(ctx context.Context, site index.Source, file string, limits format.Limits) ([]byte, error) {
+	r, err := site.Open(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
 	capped := format.Cap(r, limits.OrDefault().Index, file, "--max-index-size")
 	text, err := io.ReadAll(unicode.UTF8BOM.NewDecoder().Reader(capped))
 	if err != nil {
@@ -158,27 +139,6 @@ func unreadable(file string, cause error) error {
 		Suggest("`efgit restore` puts back its last good version.")
 }
 
-// Encode returns the file's content, with the members that Read did not know.
-// It first raises the layout if the ledger now has something that needs the newest.
-func (l *Ledger) Encode() []byte {
-	if l.needsNewestLayout() {
-		l.Layout = NewestLayout
-	}
-	return indented(l.unknown.addTo(l.knownMembers()))
-}
-
-// LayoutRose reports whether Encode has given a ledger that older releases refuse, in place of none or of one that they read.
-func (l *Ledger) LayoutRose() bool { return l.Layout > max(l.layoutAsRead, FirstLayout) }
-
-func (l *Ledger) needsNewestLayout() bool {
-	for _, digest := range l.Digests {
-		if digest.Shared != nil {
-			return true
-		}
-	}
-	return len(l.Withdrawals) > 0 || len(l.Labels) > 0
-}
-
 func (l *Ledger) knownMembers() json.RawMessage {
 	data, _ := json.Marshal(l) // only a year above 9999 fails, and no flag or ledger can give one
 	return data
@@ -187,33 +147,4 @@ func (l *Ledger) knownMembers() json.RawMessage {
 func indented(value any) []byte {
 	data, _ := json.MarshalIndent(value, "", "\t") // every caller has strings, numbers or valid JSON
 	return append(data, '\n')
-}
-
-// DigestOf returns the digest of a generation's or a stream's entry; "" if the ledger has none for that content hash.
-func (l *Ledger) DigestOf(key, contentHash string) string {
-	if known := l.Digests[key]; known.ContentHash == contentHash {
-		return known.Digest
-	}
-	return ""
-}
-
-// Adopt adds the pins, holds and labels that other has and l lacks, and reports whether there were any.
-// It takes other's preview too if l has none.
-func (l *Ledger) Adopt(other *Ledger) bool {
-	added := addMissing(l.Pins, other.Pins) + addMissing(l.Holds, other.Holds) + addMissing(l.Labels, other.Labels)
-	if l.Preview == nil && other.Preview != nil {
-		l.Preview = other.Preview
-		added++
-	}
-	return added > 0
-}
-
-func addMissing[V any](to, from map[string]V) (added int) {
-	for key, value := range from {
-		if _, ok := to[key]; !ok {
-			to[key] = value
-			added++
-		}
-	}
-	return added
 }

@@ -34,7 +34,7 @@ type Head struct {
 func HeadOf(offer index.Offer) *Head {
 	var head *index.SnapshotOffer
 	for i, o := range offer.Snapshots {
-		if head == nil || head.Optional && (!o.Optional || !o.Entry.Saved().Before(head.Entry.Saved())) {
+		if head == nil || head.Need != index.Required && (o.Need == index.Required || !o.Entry.Saved().Before(head.Entry.Saved())) {
 			head = &offer.Snapshots[i]
 		}
 	}
@@ -63,20 +63,12 @@ type Origin struct {
 }
 
 // A Check is what the database behind one of a preview's bodies said of production's entry.
-// Promoting has no database, and relies on it.
 type Check struct {
 	ContentHash string `json:"contentHash"` // of the preview's body
 	Production  string `json:"production"`  // the content hash of production's
 	// Production would refuse the database for this reason, and with this problem. Both are "" if the two agree.
 	Reason        string `json:"reason,omitempty"`
 	Contradiction string `json:"contradiction,omitempty"`
-	// Cleared is the content hash of production's newest withdrawn body, if the database was found to differ from it.
-	Cleared string `json:"cleared,omitempty"`
-}
-
-// AgreesWith reports whether the database agreed with production's body of this content hash.
-func (c Check) AgreesWith(contentHash string) bool {
-	return c.Production == contentHash && c.Reason == ""
 }
 
 // HeadGeneration returns the generation that a preview's name stands for.
@@ -121,6 +113,13 @@ func (p *Preview) CheckOf(key, contentHash string) Check {
 		return check
 	}
 	return Check{}
+}
+
+func orEmpty[V any](m map[string]V) map[string]V {
+	if m == nil {
+		return map[string]V{}
+	}
+	return m
 }
 
 // EnsurePreview gives a ledger the part of a preview if it has none. That part's maps are then not nil.

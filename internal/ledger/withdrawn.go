@@ -5,133 +5,143 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"maps"
 	"slices"
 	"time"
 
-	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/publication"
 )
 
-// A Withdrawal covers all the withdrawn snapshots of one generation, or all the withdrawn seeds of one stream.
-// A seed's cut is the last block of its coverage.
-type Withdrawal struct {
-	// Each of them has a cut in this range, but a body in the range may be good: the [List] decides.
-	FromCut int64 `json:"fromCut"`
-	ToCut   int64 `json:"toCut"`
-	Count   int   `json:"count"`
-	// Newest is the last that was published. It is nil if that is not known.
-	Newest *WithdrawnBody `json:"newest,omitempty"`
+// A Range is a [publication.Range] as the ledger has it. Apps that shipped before manifests read it.
+type Range struct {
+	FromCut int64   `json:"fromCut"`
+	ToCut   int64   `json:"toCut"`
+	Count   int     `json:"count"`
+	Newest  *newest `json:"newest,omitempty"`
 }
 
-// A WithdrawnBody is enough of a snapshot or a seed to recognise the database that it came from.
-type WithdrawnBody struct {
-	ContentHash string `json:"contentHash"`
-	Cut         int64  `json:"cut"`
-	Digest      string `json:"digest,omitempty"`
-	BlockHash   string `json:"blockHash,omitempty"` // of a snapshot's takenAt
-	FromBlock   int64  `json:"fromBlock,omitempty"` // of a seed's coverage
-	// SavedAt is its entry's. It keeps a generation that was rolled back the [Ledger.Latest].
-	SavedAt time.Time `json:"savedAt,omitzero"`
+type newest struct {
+	ContentHash string    `json:"contentHash"`
+	Cut         int64     `json:"cut"`
+	Digest      string    `json:"digest,omitempty"`
+	BlockHash   string    `json:"blockHash,omitempty"`
+	FromBlock   int64     `json:"fromBlock,omitempty"`
+	SavedAt     time.Time `json:"savedAt,omitzero"`
 }
 
-// Covers reports whether a body at this cut may be withdrawn.
-func (w Withdrawal) Covers(cut int64) bool {
-	return w.Count > 0 && w.FromCut <= cut && cut <= w.ToCut
-}
-
-// A List is an efgit-withdrawn.json: the content hash of every withdrawn body.
-type List map[string]bool
-
-type listFile struct {
-	ContentHashes []string `json:"contentHashes"`
-}
-
-// LoadList reads the list beside production's index, unless the ledger has no withdrawal.
-// A list that the ledger counts on and the site lacks is refused as [Unreadable].
-func (l *Ledger) LoadList(ctx context.Context, site Site, limits format.Limits) (List, error) {
-	list := List{}
-	if len(l.Withdrawals) == 0 {
-		return list, nil
+func rangeOf(r publication.Range) Range {
+	encoded := Range{FromCut: r.FromCut, ToCut: r.ToCut, Count: r.Count}
+	if n := r.Newest; n.ContentHash != "" {
+		encoded.Newest = &newest{n.ContentHash, n.Cut, n.Digest, n.BlockHash, n.FromBlock, n.Time}
 	}
-	r, err := site.Open(ctx, layout.WithdrawnName)
+	return encoded
+}
+
+func (r Range) decoded() publication.Range {
+	decoded := publication.Range{FromCut: r.FromCut, ToCut: r.ToCut, Count: r.Count}
+	if n := r.Newest; n != nil {
+		decoded.Newest = index.Revision{
+			ContentHash: n.ContentHash, Cut: n.Cut, Digest: n.Digest, BlockHash: n.BlockHash, FromBlock: n.FromBlock,
+			Time: n.SavedAt,
+		}
+	}
+	return decoded
+}
+
+// A listFile is an efgit-withdrawn.json.
+type listFile struct {
+	ContentHashes []string                 `json:"contentHashes"` // which shipped apps read
+	Withdrawals   []publication.Withdrawal `json:"withdrawals"`   // from layout 3 on
+}
+
+// EncodeList returns the content of efgit-withdrawn.json.
+func EncodeList(s publication.State) ([]byte, error) {
+	withdrawals, err := s.Withdrawals()
+	file := listFile{[]string{}, append([]publication.Withdrawal{}, withdrawals...)}
+	for _, w := range withdrawals {
+		for _, body := range w.Bodies {
+			file.ContentHashes = append(file.ContentHashes, body.ContentHash)
+		}
+	}
+	slices.Sort(file.ContentHashes)
+	file.ContentHashes = slices.Compact(file.ContentHashes)
+	return indented(file), err
+}
+
+// readWithdrawals refuses as [Unreadable] a list that the ledger counts on and the site lacks.
+func (l *Ledger) readWithdrawals(ctx context.Context, past publication.Past) ([]publication.Withdrawal, error) {
+	if len(l.Withdrawals) == 0 {
+		return nil, nil
+	}
+	data, err := readText(ctx, l.site, layout.WithdrawnName, l.limits)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, unreadable(layout.WithdrawnName, errors.New("it is missing, although the ledger has withdrawals"))
 	}
 	if err != nil {
 		return nil, err
 	}
-	defer r.Close()
-	data, err := readText(r, layout.WithdrawnName, limits)
-	if err != nil {
-		return nil, err
-	}
 	var file listFile
-	if err := json.Unmarshal(data, &file); err != nil {
+	switch err := json.Unmarshal(data, &file); {
+	case err != nil:
 		return nil, unreadable(layout.WithdrawnName, err)
-	}
-	if file.ContentHashes == nil {
+	case file.ContentHashes == nil:
 		return nil, unreadable(layout.WithdrawnName, errors.New(`it has no "contentHashes"`))
+	case file.Withdrawals != nil:
+		return file.Withdrawals, nil
 	}
-	for _, contentHash := range file.ContentHashes {
-		list[contentHash] = true
-	}
-	return list, nil
+	return l.withdrawalsOfHashes(file.ContentHashes, past)
 }
 
-// Encode returns the file's content.
-func (list List) Encode() []byte {
-	hashes := slices.AppendSeq([]string{}, maps.Keys(list))
-	slices.Sort(hashes)
-	return indented(listFile{hashes})
+// withdrawalsOfHashes reads the list of layout 2, which has one withdrawal for each line.
+// It does not say whose each hash is, so one that the past does not know is given to every line that lacks some.
+func (l *Ledger) withdrawalsOfHashes(hashes []string, past publication.Past) ([]publication.Withdrawal, error) {
+	unclaimed := map[string]bool{}
+	for _, contentHash := range hashes {
+		unclaimed[contentHash] = true
+	}
+	var all []publication.Withdrawal
+	for _, key := range sortedKeys(l.Withdrawals) {
+		bodies, err := claim(unclaimed, past, key)
+		if err != nil {
+			return nil, err
+		}
+		if newest := l.Withdrawals[key].decoded().Newest; unclaimed[newest.ContentHash] {
+			bodies = append(bodies, newest)
+			delete(unclaimed, newest.ContentHash)
+		}
+		all = append(all, publication.Withdrawal{Key: key, Epoch: publication.BeforeEpochs, Bodies: bodies})
+	}
+	for i, w := range all {
+		stored := l.Withdrawals[w.Key]
+		if len(w.Bodies) >= stored.Count {
+			continue
+		}
+		var unknown []index.Revision
+		// Between them they must span the range, outside of which no reader looks at the list.
+		cut := stored.FromCut
+		for _, contentHash := range sortedKeys(unclaimed) {
+			unknown = append(unknown, index.Revision{ContentHash: contentHash, Cut: cut})
+			cut = stored.ToCut
+		}
+		all[i].Bodies = append(unknown, w.Bodies...)
+	}
+	return all, nil
 }
 
-// IsWithdrawn reports whether a snapshot of a generation, or a seed of a stream, is withdrawn.
-// It reads the list from production's site only if the ledger alone cannot tell.
-func (l *Ledger) IsWithdrawn(
-	ctx context.Context, site Site, key string, cut int64, contentHash string, limits format.Limits,
-) (bool, error) {
-	w := l.Withdrawals[key]
-	if !w.Covers(cut) {
-		return false, nil
+// claim returns a line's past revisions whose hashes are among the unclaimed, and takes those from it.
+func claim(unclaimed map[string]bool, past publication.Past, key string) ([]index.Revision, error) {
+	if past == nil {
+		return nil, nil
 	}
-	if w.Newest != nil && w.Newest.ContentHash == contentHash {
-		return true, nil
+	revisions, err := past.Revisions(key)
+	var claimed []index.Revision
+	for _, r := range revisions {
+		if err == nil && unclaimed[r.ContentHash] {
+			delete(unclaimed, r.ContentHash)
+			r, err = past.WithDigest(r)
+			claimed = append(claimed, r.Brief())
+		}
 	}
-	list, err := l.LoadList(ctx, site, limits)
-	return list[contentHash], err
-}
-
-// Withdraw records a body of a generation or a stream. It becomes the newest, unless that was saved later.
-func (l *Ledger) Withdraw(list List, key string, body WithdrawnBody) {
-	w := l.Withdrawals[key]
-	if w.Count == 0 {
-		w.FromCut, w.ToCut = body.Cut, body.Cut
-	}
-	w.FromCut, w.ToCut = min(w.FromCut, body.Cut), max(w.ToCut, body.Cut)
-	if !list[body.ContentHash] {
-		list[body.ContentHash] = true
-		w.Count++
-	}
-	if w.Newest == nil || !w.Newest.SavedAt.After(body.SavedAt) {
-		w.Newest = &body
-	}
-	l.Withdrawals[key] = w
-}
-
-// Reinstate takes a body of a generation or a stream off the list, if it is on it.
-func (l *Ledger) Reinstate(list List, key, contentHash string) {
-	if !list[contentHash] {
-		return
-	}
-	delete(list, contentHash)
-	w := l.Withdrawals[key]
-	w.Count--
-	if w.Newest != nil && w.Newest.ContentHash == contentHash {
-		w.Newest = nil
-	}
-	l.Withdrawals[key] = w
-	if w.Count <= 0 {
-		delete(l.Withdrawals, key)
-	}
+	return claimed, err
 }

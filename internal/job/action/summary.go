@@ -8,7 +8,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/audit"
 	"github.com/efgit/efgit/internal/layout"
 	"github.com/efgit/efgit/internal/tool/forge"
 	"github.com/efgit/efgit/internal/tool/jsjson"
@@ -96,7 +96,7 @@ const (
 
 // wayBack tells an operator who cannot reach the database what the Actions tab offers.
 func (s Step) wayBack(r report) string {
-	isMismatch := func(fault result) bool { return fault.text("reason") == gitlayout.FaultDatabaseMismatch }
+	isMismatch := func(fault result) bool { return fault.text("reason") == audit.FaultDatabaseMismatch }
 	judgesDatabase := slices.Contains([]string{"publish", "database keep"}, s.Inputs.get("command"))
 	switch {
 	case judgesDatabase && r.text("outcome") == "refused" && r.text("reason") != format.Usage:

@@ -12,9 +12,9 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/audit"
 	"github.com/efgit/efgit/internal/job/published"
-	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/publication"
 	"github.com/efgit/efgit/produce"
 	"github.com/efgit/efgit/verify"
 )
@@ -31,8 +31,8 @@ type Options struct {
 	MaxAge     time.Duration
 	Now        time.Time
 
-	History  *gitlayout.AuditOptions // nil leaves the commits out
-	Database *produce.Database       // or nil
+	History  *audit.Options    // nil leaves the commits out
+	Database *produce.Database // or nil
 }
 
 // An Outcome is what came of one location: a report, or else an error.
@@ -55,9 +55,10 @@ func Run(ctx context.Context, locations []published.Location, o Options) ([]Outc
 		report, err := checkOne(ctx, location, o)
 		outcomes = append(outcomes, Outcome{location, report, err})
 		if o.History != nil { // a mirror has commits of its own, so Since means nothing there
-			o.History = &gitlayout.AuditOptions{ReadBodies: o.History.ReadBodies}
+			o.History = &audit.Options{ReadBodies: o.History.ReadBodies}
 		}
 	}
+	compareEpochs(outcomes)
 	return outcomes, nil
 }
 
@@ -65,11 +66,10 @@ func Run(ctx context.Context, locations []published.Location, o Options) ([]Outc
 type checker struct {
 	Options
 	*Report
-	publication *published.Publication
-	limits      format.Limits
-	catalog     *published.Catalog           // of the preview, if there is one
-	withdrawals map[string]ledger.Withdrawal // production's
-	withdrawn   ledger.List
+	location   *published.Publication
+	limits     format.Limits
+	catalog    *published.Catalog // of the preview, if there is one
+	production publication.State
 }
 
 func checkOne(ctx context.Context, location published.Location, o Options) (*Report, error) {
@@ -85,7 +85,7 @@ func checkOne(ctx context.Context, location published.Location, o Options) (*Rep
 	if p.Tip != nil {
 		r.Commit = p.Tip.Commit()
 	}
-	c := &checker{Options: o, Report: r, publication: p, limits: p.Limits}
+	c := &checker{Options: o, Report: r, location: p, limits: p.Limits}
 	if err := c.run(ctx); err != nil {
 		return nil, err
 	}
@@ -94,18 +94,19 @@ func checkOne(ctx context.Context, location published.Location, o Options) (*Rep
 }
 
 func (c *checker) run(ctx context.Context) error {
-	if err := c.audit(ctx); err != nil {
+	if err := c.checkCommits(ctx); err != nil {
 		return err
 	}
-	site, err := c.publication.Site(c.Preview)
+	site, err := c.location.Site(c.Preview)
 	if err != nil {
 		return err
 	}
 	ix, err := verify.ReadIndex(ctx, site, c.limits)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
+		damage := c.checkUndamaged(ctx)
 		c.fault(verify.IndexMissing, index.FileName, "%v", err)
-		return nil
+		return damage
 	case format.Reason(err) != "":
 		c.Faults = append(c.Faults, faultOf(index.FileName, err))
 		return nil
@@ -143,7 +144,7 @@ func (c *checker) checkBodies(ctx context.Context) error {
 	o := verify.Options{
 		Limits:        c.limits,
 		Bundle:        c.Bundle,
-		StoredBundles: !c.publication.IsServed(),
+		StoredBundles: !c.location.IsServed(),
 		Index:         c.catalog.Index,
 	}
 	report, err := verify.Publication(ctx, c.catalog.Site, o)
@@ -162,10 +163,10 @@ func (c *checker) checkBodies(ctx context.Context) error {
 
 // checkUndamaged finds what no index can show of itself: that it once had more. An audit finds that too.
 func (c *checker) checkUndamaged(ctx context.Context) error {
-	if c.publication.Tip == nil || c.Preview != "" || c.History != nil || len(c.Faults) > 0 {
+	if c.location.Tip == nil || c.Preview != "" || c.History != nil || len(c.Faults) > 0 {
 		return nil
 	}
-	err := c.publication.Tip.CheckUndamaged(ctx)
+	err := c.location.Tip.CheckUndamaged(ctx)
 	if format.Reason(err) == "" {
 		return err
 	}

@@ -10,12 +10,12 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/audit"
 	"github.com/efgit/efgit/produce"
 	"github.com/efgit/efgit/verify"
 )
 
-const mismatch = gitlayout.FaultDatabaseMismatch
+const mismatch = audit.FaultDatabaseMismatch
 
 // cannotAnswer reports a database that is sound, but lacks a generation or a block.
 func cannotAnswer(err error) bool {

@@ -14,35 +14,37 @@ import (
 	"github.com/efgit/efgit/internal/job/published"
 	"github.com/efgit/efgit/internal/layout"
 	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/publication"
 	"github.com/efgit/efgit/verify"
 )
 
-// readLedgers reads the labels and the withdrawals. It returns the faults of
-// the files that hold them, and those of entries that name a withdrawn body.
+// readLedgers reads the state. It returns the faults of the files that hold it,
+// and those of entries that name a withdrawn body.
 func (c *checker) readLedgers(ctx context.Context, site verify.Site, ix *index.Index) ([]Fault, error) {
 	c.catalog = &published.Catalog{Site: site, Index: ix, Ledger: ledger.New()}
 	own, err := ledger.Load(ctx, site, c.limits)
 	if err != nil {
 		return asFaults(layout.LedgerName, err)
 	}
-	c.catalog.Ledger = own
-	production, ofProduction := site, own
+	c.catalog.Ledger, c.state = own, own.State(ctx, ix.Entries())
+	production := c.state
 	if c.Preview != "" {
-		production, err = c.publication.Site("")
+		site, err := c.location.Site("")
 		if err != nil {
 			return nil, err
 		}
-		ofProduction, err = ledger.Load(ctx, production, c.limits)
+		theirs, err := ledger.Load(ctx, site, c.limits)
 		if err != nil {
-			return asFaults("../../"+layout.LedgerName, err)
+			return asFaults(publication.ToProduction+layout.LedgerName, err)
 		}
+		production = theirs.State(ctx, nil)
 	}
-	c.withdrawals = ofProduction.Withdrawals
-	c.withdrawn, err = ofProduction.LoadList(ctx, production, c.limits)
-	if err != nil {
+	if _, err := production.Withdrawals(); err != nil {
 		return asFaults(layout.WithdrawnName, err)
 	}
-	return c.findWithdrawn(), nil
+	c.production = production
+	faults, err := c.checkManifests(ctx)
+	return append(c.findWithdrawn(), faults...), err
 }
 
 // asFaults makes a fault of a refusal, and leaves a failure as it is.
@@ -53,27 +55,28 @@ func asFaults(path string, err error) ([]Fault, error) {
 	return []Fault{faultOf(path, err)}, nil
 }
 
-// findWithdrawn only warns of a seed and of a preview, which a rollback leaves in that state.
+// findWithdrawn only warns of a preview, and of a seed as an earlier layout leaves it.
 func (c *checker) findWithdrawn() (faults []Fault) {
-	for generation, e := range c.catalog.Index.Snapshots() {
+	for _, e := range c.state.Entries() {
 		switch {
-		case !c.withdrawn[e.ContentHash]:
+		case !c.isWithdrawn(e):
 		case c.Preview != "":
-			const named = "the preview's snapshot of generation %s is withdrawn. Publish it again."
-			c.warn(index.Withdrawn, e.Body, named, generation)
+			c.warn(index.Withdrawn, e.Body(), "the preview's entry of %s is withdrawn. Publish it again.", e)
+		case e.IsSeed && c.catalog.Ledger.Layout < ledger.Layout:
+			const named = "%s is withdrawn, and the index still names it, so etherfold's own tabs install it. " +
+				"The next write takes it out."
+			c.warn(index.Withdrawn, e.Body(), named, e)
 		default:
-			const named = "the entry of generation %s names a withdrawn snapshot. Run `efgit rollback` or `efgit publish --correct`."
-			faults = append(faults, newFault(index.Withdrawn, e.Body, named, generation))
-		}
-	}
-	for stream, e := range c.catalog.Index.Seeds() {
-		if c.withdrawn[e.ContentHash] {
-			const named = "the seed of stream %s is withdrawn, and the index still names it, so etherfold's own tabs install it. " +
-				"`efgit publish --seed --correct` replaces it."
-			c.warn(index.Withdrawn, e.Body, named, stream)
+			const named = "the entry of %s names a withdrawn body. Run `efgit rollback` or `efgit publish --correct`."
+			faults = append(faults, newFault(index.Withdrawn, e.Body(), named, e))
 		}
 	}
 	return faults
+}
+
+func (c *checker) isWithdrawn(e index.Entry) bool {
+	withdrawn, _ := c.production.IsWithdrawn(e.Revision()) // the list has been read
+	return withdrawn
 }
 
 // choose returns the generations that the options select, which is all if they name none.

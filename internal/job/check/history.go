@@ -5,16 +5,15 @@ import (
 	"slices"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/audit"
 	"github.com/efgit/efgit/produce"
 )
 
 // A History is what the database says of all that was published for one generation and its stream.
 type History struct {
-	Generation string           `json:"generation"`
-	Snapshots  gitlayout.Course `json:"snapshots"`
-	Seeds      gitlayout.Course `json:"seeds"`
+	Generation string       `json:"generation"`
+	Snapshots  audit.Course `json:"snapshots"`
+	Seeds      audit.Course `json:"seeds"`
 	// Rollback is the command that goes back to the last good snapshot, if one is wrong and there is a way back.
 	Rollback string `json:"rollback,omitempty"`
 }
@@ -24,24 +23,24 @@ func (h History) IsWrong() bool { return h.Snapshots.Differ+h.Seeds.Differ > 0 }
 
 func (r *Report) hasWrongHistory() bool { return slices.ContainsFunc(r.Histories, History.IsWrong) }
 
-// audit checks the branch's commits. What a later commit repaired is only a warning.
-func (c *checker) audit(ctx context.Context) error {
+// checkCommits checks the branch's commits. What a later commit repaired is only a warning.
+func (c *checker) checkCommits(ctx context.Context) error {
 	if c.History == nil {
 		return nil
 	}
-	if c.publication.Tip == nil {
+	if c.location.Tip == nil {
 		return format.Refuse(format.Usage, "--history needs --repo: only a branch has commits")
 	}
-	audit, err := c.publication.Tip.Audit(ctx, *c.History)
+	report, err := audit.Run(ctx, c.location.Tip, *c.History)
 	if err != nil {
 		return err
 	}
-	c.Commits = audit.Commits
-	for _, found := range audit.Findings {
+	c.Commits = report.Commits
+	for _, found := range report.Findings {
 		if found.RepairedBy == "" {
-			c.Faults = append(c.Faults, faultOfCommit(found))
+			c.Faults = append(c.Faults, faultOfCommit(*found))
 		} else {
-			c.Warnings = append(c.Warnings, faultOfCommit(found))
+			c.Warnings = append(c.Warnings, faultOfCommit(*found))
 		}
 	}
 	return nil
@@ -62,7 +61,7 @@ func (c *checker) compareHistories(ctx context.Context, chosen []string) error {
 		if err != nil {
 			return err
 		}
-		o := gitlayout.CompareOptions{
+		o := audit.CompareOptions{
 			Generation: generation,
 			Stream:     c.entry(generation).Stream,
 			Snapshots:  witness,
@@ -76,7 +75,7 @@ func (c *checker) compareHistories(ctx context.Context, chosen []string) error {
 				return err
 			}
 		}
-		comparison, err := c.publication.Tip.CompareHistory(ctx, o)
+		comparison, err := audit.Compare(ctx, c.location.Tip, o)
 		if err != nil {
 			return err
 		}
@@ -85,7 +84,7 @@ func (c *checker) compareHistories(ctx context.Context, chosen []string) error {
 	return nil
 }
 
-func (c *checker) addHistory(generation string, comparison *gitlayout.Comparison) {
+func (c *checker) addHistory(generation string, comparison *audit.Comparison) {
 	h := History{generation, comparison.Snapshots, comparison.Seeds, comparison.Rollback}
 	c.Histories = append(c.Histories, h)
 	if len(c.Histories) == 1 || c.FirstWrong == nil && h.Snapshots.FirstWrong != nil {
@@ -100,7 +99,7 @@ func (c *checker) addHistory(generation string, comparison *gitlayout.Comparison
 }
 
 // witness takes the published snapshot's declarations if no bundle is at hand.
-func (c *checker) witness(ctx context.Context, generation string) (index.Witness[index.Snapshot], error) {
+func (c *checker) witness(ctx context.Context, generation string) (*produce.StateWitness, error) {
 	of := c.asOf(generation)
 	witness, err := c.Database.Witness(ctx, of, c.limits)
 	if format.Reason(err) != produce.NoDeclarations {

@@ -6,14 +6,17 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/audit"
+	"github.com/efgit/efgit/internal/publication"
 	"github.com/efgit/efgit/verify"
 )
 
 // The reasons of a fault and of a warning, beside those of the packages that do the checking.
 const (
-	Stale       = "stale"
-	HostHeaders = "host-headers"
+	Stale            = "stale"
+	HostHeaders      = "host-headers"
+	ManifestMismatch = "manifest-mismatch"
+	LowerEpoch       = "lower-epoch"
 )
 
 // A Report is what was found at one location.
@@ -30,11 +33,13 @@ type Report struct {
 	Commit    string   `json:"commit,omitempty"`   // the tip, for the next audit's Since
 
 	// These repeat the snapshots' of the first history that has a wrong one, or else of the first.
-	LastGood   *gitlayout.Mark `json:"lastGood,omitempty"`
-	FirstWrong *gitlayout.Mark `json:"firstWrong,omitempty"`
+	LastGood   *index.Revision `json:"lastGood,omitempty"`
+	FirstWrong *index.Revision `json:"firstWrong,omitempty"`
 	Histories  []History       `json:"histories,omitempty"`
 	// BodiesSkipped says that a history was wrong, and that no body was read after that.
 	BodiesSkipped bool `json:"bodiesSkipped,omitempty"`
+
+	state publication.State // of the preview, if there is one
 }
 
 // A Fault is something wrong, now or at a commit.
@@ -69,7 +74,7 @@ func faultOf(path string, refusal error) Fault {
 	return newFault(e.Reason, path, "%s. %s", e.Problem, e.Fix)
 }
 
-func faultOfCommit(f gitlayout.Finding) Fault {
+func faultOfCommit(f audit.Finding) Fault {
 	return Fault{verify.Fault{Reason: f.Reason, Path: f.Path, Message: f.Problem}, f.Commit, f.RepairedBy}
 }
 

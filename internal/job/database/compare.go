@@ -3,7 +3,6 @@ package database
 import (
 	"context"
 
-	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/job/published"
 	"github.com/efgit/efgit/produce"
 )
@@ -32,10 +31,10 @@ func (j Job) compare(ctx context.Context, generation string) error {
 	if err != nil {
 		return err
 	}
-	_, entry, err := catalog.Pick(generation)
+	generation, _, err = catalog.Pick(generation)
 	if err != nil {
 		return err
 	}
-	claim := index.Claim[index.Snapshot]{Entry: entry, Digest: catalog.Ledger.DigestOf(generation, entry.ContentHash)}
-	return witness.Compare(ctx, publication.Tip.Site(""), claim)
+	entry := catalog.Ledger.State(ctx, catalog.Index.Entries()).Line(generation).Entry
+	return witness.Compare(ctx, catalog.Site, entry)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/publication"
 	"github.com/efgit/efgit/produce"
 )
 
@@ -44,7 +45,7 @@ func (j Job) keep(ctx context.Context, r Result) (Kept, error) {
 		return j.keepAudit(ctx)
 	case r.Outcome == index.Published || r.Outcome == index.Unchanged || r.Outcome == index.Skipped:
 		return j.keepAccepted(ctx, r)
-	case r.Reason == index.Held:
+	case r.Reason == publication.Held:
 		return j.keepHeld(ctx)
 	case isBad(r.Reason):
 		return j.drop(ctx, r.Reason)

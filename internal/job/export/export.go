@@ -4,8 +4,10 @@ package export
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"path/filepath"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -13,6 +15,8 @@ import (
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/published"
+	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/ledger"
 	"github.com/efgit/efgit/verify"
 )
 
@@ -61,12 +65,38 @@ func Run(ctx context.Context, tip *gitlayout.Tip, o Options) (*Result, error) {
 }
 
 func (e *exporter) writeSite(ctx context.Context, tip *gitlayout.Tip) error {
-	if err := tip.Walk(ctx, e.add); err != nil {
+	if err := e.writeFiles(ctx, tip); err != nil {
 		return err
 	}
 	if e.result.Files == 0 { // deploying that would wipe the site
 		return format.Refuse(EmptySite, "commit %s has no files in the served folder", format.Short(tip.Commit())).
 			Suggest("Check --site-root.")
+	}
+	return nil
+}
+
+// writeFiles leaves out, with a warning, links, submodules, and names that git itself would not check out.
+func (e *exporter) writeFiles(ctx context.Context, tip *gitlayout.Tip) error {
+	b := tip.Branch
+	files, err := tip.Git.FilesNoting(ctx, b.Layout.Root, func(file string) {
+		const text = "%s is left out: it is a link, a submodule, or has a name that git would not check out"
+		b.Warn(text, strings.TrimPrefix(file, "/"))
+	})
+	if err != nil {
+		return err
+	}
+	if err := b.Git.Fetch(ctx, files); err != nil {
+		return err
+	}
+	for _, f := range files {
+		r, _, err := b.Git.Blob(ctx, f.Blob)
+		if err != nil {
+			return err
+		}
+		served, _ := layout.Under(b.Layout.Root, f.Path)
+		if err := errors.Join(e.add(served, r), r.Close()); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -81,8 +111,9 @@ func (e *exporter) writeGeneration(ctx context.Context, site verify.Site) error 
 	if err != nil {
 		return err
 	}
-	if err := verify.CheckSnapshot(ctx, site, generation, entry, e.Limits); err != nil {
-		return verify.RefuseUnsound(entry.Body, err)
+	line := catalog.Ledger.State(ctx, catalog.Index.Entries()).Line(generation)
+	if err := verify.CheckEntry(ctx, site, line.Entry, e.Limits); err != nil {
+		return err
 	}
 	body, err := site.Open(ctx, entry.Body)
 	if err != nil {
@@ -96,6 +127,10 @@ func (e *exporter) writeGeneration(ctx context.Context, site verify.Site) error 
 	e.result.Generation = generation
 	alone := index.New()
 	alone.SetSnapshot(generation, entry)
+	// Its epoch tells a tab that this copy is out of date, once the site has a higher one.
+	if err := e.add(index.ManifestPath(generation), bytes.NewReader(ledger.Manifest(line, alone).Bytes())); err != nil {
+		return err
+	}
 	return e.add(index.FileName, bytes.NewReader(alone.Bytes()))
 }
 

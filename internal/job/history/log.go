@@ -26,7 +26,6 @@ type Query struct {
 	At           time.Time // only the records whose entries stood at this time
 	Previews     bool
 	Limit        int
-	Limits       format.Limits
 }
 
 // A Log is the answer to a query.
@@ -97,7 +96,7 @@ func (q *Query) labels(ctx context.Context, tip *gitlayout.Tip) (map[string]stri
 	if q.Generation == "" {
 		return nil, nil
 	}
-	current, err := labelsOf(ctx, tip, q.Limits)
+	current, err := labelsOf(ctx, tip)
 	isKnown := current[q.Generation] != "" || isDigestStart(q.Generation)
 	if err != nil || isKnown && q.At.IsZero() {
 		return current, err
@@ -120,15 +119,9 @@ func (q *Query) labels(ctx context.Context, tip *gitlayout.Tip) (map[string]stri
 }
 
 // labelsOf returns the generation of each label. A damaged ledger has none, since the log must stay readable.
-func labelsOf(ctx context.Context, tip *gitlayout.Tip, limits format.Limits) (map[string]string, error) {
-	l, err := ledger.Load(ctx, tip.Site(""), limits)
-	if format.Reason(err) != "" {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	return l.Labels, nil
+func labelsOf(ctx context.Context, tip *gitlayout.Tip) (map[string]string, error) {
+	l, err := ledger.Salvage(ctx, tip.Site(""), tip.Branch.Options.Limits, nil)
+	return l.Labels, err
 }
 
 func digitsOf(digest string) string { return strings.TrimPrefix(strings.ToLower(digest), "sha256:") }

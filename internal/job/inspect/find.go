@@ -15,16 +15,19 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/published"
+	"github.com/efgit/efgit/internal/layout"
 	"github.com/efgit/efgit/verify"
 )
 
-const production = "production"
+const production = layout.Production
 
 // A Finder finds snapshots. It opens the publication only if one is in it, and must be closed.
 type Finder struct {
@@ -38,8 +41,9 @@ type Finder struct {
 
 // A Snapshot is a body, with a name for people.
 type Snapshot struct {
-	Name string
-	Body verify.Body
+	Name   string
+	Stream string // "" for a body that was named by its file
+	Body   verify.Body
 }
 
 // Close closes the publication.
@@ -91,16 +95,31 @@ func (f *Finder) Find(ctx context.Context, name string) (Snapshot, error) {
 
 func isHex(name string) bool { return strings.Trim(strings.ToLower(name), "0123456789abcdef") == "" }
 
-// isLocation takes a name with a slash for a path, unless it is a label such as release/v1, or ends in a time or a commit.
+// isLocation takes what looks like a path for one, unless it is a name such as release/v1, or ends in a time or a commit.
 func (f *Finder) isLocation(ctx context.Context, name string) bool {
-	if _, err := os.Stat(name); err == nil || verify.IsURL(name) || strings.HasSuffix(name, ".gz") {
+	if verify.IsURL(name) || holdsSnapshot(name) {
 		return true
 	}
-	if !strings.ContainsAny(name, `/\`) || f.isPast(name) {
+	_, err := os.Stat(name)
+	looksLikePath := err == nil || strings.ContainsAny(name, `/\`) || strings.HasSuffix(name, ".gz")
+	if !looksLikePath || f.isPast(name) {
 		return false
 	}
 	label, _, _ := strings.Cut(name, "@")
-	return f.open(ctx) != nil || !f.isLabel(ctx, f.publication, strings.TrimPrefix(label, production+":"))
+	if f.open(ctx) != nil {
+		return true
+	}
+	isName := name == production || f.isLabel(ctx, f.publication, strings.TrimPrefix(label, production+":"))
+	return !isName && !hasPreview(ctx, f.publication, name)
+}
+
+// holdsSnapshot is false of a folder with no index, such as a project's docs beside a label of that name.
+func holdsSnapshot(path string) bool {
+	info, err := os.Stat(path)
+	if err == nil && info.IsDir() {
+		_, err = os.Stat(filepath.Join(path, index.FileName))
+	}
+	return err == nil
 }
 
 func (f *Finder) isPast(name string) bool {
@@ -116,6 +135,8 @@ func (f *Finder) split(ctx context.Context, p *published.Publication, name strin
 	switch {
 	case name == "":
 		return f.Preview, ""
+	case name == production && f.isLabel(ctx, p, name): // of a git branch; "production:" is still the latest
+		return "", name
 	case where == production:
 		return "", generation
 	case saysWhere || hasPreview(ctx, p, name):

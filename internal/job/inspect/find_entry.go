@@ -12,6 +12,7 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/history"
 	"github.com/efgit/efgit/internal/job/published"
 	"github.com/efgit/efgit/internal/ledger"
 	"github.com/efgit/efgit/verify"
@@ -31,32 +32,24 @@ func (f *Finder) inPublication(
 	if err != nil {
 		return Snapshot{}, err
 	}
-	found := Snapshot{nameOf(generation, where), catalog.Body(entry)}
-	withdrawn, err := f.isWithdrawn(ctx, generation, entry)
-	if withdrawn {
-		f.warnWithdrawn(found)
-	}
-	if format.Reason(err) != "" { // the rows of a publication with a damaged ledger are still worth reading
-		return found, nil
-	}
-	return found, err
+	found := Snapshot{nameOf(generation, where), entry.Stream, catalog.Body(entry)}
+	return found, f.warnIfWithdrawn(ctx, found, index.Entry{Key: generation, Snapshot: entry}.Revision())
 }
 
-func (f *Finder) isWithdrawn(ctx context.Context, generation string, e index.Snapshot) (bool, error) {
+func (f *Finder) warnIfWithdrawn(ctx context.Context, s Snapshot, r index.Revision) error {
 	site, err := f.publication.Site("")
 	if err != nil {
-		return false, err
+		return err
 	}
-	l, err := ledger.Load(ctx, site, f.limits())
+	l, err := ledger.Salvage(ctx, site, f.limits(), nil)
 	if err != nil {
-		return false, err
+		return err
 	}
-	return l.IsWithdrawn(ctx, site, generation, e.Cut, e.ContentHash, f.limits())
-}
-
-func (f *Finder) warnWithdrawn(s Snapshot) {
-	message := "the snapshot of " + s.Name + " has been withdrawn as wrong"
-	f.Warn(format.Warning{Reason: index.Withdrawn, Message: message})
+	withdrawn, err := l.State(ctx, nil).IsWithdrawn(r)
+	if withdrawn {
+		f.Warn(format.Warning{Reason: index.Withdrawn, Message: "the snapshot of " + s.Name + " has been withdrawn as wrong"})
+	}
+	return err
 }
 
 func (f *Finder) inThePast(ctx context.Context, name, when string) (Snapshot, error) {
@@ -71,23 +64,21 @@ func (f *Finder) inThePast(ctx context.Context, name, when string) (Snapshot, er
 		return Snapshot{}, format.Refuse(format.Usage, "a time needs --repo: only a branch has a history")
 	}
 	preview, generation := f.split(ctx, f.publication, name)
-	past, err := f.publication.Tip.SnapshotAt(ctx, preview, generation, at)
+	past, site, err := history.SnapshotAt(ctx, f.publication.Tip, preview, generation, at)
 	// A word that names nothing now was taken for a preview that has gone. It may be a label that was lost.
 	isGone := name != "" && preview == name && !hasPreview(ctx, f.publication, name)
 	if isGone && format.Reason(err) == gitlayout.UnknownGeneration {
 		preview = f.Preview
-		past, err = f.publication.Tip.SnapshotAt(ctx, preview, name, at)
+		past, site, err = history.SnapshotAt(ctx, f.publication.Tip, preview, name, at)
 	}
 	if err != nil {
 		return Snapshot{}, err
 	}
 	const then = "%s as of %s (commit %s)"
 	where := fmt.Sprintf(then, cmp.Or(preview, production), at.UTC().Format(time.RFC3339), format.Short(past.Commit))
-	found := Snapshot{nameOf(past.Generation, where), verify.BodyOf(past.Site, past.Entry.Body, past.Entry.ContentHash)}
-	if past.Withdrawn {
-		f.warnWithdrawn(found)
-	}
-	return found, nil
+	body := verify.BodyOf(site, past.Body, past.ContentHash)
+	found := Snapshot{nameOf(past.Generation, where), past.Stream, body}
+	return found, f.warnIfWithdrawn(ctx, found, past)
 }
 
 // atCommit takes, for the name "", the snapshot that the commit published.
@@ -125,7 +116,7 @@ func (f *Finder) atLocation(ctx context.Context, location string) (Snapshot, err
 	if !isFolder && !strings.HasSuffix(name, ".json") {
 		_, contentHash, _ := index.ParseName(name)
 		open := func(ctx context.Context) (io.ReadCloser, error) { return fetcher.Open(ctx, location) }
-		return Snapshot{name, verify.Body{Open: open, ContentHash: contentHash}}, nil
+		return Snapshot{Name: name, Body: verify.Body{Open: open, ContentHash: contentHash}}, nil
 	}
 	site, err := fetcher.Site(location, "")
 	if err != nil {
@@ -136,5 +127,5 @@ func (f *Finder) atLocation(ctx context.Context, location string) (Snapshot, err
 		return Snapshot{}, err
 	}
 	generation, entry, err := catalog.Pick("")
-	return Snapshot{nameOf(generation, name), catalog.Body(entry)}, err
+	return Snapshot{nameOf(generation, name), entry.Stream, catalog.Body(entry)}, err
 }

@@ -75,24 +75,20 @@ func eventOf(r gitlayout.Record) (web.Event, bool) {
 	return event, r.Publishes()
 }
 
-// An Act returns the files that put an operator's act on a site's timeline.
-// The cut is that of the generation's entry after the act.
-type Act = func(ctx context.Context, site index.Site, generation string, cut int64) ([]index.File, error)
-
-// Rollback returns the act of rolling a generation back.
-func Rollback(now time.Time) Act { return actOf(gitlayout.ActionRollback, now) }
-
-// Release returns the act of ending a hold.
-func Release(now time.Time) Act { return actOf(gitlayout.ActionRelease, now) }
-
-func actOf(action string, now time.Time) Act {
-	return func(ctx context.Context, site index.Site, generation string, cut int64) ([]index.File, error) {
-		event := web.Event{Time: now.UTC().Truncate(time.Millisecond), Generation: generation, Cut: cut, Action: action}
-		files, err := web.Record(ctx, site, event)
-		// A damaged timeline must not stand in the way back. The page also learns of a hold from the ledger.
-		if format.Reason(err) == web.UnreadableTimeline {
-			return nil, nil
-		}
-		return files, err
+// Record puts a rollback or a release on the timeline of a site that has the page, unless it changes nothing.
+func Record(ctx context.Context, d *gitlayout.Draft, act gitlayout.Event) error {
+	if !d.Changed() {
+		return nil
 	}
+	now := d.Tip.Branch.Options.Now().UTC().Truncate(time.Millisecond)
+	event := web.Event{Time: now, Generation: act.Target, Cut: d.State.Line(act.Target).Entry.Cut(), Action: act.Action}
+	files, err := web.Record(ctx, d.Tip.Site(""), event)
+	// A damaged timeline must not stand in the way back. The page also learns of a hold from the ledger.
+	if format.Reason(err) == web.UnreadableTimeline {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return d.Add(ctx, files...)
 }

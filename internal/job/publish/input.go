@@ -55,7 +55,7 @@ func (in Input) Prepare(ctx context.Context, use func(Prepared) error) error {
 		}
 		if try == tries {
 			return format.Refuse(DatabaseMoved, "%v, at each of %d tries", err, tries).
-				Suggest("Put the database in WAL mode, or publish while the indexer is stopped.")
+				Suggest("Run again, or publish while the indexer is stopped.")
 		}
 		if in.Note != nil {
 			in.Note(err.Error() + "; starting over")

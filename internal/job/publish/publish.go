@@ -1,6 +1,5 @@
-// Package publish is the job of publishing: it turns a database or a published
-// directory into an offer, and writes that to a directory or to a branch and its
-// mirrors. It also rolls a branch and its mirrors back, and waits for their hosts.
+// Package publish is the job of publishing: it turns a database or a published directory into an
+// offer, and writes that to a directory or to a branch and its mirrors. It also waits for their hosts.
 package publish
 
 import (
@@ -13,6 +12,7 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/mirrors"
 	"github.com/efgit/efgit/internal/job/page"
 	"github.com/efgit/efgit/produce"
 )
@@ -27,94 +27,91 @@ type Job struct {
 }
 
 // A Target is what became of an offer at one branch or directory.
-type Target struct {
-	Outcome[*gitlayout.Publication]
-	Warnings []format.Warning
-
-	restoreCommand string
-}
+type Target = mirrors.Outcome[*gitlayout.Publication]
 
 // Run publishes. Its error is the input's. What went wrong at a target is in that target.
 func (j Job) Run(ctx context.Context) (prepared Prepared, targets []Target, err error) {
-	err = j.Input.Prepare(ctx, func(p Prepared) (err error) {
+	err = j.Input.Prepare(ctx, func(p Prepared) error {
 		prepared = p
 		if len(j.Repos) == 0 {
-			targets, err = j.toDirectory(ctx, p.Offer)
-			return err
+			targets = []Target{j.toDirectory(ctx, p.Offer)}
+		} else {
+			targets = ToBranches(ctx, j.Repos, "", j.Options, func(b *gitlayout.Branch) (*gitlayout.Publication, error) {
+				p.Offer.Page = page.For(j.Page, b)
+				return b.Publish(ctx, p.Offer, j.Options)
+			})
 		}
-		publish := func(b *gitlayout.Branch) (*gitlayout.Publication, error) {
-			p.Offer.Page = page.For(j.Page, b)
-			return b.Publish(ctx, p.Offer, j.Options)
-		}
-		targets, err = ToBranches(ctx, j.Repos, j.Options.MaxSiteSize, publish)
-		warnOfGaps(targets)
-		return err
+		return Moved(targets)
 	})
 	return prepared, targets, err
 }
 
-func (j Job) toDirectory(ctx context.Context, offer index.Offer) ([]Target, error) {
-	offer.Page = page.For(j.Page, nil)
-	result, err := j.Out.Publish(ctx, offer, j.Options.Rules)
-	if errors.Is(err, produce.ErrMoved) {
-		return nil, err
+// Moved returns the first target's error if that is [produce.ErrMoved], after which the offer must be prepared again.
+func Moved(targets []Target) error {
+	if errors.Is(targets[0].Err, produce.ErrMoved) {
+		return targets[0].Err
 	}
-	var target Target
-	target.Name, target.Err = j.Out.Dir, err
-	if err == nil {
-		target.Value = &gitlayout.Publication{Result: result, Index: filepath.Join(j.Out.Dir, index.FileName)}
-		target.Warnings = result.Warnings
-	}
-	if err == nil && j.Options.Rules.Correct {
-		target.warn(NothingWithdrawn, "a directory has no ledger, so --correct withdraws nothing: "+
-			"a tab that installed a wrong snapshot keeps it")
-	}
-	return []Target{target}, nil
+	return nil
 }
 
-// ToBranches calls write with each repository's branch in turn.
-// Its only error is [produce.ErrMoved], after which the offer must be prepared again.
-// Once a repository is written that is a mirror's own failure, since starting over would hide the commit.
+func (j Job) toDirectory(ctx context.Context, offer index.Offer) Target {
+	offer.Page = page.For(j.Page, nil)
+	result, err := j.Out.Publish(ctx, offer, j.Options.Rules)
+	if err != nil {
+		return Target{Name: j.Out.Dir, Err: err}
+	}
+	done := &gitlayout.Publication{Result: result, Index: filepath.Join(j.Out.Dir, index.FileName)}
+	target := Target{Name: j.Out.Dir, Value: done, Warnings: result.Warnings}
+	if j.Options.Rules.Correct {
+		const text = "a directory has no ledger, so --correct withdraws nothing: a tab that installed a wrong snapshot keeps it"
+		target.Warnings = append(target.Warnings, warningf(NothingWithdrawn, text))
+	}
+	return target
+}
+
+// ToBranches calls write with the first repository's branch. The mirrors then copy production, or the preview if one is named.
 func ToBranches(
 	ctx context.Context,
 	repos []gitlayout.Options,
-	maxSiteSize int64,
+	preview string,
+	o gitlayout.PublishOptions,
 	write func(*gitlayout.Branch) (*gitlayout.Publication, error),
-) ([]Target, error) {
-	var targets []Target
-	committed := false
-	for _, repo := range repos {
-		var target Target
-		outcome := On(ctx, repo, func(b *gitlayout.Branch) (*gitlayout.Publication, error) {
-			// A mirror that missed the wrong runs has withdrawn nothing, and would take the bad database.
-			if len(targets) > 0 && format.Reason(targets[0].Err) == index.Withdrawn {
-				return nil, targets[0].Err
-			}
+) []Target {
+	targets := mirrors.Job[*gitlayout.Publication]{
+		Repos: repos,
+		Act: func(b *gitlayout.Branch) (*gitlayout.Publication, gitlayout.Written, error) {
 			done, err := write(b)
-			if err == nil {
-				target = TargetOf(b, done, maxSiteSize)
-				target.warnOfJekyll(ctx, b, repo)
+			if err != nil {
+				return nil, gitlayout.Written{}, err
 			}
-			return done, err
-		})
-		target.Outcome = outcome
-		if errors.Is(target.Err, produce.ErrMoved) && !committed {
-			return nil, target.Err
+			done.Warnings = append(done.Warnings, warningsOf(b, done, cmp.Or(o.MaxSiteSize, PagesLimit))...)
+			return done, done.Written, nil
+		},
+		Copy: func(done *gitlayout.Publication) mirrors.Copy {
+			return mirrors.Copy{Preview: preview, Bodies: done.Bodies, Limits: o}
+		},
+		Advise: func(b *gitlayout.Branch) []format.Warning { return warnOfJekyll(ctx, b) },
+	}.Run(ctx)
+	for i, target := range targets {
+		switch {
+		case target.Err != nil:
+		case i == 0:
+			targets[i].Warnings = slices.Concat(target.Value.Warnings, target.Warnings)
+		default:
+			targets[i].Value = asMirrored(target)
 		}
-		committed = committed || target.Err == nil && target.Value.Commit != ""
-		targets = append(targets, target)
 	}
-	return targets, nil
+	return targets
 }
 
-// TargetOf describes a publication that succeeded on a branch.
-func TargetOf(b *gitlayout.Branch, done *gitlayout.Publication, maxSiteSize int64) Target {
-	target := Target{
-		Outcome:        Outcome[*gitlayout.Publication]{Repo: b.Repo(), Name: b.String(), Value: done},
-		Warnings:       slices.Clone(done.Warnings),
-		restoreCommand: b.Command("restore"),
+// asMirrored returns the first repository's publication as it went at a mirror.
+func asMirrored(mirror Target) *gitlayout.Publication {
+	result := *mirror.Value.Result
+	result.Correction = nil
+	if mirror.Changed {
+		result.Outcome = index.Published
+	} else if result.Outcome == index.Published {
+		result.Outcome = index.Unchanged
 	}
-	target.warnOfRoom(b, cmp.Or(maxSiteSize, PagesLimit))
-	target.warnOfUncompared()
-	return target
+	return &gitlayout.Publication{Result: &result, Written: mirror.Written, Index: mirror.Value.Index}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/efgit/efgit/format"
@@ -135,8 +136,9 @@ func (h Host) wait(ctx context.Context, b *gitlayout.Branch, preview string, wan
 	}
 	waiter := verify.Waiter{Timeout: h.Timeout, Limits: h.Limits}
 	if b != nil {
-		waiter.IsWithdrawn = func(ctx context.Context, key string, cut int64, contentHash string) (bool, error) {
-			return isWithdrawn(ctx, b, key, cut, contentHash, h.Limits)
+		waiter.Epochs, err = epochsOf(ctx, b, preview)
+		if err != nil {
+			return err
 		}
 	}
 	err = waiter.Wait(ctx, site, want)
@@ -146,19 +148,19 @@ func (h Host) wait(ctx context.Context, b *gitlayout.Branch, preview string, wan
 	return err
 }
 
-func isWithdrawn(
-	ctx context.Context, b *gitlayout.Branch, key string, cut int64, contentHash string, limits format.Limits,
-) (bool, error) {
+// epochsOf returns nil for a layout that has no manifests.
+func epochsOf(ctx context.Context, b *gitlayout.Branch, preview string) (map[string]int64, error) {
 	tip, err := b.Tip(ctx)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	production := tip.Site("")
-	l, err := ledger.Load(ctx, production, limits)
-	if err != nil {
-		return false, err
+	l, err := tip.Ledger(ctx, preview)
+	if err != nil || l.Layout < ledger.Layout {
+		return nil, err
 	}
-	return l.IsWithdrawn(ctx, production, key, cut, contentHash, limits)
+	epochs := map[string]int64{}
+	maps.Copy(epochs, l.Epochs)
+	return epochs, nil
 }
 
 // onceEach keeps a poll from repeating its warnings.

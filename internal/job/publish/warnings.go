@@ -1,80 +1,74 @@
 package publish
 
 import (
+	"context"
 	"fmt"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/layout"
 )
 
 // The reasons of the job's own warnings.
 const (
 	SiteNearlyFull   = "site-nearly-full"
-	MirrorIncomplete = "mirror-incomplete"
+	RepositoryGrows  = "repository-grows"
 	NothingWithdrawn = "nothing-withdrawn"
+	HiddenByJekyll   = "hidden-by-jekyll"
 )
 
-// PagesLimit is the most that GitHub Pages serves as one site.
-const PagesLimit = 1_000_000_000
+const (
+	// PagesLimit is the most that GitHub Pages serves as one site.
+	PagesLimit = 1_000_000_000
+	// repositoryLimit is the size that GitHub asks a repository to stay under.
+	repositoryLimit = 5_000_000_000
+)
 
-func (t *Target) warn(reason, message string, args ...any) {
-	t.Warnings = append(t.Warnings, format.Warning{Reason: reason, Message: fmt.Sprintf(message, args...)})
+func warningf(reason, message string, args ...any) format.Warning {
+	return format.Warning{Reason: reason, Message: fmt.Sprintf(message, args...)}
 }
 
-// warnOfRoom warns from four fifths of the limit on.
-func (t *Target) warnOfRoom(b *gitlayout.Branch, limit int64) {
-	stored := t.Value.Stored
-	if stored > 0 && stored >= limit/5*4 {
+func size(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
+
+// warningsOf warns from four fifths of the site's limit on. It also sums up what a correction could not compare.
+func warningsOf(b *gitlayout.Branch, done *gitlayout.Publication, limit int64) (warnings []format.Warning) {
+	if stored := done.Room.Stored; stored > 0 && stored >= limit/5*4 {
 		const text = "%s holds %s of bodies, %d%% of the limit of %s. %s"
-		used, all := humanize.Bytes(uint64(stored)), humanize.Bytes(uint64(limit))
-		t.warn(SiteNearlyFull, text, b, used, 100*stored/limit, all, t.Value.RoomAdvice(limit))
+		advice := done.Room.Advice(limit)
+		warnings = append(warnings, warningf(SiteNearlyFull, text, b, size(stored), 100*stored/limit, size(limit), advice))
 	}
+	// The repository holds at least what the site does.
+	if yearly := done.Room.Yearly; yearly > 0 && done.Room.Stored+yearly > repositoryLimit {
+		const text = "at this rate the repository grows by %s a year, and passes %s within one. " +
+			"No prune frees that. With --floor-every, git stores only what changes."
+		warnings = append(warnings, warningf(RepositoryGrows, text, size(yearly), size(repositoryLimit)))
+	}
+	if done.Correction != nil && len(done.Correction.NotCompared) > 0 {
+		count := english.Plural(len(done.Correction.NotCompared), "earlier publication", "")
+		warnings = append(warnings, warningf(index.NotCompared, "%s of %s could not be compared with this run's state", count, b))
+	}
+	return warnings
 }
 
-// warnOfUncompared sums up what a correction could not compare. The correction itself has the list.
-func (t *Target) warnOfUncompared() {
-	if t.Value.Correction == nil || len(t.Value.Correction.NotCompared) == 0 {
-		return
+// warnOfJekyll only warns that GitHub Pages will not serve the folder: a .nojekyll would break a site that Jekyll builds.
+func warnOfJekyll(ctx context.Context, b *gitlayout.Branch) []format.Warning {
+	if !layout.HiddenByJekyll(b.Layout.Prefix()) {
+		return nil
 	}
-	t.warn(index.NotCompared, "%s of %s could not be compared with this database",
-		english.Plural(len(t.Value.Correction.NotCompared), "earlier publication", ""), t.Name)
-}
-
-// warnOfGaps tells each repository that lacks entries of another how to get them.
-// A mirror that is added late is given only the current generation, and could not start an older build.
-func warnOfGaps(targets []Target) {
-	for i := range targets {
-		ours := &targets[i]
-		for _, theirs := range targets {
-			if ours.Err != nil || theirs.Err != nil {
-				continue
-			}
-			if missing := missingEntries(ours.Value.Merged, theirs.Value.Merged); missing > 0 {
-				const text = "%s lacks %s that %s has. Fill it with `%s --from-repo %s`."
-				count, source := english.Plural(missing, "entry", "entries"), shellquote.Join(theirs.Repo)
-				ours.warn(MirrorIncomplete, text, ours.Name, count, theirs.Name, ours.restoreCommand, source)
-				break
-			}
-		}
+	// The publication has succeeded, so a branch that cannot be read again is no failure.
+	tip, err := b.Tip(ctx)
+	if err != nil {
+		return nil
 	}
-}
-
-func missingEntries(ours, theirs *index.Index) (count int) {
-	for generation := range theirs.Snapshots() {
-		if _, exists := ours.Snapshot(generation); !exists {
-			count++
-		}
+	names, _ := tip.List(ctx, "")
+	if len(names) == 0 || slices.Contains(names, ".nojekyll") {
+		return nil
 	}
-	for stream := range theirs.Seeds() {
-		if _, exists := ours.Seed(stream); !exists {
-			count++
-		}
-	}
-	return count
+	const text = "%s has no %s, so GitHub Pages runs Jekyll, which leaves out %s/. Add that file, or use another --prefix."
+	return []format.Warning{warningf(HiddenByJekyll, text, b, b.Layout.NoJekyll(), b.Layout.Prefix())}
 }

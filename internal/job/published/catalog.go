@@ -28,10 +28,7 @@ func ReadCatalog(ctx context.Context, site verify.Site, limits format.Limits) (*
 	if err != nil {
 		return nil, err
 	}
-	l, err := ledger.Load(ctx, site, limits)
-	if format.Reason(err) != "" {
-		return &Catalog{site, ix, ledger.New()}, nil
-	}
+	l, err := ledger.Salvage(ctx, site, limits, nil)
 	if err != nil {
 		return nil, err
 	}

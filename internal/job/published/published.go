@@ -93,7 +93,7 @@ func (p *Publication) At(ctx context.Context, commit string) (*Publication, erro
 	if p.Branch == nil {
 		return nil, format.Refuse(format.Usage, "a commit needs --repo: only a branch has a history")
 	}
-	tip, err := p.Branch.At(ctx, commit)
+	tip, err := p.Tip.Ancestor(ctx, commit)
 	if err != nil {
 		return nil, err
 	}

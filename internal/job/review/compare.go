@@ -13,6 +13,7 @@ import (
 	"github.com/efgit/efgit/internal/job/history"
 	"github.com/efgit/efgit/internal/job/published"
 	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/preview"
 	"github.com/efgit/efgit/internal/tool/excerpt"
 	"github.com/efgit/efgit/produce"
 	"github.com/efgit/efgit/verify"
@@ -40,13 +41,13 @@ type comparer struct {
 
 // compare compares the head with production as a tip has it. A preview is worth having
 // without a difference, so most of what can go wrong only becomes the comparison's Why.
-func (r *run) compare(ctx context.Context, tip *gitlayout.Tip) (*Comparison, *gitlayout.Review, error) {
+func (r *run) compare(ctx context.Context, tip *gitlayout.Tip) (*Comparison, *preview.Review, error) {
 	c := &comparer{run: r, comparison: r.uncompared()}
 	err := c.compareAt(ctx, tip)
 	if err != nil {
 		return nil, nil, err
 	}
-	review := &gitlayout.Review{Comparison: c.comparison.encode()}
+	review := &preview.Review{Comparison: c.comparison.encode()}
 	if c.comparison.Baseline != nil {
 		review.Baseline, review.Entry = c.comparison.Baseline.Generation, c.baseline
 	}
@@ -161,8 +162,8 @@ func (c *comparer) keepEarlier(ctx context.Context, tip *gitlayout.Tip) bool {
 	if err != nil || l.Preview == nil || l.Preview.Baseline == nil {
 		return false
 	}
-	production, productionsSite := c.production.Ledger, c.production.Site
-	withdrawn, err := production.IsWithdrawn(ctx, productionsSite, was.Generation, was.Cut, was.ContentHash, c.Limits)
+	baseline := index.Revision{Generation: was.Generation, Cut: was.Cut, ContentHash: was.ContentHash}
+	withdrawn, err := c.production.Ledger.State(ctx, nil).IsWithdrawn(baseline)
 	if err != nil || withdrawn {
 		return false
 	}

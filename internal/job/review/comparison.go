@@ -14,8 +14,8 @@ import (
 	"sort"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/layout"
-	"github.com/efgit/efgit/internal/ledger"
 	"github.com/efgit/efgit/internal/tool/excerpt"
 	"github.com/efgit/efgit/verify"
 )
@@ -54,7 +54,7 @@ type Side struct {
 
 // LoadComparison reads the comparison beside a preview's index.
 // It returns nil if there is none, as in a preview that an older release wrote.
-func LoadComparison(ctx context.Context, preview ledger.Site, limits format.Limits) (*Comparison, error) {
+func LoadComparison(ctx context.Context, preview index.Source, limits format.Limits) (*Comparison, error) {
 	r, err := preview.Open(ctx, layout.ComparisonName)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

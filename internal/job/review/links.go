@@ -13,6 +13,7 @@ import (
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/layout"
 	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/preview"
 	"github.com/efgit/efgit/internal/tool/forge"
 )
 
@@ -82,7 +83,7 @@ func (a *AppURL) UnmarshalText(text []byte) error {
 	return new(WebURL).UnmarshalText(placeholder.ReplaceAll(text, []byte("0")))
 }
 
-func (a AppURL) fill(indexURL string, p gitlayout.Preview, head ledger.Head, commit string) string {
+func (a AppURL) fill(indexURL string, p preview.ID, head ledger.Head, commit string) string {
 	values := []string{indexURL, fmt.Sprint(p.PR), p.Name, head.Generation, head.Processor, commit}
 	return placeholder.ReplaceAllStringFunc(string(a), func(used string) string {
 		return url.QueryEscape(values[slices.Index(placeholders, used)])

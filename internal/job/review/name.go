@@ -6,17 +6,17 @@ import (
 	"strings"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/preview"
 	"github.com/efgit/efgit/internal/tool/forge"
 )
 
 // PreviewOf returns the preview of a pull request, or the one with a name. Its source repository is by default the CI's own.
-func PreviewOf(pr int, name, sourceRepo string) (gitlayout.Preview, error) {
+func PreviewOf(pr int, name, sourceRepo string) (preview.ID, error) {
 	if pr == 0 && name == "" {
-		return gitlayout.Preview{}, format.Refuse(format.Usage, "give --pr, the number of a pull request, or --name")
+		return preview.ID{}, format.Refuse(format.Usage, "give --pr, the number of a pull request, or --name")
 	}
 	source, err := SourceRepo(cmp.Or(sourceRepo, forge.CurrentJob().Repository))
-	return gitlayout.Preview{Name: cmp.Or(name, fmt.Sprint("pr-", pr)), SourceRepo: source, PR: pr}, err
+	return preview.ID{Name: cmp.Or(name, fmt.Sprint("pr-", pr)), SourceRepo: source, PR: pr}, err
 }
 
 // SourceRepo returns a repository in the one form that previews record. OWNER/NAME is on the CI's forge.
@@ -36,9 +36,9 @@ func SourceRepo(given string) (string, error) {
 
 // HeadCommit returns the latest commit of a preview's pull request, or "" if that did not start the CI's job.
 // The job's own commit is a trial merge, which the pull request does not show.
-func HeadCommit(preview gitlayout.Preview) string {
+func HeadCommit(id preview.ID) string {
 	pull, ok := forge.CurrentJob().PullRequest()
-	if !ok || pull.Number != preview.PR {
+	if !ok || pull.Number != id.PR {
 		return ""
 	}
 	return pull.Head.SHA

@@ -11,7 +11,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/preview"
 	"github.com/efgit/efgit/internal/tool/excerpt"
 	"github.com/efgit/efgit/internal/tool/forge"
 	"github.com/efgit/efgit/internal/tool/markdown"
@@ -20,10 +20,10 @@ import (
 // A note is what a reviewer reads: a comment, or the summary of a fork's job.
 // Whatever comes from a branch or a database goes in as code.
 type note struct {
-	preview    gitlayout.Preview
+	preview    preview.ID
 	comparison *Comparison
 	url, app   string
-	state      gitlayout.PreviewState
+	state      preview.Summary
 	warnings   []format.Warning // of the push
 }
 

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/preview"
 	"github.com/efgit/efgit/internal/tool/forge"
 	"github.com/efgit/efgit/verify"
 )
@@ -14,7 +15,7 @@ import (
 func largeNote(count int, text string) *note {
 	difference := new(verify.Difference)
 	n := &note{
-		preview:    gitlayout.Preview{Name: "pr-1", SourceRepo: "https://forge.example/acme/game"},
+		preview:    preview.ID{Name: "pr-1", SourceRepo: "https://forge.example/acme/game"},
 		comparison: &Comparison{Baseline: &Side{Generation: text, Labels: []string{text}}, Difference: difference},
 	}
 	for i := range count {
@@ -26,7 +27,7 @@ func largeNote(count int, text string) *note {
 			}
 		}
 		difference.Entities = append(difference.Entities, e)
-		generation := gitlayout.PreviewGeneration{Generation: text, Origin: gitlayout.Origin{SourceCommit: text}}
+		generation := preview.Generation{Generation: text, Origin: gitlayout.Origin{SourceCommit: text}}
 		n.state.Generations = append(n.state.Generations, generation)
 		if count > 1000 {
 			difference.Declarations = append(difference.Declarations, text)

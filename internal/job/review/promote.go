@@ -2,46 +2,27 @@ package review
 
 import (
 	"context"
-	"slices"
 
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/mirrors"
 	"github.com/efgit/efgit/internal/job/page"
 	"github.com/efgit/efgit/internal/job/publish"
+	"github.com/efgit/efgit/internal/preview"
 )
 
-// Promote makes the snapshot that a preview has of a bundle production's entry.
-// It refuses a preview of another source repository.
-func Promote(
-	ctx context.Context, b *gitlayout.Branch, preview gitlayout.Preview, bundle []byte, maxSiteSize int64,
-) (publish.Target, error) {
-	tip, err := b.Tip(ctx)
-	if err != nil {
-		return publish.Target{}, err
-	}
-	found, err := tip.Preview(ctx, preview.Name)
-	if err != nil {
-		return publish.Target{}, err
-	}
-	if err := found.CheckOwner(preview); err != nil {
-		return publish.Target{}, err
-	}
-	options := gitlayout.PublishOptions{MaxSiteSize: maxSiteSize}
-	done, err := b.Promote(ctx, preview.Name, bundle, page.For(false, b), options)
-	if err != nil {
-		return publish.Target{}, err
-	}
-	return publish.TargetOf(b, done, maxSiteSize), nil
+// Promote gives production the snapshot that a preview has of a bundle, if it has no entry for that generation.
+func Promote(ctx context.Context, repos []gitlayout.Options, p preview.Promotion) []publish.Target {
+	return publish.ToBranches(ctx, repos, "", p.Options, func(b *gitlayout.Branch) (*gitlayout.Publication, error) {
+		p.Page = page.For(false, b)
+		return preview.Promote(ctx, b, p)
+	})
 }
 
-// Remove removes a preview, if the branch has it. It refuses a preview of another source repository.
-func Remove(ctx context.Context, b *gitlayout.Branch, preview gitlayout.Preview) (gitlayout.Written, error) {
-	choose := func(all []gitlayout.PreviewState) ([]string, error) {
-		at := slices.IndexFunc(all, func(p gitlayout.PreviewState) bool { return p.Name == preview.Name })
-		if at < 0 {
-			return nil, nil
-		}
-		return []string{preview.Name}, all[at].CheckOwner(preview)
+// Remove removes a preview from the first repository, and then from its mirrors.
+func Remove(ctx context.Context, repos []gitlayout.Options, id preview.ID) []mirrors.Outcome[preview.ID] {
+	remove := func(b *gitlayout.Branch) (preview.ID, gitlayout.Written, error) {
+		written, err := preview.Remove(ctx, b, id)
+		return id, written, err
 	}
-	_, written, err := b.RemovePreviews(ctx, gitlayout.ActionPreviewRemove, choose)
-	return written, err
+	return mirrors.Job[preview.ID]{Repos: repos, Mode: mirrors.Repeat, Act: remove}.Run(ctx)
 }

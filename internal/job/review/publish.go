@@ -10,13 +10,14 @@ import (
 	"github.com/efgit/efgit/internal/job/page"
 	"github.com/efgit/efgit/internal/job/publish"
 	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/preview"
 	"github.com/efgit/efgit/verify"
 	"github.com/efgit/efgit/web"
 )
 
 // A Job is one push of a preview.
 type Job struct {
-	Preview gitlayout.Preview
+	Preview preview.ID
 	Input   publish.Input
 	Borrow  *Borrow             // takes the place of Input
 	Repos   []gitlayout.Options // the first, which the comment is about, and then its mirrors
@@ -57,12 +58,12 @@ type Result struct {
 // Its error is the input's. What went wrong at a repository is in that target.
 func (j Job) Run(ctx context.Context) (*Result, error) {
 	var r *run
-	publishAll := func(prepared publish.Prepared, head *ledger.Head) (err error) {
+	publishAll := func(prepared publish.Prepared, head *ledger.Head) error {
 		r = &run{Job: j, prepared: prepared, head: *head}
 		r.result.Prepared = prepared
 		write := func(b *gitlayout.Branch) (*gitlayout.Publication, error) { return r.publishTo(ctx, b) }
-		r.result.Targets, err = publish.ToBranches(ctx, j.Repos, j.Options.MaxSiteSize, write)
-		return err
+		r.result.Targets = publish.ToBranches(ctx, j.Repos, j.Preview.Name, j.Options, write)
+		return publish.Moved(r.result.Targets)
 	}
 	if err := j.prepare(ctx, publishAll); err != nil {
 		return nil, err
@@ -75,7 +76,7 @@ func (j Job) prepare(ctx context.Context, use func(publish.Prepared, *ledger.Hea
 		return j.Input.Prepare(ctx, func(prepared publish.Prepared) error {
 			head := ledger.HeadOf(prepared.Offer)
 			if head == nil {
-				return format.Refuse(gitlayout.NothingToPreview, "%s has no snapshot and no seed", j.Input.From)
+				return format.Refuse(preview.NothingToPreview, "%s has no snapshot and no seed", j.Input.From)
 			}
 			return use(prepared, head)
 		})
@@ -98,10 +99,8 @@ type run struct {
 	prepared publish.Prepared
 	head     ledger.Head
 
-	// One comparison goes to every repository, so that a mirror gives the same answer.
 	comparison *Comparison
-	review     *gitlayout.Review
-	note       *note // for the comment, after the first push that succeeded
+	note       *note // for the comment, after a push that succeeded
 	result     Result
 }
 
@@ -110,31 +109,25 @@ func (r *run) publishTo(ctx context.Context, b *gitlayout.Branch) (*gitlayout.Pu
 	if err != nil {
 		return nil, err
 	}
-	if r.review == nil {
-		r.result.URL, err = r.Links.index(b.Repo(), r.Repos[0], r.Preview.Name)
-		if err != nil {
-			return nil, err
-		}
-		r.comparison, r.review, err = r.compare(ctx, tip)
-		if err != nil {
-			return nil, err
-		}
+	r.result.URL, err = r.Links.index(b.Repo(), r.Repos[0], r.Preview.Name)
+	if err != nil {
+		return nil, err
+	}
+	push := preview.Push{ID: r.Preview, Offer: r.prepared.Offer, Options: r.Options}
+	r.comparison, push.Review, err = r.compare(ctx, tip)
+	if err != nil {
+		return nil, err
 	}
 	productionHasPage, err := web.Has(ctx, tip.Site(""))
 	if err != nil {
 		return nil, err
 	}
-	offer, options := r.prepared.Offer, r.Options
-	offer.Page = page.For(r.Page || productionHasPage, nil)
-	options.Preview, options.Review = &r.Preview, r.review
-
-	var done *gitlayout.Publication
-	if r.Borrow == nil {
-		done, err = b.Publish(ctx, offer, options)
-	} else {
-		done, err = b.Borrow(ctx, r.head.Stream, r.head.Processor, offer, options)
+	push.Offer.Page = page.For(r.Page || productionHasPage, nil)
+	if r.Borrow != nil {
+		push.Borrow = &r.head
 	}
-	if err == nil && r.Comment && r.note == nil {
+	done, err := preview.Publish(ctx, b, push)
+	if err == nil && r.Comment {
 		r.note = r.noteAfter(ctx, b, done)
 	}
 	return done, err

@@ -12,6 +12,7 @@ import (
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/publish"
 	"github.com/efgit/efgit/internal/job/review"
+	"github.com/efgit/efgit/internal/preview"
 	"github.com/efgit/efgit/internal/testkit/forgetest"
 	"github.com/efgit/efgit/internal/tool/forge"
 	"github.com/efgit/efgit/testrepos"
@@ -103,7 +104,7 @@ func TestEveryRepositoryAndTheCommentGetOneComparison(t *testing.T) {
 func TestAComparisonThatFailsDoesNotStopThePreview(t *testing.T) {
 	p := newProject(t)
 	p.repos = p.repos[:1]
-	preview := gitlayout.Preview{Name: "small"}
+	preview := preview.ID{Name: "small"}
 	var warnings []string
 	result, err := review.Job{
 		Preview: preview,
@@ -129,7 +130,7 @@ func TestPromotingRefusesAnotherRepositorysPreview(t *testing.T) {
 	bundle, err := os.ReadFile(filepath.Join(p.dir, "game.v2.js"))
 	check(t, err)
 	b, _ := open(t, p.repos[0])
-	other := gitlayout.Preview{Name: "pr-42", SourceRepo: "https://forge.example/acme/other"}
+	other := preview.ID{Name: "pr-42", SourceRepo: "https://forge.example/acme/other"}
 	if _, err := review.Promote(t.Context(), b, other, bundle, 0); format.Reason(err) != gitlayout.PreviewTaken {
 		t.Errorf("got %v", err)
 	}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/mirrors"
+	"github.com/efgit/efgit/internal/preview"
 	"github.com/efgit/efgit/internal/tool/forge"
 )
 
@@ -19,7 +21,7 @@ type Sweep struct {
 
 	sources map[string]*source
 	// kept outlives a lost race. A ruling to remove does not: the winner may have been the pull request, reopened.
-	kept map[gitlayout.Preview]Ruling
+	kept map[preview.ID]Ruling
 }
 
 // A source that has failed is not asked again, so a host that is down costs one wait, however many previews it has.
@@ -38,28 +40,29 @@ type Ruling struct {
 
 // Swept is what a sweep did on one branch.
 type Swept struct {
-	gitlayout.Written
 	Rulings []Ruling
 	Removed []string
 	Doubt   error // a preview stays because its forge could not tell
 }
 
-// Run sweeps one branch.
-func (s *Sweep) Run(ctx context.Context, b *gitlayout.Branch) (Swept, error) {
-	if s.sources == nil {
-		s.sources, s.kept = map[string]*source{}, map[gitlayout.Preview]Ruling{}
-	}
+// Run sweeps the first repository, and then its mirrors.
+func (s *Sweep) Run(ctx context.Context, repos []gitlayout.Options) []mirrors.Outcome[Swept] {
+	s.sources, s.kept = map[string]*source{}, map[preview.ID]Ruling{}
+	sweep := func(b *gitlayout.Branch) (Swept, gitlayout.Written, error) { return s.sweep(ctx, b) }
+	return mirrors.Job[Swept]{Repos: repos, Mode: mirrors.Repeat, Act: sweep}.Run(ctx)
+}
+
+func (s *Sweep) sweep(ctx context.Context, b *gitlayout.Branch) (Swept, gitlayout.Written, error) {
 	var swept Swept
-	choose := func(previews []gitlayout.PreviewState) ([]string, error) {
+	choose := func(previews []preview.Summary) ([]string, error) {
 		swept = Swept{Rulings: []Ruling{}, Removed: []string{}}
 		for _, p := range previews {
-			swept.add(s.ruling(ctx, p.Preview))
+			swept.add(s.ruling(ctx, p.ID))
 		}
 		return swept.Removed, ctx.Err()
 	}
-	_, written, err := b.RemovePreviews(ctx, gitlayout.ActionSweep, choose)
-	swept.Written = written
-	return swept, err
+	written, err := preview.Sweep(ctx, b, choose)
+	return swept, written, err
 }
 
 func (s *Swept) add(ruling Ruling) {
@@ -72,7 +75,7 @@ func (s *Swept) add(ruling Ruling) {
 	}
 }
 
-func (s *Sweep) ruling(ctx context.Context, p gitlayout.Preview) Ruling {
+func (s *Sweep) ruling(ctx context.Context, p preview.ID) Ruling {
 	if ruling, known := s.kept[p]; known {
 		return ruling
 	}
@@ -84,7 +87,7 @@ func (s *Sweep) ruling(ctx context.Context, p gitlayout.Preview) Ruling {
 	return ruling
 }
 
-func (s *Sweep) judge(ctx context.Context, p gitlayout.Preview) Ruling {
+func (s *Sweep) judge(ctx context.Context, p preview.ID) Ruling {
 	switch {
 	case p.PR == 0:
 		return Ruling{Why: "it records no pull request"}
@@ -106,7 +109,7 @@ func (s *Sweep) judge(ctx context.Context, p gitlayout.Preview) Ruling {
 	return Ruling{Remove: true, Why: "closed at " + closed.Format(time.RFC3339)}
 }
 
-func (s *Sweep) ask(ctx context.Context, p gitlayout.Preview) (forge.PullRequest, error) {
+func (s *Sweep) ask(ctx context.Context, p preview.ID) (forge.PullRequest, error) {
 	from := s.sources[p.SourceRepo]
 	if from == nil {
 		from = new(source)

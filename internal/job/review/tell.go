@@ -9,6 +9,7 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/preview"
 	"github.com/efgit/efgit/internal/tool/forge"
 )
 
@@ -42,10 +43,10 @@ func (r *run) tell(ctx context.Context) error {
 // noteAfter describes the preview as the branch has it after a push, with what other runs have published.
 func (r *run) noteAfter(ctx context.Context, b *gitlayout.Branch, done *gitlayout.Publication) *note {
 	n := &note{preview: r.Preview, comparison: r.comparison, warnings: done.Warnings, url: r.result.URL}
-	n.app = r.Links.App.fill(r.result.URL, r.Preview, r.head, r.Repos[0].SourceCommit)
+	n.app = r.Links.App.fill(r.result.URL, r.Preview, r.head, cmp.Or(HeadCommit(r.Preview), r.Repos[0].SourceCommit))
 	tip, err := b.Tip(ctx)
 	if err == nil {
-		n.state, err = tip.Preview(ctx, r.Preview.Name)
+		n.state, err = preview.Read(ctx, tip, r.Preview.Name)
 	}
 	// A skipped push leaves the earlier comparison on the branch, where the page and `efgit diff` read it.
 	if err == nil && done.Outcome == index.Skipped {
@@ -58,9 +59,9 @@ func (r *run) noteAfter(ctx context.Context, b *gitlayout.Branch, done *gitlayou
 	}
 	// A dry run's generation is not on the branch.
 	for _, merged := range done.Snapshots {
-		isMerged := func(g gitlayout.PreviewGeneration) bool { return g.Generation == merged.Key }
+		isMerged := func(g preview.Generation) bool { return g.Generation == merged.Key }
 		if !slices.ContainsFunc(n.state.Generations, isMerged) {
-			generation := gitlayout.PreviewGeneration{Generation: merged.Key, Entry: merged.Entry}
+			generation := preview.Generation{Generation: merged.Key, Entry: merged.Entry}
 			generation.Size = merged.Body.Size
 			n.state.Generations = append(n.state.Generations, generation)
 		}

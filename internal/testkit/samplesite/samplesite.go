@@ -10,6 +10,7 @@ import (
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/preview"
 	"github.com/efgit/efgit/produce"
 	"github.com/efgit/efgit/testrepos"
 )
@@ -91,20 +92,23 @@ func New(t *testing.T) Site {
 
 // Publish publishes a game at the time of its tip, and returns the entry.
 func (s Site) Publish(g Game, labels ...string) index.Snapshot {
-	return s.publish(g, gitlayout.PublishOptions{Labels: labels})
+	done, err := s.openAt(g.Time).Publish(s.t.Context(), g.offer(), gitlayout.PublishOptions{Labels: labels})
+	check(s.t, err)
+	return done.Snapshots[0].Entry
 }
 
 // PublishPreview is Publish for a preview.
 func (s Site) PublishPreview(g Game, name string) index.Snapshot {
-	return s.publish(g, gitlayout.PublishOptions{Preview: &gitlayout.Preview{Name: name}})
+	push := preview.Push{ID: preview.ID{Name: name}, Offer: g.offer()}
+	done, err := preview.Publish(s.t.Context(), s.openAt(g.Time), push)
+	check(s.t, err)
+	return done.Snapshots[0].Entry
 }
 
-func (s Site) publish(g Game, o gitlayout.PublishOptions) index.Snapshot {
-	s.Now = func() time.Time { return g.Time }
+func (s Site) openAt(now time.Time) *gitlayout.Branch {
+	s.Now = func() time.Time { return now }
 	b, err := gitlayout.Open(s.t.Context(), s.Options)
 	check(s.t, err)
-	defer b.Close()
-	publication, err := b.Publish(s.t.Context(), g.offer(), o)
-	check(s.t, err)
-	return publication.Snapshots[0].Entry
+	s.t.Cleanup(func() { b.Close() })
+	return b
 }

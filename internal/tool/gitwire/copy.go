@@ -55,7 +55,7 @@ func copyHistory(ctx context.Context, source, target store, tip plumbing.Hash, r
 			return err
 		}
 		if w.bytes >= copyBatch || commit == tip {
-			if err := target.push(ctx, Update{ref, copied, commit}, w.found); err != nil {
+			if err := target.push(ctx, Update{Ref: ref, Old: copied, New: commit}, w.found); err != nil {
 				return err
 			}
 			copied, w.found, w.bytes = commit, nil, 0

@@ -12,6 +12,9 @@ import (
 
 // pushWithoutGit does what receive-pack does in a repository that has no hooks.
 func (l *local) pushWithoutGit(ctx context.Context, u Update, objects []Object) error {
+	if u.Keeper != nil {
+		return errNotTogether
+	}
 	err := cmp.Or(l.refuseCheckedOut(ctx, u.Ref), l.refuseRules(), l.refuseConflict(u.Ref), l.refuseDenied(u, objects))
 	if err != nil {
 		return err

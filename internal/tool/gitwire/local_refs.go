@@ -16,7 +16,7 @@ import (
 // ref asks git only about what is no plain file: a reftable, or a symbolic ref.
 func (l *local) ref(ctx context.Context, name string) (plumbing.Hash, error) {
 	if !l.refsInFiles() {
-		return listRef(ctx, gitTransport{local: l}, l.env.Options, name)
+		return l.askGit(ctx, name)
 	}
 	value, err := l.readRef(name)
 	switch {
@@ -25,9 +25,14 @@ func (l *local) ref(ctx context.Context, name string) (plumbing.Hash, error) {
 	case plumbing.IsHash(value):
 		return plumbing.NewHash(value), nil
 	case strings.HasPrefix(value, "ref: ") && l.hasGit:
-		return listRef(ctx, gitTransport{local: l}, l.env.Options, name)
+		return l.askGit(ctx, name)
 	}
 	return plumbing.ZeroHash, fmt.Errorf("%s of %s holds %.60q, which is not a commit's id", name, l, value)
+}
+
+func (l *local) askGit(ctx context.Context, name string) (plumbing.Hash, error) {
+	ids, err := listRefs(ctx, gitTransport{local: l}, l.env.Options, name)
+	return ids[0], err
 }
 
 // readRef reads the loose file first: git packs a ref before it removes that file.

@@ -13,8 +13,6 @@ import (
 	"github.com/go-git/go-git/v5/storage/filesystem"
 	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 	"golang.org/x/sync/errgroup"
-
-	"github.com/efgit/efgit/internal/tool/gitwire/pack"
 )
 
 // store writes the objects as loose files, and syncs them.
@@ -32,9 +30,6 @@ func (s *objectFiles) storeLoose(o Object) error {
 	if os.Chtimes(loosePath(s.dirs[0], o.ID), time.Now(), time.Now()) == nil {
 		return nil
 	}
-	if o.isBody() {
-		return s.storeBody(o)
-	}
 	disk := &syncedDisk{Filesystem: osfs.New(filepath.Dir(s.dirs[0])), objects: s}
 	w, writeHeader, err := filesystem.NewObjectStorage(dotgit.New(disk), nil).LazyWriter()
 	if err != nil {
@@ -51,20 +46,6 @@ func (s *objectFiles) storeLoose(o Object) error {
 		return err
 	}
 	return disk.writeErr
-}
-
-// storeBody writes the file that go-git would, which takes five times as long to compress a body again.
-func (s *objectFiles) storeBody(o Object) error {
-	file, err := os.CreateTemp(s.dirs[0], "tmp_obj_") // gc removes a file of this name that a killed run left
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	err = o.read(func(content io.Reader) error { return pack.WriteLoose(file, o.Type, o.Size, content) })
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return s.place(file.Name(), loosePath(s.dirs[0], o.ID))
 }
 
 // A syncedDisk takes the last step of writing one object for go-git, which

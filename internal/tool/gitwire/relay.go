@@ -119,6 +119,9 @@ func (r *relay) ref(ctx context.Context, name string) (plumbing.Hash, error) {
 }
 
 func (r *relay) push(ctx context.Context, u Update, objects []Object) error {
+	if u.Keeper != nil {
+		return errNotTogether
+	}
 	if now, err := r.ref(ctx, u.Ref); err != nil || now != u.Old {
 		return cmp.Or(err, ErrLostRace)
 	}

@@ -52,10 +52,10 @@ type remote struct {
 	refused  map[string]bool         // filters that the server does not allow
 	warned   bool
 
-	mu      sync.RWMutex
-	reader  pack.Reader
-	offsets map[plumbing.Hash]int64
-	lastRef string
+	mu       sync.RWMutex
+	reader   pack.Reader
+	offsets  map[plumbing.Hash]int64
+	lastRefs []string
 }
 
 func (env environment) remote(t transport, err error) (store, error) {
@@ -86,23 +86,31 @@ func (r *remote) push(ctx context.Context, u Update, objects []Object) error {
 }
 
 func (r *remote) ref(ctx context.Context, name string) (plumbing.Hash, error) {
-	r.mu.Lock()
-	r.lastRef = name
-	r.mu.Unlock()
-	return listRef(ctx, r, r.options, name)
+	ids, err := r.refs(ctx, name)
+	return ids[0], err
 }
 
-// listRef asks upload-pack for one ref.
-func listRef(ctx context.Context, t runner, o Options, name string) (id plumbing.Hash, err error) {
+func (r *remote) refs(ctx context.Context, names ...string) ([]plumbing.Hash, error) {
+	r.mu.Lock()
+	r.lastRefs = names
+	r.mu.Unlock()
+	return listRefs(ctx, r, r.options, names...)
+}
+
+// listRefs asks upload-pack for some refs, and returns a value for each even with an error.
+func listRefs(ctx context.Context, t runner, o Options, names ...string) ([]plumbing.Hash, error) {
+	var found map[string]plumbing.Hash
 	request := func(a *advertisement) (requestBody, error) { //nolint:unparam // an exchange's request may fail
-		id = a.refs[name]
+		found = a.refs
 		if !a.v2 {
 			return nil, nil
 		}
 		var m message
 		m.linef("command=ls-refs")
 		m.WriteString(delimiter)
-		m.linef("ref-prefix %s", name)
+		for _, name := range names {
+			m.linef("ref-prefix %s", name)
+		}
 		m.WriteString(flush)
 		return m.body(), nil
 	}
@@ -112,11 +120,15 @@ func listRef(ctx context.Context, t runner, o Options, name string) (id plumbing
 		if words, ok := errors.AsType[hostError](err); ok {
 			return hostFault(t, string(words))
 		}
-		id = listed.refs[name]
+		found = listed.refs
 		return err
 	}
-	err = o.retry(ctx, func() error { return t.run(ctx, exchange{uploadPack, request, reply}) })
-	return id, err
+	err := o.retry(ctx, func() error { return t.run(ctx, exchange{uploadPack, request, reply}) })
+	ids := make([]plumbing.Hash, len(names))
+	for i, name := range names {
+		ids[i] = found[name]
+	}
+	return ids, err
 }
 
 // ancestorsOnDemand is the depth of a fetch of one commit, whose reader often goes on to its parents.

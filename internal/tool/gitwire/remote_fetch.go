@@ -107,13 +107,17 @@ func (r *remote) plan(a *advertisement, wants []plumbing.Hash, s scope) fetch {
 	}
 	if !anyObject && !slices.Contains(slices.Collect(maps.Values(a.refs)), wants[0]) {
 		// Such a server gives only its tips, so anything older comes with the branch's whole history.
+		f.wants, f.depth = nil, 0
 		r.mu.RLock()
-		tip, ok := a.refs[r.lastRef]
+		for _, name := range r.lastRefs {
+			if tip, ok := a.refs[name]; ok && !slices.Contains(f.wants, tip) {
+				f.wants = append(f.wants, tip)
+			}
+		}
 		r.mu.RUnlock()
-		if !ok {
+		if f.wants == nil {
 			return fetch{}
 		}
-		f.wants, f.depth = []plumbing.Hash{tip}, 0
 	}
 	if !a.offers("shallow") {
 		f.depth = 0

@@ -24,12 +24,13 @@ type pusher struct {
 	update  Update
 	objects []Object
 
-	thin       bool   // the request has deltas
-	thinFaults int    // passing faults that requests with deltas have met
-	banded     bool   // the server frames its report in a side band
-	sent       bool   // by the latest try
-	hostWords  string // beside its report
-	unanswered bool   // some try was sent, and may have landed
+	thin          bool   // the request has deltas
+	thinFaults    int    // passing faults that requests with deltas have met
+	banded        bool   // the server frames its report in a side band
+	sent          bool   // by the latest try
+	hostWords     string // beside its report
+	keepersStatus string // in the latest report
+	unanswered    bool   // some try was sent, and may have landed
 }
 
 func (p *pusher) push(ctx context.Context, u Update, objects []Object) error {
@@ -41,7 +42,10 @@ func (p *pusher) push(ctx context.Context, u Update, objects []Object) error {
 	}
 	// A refusal may be a lost race too: to a hook, a push on a ref that has just moved looks like a forced one.
 	if p.unanswered || reasonOf(err) == reasonPolicy {
-		return p.settle(ctx, err)
+		err = p.settle(ctx, err)
+	}
+	if blamesKeeper(err, p.keepersStatus) {
+		return errNotTogether
 	}
 	return err
 }
@@ -67,6 +71,8 @@ func (p *pusher) blamesDeltas(err error) bool {
 	switch {
 	case !ok || f.reason == reasonLocked || f.reason == reasonRateLimited:
 		return false
+	case blamesKeeper(err, p.keepersStatus):
+		return false
 	case f.reported || !f.passing:
 		return true
 	}
@@ -88,6 +94,9 @@ func (p *pusher) send(ctx context.Context) error {
 func (p *pusher) request(a *advertisement) (requestBody, error) {
 	if a.refs[p.update.Ref] != p.update.Old {
 		return nil, ErrLostRace
+	}
+	if err := a.checkKeeper(p.update.Keeper); err != nil {
+		return nil, err
 	}
 	if !a.offers("report-status") {
 		return nil, fail(reasonProtocol, "%s cannot report the outcome of a push", p.store).
@@ -115,6 +124,11 @@ func (p *pusher) writeRequest(out io.Writer) error {
 	request := packp.NewReferenceUpdateRequest()
 	request.Commands = []*packp.Command{{Name: plumbing.ReferenceName(u.Ref), Old: u.Old, New: u.New}}
 	err := request.Capabilities.Set(capability.ReportStatus)
+	if err == nil && u.Keeper != nil {
+		keeper := &packp.Command{Name: plumbing.ReferenceName(u.Keeper.Ref), Old: u.Keeper.Old, New: u.New}
+		request.Commands = append(request.Commands, keeper)
+		err = request.Capabilities.Set(capability.Atomic)
+	}
 	if err == nil && p.banded {
 		err = request.Capabilities.Set(capability.Sideband64k)
 	}
@@ -139,6 +153,9 @@ func (p *pusher) readReport(reply *packets) error {
 		problems = append(problems, "unpack "+report.UnpackStatus)
 	}
 	for _, command := range report.CommandStatuses {
+		if keeper := p.update.Keeper; keeper != nil && command.ReferenceName.String() == keeper.Ref {
+			p.keepersStatus = command.Status
+		}
 		if command.ReferenceName.String() != p.update.Ref {
 			continue
 		}

@@ -121,6 +121,22 @@ func (r *Repo) Ref(ctx context.Context, name string) (plumbing.Hash, error) {
 	return r.source().ref(ctx, name)
 }
 
+// Refs returns the values of several refs, which a server gives in one answer.
+func (r *Repo) Refs(ctx context.Context, names ...string) ([]plumbing.Hash, error) {
+	if server, ok := r.source().(*remote); ok {
+		return server.refs(ctx, names...)
+	}
+	ids := make([]plumbing.Hash, len(names))
+	for i, name := range names {
+		id, err := r.Ref(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		ids[i] = id
+	}
+	return ids, nil
+}
+
 // Commit reads a commit. The result has no storage, so only its fields may be used.
 func (r *Repo) Commit(ctx context.Context, id plumbing.Hash) (*object.Commit, error) {
 	return readCommit(ctx, r.source(), id)

@@ -14,6 +14,8 @@ import (
 type Update struct {
 	Ref      string
 	Old, New plumbing.Hash
+	// Keeper is a second ref to move to New, or nil. A host that refuses it still gets the first.
+	Keeper *Keeper
 }
 
 // rewrites reports whether the update drops history: no commit among its objects builds on Old.
@@ -46,9 +48,10 @@ func (r *Repo) Push(ctx context.Context, u Update, objects []Object) error {
 		return err
 	}
 	objects = distinct(objects)
-	if err := r.pushFirst(ctx, u, objects); err != nil {
+	if err := r.pushKept(ctx, u, objects); err != nil {
 		return err
 	}
+	u.Keeper = nil
 	var errs []error
 	for _, other := range r.writes[1:] {
 		if err := r.pushOther(ctx, other, u, objects); err != nil {

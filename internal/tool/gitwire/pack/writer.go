@@ -2,7 +2,6 @@ package pack
 
 import (
 	"bufio"
-	"bytes"
 	"crypto/sha1"
 	"encoding/binary"
 	"hash"
@@ -64,12 +63,4 @@ func (w *Writer) Finish() error {
 		return err
 	}
 	return w.out.Flush()
-}
-
-// WriteLoose writes an object as git keeps one outside a pack.
-func WriteLoose(out io.Writer, kind plumbing.ObjectType, size int64, content io.Reader) error {
-	return deflate(out, func(z io.Writer) error {
-		_, err := io.Copy(z, io.MultiReader(bytes.NewReader(looseHeader(kind, size)), content))
-		return err
-	})
 }

@@ -1,0 +1,137 @@
+package gitlayout
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/publication"
+)
+
+// The reasons of the faults that another tool's commit can have.
+const (
+	FaultBodyRemoved    = "body-removed"    // other than by a prune
+	FaultBodyCorrupt    = "body-corrupt"    // it does not hash to its name
+	FaultEntryLost      = "entry-lost"      // an index dropped an entry
+	FaultEntryLowered   = "entry-lowered"   // other than by a rollback or --allow-older
+	FaultEntryAltered   = "entry-altered"   // it was edited, or replaced by one with no body
+	FaultEntryWithdrawn = "entry-withdrawn" // production names a withdrawn body
+	FaultFileChanged    = "file-changed"    // the ledger, the list of withdrawn bodies or the summary was changed
+)
+
+// A Fault is something that a check finds wrong. The zero Fault means that it found nothing.
+type Fault struct {
+	Reason, Problem string
+}
+
+// Faultf returns a fault whose problem is formatted as by fmt.Sprintf.
+func Faultf(reason, problem string, args ...any) Fault {
+	return Fault{reason, fmt.Sprintf(problem, args...)}
+}
+
+// Undated returns an entry less its savedAt, which a re-run of etherfold changes harmlessly.
+func Undated(e index.Entry) index.Entry {
+	e.Snapshot.SavedAt, e.Seed.SavedAt, e.Digest = "", "", ""
+	return e
+}
+
+// EntryFault says how the tip's index falls short of an entry that an earlier commit had.
+// Production's state says what is withdrawn.
+func (t *Tip) EntryFault(
+	ctx context.Context, preview string, old index.Entry, production publication.State,
+) (Fault, error) {
+	now, err := t.Entries(ctx, preview)
+	if err != nil {
+		return Fault{}, err
+	}
+	e := now.ByKey[old.Key]
+	switch {
+	case !e.Exists():
+		return Faultf(FaultEntryLost, "%s, at cut %d, has no entry any more", old, old.Cut()), nil
+	case Undated(e) == Undated(old):
+		return Fault{}, nil
+	case e.Cut() < old.Cut():
+		return Faultf(FaultEntryLowered, "%s went from cut %d down to %d", old, old.Cut(), e.Cut()), nil
+	case e.Body() == old.Body():
+		return Faultf(FaultEntryAltered, "the entry of %s says something else of the same body", old), nil
+	}
+	if preview == "" {
+		withdrawn, err := production.IsWithdrawn(e.Revision())
+		if err != nil || withdrawn {
+			return Faultf(FaultEntryWithdrawn, "the entry of %s now names %s, which is withdrawn", old, e.Body()), err
+		}
+	}
+	body, err := t.BodyOf(ctx, preview, e.Body())
+	if err != nil || body.Path == "" || !body.Blob.IsZero() {
+		return Fault{}, err
+	}
+	return Faultf(FaultEntryAltered, "the entry of %s now names %s, which is not there", old, body.Path), nil
+}
+
+// LedgerFault says how the tip's ledger, or its list of withdrawn bodies, falls short of an earlier commit's.
+func (t *Tip) LedgerFault(ctx context.Context, earlier *Tip, preview string) (Fault, error) {
+	file := t.Branch.Layout.Ledger(preview)
+	oldBlob, newBlob, err := t.Git.ChangedBlobs(ctx, earlier.Git, file)
+	if err != nil {
+		return Fault{}, err
+	}
+	if oldBlob.IsZero() {
+		return t.listFault(ctx, earlier, preview)
+	}
+	old, err := earlier.Ledger(ctx, preview)
+	if err != nil {
+		return Fault{}, UnlessUnreadable(err)
+	}
+	now, err := t.Ledger(ctx, preview)
+	switch {
+	case newBlob.IsZero():
+		return Faultf(FaultFileChanged, "%s is gone", file), nil
+	case err != nil:
+		return Faultf(FaultFileChanged, "%s is no longer readable", file), UnlessUnreadable(err)
+	case now.Layout < old.Layout:
+		return Faultf(FaultFileChanged, "%s went from layout %d back to %d", file, old.Layout, now.Layout), nil
+	case now.OtherDecisions(old) != "":
+		return Faultf(FaultFileChanged, "%s has other %s", file, now.OtherDecisions(old)), nil
+	case !maps.Equal(old.Labels, now.Labels):
+		return Faultf(FaultFileChanged, "%s has other labels", file), nil
+	}
+	return t.listFault(ctx, earlier, preview)
+}
+
+// listFault says how the tip's list of withdrawn bodies differs from an earlier commit's.
+func (t *Tip) listFault(ctx context.Context, earlier *Tip, preview string) (Fault, error) {
+	file := t.Branch.Layout.Withdrawn(preview)
+	oldBlob, newBlob, err := t.Git.ChangedBlobs(ctx, earlier.Git, file)
+	if err != nil || oldBlob.IsZero() {
+		return Fault{}, err
+	}
+	var lists [2][]publication.Withdrawal
+	for i, at := range []*Tip{earlier, t} {
+		state, err := at.State(ctx, preview)
+		if err == nil {
+			lists[i], err = state.Withdrawals()
+		}
+		if err != nil {
+			return Fault{}, err
+		}
+	}
+	switch {
+	case len(lists[0]) == 0 || reflect.DeepEqual(lists[0], lists[1]):
+		return Fault{}, nil
+	case newBlob.IsZero():
+		return Faultf(FaultFileChanged, "%s is gone", file), nil
+	}
+	return Faultf(FaultFileChanged, "%s no longer lists the same bodies", file), nil
+}
+
+// UnlessUnreadable returns nil for the refusal of a ledger that is not efgit's, and any other error as it is.
+func UnlessUnreadable(err error) error {
+	if format.Reason(err) == ledger.Unreadable {
+		return nil
+	}
+	return err
+}

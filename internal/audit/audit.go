@@ -1,0 +1,185 @@
+// Package audit checks a branch's history: that every commit kept the promises,
+// and that a good database agrees with all that was published.
+package audit
+
+import (
+	"context"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/tool/gittree"
+)
+
+// The reasons of the faults that only an audit finds.
+const (
+	FaultRewritten    = "history-rewritten"
+	FaultBodyMissing  = "body-missing"  // an index names a body that the commit lacks
+	FaultBodyChanged  = "body-changed"  // other than by a restore
+	FaultFalseTrailer = "false-trailer" // a commit's trailers do not say what it did
+)
+
+// A Finding is a fault in history: a promise that a commit broke.
+type Finding struct {
+	Reason     string
+	Path       string
+	Commit     string
+	Problem    string
+	RepairedBy string // the later commit that made it good, if there is one
+}
+
+// Options limit or deepen an audit.
+type Options struct {
+	Since      string // check only what follows this commit, which must still be an ancestor
+	ReadBodies bool   // download each body, to check its hash, its size and its digest
+}
+
+// A Report is the result of checking a history.
+type Report struct {
+	Commits  int
+	Findings []*Finding // oldest first
+}
+
+// Run checks at every commit that each index names only bodies that are there,
+// that nothing was taken away but by an explicit act, and that the trailers agree with the tree.
+func Run(ctx context.Context, tip *gitlayout.Tip, o Options) (*Report, error) {
+	a, err := run(ctx, tip, o)
+	if err != nil {
+		return nil, err
+	}
+	lost, err := tip.LostKeeper(ctx)
+	if lost != nil {
+		const problem = "the branch was deleted or forced, and no longer holds efgit's commit %s. Run `%s`"
+		f := gitlayout.Faultf(FaultRewritten, problem, format.Short(lost.Commit()), tip.Branch.Command("restore"))
+		a.report(tip, tip.Branch.Layout.Index(""), f)
+	}
+	return &Report{a.commits, a.findings}, err
+}
+
+// Losses returns what other tools have taken away, and no later commit has put back.
+func Losses(ctx context.Context, tip *gitlayout.Tip) (gitlayout.Losses, error) {
+	lost := gitlayout.Losses{
+		Files:   map[string]plumbing.Hash{},
+		Entries: map[string]map[string]*gitlayout.Tip{},
+		Ledgers: map[string]*gitlayout.Tip{},
+	}
+	a, err := run(ctx, tip, Options{})
+	if err != nil {
+		return lost, err
+	}
+	for file, open := range a.open.files {
+		lost.Files[file] = open.blob
+	}
+	for at, open := range a.open.entries {
+		if lost.Entries[at.Preview] == nil {
+			lost.Entries[at.Preview] = map[string]*gitlayout.Tip{}
+		}
+		lost.Entries[at.Preview][at.Key] = open.good
+	}
+	for preview, open := range a.open.ledgers {
+		lost.Ledgers[preview] = open.good
+	}
+	return lost, nil
+}
+
+// An auditor follows a history from its start.
+type auditor struct {
+	*gitlayout.Branch
+	readBodies bool
+	commits    int
+	findings   []*Finding
+	open       unrepaired
+
+	retired      map[string]bool           // bodies that efgit removed on purpose, which a merge may drop too
+	ledgerWriter map[string]*gitlayout.Tip // by preview, the last commit in which efgit wrote the ledger
+	ledgers      gittree.Cache[*ledger.Ledger]
+}
+
+func run(ctx context.Context, tip *gitlayout.Tip, o Options) (*auditor, error) {
+	if o.Since != "" {
+		if err := gitlayout.CheckCommitID(o.Since); err != nil {
+			return nil, err
+		}
+	}
+	commits, connected, err := tip.Git.Since(ctx, o.Since)
+	if err != nil {
+		return nil, err
+	}
+	a := &auditor{
+		Branch: tip.Branch, readBodies: o.ReadBodies, commits: len(commits), open: newUnrepaired(),
+		retired: map[string]bool{}, ledgerWriter: map[string]*gitlayout.Tip{},
+	}
+	if !connected {
+		const problem = "commit %s is no longer an ancestor of the tip: " +
+			"the history was rewritten, by a forced push or `efgit compact`"
+		a.report(tip, a.Layout.Index(""), gitlayout.Faultf(FaultRewritten, problem, o.Since))
+	}
+	if len(commits) == 0 {
+		return a, nil
+	}
+	depth := gittree.Whole
+	if o.Since != "" {
+		depth = len(commits) + 1
+	}
+	if err := a.Git.FetchTrees(ctx, tip.Git.ID, depth); err != nil {
+		return nil, err
+	}
+	if err := a.checkAll(ctx, gittree.ParentsFirst(commits)); err != nil {
+		return nil, err
+	}
+	return a, a.excuseWithdrawn(ctx, tip)
+}
+
+func (a *auditor) checkAll(ctx context.Context, commits []*object.Commit) error {
+	const batch = 1024
+	for i, c := range commits {
+		if i%batch == 0 {
+			if err := a.prefetch(ctx, commits[i:min(i+batch, len(commits))]); err != nil {
+				return err
+			}
+		}
+		e := gitlayout.EventOf(c)
+		purpose := e
+		if e.Action == gitlayout.ActionBodies && i+1 < len(commits) {
+			purpose = gitlayout.EventOf(commits[i+1])
+		}
+		if err := a.check(ctx, c, e, purpose); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prefetch brings in a few requests what a batch of commits will need. The
+// trailers are only a hint here: whatever they leave out is fetched on demand.
+func (a *auditor) prefetch(ctx context.Context, batch []*object.Commit) error {
+	var ids []plumbing.Hash
+	listed := map[plumbing.Hash]bool{}
+	for _, c := range batch {
+		e := gitlayout.EventOf(c)
+		files := []string{a.Layout.Index(e.Preview), a.Layout.Ledger("")}
+		if a.readBodies {
+			files = append(files, pathsOf(e.Added)...)
+		}
+		for _, file := range files {
+			blob, err := a.TipOf(c).Git.Blob(ctx, file)
+			if err != nil {
+				return err
+			}
+			if !blob.IsZero() && !listed[blob] {
+				listed[blob] = true
+				ids = append(ids, blob)
+			}
+		}
+	}
+	return a.Git.FetchObjects(ctx, ids)
+}
+
+func (a *auditor) report(at *gitlayout.Tip, file string, f gitlayout.Fault) *Finding {
+	finding := &Finding{Reason: f.Reason, Path: file, Commit: at.Commit(), Problem: f.Problem}
+	a.findings = append(a.findings, finding)
+	return finding
+}

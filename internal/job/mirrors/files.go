@@ -1,0 +1,105 @@
+package mirrors
+
+import (
+	"context"
+
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/tool/gittree"
+	"github.com/efgit/efgit/web"
+)
+
+// copyBodies gives a mirror the bodies of its new entries, the pins and the bundles, and what else the run added.
+func (c Copy) copyBodies(ctx context.Context, d, source *gitlayout.Draft) error {
+	passedOver := map[string]bool{} // the first's entries, where the mirror is ahead
+	for _, entry := range source.State.Entries() {
+		passedOver[entry.ContentHash()] = d.State.Line(entry.Key).Entry.ContentHash() != entry.ContentHash()
+	}
+	for _, body := range c.Bodies {
+		present, err := d.Tip.Site(c.Preview).Has(ctx, body.Path)
+		if err == nil && !present && !passedOver[index.HashOf(body.Path)] {
+			err = d.Add(ctx, body)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	kept, err := source.Tip.Kept(ctx, c.Preview, source.State, d.Tip)
+	if err != nil {
+		return err
+	}
+	for _, f := range d.Changes() {
+		if file, onBranch := d.Tip.Branch.Layout.Resolve(c.Preview, f.Body); onBranch && !f.Lost {
+			kept = append(kept, gittree.File{Path: file})
+		}
+	}
+	for _, body := range kept {
+		if _, err := d.Secure(ctx, body.Path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copyPage gives a mirror the first's page and a preview's comparison. It leaves an app's index.html alone.
+func copyPage(ctx context.Context, d *gitlayout.Draft, theirs *gitlayout.Tip) error {
+	paths := []string{d.PathOf(layout.ComparisonName)}
+	wanted, err := wantsPage(ctx, d, theirs)
+	if err != nil {
+		return err
+	}
+	var files []gittree.File
+	if wanted {
+		paths = append(paths, d.PathOf(layout.PageName))
+		files, err = theirs.Git.Files(ctx, d.PathOf(layout.PageDir))
+		if err != nil {
+			return err
+		}
+	}
+	for _, file := range paths {
+		blob, err := theirs.Git.Blob(ctx, file)
+		if err != nil {
+			return err
+		}
+		files = append(files, gittree.File{Path: file, Blob: blob})
+	}
+	return copyFiles(ctx, d, theirs, files)
+}
+
+// copyFiles fetches in one request the files that differ. One with no blob is removed.
+func copyFiles(ctx context.Context, d *gitlayout.Draft, theirs *gitlayout.Tip, files []gittree.File) error {
+	var differing []gittree.File
+	for _, file := range files {
+		ours, err := d.Tip.Git.Blob(ctx, file.Path)
+		switch {
+		case err != nil || ours == file.Blob:
+		case file.Blob.IsZero():
+			err = d.Remove(ctx, file.Path, 0)
+		default:
+			differing = append(differing, file)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := theirs.Branch.Git.Fetch(ctx, differing); err != nil {
+		return err
+	}
+	for _, file := range differing {
+		if err := d.Bring(ctx, theirs.Branch, file, 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func wantsPage(ctx context.Context, d *gitlayout.Draft, theirs *gitlayout.Tip) (bool, error) {
+	if has, err := web.Has(ctx, theirs.Site(d.Preview)); !has {
+		return false, err
+	}
+	if taken, err := d.Tip.Git.Has(ctx, d.PathOf(layout.PageName)); !taken {
+		return err == nil, err
+	}
+	return web.Has(ctx, d.Tip.Site(d.Preview))
+}

@@ -1,0 +1,134 @@
+package gittree
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"github.com/efgit/efgit/format"
+)
+
+// A File is a path and its blob.
+type File struct {
+	Path string
+	Blob plumbing.Hash
+}
+
+// Fetch makes later reads of these files local, in one request.
+func (r *Repo) Fetch(ctx context.Context, files []File) error {
+	ids := make([]plumbing.Hash, len(files))
+	for i, f := range files {
+		ids[i] = f.Blob
+	}
+	return r.FetchObjects(ctx, ids)
+}
+
+// FilesIn lists the regular files of one folder.
+func (c Commit) FilesIn(ctx context.Context, dir string) ([]File, error) {
+	children, err := c.children(ctx, dir)
+	var files []File
+	for _, child := range children {
+		if isFile(child) {
+			files = append(files, File{path.Join(dir, child.Name), child.Hash})
+		}
+	}
+	return files, err
+}
+
+// maxFiles bounds a listing: a few trees that repeat each other can spell billions of paths.
+const maxFiles = 1_000_000
+
+func tooManyFiles() error {
+	return format.Refuse(format.TooLarge, "the branch has more than %d files and folders in one commit", maxFiles)
+}
+
+// Files lists the regular files below dir, with one fetch for each level of folders.
+func (c Commit) Files(ctx context.Context, dir string) ([]File, error) {
+	return c.FilesNoting(ctx, dir, func(string) {})
+}
+
+// FilesNoting also tells of each path that it leaves out.
+func (c Commit) FilesNoting(ctx context.Context, dir string, leftOut func(path string)) ([]File, error) {
+	top, err := c.lookup(ctx, dir)
+	if err != nil || top.Mode != filemode.Dir || top.Hash.IsZero() {
+		return nil, err
+	}
+	var files []File
+	seen := 0
+	for level := []File{{dir, top.Hash}}; len(level) > 0; {
+		if err := c.repo.Fetch(ctx, level); err != nil {
+			return nil, err
+		}
+		var next []File
+		for _, folder := range level {
+			children, err := c.repo.tree(ctx, folder.Blob)
+			if err != nil {
+				return nil, err
+			}
+			seen += len(children)
+			if seen > maxFiles {
+				return nil, tooManyFiles()
+			}
+			for _, child := range children {
+				found := File{path.Join(folder.Path, child.Name), child.Hash}
+				switch {
+				case child.Mode == filemode.Dir && IsPlainName(child.Name):
+					next = append(next, found)
+				case isFile(child) && IsPlainName(child.Name):
+					files = append(files, found)
+				default:
+					leftOut(folder.Path + "/" + child.Name)
+				}
+			}
+		}
+		level = next
+	}
+	return files, nil
+}
+
+// Prefetch brings the files at the given paths of each commit, with one fetch for
+// each level of folders instead of one for each object.
+func (r *Repo) Prefetch(ctx context.Context, commits []Commit, files []string) error {
+	var paths [][]string
+	for _, file := range files {
+		paths = append(paths, strings.Split(file, "/"))
+	}
+	for depth := 0; len(paths) > 0; depth++ {
+		ids, err := objectsAtDepth(ctx, commits, paths, depth)
+		if err != nil {
+			return err
+		}
+		if err := r.FetchObjects(ctx, ids); err != nil {
+			return err
+		}
+		paths = slices.DeleteFunc(paths, func(parts []string) bool { return len(parts) == depth })
+	}
+	return nil
+}
+
+// objectsAtDepth returns what each commit has at the first depth parts of each path: a folder, or at its end the file.
+func objectsAtDepth(ctx context.Context, commits []Commit, paths [][]string, depth int) ([]plumbing.Hash, error) {
+	var ids []plumbing.Hash
+	listed := map[plumbing.Hash]bool{}
+	for _, parts := range paths {
+		for _, commit := range commits {
+			found, err := commit.lookup(ctx, path.Join(parts[:depth]...))
+			if err != nil {
+				return nil, err
+			}
+			wanted := found.Mode == filemode.Dir
+			if depth == len(parts) {
+				wanted = isFile(found)
+			}
+			if wanted && !found.Hash.IsZero() && !listed[found.Hash] {
+				listed[found.Hash] = true
+				ids = append(ids, found.Hash)
+			}
+		}
+	}
+	return ids, nil
+}

@@ -1,0 +1,136 @@
+// Package gittree reads the files and the history of a repository's commits with no clone, and builds new commits on them.
+// It fetches what is asked of it, and no more. It knows nothing of publications.
+package gittree
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"github.com/efgit/efgit/internal/tool/gitwire"
+)
+
+// A Repo is a repository whose trees are read through a cache.
+type Repo struct {
+	*gitwire.Repo
+	trees Cache[[]object.TreeEntry]
+}
+
+// A Commit is the files of one commit. One with a zero ID has none, as a branch that does not exist.
+// Paths are slash-separated and start at the root, which is "".
+type Commit struct {
+	ID   plumbing.Hash
+	tree plumbing.Hash
+	repo *Repo
+}
+
+// At reads a commit. The id may be zero.
+func (r *Repo) At(ctx context.Context, id plumbing.Hash) (Commit, error) {
+	if id.IsZero() {
+		return r.Empty(), nil
+	}
+	c, err := r.Commit(ctx, id)
+	if err != nil {
+		return Commit{}, err
+	}
+	return r.Of(c), nil
+}
+
+// Of returns the files of a commit that has been read.
+func (r *Repo) Of(c *object.Commit) Commit { return Commit{c.Hash, c.TreeHash, r} }
+
+// Empty returns what precedes a first commit.
+func (r *Repo) Empty() Commit { return Commit{repo: r} }
+
+// Text returns an id in hex, and "" for zero.
+func Text(id plumbing.Hash) string {
+	if id.IsZero() {
+		return ""
+	}
+	return id.String()
+}
+
+// Blob returns the id of a regular file; zero if there is none.
+func (c Commit) Blob(ctx context.Context, file string) (plumbing.Hash, error) {
+	found, err := c.lookup(ctx, file)
+	if err != nil || !isFile(found) {
+		return plumbing.ZeroHash, err
+	}
+	return found.Hash, nil
+}
+
+// Has reports whether a regular file is there.
+func (c Commit) Has(ctx context.Context, file string) (bool, error) {
+	blob, err := c.Blob(ctx, file)
+	return !blob.IsZero(), err
+}
+
+// Names lists a folder. The name of a folder in it ends in a slash.
+func (c Commit) Names(ctx context.Context, dir string) ([]string, error) {
+	children, err := c.children(ctx, dir)
+	names := make([]string, len(children))
+	for i, child := range children {
+		names[i] = sortName(child)
+	}
+	return names, err
+}
+
+func isFile(e object.TreeEntry) bool { return e.Mode.IsFile() && e.Mode != filemode.Symlink }
+
+// IsPlainName reports whether git would check out a file of this name on every system.
+func IsPlainName(name string) bool {
+	trimmed := strings.ToLower(strings.TrimRight(name, ". "))
+	if trimmed == "" || trimmed == ".git" || trimmed == "git~1" {
+		return false
+	}
+	return !strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r == '\\' || r == '/' })
+}
+
+// lookup returns what is at a path; the zero entry if nothing is.
+func (c Commit) lookup(ctx context.Context, file string) (object.TreeEntry, error) {
+	if file == "" {
+		return object.TreeEntry{Mode: filemode.Dir, Hash: c.tree}, nil
+	}
+	dir, name := Split(file)
+	siblings, err := c.children(ctx, dir)
+	byName := func(e object.TreeEntry, name string) int { return strings.Compare(sortName(e), name) }
+	for _, sorted := range []string{name, name + "/"} {
+		if at, found := slices.BinarySearchFunc(siblings, sorted, byName); found {
+			return siblings[at], nil
+		}
+	}
+	return object.TreeEntry{}, err
+}
+
+func (c Commit) children(ctx context.Context, dir string) ([]object.TreeEntry, error) {
+	found, err := c.lookup(ctx, dir)
+	if err != nil || found.Mode != filemode.Dir {
+		return nil, err
+	}
+	return c.repo.tree(ctx, found.Hash)
+}
+
+// tree returns a tree's entries in git's order, which the caller must not change. The zero id is the empty tree.
+func (r *Repo) tree(ctx context.Context, id plumbing.Hash) ([]object.TreeEntry, error) {
+	if id.IsZero() {
+		return nil, nil
+	}
+	return r.trees.Get(id, func() ([]object.TreeEntry, int, error) {
+		children, err := r.Tree(ctx, id)
+		// Git sorts them, but a host need not check that another writer did.
+		byName := func(a, b object.TreeEntry) int { return strings.Compare(sortName(a), sortName(b)) }
+		slices.SortStableFunc(children, byName)
+		return children, len(children), err
+	})
+}
+
+// Split returns a path's folder and its last name.
+func Split(file string) (dir, name string) {
+	dir, name = path.Split(file)
+	return strings.TrimSuffix(dir, "/"), name
+}

@@ -1,0 +1,155 @@
+package gittree
+
+import (
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/tool/gitwire"
+)
+
+// An Edit sets a path to a blob that the repository has, or to a new one. With neither it removes the file or folder.
+type Edit struct {
+	Path   string
+	Blob   plumbing.Hash
+	Object *gitwire.Object
+}
+
+// A Pack turns edits into commits, and those into the objects of one push.
+type Pack struct {
+	Head    plumbing.Hash // the last commit
+	Objects []gitwire.Object
+
+	repo      *Repo
+	tree      plumbing.Hash                        // after the edits so far
+	known     map[plumbing.Hash][]object.TreeEntry // every object of the pack, with a tree's entries
+	committer *gitwire.Committer
+}
+
+// NewPack starts a push that builds on the commit.
+func (c Commit) NewPack() *Pack { return &Pack{Head: c.ID, repo: c.repo, tree: c.tree} }
+
+// Edit changes the files of the next commit.
+func (p *Pack) Edit(ctx context.Context, edits []Edit) (err error) {
+	p.tree, err = p.edit(ctx, "", p.tree, edits)
+	return err
+}
+
+// Commit commits the edits so far, under git's own settings for identity and signing.
+func (p *Pack) Commit(ctx context.Context, parents []plumbing.Hash, message string, when time.Time) (err error) {
+	if p.committer == nil {
+		p.committer, err = gitwire.LoadCommitter(ctx)
+		if err != nil {
+			return err
+		}
+	}
+	made, err := p.committer.Commit(ctx, p.tree, parents, message, when)
+	if err != nil {
+		return err
+	}
+	p.Head = p.add(made, nil)
+	return nil
+}
+
+func (p *Pack) add(o gitwire.Object, children []object.TreeEntry) plumbing.Hash {
+	if p.known == nil {
+		p.known = map[plumbing.Hash][]object.TreeEntry{}
+	}
+	if _, ok := p.known[o.ID]; !ok {
+		p.known[o.ID] = children
+		p.Objects = append(p.Objects, o)
+	}
+	return o.ID
+}
+
+func (p *Pack) children(ctx context.Context, tree plumbing.Hash) (map[string]object.TreeEntry, error) {
+	list, ok := p.known[tree]
+	var err error
+	if !ok {
+		list, err = p.repo.tree(ctx, tree)
+	}
+	byName := make(map[string]object.TreeEntry, len(list))
+	for _, e := range list {
+		byName[e.Name] = e
+	}
+	return byName, err
+}
+
+// Find returns the blob at a path of the newest tree; zero if there is none.
+func (p *Pack) Find(ctx context.Context, file string) (plumbing.Hash, error) {
+	found := object.TreeEntry{Mode: filemode.Dir, Hash: p.tree}
+	for name := range strings.SplitSeq(file, "/") {
+		if found.Mode != filemode.Dir {
+			return plumbing.ZeroHash, nil
+		}
+		children, err := p.children(ctx, found.Hash)
+		if err != nil {
+			return plumbing.ZeroHash, err
+		}
+		found = children[name]
+	}
+	return found.Hash, nil
+}
+
+// edit returns the tree of dir after edits that are all below it; zero if a folder is left empty.
+func (p *Pack) edit(ctx context.Context, dir string, tree plumbing.Hash, edits []Edit) (plumbing.Hash, error) {
+	children, err := p.children(ctx, tree)
+	if err != nil {
+		return tree, err
+	}
+	deeper := map[string][]Edit{}
+	for _, e := range edits {
+		rest := strings.TrimPrefix(e.Path[len(dir):], "/")
+		name, _, nested := strings.Cut(rest, "/")
+		old, exists := children[name]
+		switch {
+		case !IsPlainName(name), exists && nested && old.Mode != filemode.Dir:
+			return tree, pathTaken(path.Join(dir, name))
+		case nested:
+			deeper[name] = append(deeper[name], e)
+		case e.Object == nil && e.Blob.IsZero():
+			delete(children, name)
+		case exists && !isFile(old):
+			return tree, pathTaken(e.Path)
+		default:
+			blob := e.Blob
+			if e.Object != nil {
+				blob = p.add(*e.Object, nil)
+			}
+			children[name] = object.TreeEntry{Name: name, Mode: filemode.Regular, Hash: blob}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(deeper)) {
+		folder, err := p.edit(ctx, path.Join(dir, name), children[name].Hash, deeper[name])
+		if err != nil {
+			return tree, err
+		}
+		delete(children, name)
+		if !folder.IsZero() {
+			children[name] = object.TreeEntry{Name: name, Mode: filemode.Dir, Hash: folder}
+		}
+	}
+	if len(children) == 0 && dir != "" {
+		return plumbing.ZeroHash, nil
+	}
+	list := slices.Collect(maps.Values(children))
+	return p.add(gitwire.NewTree(list), list), nil
+}
+
+// PathTaken is the reason of a refusal to write where the branch has another tool's link, folder or file.
+const PathTaken = "path-taken"
+
+func pathTaken(file string) error {
+	const problem = "efgit needs the path %s, and cannot write it without replacing something of another kind"
+	return format.Refuse(PathTaken, problem, file).
+		Suggest("Publish under another --prefix.").
+		With("path", file)
+}
