@@ -12,7 +12,7 @@ import (
 	"github.com/efgit/efgit/format"
 )
 
-// A Kind is one of the three kinds of body, by the start of its file name.
+// A Kind is a kind of body, by the start of its file name.
 type Kind string
 
 // The kinds of body.
@@ -20,9 +20,10 @@ const (
 	StateBody  Kind = "state"
 	SeedBody   Kind = "seed"
 	BundleBody Kind = "processor"
+	PatchBody  Kind = "patch"
 )
 
-var extensions = map[Kind]string{StateBody: ".ndjson.gz", SeedBody: ".json.gz", BundleBody: ".js"}
+var extensions = map[Kind]string{StateBody: ".ndjson.gz", SeedBody: ".json.gz", BundleBody: ".js", PatchBody: ".ndjson.gz"}
 
 // Name returns the file name of the body of this kind with the given content hash.
 func (k Kind) Name(contentHash string) string {
