@@ -94,7 +94,7 @@ func TestPreviewsRacingProductionAndPruneLoseNothing(t *testing.T) {
 			t.Errorf("%s has lost the last entry of %s", last.Index, last.Generation)
 		}
 	}
-	promoted := acknowledged[previews][rounds-1]
+	promoted := acknowledged[previews][0] // later promotions replace no entry
 	if !strings.Contains(git("show", "gh-pages:publication.json"), promoted.Snapshot.ContentHash) {
 		t.Errorf("production has lost the promoted entry of %s", promoted.Generation)
 	}
