@@ -13,7 +13,7 @@ import {rowFromText, rowToText} from './row-text.js';
  */
 
 // Chromium keeps a record of more than 64 KiB in a file of its own, and spends far less on writing and deleting those.
-const PAGE_BYTES = 250_000;
+const PAGE_BYTES = 600_000;
 
 // About what a row takes in the heap, beside its key.
 const ROW_BYTES = 50;
