@@ -8,17 +8,23 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/preview"
 	"github.com/efgit/efgit/internal/testkit/chromium"
 	"github.com/efgit/efgit/internal/tool/statichost"
 	"github.com/efgit/efgit/testrepos"
 	"github.com/efgit/efgit/testrepos/githost"
 )
 
-func (s *site) push(repo string, preview *gitlayout.Preview) {
+// push publishes to a preview, or to production for "".
+func (s *site) push(repo, name string) {
 	s.withOffer(func(ctx context.Context, offer index.Offer) {
 		b := must(gitlayout.Open(ctx, gitlayout.Options{Repo: repo, Prefix: "states"}))
 		defer b.Close()
-		must(b.Publish(ctx, offer, gitlayout.PublishOptions{Preview: preview}))
+		if name == "" {
+			must(b.Publish(ctx, offer, gitlayout.PublishOptions{}))
+		} else {
+			must(preview.Publish(ctx, b, preview.Push{ID: preview.ID{Name: name}, Offer: offer}))
+		}
 	})
 }
 
@@ -33,7 +39,7 @@ func TestKeepingThePageOnABranchCostsLittle(t *testing.T) {
 			host.Up.Store(0)
 			host.Requests.Store(0)
 			must(s.game.Advance(1))
-			s.push(server.URL+"/"+name, nil)
+			s.push(server.URL+"/"+name, "")
 		}
 		return host.Down.Load() + host.Up.Load(), host.Requests.Load()
 	}
@@ -50,16 +56,16 @@ func TestKeepingThePageOnABranchCostsLittle(t *testing.T) {
 func testPreviewOnABranch(t *testing.T, tab chromium.Tab, s *site) {
 	check(testrepos.NewBare(s.dir))
 	production := must(s.game.FoldTo(8))
-	s.push(s.dir, nil)
+	s.push(s.dir, "")
 	s.game.Version = 2
-	preview := must(s.game.FoldTo(8))
-	s.push(s.dir, &gitlayout.Preview{Name: "pr-7"})
+	previewed := must(s.game.FoldTo(8))
+	s.push(s.dir, "pr-7")
 
 	b := must(gitlayout.Open(t.Context(), gitlayout.Options{Repo: s.dir}))
 	t.Cleanup(func() { b.Close() })
 	url := serve(t, statichost.Host{Site: func(ctx context.Context) (statichost.Site, error) { return b.Tip(ctx) }})
 	tab.Visit(url + "/states/previews/pr-7")
 	tab.Await("h1, #generations", "states preview pr-7", "not in production")
-	pair := format.Short(preview.Generation) + " against production's " + format.Short(production.Generation)
+	pair := format.Short(previewed.Generation) + " against production's " + format.Short(production.Generation)
 	tab.Await("#difference", pair, "0 added · 0 removed", "gold")
 }

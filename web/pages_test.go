@@ -12,9 +12,10 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/job/page"
+	"github.com/efgit/efgit/internal/job/operate"
 	"github.com/efgit/efgit/internal/job/publish"
 	"github.com/efgit/efgit/internal/job/review"
+	"github.com/efgit/efgit/internal/preview"
 	"github.com/efgit/efgit/internal/testkit/chromium"
 	"github.com/efgit/efgit/internal/tool/statichost"
 	"github.com/efgit/efgit/testrepos"
@@ -135,7 +136,7 @@ func (p *pages) preview(db database) {
 
 func (p *pages) review(job review.Job) {
 	p.tick()
-	job.Preview, job.Repos, job.Page = gitlayout.Preview{Name: "pr-42"}, []gitlayout.Options{p.options()}, true
+	job.Preview, job.Repos, job.Page = preview.ID{Name: "pr-42"}, []gitlayout.Options{p.options()}, true
 	job.Warn, job.Note = func(text string) { p.t.Log(text) }, func(text string) { p.t.Log(text) }
 	job.Redact = func(text string) string { return text }
 	check(must(job.Run(p.t.Context())).Targets[0].Err)
@@ -143,15 +144,11 @@ func (p *pages) review(job review.Job) {
 
 func (p *pages) rollBack(generation, commit, note string) {
 	p.tick()
-	options := gitlayout.RollbackOptions{Note: note, Page: page.Rollback(p.now)}
-	check(must(publish.Rollback(p.t.Context(), []gitlayout.Options{p.options()}, generation, commit, options))[0].Err)
+	rollback := operate.Rollback{Generation: generation, Commit: commit, Note: note}
+	check(rollback.Run(p.t.Context(), []gitlayout.Options{p.options()})[0].Err)
 }
 
-func (p *pages) release(generation string) {
-	p.tick()
-	options := gitlayout.RollbackOptions{Page: page.Release(p.now)}
-	must(p.open().ReleaseWith(p.t.Context(), generation, options))
-}
+func (p *pages) release(generation string) { p.rollBack(generation, "", "") }
 
 // runAll runs tests in one browser, each on a branch of its own.
 func runAll(t *testing.T, tests map[string]func(*testing.T, chromium.Tab, *pages)) {

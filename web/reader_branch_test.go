@@ -11,6 +11,8 @@ import (
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/operate"
+	"github.com/efgit/efgit/internal/preview"
 	"github.com/efgit/efgit/internal/testkit/browser"
 	"github.com/efgit/efgit/internal/tool/statichost"
 	"github.com/efgit/efgit/testrepos"
@@ -73,7 +75,16 @@ func (p *pagesBranch) publishWith(hours int, options gitlayout.PublishOptions) (
 }
 
 func (p *pagesBranch) rollBack(to *gitlayout.Publication) {
-	must(p.open().Rollback(p.t.Context(), p.folded.Generation, to.Commit, ""))
+	_, _, err := operate.Rollback{Generation: p.folded.Generation, Commit: to.Commit}.On(p.t.Context(), p.open())
+	check(err)
+}
+
+func (p *pagesBranch) preview(hours int, name string) (published *gitlayout.Publication) {
+	p.folded = must(p.site.game.FoldTo(hours))
+	p.site.withOffer(func(ctx context.Context, offer index.Offer) {
+		published = must(preview.Publish(ctx, p.open(), preview.Push{ID: preview.ID{Name: name}, Offer: offer}))
+	})
+	return published
 }
 
 // heldUp returns the index of a mirror that holds up some requests until it is released.

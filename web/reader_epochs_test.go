@@ -76,7 +76,7 @@ func (v laterVisit) productionAndPreviews() {
 		if got := other.start(preview); got.Installed != nil {
 			v.t.Errorf("%s, before it is published, holds %v", name, got.Installed)
 		}
-		published := v.branch.publishWith(9, gitlayout.PublishOptions{Preview: &gitlayout.Preview{Name: name}})
+		published := v.branch.preview(9, name)
 		v.expectEntry(other.onOpenStore("startOnTheOpenStore", preview), published)
 		v.expectEntry(v.onOpenStore("holdings", nil), v.first)
 

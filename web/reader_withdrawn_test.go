@@ -105,7 +105,7 @@ func (v laterVisit) goodSinceVersion1() {
 func (v laterVisit) withdrawnFromAPreview() {
 	preview := options{"locations": strings.Replace(v.branch.index, index.FileName, "previews/pr-7/"+index.FileName, 1)}
 	v.publishWrong()
-	v.branch.publishWith(8, gitlayout.PublishOptions{Preview: &gitlayout.Preview{Name: "pr-7"}})
+	v.branch.preview(8, "pr-7")
 	v.expect(v.start(preview).Snapshot, "bootstrapped")
 	v.branch.rollBack(v.first)
 
