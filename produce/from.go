@@ -147,12 +147,16 @@ func (s source) snapshots(ctx context.Context, ix *index.Index) (offers []index.
 			body.Digest, err = witness.Digest(ctx)
 			return body, err
 		}
+		body := verify.BodyOf(s.site, entry.Body, entry.ContentHash)
+		patches := &patches{limits: s.Limits, snapshot: makeBody, read: changesIn(body, s.Limits)}
+		context.AfterFunc(ctx, func() { _ = patches.close() })
 		offers = append(offers, index.SnapshotOffer{
 			Generation: generation,
 			Entry:      entry,
 			Need:       needOf(entry.Processor, wanted),
 			Make:       makeBody,
 			Witness:    witness,
+			Patch:      patches.get,
 		})
 	}
 	if wanted != "" && !slices.Contains(processors, wanted) {

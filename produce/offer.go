@@ -29,6 +29,7 @@ func (p *Plan) Offer() index.Offer {
 			Make:          p.makeSnapshot,
 			Witness:       stateWitness{p.state},
 			StreamWitness: logs,
+			Patch:         p.patches.get,
 		},
 	}}
 	if p.stream != nil {

@@ -45,6 +45,7 @@ type Plan struct {
 	state   *state
 	stream  *stream // nil without Options.Seed
 	staged  struct{ snapshot, seed stagedBody }
+	patches patches
 	events  int64
 
 	warning  sync.Mutex
@@ -74,6 +75,7 @@ func (db *Database) Plan(ctx context.Context, options Options) (*Plan, error) {
 	}
 	p.staged.snapshot.kind, p.staged.snapshot.limits = index.StateBody, options.Limits
 	p.staged.seed.kind, p.staged.seed.limits = index.SeedBody, options.Limits
+	p.patches.limits, p.patches.snapshot, p.patches.read = options.Limits, p.makeSnapshot, p.state.readChanges
 	if options.FloorEvery == 0 {
 		return p, nil
 	}
@@ -146,5 +148,5 @@ func (p *Plan) writeSnapshot(ctx context.Context, doc *document, savedAt time.Ti
 
 // Close removes the plan's temporary files.
 func (p *Plan) Close() error {
-	return errors.Join(p.staged.snapshot.close(), p.staged.seed.close())
+	return errors.Join(p.staged.snapshot.close(), p.staged.seed.close(), p.patches.close())
 }

@@ -24,15 +24,19 @@ type snapshotter struct {
 	sizes    sizes
 }
 
-// writeSnapshot returns warnings about what it wrote.
-func (s *state) writeSnapshot(ctx context.Context, doc *document, savedAt time.Time) ([]format.Warning, error) {
-	head := snapshot.Head{
+func (s *state) head(savedAt time.Time) snapshot.Head {
+	return snapshot.Head{
 		Processor: s.generation.Processor,
 		SavedAt:   format.Time(savedAt),
 		TakenAt:   s.takenAt,
 		Floor:     s.floor.Number,
 		Cursor:    s.cursor.At(s.cut).String(),
 	}
+}
+
+// writeSnapshot returns warnings about what it wrote.
+func (s *state) writeSnapshot(ctx context.Context, doc *document, savedAt time.Time) ([]format.Warning, error) {
+	head := s.head(savedAt)
 	if err := s.checkHead(head); err != nil {
 		return nil, err
 	}

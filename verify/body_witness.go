@@ -14,19 +14,36 @@ type BodyWitness struct {
 	entry  index.Entry
 	body   Body
 	limits format.Limits
+	steps  steps // nil until the body has been read
 }
 
 // WitnessOf returns the witness of an entry of a site.
 func WitnessOf(site Site, entry index.Entry, limits format.Limits) *BodyWitness {
-	return &BodyWitness{entry, BodyOf(site, entry.Body(), entry.ContentHash()), limits}
+	return &BodyWitness{entry: entry, body: BodyOf(site, entry.Body(), entry.ContentHash()), limits: limits}
 }
 
 // Digest returns the digest of the body's rows or events. It reads the body once at most.
 func (w *BodyWitness) Digest(ctx context.Context) (_ string, err error) {
 	if w.entry.Digest == "" {
-		w.entry.Digest, err = RevisionDigest(ctx, w.body, w.entry.Revision(), w.limits)
+		w.entry.Digest, err = finalDigest(w.read(ctx))
 	}
 	return w.entry.Digest, err
+}
+
+func (w *BodyWitness) read(ctx context.Context) (steps, error) {
+	if w.steps != nil {
+		return w.steps, nil
+	}
+	read := readSnapshotSteps
+	if w.entry.IsSeed {
+		read = readSeedSteps
+	}
+	all, err := read(ctx, w.body, w.limits)
+	if err != nil {
+		return nil, err
+	}
+	w.steps = all
+	return all, nil
 }
 
 // Compare implements [index.Witness].
@@ -38,7 +55,12 @@ func (w *BodyWitness) Compare(ctx context.Context, site index.Source, entry inde
 	}
 	if published.Digest == "" {
 		var err error
-		published.Digest, err = RevisionDigest(ctx, BodyOf(site, published.Body, published.ContentHash), published, w.limits)
+		published.Digest, err = RevisionDigest(
+			ctx,
+			BodyOf(site, published.Body, published.ContentHash),
+			published,
+			w.limits,
+		)
 		if IsUnsound(err) {
 			return format.Refuse(index.NotCompared, "the entry was not compared, since its body is not sound: %v", err)
 		}
@@ -72,11 +94,7 @@ func (w *BodyWitness) Judge(ctx context.Context, revisions []index.Revision) ([]
 	if !slices.ContainsFunc(revisions, canJudge) {
 		return verdicts, nil
 	}
-	read := readSnapshotSteps
-	if w.entry.IsSeed {
-		read = readSeedSteps
-	}
-	steps, err := read(ctx, w.body, w.limits)
+	steps, err := w.read(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,8 @@
 package digest
 
 import (
+	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"math/bits"
 	"strconv"
@@ -40,6 +42,15 @@ func (s Sum) Minus(other Sum) Sum {
 // String returns the form that is stored: 32 lowercase hex digits.
 func (s Sum) String() string {
 	return fmt.Sprintf("%016x%016x", s.High, s.Low)
+}
+
+// Parse reads what [Sum.String] returns.
+func Parse(text string) (Sum, bool) {
+	data, err := hex.DecodeString(text)
+	if err != nil || len(data) != 16 {
+		return Sum{}, false
+	}
+	return Sum{binary.BigEndian.Uint64(data), binary.BigEndian.Uint64(data[8:])}, true
 }
 
 // A Hasher hashes rows and events, and reuses its memory from one to the next.

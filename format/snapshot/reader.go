@@ -31,6 +31,7 @@ type Reader struct {
 	Head     Head
 	Cursor   Cursor
 	Entities []Declaration
+	Step     *Step // nil unless the document is a patch
 	// Stray describes the first value that is not of its field's type,
 	// although SQLite can hold it there and a tab installs it.
 	Stray string
@@ -52,7 +53,12 @@ type Reader struct {
 // NewReader reads the head and the declarations of a document that is not compressed.
 // What is wrong with the document is a [format.Refusal]; an error of in is returned as it is.
 func NewReader(in io.Reader, limits format.Limits) (*Reader, error) {
-	r := &Reader{limits: limits.OrDefault(), lines: bufio.NewScanner(in), declared: map[string]*Declaration{}}
+	return newReader(in, limits, nil)
+}
+
+func newReader(in io.Reader, limits format.Limits, step *Step) (*Reader, error) {
+	r := &Reader{Step: step, limits: limits.OrDefault(), lines: bufio.NewScanner(in)}
+	r.declared = map[string]*Declaration{}
 	r.lines.Buffer(make([]byte, min(256<<10, r.limits.Line+1)), int(r.limits.Line)+1)
 	r.lines.Split(scanLines())
 	r.advance()
@@ -96,7 +102,7 @@ func (r *Reader) Replay(apply func(block format.Block, changes iter.Seq[Change])
 	if r.err != nil {
 		return r.err
 	}
-	if err := r.seen.check(); err != nil {
+	if err := r.seen.check(r.Step != nil); err != nil {
 		return err
 	}
 	switch {
@@ -116,7 +122,9 @@ func (r *Reader) beginBlock() error {
 	switch {
 	case !ok:
 		return r.invalid("a block needs a whole number, a hash and a timestamp")
-	case r.blocks == 0 && block.Number != r.Head.Floor:
+	case r.Step != nil && r.blocks > 0:
+		return r.invalid("a patch has only one block")
+	case r.Step == nil && r.blocks == 0 && block.Number != r.Head.Floor:
 		return r.invalid("the first block is %d, and the head's floor is %d", block.Number, r.Head.Floor)
 	case r.blocks > 0 && block.Number <= r.block.Number:
 		return r.invalid("block %d does not come after block %d", block.Number, r.block.Number)

@@ -13,9 +13,13 @@ func (r *Reader) readHead() error {
 	processor, named := head.Get("processor").(string)
 	floor, hasFloor := jsjson.Integer(head.Get("floor"))
 	_, hasNumber := jsjson.Integer(head.Object("takenAt").Get("number"))
-	if head.Get("format") != float64(Format) || !named || !hasFloor || !hasNumber {
+	kind, version := "format", Format
+	if r.Step != nil {
+		kind, version = "patch", PatchFormat
+	}
+	if head.Get(kind) != float64(version) || !named || !hasFloor || !hasNumber {
 		return format.Refuse(Unreadable,
-			"its first line is not a head of format %d, with a processor, takenAt and floor", Format)
+			"its first line is not a head of %s %d, with a processor, takenAt and floor", kind, version)
 	}
 	r.Head = Head{Processor: processor, Floor: floor}
 	r.Head.SavedAt, _ = head.Get("savedAt").(string)
@@ -35,6 +39,9 @@ func (r *Reader) readHead() error {
 		return r.invalid("%v", err)
 	}
 	r.Cursor = cursor
+	if r.Step != nil {
+		return r.readStep()
+	}
 	return nil
 }
 

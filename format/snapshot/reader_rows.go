@@ -37,7 +37,7 @@ func (r *Reader) checkChange(isDelete bool) error {
 	d := r.section
 	columns := len(d.ID) + len(d.Fields)
 	if isDelete {
-		if r.blocks == 1 {
+		if r.blocks == 1 && r.Step == nil {
 			return r.invalid("the floor block has a delete")
 		}
 		id, _ := r.object.Get("delete").([]any)

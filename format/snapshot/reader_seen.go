@@ -48,12 +48,13 @@ func (s *seen) addChange(line int, block int64, c Change) error {
 	return s.changes.Add(sighting{extsort.Fingerprint(s.key), line, block, c.Delete}.record())
 }
 
-// check returns the earliest fault.
-func (s *seen) check() error {
+// check returns the earliest fault. A patch deletes rows that it has not written.
+func (s *seen) check(isPatch bool) error {
 	if err := eachPair(&s.blocks, s.checkBlock); err != nil {
 		return err
 	}
-	if err := eachPair(&s.changes, s.checkChange); err != nil {
+	checkChange := func(previous, this sighting) { s.checkChange(previous, this, isPatch) }
+	if err := eachPair(&s.changes, checkChange); err != nil {
 		return err
 	}
 	return s.fault
@@ -76,12 +77,12 @@ func (s *seen) checkBlock(previous, this sighting) {
 	}
 }
 
-func (s *seen) checkChange(previous, this sighting) {
+func (s *seen) checkChange(previous, this sighting, isPatch bool) {
 	sameRow := this.of == previous.of
 	switch {
 	case sameRow && this.block == previous.block:
 		s.note(this.line, "block %d changes one row twice, here and in line %d", this.block, previous.line)
-	case this.isDelete && (!sameRow || previous.isDelete):
+	case this.isDelete && !isPatch && (!sameRow || previous.isDelete):
 		s.note(this.line, "it deletes a row that does not exist")
 	}
 }

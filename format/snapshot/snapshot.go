@@ -7,6 +7,8 @@
 //
 // The bytes are those of JavaScript's JSON.stringify, so that the same rows give
 // the same name as in etherfold.
+//
+// A patch, which is efgit's own, has the same lines: see [Step].
 package snapshot
 
 import (

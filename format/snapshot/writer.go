@@ -47,8 +47,14 @@ const (
 
 // NewWriter begins a snapshot of these entities, to which the other methods refer by position.
 func NewWriter(out io.Writer, head Head, entities []Declaration) *Writer {
+	return newWriter(out, jsjson.NewObject("format", Format), head, entities)
+}
+
+// newWriter adds the head's members to those that the first line has already.
+func newWriter(out io.Writer, first *jsjson.Object, head Head, entities []Declaration) *Writer {
 	w := &Writer{out: out, entities: entities}
-	first := jsjson.NewObject("format", Format, "processor", head.Processor, "savedAt", head.SavedAt)
+	first.Set("processor", head.Processor)
+	first.Set("savedAt", head.SavedAt)
 	first.Set("takenAt", blockObject(head.TakenAt))
 	first.Set("floor", head.Floor)
 	first.Set("cursor", jsjson.NewObject("key", CursorKey, "value", head.Cursor))
@@ -69,9 +75,13 @@ func (w *Writer) line(object *jsjson.Object) {
 
 // Block begins a block.
 func (w *Writer) Block(block format.Block) error {
+	w.beginBlock(block)
+	return w.spill()
+}
+
+func (w *Writer) beginBlock(block format.Block) {
 	w.line(jsjson.NewObject("block", blockObject(block)))
 	w.section = noSection
-	return w.spill()
 }
 
 func (w *Writer) enter(entity int) {
@@ -119,6 +129,13 @@ func (d *Declaration) AppendRow(dst []byte, row []Stored) (line []byte, err erro
 func (w *Writer) Delete(entity int, id []string) error {
 	w.enter(entity)
 	w.line(jsjson.NewObject("delete", id))
+	return w.spill()
+}
+
+// DeleteLine is Delete for an id that is a JSON array already.
+func (w *Writer) DeleteLine(entity int, id []byte) error {
+	w.enter(entity)
+	w.pending = fmt.Appendf(w.pending, "{\"delete\":%s}\n", id)
 	return w.spill()
 }
 
