@@ -157,11 +157,7 @@ func SeedEvents(ctx context.Context, body Body, limits format.Limits, visit func
 // SeedEntry returns the entry that a seed had when it was published, from its revision and its body.
 func SeedEntry(ctx context.Context, site Site, r index.Revision, limits format.Limits) (index.Entry, error) {
 	entry := index.Seed{
-		Stream:      r.Stream,
-		Body:        r.Body,
-		ContentHash: r.ContentHash,
-		Coverage:    r.Coverage(),
-		SavedAt:     format.Time(r.Time),
+		Stream: r.Stream, Body: r.Body, ContentHash: r.ContentHash, Coverage: r.Coverage(), SavedAt: format.Time(r.Time),
 	}
 	err := SeedEvents(ctx, BodyOf(site, r.Body, r.ContentHash), limits, func(*seed.Event) error {
 		entry.Events++

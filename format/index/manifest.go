@@ -84,6 +84,5 @@ func (m Manifest) Bytes() []byte {
 // HasEntry reports whether the manifest has this entry, which is given as JSON, however either is spaced or escaped.
 func (m Manifest) HasEntry(text []byte) bool {
 	var ours, theirs any
-	return json.Unmarshal(m.Entry, &ours) == nil && json.Unmarshal(text, &theirs) == nil &&
-		reflect.DeepEqual(ours, theirs)
+	return json.Unmarshal(m.Entry, &ours) == nil && json.Unmarshal(text, &theirs) == nil && reflect.DeepEqual(ours, theirs)
 }

@@ -37,10 +37,7 @@ func (c *checker) checkManifests(ctx context.Context) (faults []Fault, err error
 		case c.location.IsServed():
 			c.warn(ManifestMismatch, path, "it differs from the index, as it may while a cache has one of the two")
 		default:
-			faults = append(
-				faults,
-				newFault(ManifestMismatch, path, "its entry, epoch or digest is not the index's."+mend),
-			)
+			faults = append(faults, newFault(ManifestMismatch, path, "its entry, epoch or digest is not the index's."+mend))
 		}
 	}
 	return faults, nil
