@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -82,8 +83,18 @@ func hourlyOffer(hour int, now time.Time) index.Offer {
 	file := index.FileOf(index.StateBody.Name(entry.ContentHash), body.Bytes())
 	return index.Offer{Snapshots: []index.SnapshotOffer{{
 		Generation: identity.Generation(stream, entry.Processor), Entry: entry,
-		Make: func(context.Context) (index.File, error) { return file, nil },
+		Make:    func(context.Context) (index.File, error) { return file, nil },
+		Witness: agreeing{},
 	}}}
+}
+
+// An agreeing witness is a database that continues whatever was published.
+type agreeing struct{}
+
+func (agreeing) Compare(context.Context, index.Source, index.Entry) error { return nil }
+
+func (agreeing) Judge(_ context.Context, revisions []index.Revision) ([]index.Verdict, error) {
+	return slices.Repeat([]index.Verdict{index.Agrees}, len(revisions)), nil
 }
 
 func newBare(b *testing.B) string {

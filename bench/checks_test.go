@@ -28,7 +28,7 @@ func BenchmarkChecks(b *testing.B) {
 	}
 	earlier, published, body := snapshot(b)
 	succeed(b, earlier.Close())
-	claim := index.Claim[index.Snapshot]{Entry: published.Entry, Digest: body.Digest}
+	entry := index.Entry{Key: published.Generation, Snapshot: published.Entry, Digest: body.Digest}
 	advance(b, state, dbgen.Hour{Rows: 500})
 	later, offer, _ := snapshot(b)
 	defer later.Close()
@@ -44,11 +44,11 @@ func BenchmarkChecks(b *testing.B) {
 		plan, _, _ := snapshot(b)
 		return plan.Close()
 	})
-	run("compare-after-the-scan", func(b *testing.B) error { return offer.Witness.Compare(b.Context(), nil, claim) })
+	run("compare-after-the-scan", func(b *testing.B) error { return offer.Witness.Compare(b.Context(), nil, entry) })
 	run("compare-alone", func(b *testing.B) error {
 		witness, err := db.Witness(b.Context(), produce.AsOf{}, format.Limits{})
 		succeed(b, err)
-		return witness.Compare(b.Context(), nil, claim)
+		return witness.Compare(b.Context(), nil, entry)
 	})
 	run("quick_check", func(b *testing.B) error {
 		unchecked, err := produce.Open(b.Context(), state.Path)

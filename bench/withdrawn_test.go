@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/operate"
 	"github.com/efgit/efgit/testrepos"
 )
 
@@ -54,7 +55,8 @@ func withdrawAtLeast(b *testing.B, branch *gitlayout.Branch, wanted int) (withdr
 		firstCommits[record.Generation] = record.Commit
 	}
 	for i := 0; withdrawn < wanted; i++ {
-		done, err := branch.Rollback(b.Context(), generations[i], firstCommits[generations[i]], "")
+		rollback := operate.Rollback{Generation: generations[i], Commit: firstCommits[generations[i]]}
+		done, _, err := rollback.On(b.Context(), branch)
 		succeed(b, err)
 		withdrawn += done.WithdrawnSnapshots
 	}

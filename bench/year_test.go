@@ -22,6 +22,7 @@ import (
 	"github.com/efgit/efgit/internal/job/publish"
 	"github.com/efgit/efgit/internal/testkit/dbgen"
 	"github.com/efgit/efgit/internal/testkit/needs"
+	"github.com/efgit/efgit/internal/upkeep"
 	"github.com/efgit/efgit/produce"
 	"github.com/efgit/efgit/testrepos"
 )
@@ -156,7 +157,7 @@ func (row *yearRow) pruneIfDue(b *testing.B, now time.Time) {
 	// The site is at its largest just before a prune.
 	row.peakSite = max(row.peakSite, siteSize(b, row.repo))
 	row.lastPruned = now
-	_, err := row.branch.Prune(b.Context(), week, 0)
+	_, _, err := upkeep.Prune(b.Context(), row.branch, upkeep.Retention{OlderThan: week})
 	succeed(b, err)
 }
 
@@ -198,7 +199,7 @@ func findWrongRow(b *testing.B, row *yearRow, db string) {
 		expectFaults.Env = verify.Env
 		return expectFaults
 	})
-	var found struct{ LastGood, FirstWrong gitlayout.Mark }
+	var found struct{ LastGood, FirstWrong index.Revision }
 	succeed(b, json.Unmarshal(u.stdout, &found))
 	if found.FirstWrong.Commit != first.commit || found.LastGood.Commit != row.published[wrong-1].commit {
 		b.Errorf("hour %d is commit %s, and verify found %+v", wrong, first.commit, found)

@@ -12,7 +12,7 @@ import (
 	"github.com/efgit/efgit/format"
 )
 
-func readSummaryText(text string, limits format.Limits, yield func(event) bool) error {
+func readSummaryText(text string, limits format.Limits, yield func(Event) bool) error {
 	var zipped bytes.Buffer
 	z := gzip.NewWriter(&zipped)
 	_, _ = z.Write([]byte(text))
@@ -39,7 +39,7 @@ func TestASmallSummaryCannotSpellMuch(t *testing.T) {
 		"a long note":        {`{"note":"` + strings.Repeat("a", 5000) + `"}`, format.Limits{Index: 1000}, format.TooLarge},
 	} {
 		read := 0
-		err := readSummaryText("{}\n"+c.lines, c.limits, func(event) bool {
+		err := readSummaryText("{}\n"+c.lines, c.limits, func(Event) bool {
 			read++
 			return true
 		})

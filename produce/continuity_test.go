@@ -25,25 +25,21 @@ type story struct {
 	*chain
 	dice       *rand.Rand
 	generation string
-	cut        int64  // of the first publication
-	site       string // a directory that has it
-	digests    digestLedger
+	cut        int64             // of the first publication
+	site       string            // a directory that has it
+	digests    map[string]string // of the first publication, by generation or stream
 }
 
-// A digestLedger has digests by content hash, and no withdrawals.
-type digestLedger map[string]string
-
-func (l digestLedger) DigestOf(_, contentHash string) string { return l[contentHash] }
-
-func (digestLedger) IsWithdrawn(context.Context, string, int64, string) (bool, error) {
-	return false, nil
+// A withDigests witness is told the digest of each entry, as on a branch. A directory keeps none.
+type withDigests struct {
+	index.Witness
+	digests map[string]string
 }
 
-func (digestLedger) NewestWithdrawn(context.Context, string, int64, int64) (*index.Claim[index.Snapshot], error) {
-	return nil, nil
+func (w withDigests) Compare(ctx context.Context, site index.Source, entry index.Entry) error {
+	entry.Digest = w.digests[entry.Key]
+	return w.Witness.Compare(ctx, site, entry)
 }
-
-func (digestLedger) NewestWithdrawnSeed(string) *index.Claim[index.Seed] { return nil }
 
 func newStory(t *testing.T, dice *rand.Rand) *story {
 	s := &story{chain: randomChain(t, dice, 25, 8, 6), dice: dice, site: t.TempDir()}
@@ -62,9 +58,11 @@ func newStory(t *testing.T, dice *rand.Rand) *story {
 		fold.Revert(s.cut + s.finality)
 		fold.Advance(s.cut+s.finality, s.cut+s.finality)
 	})
-	result := must(s.publish(t, earlier, Options{History: s.anyHistory()}))(t)
-	state, logs := result.Snapshots[0], result.Seeds[0]
-	s.digests = digestLedger{state.Entry.ContentHash: state.Digest, logs.Entry.ContentHash: logs.Digest}
+	must(s.publish(t, earlier, Options{History: s.anyHistory()}))(t)
+	plan := planOf(t, earlier, Options{Seed: true})
+	state, _ := snapshotEntry(t, plan)
+	logs, _ := seedEntry(t, plan)
+	s.digests = map[string]string{state.Key: state.Digest, logs.Key: logs.Digest}
 	return s
 }
 
@@ -97,12 +95,13 @@ func (s *story) publish(t *testing.T, path string, options Options) (*index.Resu
 		return nil, err
 	}
 	defer plan.Close()
-	rules := index.Rules{Now: time.Now()}
+	offer := plan.Offer()
 	if s.dice.IntN(2) == 0 {
-		rules.Ledger = s.digests
+		offer.Snapshots[0].Witness = withDigests{offer.Snapshots[0].Witness, s.digests}
+		offer.Seeds[0].Witness = withDigests{offer.Seeds[0].Witness, s.digests}
 	}
 	dryRun := s.digests != nil // so that the site keeps the first publication
-	return Directory(t.Context(), s.site, plan.Offer(), rules, dryRun)
+	return Output{Dir: s.site, DryRun: dryRun}.Publish(t.Context(), offer, index.Rules{})
 }
 
 // published lists all that a database holds at the first publication's cut. It shares no code with the product.
@@ -153,8 +152,11 @@ func TestPromise8NoHonestDatabaseIsRefused(t *testing.T) {
 
 			floor := dice.Int64N(s.tip - s.finality + 1)
 			s.write(t, path, func(fold *testrepos.Fold) { fold.Prune(floor) })
-			result = must(s.publish(t, path, Options{FloorEvery: options.FloorEvery}))(t)
-			if floor <= s.cut && !result.Snapshots[0].Compared {
+			result, err := s.publish(t, path, Options{FloorEvery: options.FloorEvery})
+			if floor > s.cut && format.Reason(err) == index.NotCompared {
+				continue
+			}
+			if !must(result, err)(t).Snapshots[0].Compared {
 				t.Errorf("pruned to %d, it was not compared at %d: %v", floor, s.cut, result.Warnings)
 			}
 		}

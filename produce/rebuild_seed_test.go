@@ -20,6 +20,7 @@ import (
 	"github.com/efgit/efgit/format/seed"
 	"github.com/efgit/efgit/internal/layout"
 	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/testkit/ledgertest"
 	"github.com/efgit/efgit/verify"
 )
 
@@ -154,11 +155,7 @@ func TestOnlyASiteThatWasReadHasNoSeed(t *testing.T) {
 	sample, _ := newSample(t, 1)
 	document := seedOfSample(t, sample.Path)
 	withdraw := func(site seedSite, e index.Seed, contentHashes ...string) {
-		l, list := ledger.New(), ledger.List{}
-		for _, contentHash := range contentHashes {
-			l.Withdraw(list, e.Stream, ledger.WithdrawnBody{ContentHash: contentHash, Cut: e.Coverage.ToBlock})
-		}
-		site[layout.LedgerName], site[layout.WithdrawnName] = l.Encode(), list.Encode()
+		site[layout.LedgerName], site[layout.WithdrawnName] = ledgertest.Withdrawing(e.Stream, e.Coverage.ToBlock, contentHashes...)
 	}
 	other := format.ContentHash(make([]byte, sha256.Size))
 	const failed = format.Unexplained

@@ -40,22 +40,27 @@ func bodyOf(file index.File) verify.Body {
 	return verify.BodyOf(&oneBody{file: file}, file.Path, contentHash)
 }
 
-// snapshotClaim returns what publishing a plan's snapshot would leave on a site.
-func snapshotClaim(t *testing.T, plan *Plan) (index.Claim[index.Snapshot], *oneBody) {
+// snapshotEntry returns what publishing a plan's snapshot would leave on a site.
+func snapshotEntry(t *testing.T, plan *Plan) (index.Entry, *oneBody) {
 	t.Helper()
 	offer := plan.Offer().Snapshots[0]
 	file := must(offer.Make(t.Context()))(t)
 	offer.Entry.Body, offer.Entry.ContentHash = file.Path, bodyOf(file).ContentHash
-	return index.Claim[index.Snapshot]{Entry: offer.Entry, Digest: file.Digest}, &oneBody{file: file}
+	return index.Entry{Key: offer.Generation, Snapshot: offer.Entry, Digest: file.Digest}, &oneBody{file: file}
 }
 
-func seedClaim(t *testing.T, plan *Plan) (index.Claim[index.Seed], *oneBody) {
+func seedEntry(t *testing.T, plan *Plan) (index.Entry, *oneBody) {
 	t.Helper()
 	offer := plan.Offer().Seeds[0]
 	file, _, err := offer.Make(t.Context())
 	check(t, err)
 	offer.Entry.Body, offer.Entry.ContentHash = file.Path, bodyOf(file).ContentHash
-	return index.Claim[index.Seed]{Entry: offer.Entry, Digest: file.Digest}, &oneBody{file: file}
+	return index.Entry{Key: offer.Entry.Stream, IsSeed: true, Seed: offer.Entry, Digest: file.Digest}, &oneBody{file: file}
+}
+
+func withoutDigest(entry index.Entry) index.Entry {
+	entry.Digest = ""
+	return entry
 }
 
 // wantRefusal checks an error's reason, and that its problem or its fix has each of the words.
@@ -75,29 +80,28 @@ func TestEveryWayToADigestGivesTheSame(t *testing.T) {
 	forSeeds(t, 12, func(t *testing.T, dice *rand.Rand) {
 		c := randomChain(t, dice, 25, 8, 6)
 		plan := planOf(t, c.path, Options{History: snapshot.History{Depth: dice.Int64N(2) * dice.Int64N(60)}})
-		own, site := snapshotClaim(t, plan)
+		own, site := snapshotEntry(t, plan)
 		if read := must(verify.SnapshotDigest(t.Context(), bodyOf(site.file), format.Limits{}))(t); read != own.Digest {
 			t.Fatalf("the scan gives %s, and the body %s", own.Digest, read)
 		}
-		var claims []index.Claim[index.Snapshot]
+		var revisions []index.Revision
 		var want []index.Verdict
 		for cut := c.blocks[0]; cut <= plan.Cut; cut++ {
 			var text strings.Builder
 			check(t, plan.WriteAsOf(t.Context(), &text, cut))
 			body := bodyOf(index.FileOf("", []byte(text.String())))
 			sum := must(verify.SnapshotDigest(t.Context(), body, format.Limits{}))(t)
-			entry := index.Snapshot{Cut: cut}
-			claims = append(claims, index.Claim[index.Snapshot]{Entry: entry, Digest: sum})
-			claims = append(claims, index.Claim[index.Snapshot]{Entry: entry, Digest: strings.Repeat("1", 32)})
-			claims = append(claims, index.Claim[index.Snapshot]{Entry: entry})
+			for _, digest := range []string{sum, strings.Repeat("1", 32), ""} {
+				revisions = append(revisions, index.Revision{Generation: own.Key, Cut: cut, Digest: digest})
+			}
 			want = append(want, index.Agrees, index.Differs, index.Unknown)
 		}
-		witnesses := map[string]index.Witness[index.Snapshot]{
+		witnesses := map[string]index.Witness{
 			"walking back": plan.Offer().Snapshots[0].Witness,
 			"in one pass":  must(openTest(t, c.path).Witness(t.Context(), AsOf{}, format.Limits{}))(t),
 		}
 		for name, witness := range witnesses {
-			if got := must(witness.Judge(t.Context(), claims))(t); !slices.Equal(got, want) {
+			if got := must(witness.Judge(t.Context(), revisions))(t); !slices.Equal(got, want) {
 				t.Errorf("%s: got %v, want %v", name, got, want)
 			}
 		}
@@ -114,8 +118,8 @@ func editedSample(t *testing.T, hours int, statements string) testrepos.Sample {
 }
 
 func TestComparingASnapshot(t *testing.T) {
-	claim, published := snapshotClaim(t, planOf(t, editedSample(t, 7, "").Path, Options{}))
-	cut, takenAt := claim.Entry.Cut, claim.Entry.TakenAt.Number
+	entry, published := snapshotEntry(t, planOf(t, editedSample(t, 7, "").Path, Options{}))
+	cut, takenAt := entry.Cut(), entry.Snapshot.TakenAt.Number
 	seam := func(key, member string, height int64) string {
 		return fmt.Sprintf(`INSERT INTO _<ns>_seam VALUES ('%s', '{"format":1,"%s":%d}');`, key, member, height)
 	}
@@ -146,26 +150,25 @@ func TestComparingASnapshot(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			plan := planOf(t, editedSample(t, c.hours, c.edit).Path, Options{})
-			snapshotClaim(t, plan)
+			snapshotEntry(t, plan)
 			witness, site := plan.Offer().Snapshots[0].Witness, &oneBody{file: published.file}
-			wantRefusal(t, witness.Compare(t.Context(), site, claim), c.reason, c.words...)
+			wantRefusal(t, witness.Compare(t.Context(), site, entry), c.reason, c.words...)
 			if site.opens > 0 && c.reason != index.Contradicts {
 				t.Error("it read the body, although the digest was enough")
 			}
-			noDigest := index.Claim[index.Snapshot]{Entry: claim.Entry}
-			wantRefusal(t, witness.Compare(t.Context(), site, noDigest), c.reason, c.words...)
+			wantRefusal(t, witness.Compare(t.Context(), site, withoutDigest(entry)), c.reason, c.words...)
 		})
 	}
 }
 
-// checkUnreadableBodies takes a witness that differs from the claim.
-func checkUnreadableBodies[E any](t *testing.T, witness index.Witness[E], claim index.Claim[E]) {
+// checkUnreadableBodies takes a witness that differs from the entry.
+func checkUnreadableBodies(t *testing.T, witness index.Witness, entry index.Entry) {
 	outage := errors.New("the host is down")
-	noDigest := index.Claim[E]{Entry: claim.Entry}
+	noDigest := withoutDigest(entry)
 	missing, down := &oneBody{err: fs.ErrNotExist}, &oneBody{err: outage}
 	garbled := &oneBody{file: index.FileOf("", []byte("garbage"))}
 	for _, site := range []*oneBody{missing, down, garbled} {
-		wantRefusal(t, witness.Compare(t.Context(), site, claim), index.Contradicts, "cannot be listed", "--correct")
+		wantRefusal(t, witness.Compare(t.Context(), site, entry), index.Contradicts, "cannot be listed", "--correct")
 	}
 	wantRefusal(t, witness.Compare(t.Context(), missing, noDigest), index.NotCompared, "missing")
 	wantRefusal(t, witness.Compare(t.Context(), garbled, noDigest), index.NotCompared, "not sound")
@@ -178,16 +181,16 @@ func TestComparingWithABodyThatCannotBeRead(t *testing.T) {
 	good := planOf(t, editedSample(t, 7, "").Path, Options{Seed: true})
 	const edit = `DELETE FROM "<ns>_crop"; DELETE FROM _emissions WHERE seq = 2`
 	bad := planOf(t, editedSample(t, 9, edit).Path, Options{})
-	state, _ := snapshotClaim(t, good)
+	state, _ := snapshotEntry(t, good)
 	checkUnreadableBodies(t, bad.Offer().Snapshots[0].Witness, state)
-	logs, _ := seedClaim(t, good)
+	logs, _ := seedEntry(t, good)
 	checkUnreadableBodies(t, bad.Offer().Snapshots[0].StreamWitness, logs)
 }
 
 func TestComparingASeed(t *testing.T) {
-	claim, site := seedClaim(t, planOf(t, editedSample(t, 7, "").Path, Options{Seed: true}))
-	if read := must(verify.SeedDigest(t.Context(), bodyOf(site.file), format.Limits{}))(t); read != claim.Digest {
-		t.Fatalf("the scan gives %s, and the body %s", claim.Digest, read)
+	entry, site := seedEntry(t, planOf(t, editedSample(t, 7, "").Path, Options{Seed: true}))
+	if read := must(verify.SeedDigest(t.Context(), bodyOf(site.file), format.Limits{}))(t); read != entry.Digest {
+		t.Fatalf("the scan gives %s, and the body %s", entry.Digest, read)
 	}
 	const late = `UPDATE _stream_coverage SET startBlock = 1003000;`
 	const lastPublished = `(SELECT max(seq) FROM _emissions WHERE alive AND blockNumber <= 1012000)`
@@ -216,22 +219,21 @@ func TestComparingASeed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			path := editedSample(t, c.hours, c.edit).Path
 			plan := planOf(t, path, Options{Seed: true})
-			seedClaim(t, plan)
-			for _, witness := range []index.Witness[index.Seed]{
+			seedEntry(t, plan)
+			for _, witness := range []index.Witness{
 				plan.Offer().Seeds[0].Witness,
 				planOf(t, path, Options{}).Offer().Snapshots[0].StreamWitness,
 				must(openTest(t, path).StreamWitness(t.Context(), "", plan.Stream, format.Limits{}))(t),
 			} {
-				if got := must(witness.Judge(t.Context(), []index.Claim[index.Seed]{claim}))(t); got[0] != c.verdict {
+				if got := must(witness.Judge(t.Context(), []index.Revision{entry.Revision()}))(t); got[0] != c.verdict {
 					t.Errorf("the verdict is %d, want %d", got[0], c.verdict)
 				}
-				wantRefusal(t, witness.Compare(t.Context(), site, claim), c.reason, c.words...)
-				noDigest := index.Claim[index.Seed]{Entry: claim.Entry}
-				wantRefusal(t, witness.Compare(t.Context(), site, noDigest), c.reason, c.words...)
+				wantRefusal(t, witness.Compare(t.Context(), site, entry), c.reason, c.words...)
+				wantRefusal(t, witness.Compare(t.Context(), site, withoutDigest(entry)), c.reason, c.words...)
 			}
 		})
 	}
 	streamless := planOf(t, editedSample(t, 9, `DELETE FROM _stream_coverage`).Path, Options{})
-	err := streamless.Offer().Snapshots[0].StreamWitness.Compare(t.Context(), site, claim)
+	err := streamless.Offer().Snapshots[0].StreamWitness.Compare(t.Context(), site, entry)
 	wantRefusal(t, err, index.NotCompared, "does not store")
 }

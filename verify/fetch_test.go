@@ -99,7 +99,7 @@ func TestARedirectWithNoCORSHeaderStopsATab(t *testing.T) {
 		!strings.HasSuffix(faults[0].Message, domain+index.FileName) {
 		t.Errorf("got %v", faults)
 	}
-	err := verify.WaitServed(t.Context(), blocked, g.index(), time.Hour, format.Limits{})
+	err := verify.Waiter{Timeout: time.Hour}.Wait(t.Context(), blocked, g.index())
 	if late, ok := errors.AsType[*verify.NotServedError](err); !ok || format.Reason(late.Last) != verify.CORSRedirect {
 		t.Errorf("waiting gave %v", err)
 	}
@@ -150,7 +150,7 @@ func TestAFailingHostIsAnErrorWithoutTheURLsSecrets(t *testing.T) {
 	}
 }
 
-func TestWaitServedAsksForNoBodyThatTheIndexDoesNotName(t *testing.T) {
+func TestAWaiterAsksForNoBodyThatTheIndexDoesNotName(t *testing.T) {
 	earlier, wanted, later := publishGame(t, 1), publishGame(t, 2), publishGame(t, 3)
 	for name, next := range map[string]*game{"the same": wanted, "a later one": later} {
 		t.Run(name, func(t *testing.T) {
@@ -169,7 +169,7 @@ func TestWaitServedAsksForNoBodyThatTheIndexDoesNotName(t *testing.T) {
 				return len(asked) <= 2
 			})
 			site := must(verify.Fetcher{}.Site(url, ""))(t)
-			check(t, verify.WaitServed(t.Context(), site, wanted.index(), time.Minute, format.Limits{}))
+			check(t, verify.Waiter{Timeout: time.Minute}.Wait(t.Context(), site, wanted.index()))
 			want := []string{index.FileName, index.FileName, index.FileName, next.entry().Body, next.seed().Body}
 			if !slices.Equal(asked, want) {
 				t.Errorf("it asked for %q, want %q", asked, want)
@@ -178,10 +178,10 @@ func TestWaitServedAsksForNoBodyThatTheIndexDoesNotName(t *testing.T) {
 	}
 }
 
-func TestWaitServedChecksTheBody(t *testing.T) {
+func TestAWaiterChecksTheBody(t *testing.T) {
 	g := publishGame(t, 1)
 	g.write(g.entry().Body, gzipped("something else"))
-	err := verify.WaitServed(t.Context(), g.site(), g.index(), 0, format.Limits{})
+	err := verify.Waiter{}.Wait(t.Context(), g.site(), g.index())
 	if late, ok := errors.AsType[*verify.NotServedError](err); !ok || format.Reason(late.Last) != verify.HashMismatch {
 		t.Errorf("got %v", err)
 	}

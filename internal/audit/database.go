@@ -73,7 +73,9 @@ func Compare(ctx context.Context, tip *gitlayout.Tip, o CompareOptions) (*Compar
 	}
 	good := c.done.Snapshots.LastGood
 	if c.done.Snapshots.FirstWrong != nil && good != nil && c.history.At(good.Commit) != nil {
-		c.done.Rollback = tip.Branch.Command(fmt.Sprintf("rollback %s --to %s", o.Generation, format.Short(good.Commit)))
+		c.done.Rollback = tip.Branch.Command(
+			fmt.Sprintf("rollback %s --to %s", o.Generation, format.Short(good.Commit)),
+		)
 	}
 	return &c.done, nil
 }
@@ -134,7 +136,10 @@ func (c *comparer) withDigests(ctx context.Context, all []index.Revision) ([]ind
 		for _, commit := range commits {
 			isNew[commit.Hash.String()] = true
 		}
-		all = slices.DeleteFunc(all, func(r index.Revision) bool { return r.Digest == "" && connected && !isNew[r.Commit] })
+		all = slices.DeleteFunc(
+			all,
+			func(r index.Revision) bool { return r.Digest == "" && connected && !isNew[r.Commit] },
+		)
 	}
 	for i, r := range all {
 		if r.Digest != "" || !c.options.ReadBodies {

@@ -26,7 +26,10 @@ func (a *auditor) checkFile(ctx context.Context, s *step, d gittree.Difference) 
 	case !isBody:
 		f = gitlayout.Fault{Reason: gitlayout.FaultFileChanged, Problem: d.Path + " was changed or removed"}
 	case removed:
-		f = gitlayout.Fault{Reason: gitlayout.FaultBodyRemoved, Problem: d.Path + " was removed, and not by `efgit prune`"}
+		f = gitlayout.Fault{
+			Reason:  gitlayout.FaultBodyRemoved,
+			Problem: d.Path + " was removed, and not by `efgit prune`",
+		}
 	default:
 		f = gitlayout.Fault{Reason: FaultBodyChanged, Problem: d.Path + " was given other bytes"}
 	}
@@ -90,7 +93,8 @@ func (a *auditor) checkEntries(ctx context.Context, s *step, preview string) err
 	for _, old := range before.List {
 		at := gitlayout.Place{Preview: preview, Key: old.Key}
 		// Going back from an altered entry to the good one is the repair.
-		if open := a.open.entries[at]; open != nil && gitlayout.Undated(now.ByKey[old.Key]) == gitlayout.Undated(open.entry) {
+		if open := a.open.entries[at]; open != nil &&
+			gitlayout.Undated(now.ByKey[old.Key]) == gitlayout.Undated(open.entry) {
 			continue
 		}
 		f, err := s.at.EntryFault(ctx, preview, old, production)

@@ -164,7 +164,11 @@ func (a *auditor) excuseWithdrawn(ctx context.Context, tip *gitlayout.Tip) error
 }
 
 // needed returns the content hash of every pin, and of every entry in every index but those that are to be replaced.
-func (a *auditor) needed(ctx context.Context, tip *gitlayout.Tip, production publication.State) (map[string]bool, error) {
+func (a *auditor) needed(
+	ctx context.Context,
+	tip *gitlayout.Tip,
+	production publication.State,
+) (map[string]bool, error) {
 	folders, err := tip.Folders(ctx)
 	if err != nil {
 		return nil, err

@@ -19,7 +19,12 @@ func (a *auditor) checkTrailers(ctx context.Context, s *step) error {
 	if err := s.diffBelow(ctx, ""); err != nil {
 		return err
 	}
-	checks := []func(context.Context, *step) (gitlayout.Fault, error){a.falseIndex, a.falseBodies, a.strayFile, a.strayDecision}
+	checks := []func(context.Context, *step) (gitlayout.Fault, error){
+		a.falseIndex,
+		a.falseBodies,
+		a.strayFile,
+		a.strayDecision,
+	}
 	if a.readBodies {
 		checks = append(checks, a.falseSizes, a.falseDigests)
 	}

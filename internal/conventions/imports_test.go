@@ -5,46 +5,86 @@ import (
 	"testing"
 )
 
+// layers has the product's packages from the top down. Each may import only from a lower layer, and from its own folder.
+var layers = [][]string{
+	{"cmd", "internal/conventions"},
+	{"internal/job"},
+	{"internal/audit", "internal/preview", "internal/upkeep", "internal/project", "testrepos"},
+	{"produce", "gitlayout", "web"},
+	{"internal/merge"},
+	{"verify"},
+	{"internal/ledger"},
+	{"internal/publication", "internal/layout"},
+	{"format"},
+	{"internal/tool"},
+}
+
+// layerOf returns a package's layer, and the folder that puts it there; "" if none does.
+func layerOf(pkg string) (depth int, folder string) {
+	for depth, folders := range layers {
+		for _, folder := range folders {
+			if within(pkg, folder) {
+				return depth, folder
+			}
+		}
+	}
+	return 0, ""
+}
+
+func TestImportsPointDown(t *testing.T) {
+	for _, file := range sources(t) {
+		if !file.isProduct() {
+			continue
+		}
+		depth, folder := layerOf(file.folder())
+		if folder == "" {
+			t.Errorf("%s is in no layer", file.path)
+		}
+		for _, spec := range file.Imports {
+			imported, isOurs := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module)
+			// Git's tools refuse in the words of the rest.
+			isRefusal := imported == "format" && within(file.folder(), "internal/tool/gitwire", "internal/tool/gittree")
+			if importedDepth, _ := layerOf(imported); isOurs && importedDepth <= depth && !within(imported, folder) && !isRefusal {
+				t.Errorf("%s may not import %s, which is not below it", file.path, imported)
+			}
+		}
+	}
+}
+
 var (
 	sql      = []string{"database/sql", "modernc.org/sqlite", "internal/tool/sqlconn"}
 	git      = []string{"github.com/go-git", "internal/tool/gitwire"}
 	terminal = []string{"github.com/alecthomas/kong", "golang.org/x/term", "github.com/schollz/progressbar"}
-	writers  = []string{"produce", "gitlayout"}
-	jobs     = []string{"internal/job"}
+	anyIO    = []string{"os", "io", "net/http"}
 )
 
-// forbidden returns what a package of the product may not import.
+// forbidden returns what a package of the product knows nothing of.
 func forbidden(pkg string) [][]string {
 	switch {
 	case pkg == "cmd/efgit":
 		return [][]string{sql, git, {"internal/tool/forge", "os/exec"}}
-	case within(pkg, "internal/job"):
+	case within(pkg, "internal/job", "produce"):
 		return [][]string{terminal, git}
+	case within(pkg, "gitlayout", "internal/audit", "internal/preview", "internal/upkeep"):
+		return [][]string{terminal, sql, {"produce"}}
+	case pkg == "verify", within(pkg, "web", "internal/merge", "internal/ledger"):
+		return [][]string{terminal, sql, git}
+	case within(pkg, "internal/publication", "internal/layout"):
+		return [][]string{terminal, sql, git, anyIO}
 	case within(pkg, "format"):
-		return [][]string{terminal, jobs, writers, sql, git, {"verify", "net/http"}}
-	case pkg == "produce":
-		return [][]string{terminal, jobs, git, {"gitlayout"}}
-	case pkg == "gitlayout":
-		return [][]string{terminal, jobs, sql, {"produce"}}
-	case pkg == "verify", pkg == "web":
-		return [][]string{terminal, jobs, writers, sql, git}
-	case pkg == "internal/layout":
-		return [][]string{terminal, jobs, writers, sql, git, {"verify", "web", "os", "io", "net/http"}}
+		return [][]string{terminal, sql, git, {"net/http"}}
 	default:
-		return [][]string{terminal, jobs, writers, {"verify", "web"}}
+		return [][]string{terminal}
 	}
 }
 
-func TestImportsRunOneWay(t *testing.T) {
+func TestAPackageImportsOnlyWhatItsJobNeeds(t *testing.T) {
 	for _, file := range sources(t) {
 		if !file.isProduct() {
 			continue
 		}
 		for _, spec := range file.Imports {
 			imported := strings.TrimPrefix(strings.Trim(spec.Path.Value, `"`), module)
-			if within(imported, "internal/testkit") {
-				t.Errorf("%s imports %s, which is for tests", file.path, imported)
-			}
 			for _, group := range forbidden(file.folder()) {
 				if within(imported, group...) {
 					t.Errorf("%s may not import %s", file.path, imported)

@@ -90,7 +90,12 @@ func archiveTo(ctx context.Context, tip *gitlayout.Tip, archive *gitlayout.Branc
 }
 
 // summaryOf returns the edit that saves one publication's log.
-func summaryOf(ctx context.Context, tip *gitlayout.Tip, archive gitlayout.Archive, audit Auditor) (gittree.Edit, error) {
+func summaryOf(
+	ctx context.Context,
+	tip *gitlayout.Tip,
+	archive gitlayout.Archive,
+	audit Auditor,
+) (gittree.Edit, error) {
 	if err := tip.CheckUndamaged(ctx); err != nil {
 		return gittree.Edit{}, err
 	}

@@ -14,7 +14,11 @@ import (
 
 // Pin keeps one of production's bodies on the site, and returns its content hash.
 // The body is given by that hash, its first digits, or its name.
-func Pin(ctx context.Context, b *gitlayout.Branch, body, note string) (contentHash string, w gitlayout.Written, err error) {
+func Pin(
+	ctx context.Context,
+	b *gitlayout.Branch,
+	body, note string,
+) (contentHash string, w gitlayout.Written, err error) {
 	start, err := hashStart(body)
 	if err != nil {
 		return "", w, err
@@ -62,7 +66,11 @@ func findPresent(ctx context.Context, tip *gitlayout.Tip, start string) (string,
 }
 
 // Unpin undoes [Pin]. It returns "" if no such body is pinned.
-func Unpin(ctx context.Context, b *gitlayout.Branch, body, note string) (contentHash string, w gitlayout.Written, err error) {
+func Unpin(
+	ctx context.Context,
+	b *gitlayout.Branch,
+	body, note string,
+) (contentHash string, w gitlayout.Written, err error) {
 	start, err := hashStart(body)
 	if err != nil {
 		return "", w, err

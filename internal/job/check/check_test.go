@@ -10,11 +10,12 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/audit"
 	"github.com/efgit/efgit/internal/job/check"
 	"github.com/efgit/efgit/internal/job/published"
 	"github.com/efgit/efgit/internal/layout"
 	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/testkit/ledgertest"
 	"github.com/efgit/efgit/internal/testkit/samplesite"
 	"github.com/efgit/efgit/produce"
 )
@@ -59,15 +60,14 @@ func TestEachLabelHasAnAgeOfItsOwn(t *testing.T) {
 func TestTheLedgerOfADirectory(t *testing.T) {
 	game := samplesite.Fold(t, 1, 1)
 	dir, entry := game.PublishToDirectory()
-	l, list := ledger.New(), ledger.List{}
-	l.Withdraw(list, game.Generation, ledger.WithdrawnBody{ContentHash: entry.ContentHash, Cut: entry.Cut})
+	withdrawing, list := ledgertest.Withdrawing(game.Generation, entry.Cut, entry.ContentHash)
 	for _, step := range []struct {
 		file, want string
 		data       []byte
 	}{
 		{layout.LedgerName, ledger.Unreadable, []byte("{")},
-		{layout.LedgerName, ledger.Unreadable, l.Encode()}, // its list is missing
-		{layout.WithdrawnName, index.Withdrawn, list.Encode()},
+		{layout.LedgerName, ledger.Unreadable, withdrawing}, // its list is missing
+		{layout.WithdrawnName, index.Withdrawn + " manifest-mismatch", list}, // the directory has no manifests
 	} {
 		write(t, dir, step.file, step.data)
 		if got, _ := run(t, published.Location{Dir: dir}, check.Options{}); got != step.want {
@@ -80,7 +80,7 @@ func TestAHistoryNamesTheFirstWrongPublication(t *testing.T) {
 	site := samplesite.New(t)
 	good := site.Publish(samplesite.Fold(t, 1, 2))
 	wrong := site.Publish(samplesite.Fold(t, 1, 3, `DELETE FROM "<ns>_crop" WHERE _lower > 1003600`))
-	o := check.Options{History: &gitlayout.AuditOptions{}, Database: samplesite.Fold(t, 1, 6).Open()}
+	o := check.Options{History: &audit.Options{}, Database: samplesite.Fold(t, 1, 6).Open()}
 	got, r := run(t, published.Location{Branch: site.Options}, o)
 	if got != "database-mismatch" || r.LastGood.Cut != good.Cut || r.FirstWrong.Cut != wrong.Cut || !r.BodiesSkipped {
 		t.Errorf("got %q, and %+v", got, r)

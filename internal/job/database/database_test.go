@@ -11,6 +11,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/publication"
 	"github.com/efgit/efgit/internal/testkit/etherfold"
 	"github.com/efgit/efgit/internal/testkit/needs"
 )
@@ -166,7 +167,7 @@ func TestAHeldDatabaseDisplacesNoGoodCopy(t *testing.T) {
 	for range 2 {
 		w.nextDay()
 		for _, want := range []string{Copied, Unchanged} {
-			kept, err := w.job.Keep(t.Context(), Result{Outcome: "refused", Reason: index.Held})
+			kept, err := w.job.Keep(t.Context(), Result{Outcome: "refused", Reason: publication.Held})
 			w.check(err)
 			w.equal("keep", kept.Outcome, want)
 		}

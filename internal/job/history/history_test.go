@@ -50,7 +50,7 @@ func TestFullAt(t *testing.T) {
 		{900_000, -5, time.Time{}},
 		{0, 1, time.Time{}},
 	} {
-		if got := FullAt(&gitlayout.Status{Stored: c.stored, Growth: c.growth}, limit, start); !got.Equal(c.want) {
+		if got := FullAt(&Status{Stored: c.stored, Growth: c.growth}, limit, start); !got.Equal(c.want) {
 			t.Errorf("%d bytes and %d a day: got %v, want %v", c.stored, c.growth, got, c.want)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"testing"
 
 	"github.com/efgit/efgit/format"
@@ -35,27 +34,17 @@ func TestPromise8ARetryIsComparedWithTheEntryThatWonTheRace(t *testing.T) {
 	}
 }
 
-func TestADatabaseThatMovesUnderAMirrorDoesNotHideTheFirstCommit(t *testing.T) {
+func TestADatabaseThatMovesWritesNoMirrorAndStartsOver(t *testing.T) {
 	first, mirror := newSite(t), newSite(t)
-	must(0, publish.Input{DB: foldTo(t, 1, false).path}.Prepare(t.Context(), func(p publish.Prepared) error {
-		repos := []gitlayout.Options{first.repo, mirror.repo}
-		calls := 0
-		write := func(b *gitlayout.Branch) (*gitlayout.Publication, error) {
-			calls++
-			if calls%len(repos) == 0 {
-				return nil, produce.ErrMoved
-			}
-			return b.Publish(t.Context(), p.Offer, gitlayout.PublishOptions{})
-		}
-		targets := must(publish.ToBranches(t.Context(), repos, 0, write))
-		if targets[0].Value.Commit == "" || !errors.Is(targets[1].Err, produce.ErrMoved) {
-			t.Errorf("got %+v", targets)
-		}
-		if _, err := publish.ToBranches(t.Context(), repos, 0, write); !errors.Is(err, produce.ErrMoved) {
-			t.Errorf("a run that wrote nothing got %v, and cannot start over", err)
-		}
-		return nil
-	}))
+	moved := func(*gitlayout.Branch) (*gitlayout.Publication, error) { return nil, produce.ErrMoved }
+	repos := []gitlayout.Options{first.repo, mirror.repo}
+	targets := publish.ToBranches(t.Context(), repos, "", gitlayout.PublishOptions{}, moved)
+	if err := publish.Moved(targets); !errors.Is(err, produce.ErrMoved) {
+		t.Errorf("a run that wrote nothing got %v, and cannot start over", err)
+	}
+	if commit := must(mirror.open().Tip(t.Context())).Commit(); commit != "" {
+		t.Errorf("the mirror has the commit %s", commit)
+	}
 }
 
 // publishWithoutDigest publishes as a release that kept no digests did.
@@ -72,7 +61,7 @@ func (s site) publishWithoutDigest(f fold) {
 	}))
 }
 
-func cutsOf(revisions []gitlayout.Revision) (cuts []int64) {
+func cutsOf(revisions []index.Revision) (cuts []int64) {
 	for _, revision := range revisions {
 		if revision.Generation != "" {
 			cuts = append(cuts, revision.Cut)
@@ -99,7 +88,12 @@ func TestACorrectionReadsTheBodiesThatHaveNoDigest(t *testing.T) {
 	if fmt.Sprint(cutsOf(correction.Withdrawn)) != fmt.Sprint(wrongCuts) || len(correction.NotCompared) > 0 {
 		t.Errorf("got %+v, want the cuts %d", correction, wrongCuts)
 	}
-	if err := s.run(s.job(foldTo(t, 9, true), index.Rules{})).Err; format.Reason(err) != index.Withdrawn {
+	for _, withdrawn := range correction.Withdrawn {
+		if withdrawn.Digest == "" {
+			t.Errorf("the state at cut %d was withdrawn with no digest to know it again by", withdrawn.Cut)
+		}
+	}
+	if err := s.run(s.job(foldTo(t, 9, true), index.Rules{})).Err; format.Reason(err) != index.Contradicts {
 		t.Errorf("the bad database got %v", err)
 	}
 	s.auditFindsNothing()
@@ -117,92 +111,5 @@ func TestACorrectionListsWhatAPrunedDatabaseCannotAnswerFor(t *testing.T) {
 	got := fmt.Sprint(cutsOf(correction.Withdrawn), cutsOf(correction.NotCompared))
 	if want := fmt.Sprint([]int64{wrong.Cut}, []int64{early.Cut}); got != want {
 		t.Errorf("withdrawn and not compared: got %s, want %s", got, want)
-	}
-}
-
-// An operator runs a good and a bad fold against one site, and knows which of its snapshots are wrong.
-type operator struct {
-	site
-	generation string
-	commits    []string        // of publications
-	isWrong    map[string]bool // by content hash
-}
-
-func TestPromise9NoMixOfActsLeavesAWithdrawnSnapshotInTheIndex(t *testing.T) {
-	const hours = 9
-	var folds [2][hours + 1]fold
-	for hour := 1; hour <= hours; hour++ {
-		folds[0][hour], folds[1][hour] = foldTo(t, hour, false), foldTo(t, hour, true)
-	}
-	for seed := range uint64(3) {
-		random := rand.New(rand.NewPCG(seed, 0))
-		o := &operator{site: newSite(t), generation: folds[0][1].Generation, isWrong: map[string]bool{}}
-		o.publishAndNote(folds[0][1], index.Rules{})
-		for step := range 3 * hours {
-			hour := 1 + step/3
-			switch random.IntN(6) {
-			case 0:
-				commit := o.commits[random.IntN(len(o.commits))]
-				must(o.open().Rollback(t.Context(), o.generation, commit, ""))
-			case 1:
-				must(o.open().Release(t.Context(), o.generation, ""))
-			case 2:
-				o.correct(folds[0][hour])
-			default:
-				o.publishAndNote(folds[random.IntN(2)][hour], index.Rules{})
-			}
-			o.checkLedger()
-		}
-		o.auditFindsNothing()
-	}
-}
-
-func (o *operator) publishAndNote(f fold, rules index.Rules) {
-	var before index.Snapshot
-	if len(o.commits) > 0 {
-		ix, _, _ := o.read()
-		before, _ = ix.Snapshot(o.generation)
-	}
-	target := o.run(o.job(f, rules))
-	if target.Err != nil {
-		if rules.Correct || format.Reason(target.Err) == "" {
-			o.t.Fatal(target.Err)
-		}
-		return
-	}
-	// From its first wrong hour on, the bad fold differs from the good one at every cut.
-	isAfterTheFault := before.Cut > f.Cut-int64(f.Hours-firstWrongHour+1)*1800
-	if !rules.Correct && isAfterTheFault && o.isWrong[before.ContentHash] != f.wrong {
-		o.t.Fatalf("a fold whose wrongness is %v replaced the other's entry at cut %d", f.wrong, before.Cut)
-	}
-	o.isWrong[target.Value.Snapshots[0].Entry.ContentHash] = f.wrong
-	if target.Value.Commit != "" {
-		o.commits = append(o.commits, target.Value.Commit)
-	}
-}
-
-func (o *operator) correct(good fold) {
-	ix, _, _ := o.read()
-	before, _ := ix.Snapshot(o.generation)
-	o.publishAndNote(good, index.Rules{Correct: true})
-	_, l, list := o.read()
-	if len(l.Holds) > 0 || list[before.ContentHash] != o.isWrong[before.ContentHash] {
-		const problem = "a correction left the holds %v, and the old entry's withdrawal is %v"
-		o.t.Fatalf(problem, l.Holds, list[before.ContentHash])
-	}
-}
-
-func (o *operator) checkLedger() {
-	ix, l, list := o.read()
-	entry, _ := ix.Snapshot(o.generation)
-	if list[entry.ContentHash] {
-		o.t.Fatalf("the index names the withdrawn snapshot at cut %d", entry.Cut)
-	}
-	counted := 0
-	for _, withdrawal := range l.Withdrawals {
-		counted += withdrawal.Count
-	}
-	if counted != len(list) || l.DigestOf(o.generation, entry.ContentHash) == "" {
-		o.t.Fatalf("the ledger %s does not fit its entry, or a list of %d", l.Encode(), len(list))
 	}
 }

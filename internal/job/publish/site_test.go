@@ -6,11 +6,10 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/audit"
 	"github.com/efgit/efgit/internal/job/publish"
-	"github.com/efgit/efgit/internal/ledger"
 	"github.com/efgit/efgit/testrepos"
 )
 
@@ -88,21 +87,11 @@ func (s site) open() *gitlayout.Branch {
 	return b
 }
 
-// read returns what a tab would find.
-func (s site) read() (*index.Index, *ledger.Ledger, ledger.List) {
-	ctx := s.t.Context()
-	b := must(gitlayout.Open(ctx, s.repo))
-	defer b.Close()
-	tip := must(b.Tip(ctx))
-	l := must(ledger.Load(ctx, tip.Site(""), format.Limits{}))
-	return must(tip.Index(ctx, "")), l, must(l.LoadList(ctx, tip.Site(""), format.Limits{}))
-}
-
 func (s site) auditFindsNothing() {
 	s.t.Helper()
 	ctx := s.t.Context()
-	audit := must(must(s.open().Tip(ctx)).Audit(ctx, gitlayout.AuditOptions{ReadBodies: true}))
-	if len(audit.Findings) > 0 {
-		s.t.Errorf("the audit finds %+v", audit.Findings)
+	report := must(audit.Run(ctx, must(s.open().Tip(ctx)), audit.Options{ReadBodies: true}))
+	if len(report.Findings) > 0 {
+		s.t.Errorf("the audit finds %+v", report.Findings)
 	}
 }

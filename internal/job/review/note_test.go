@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/ledger"
 	"github.com/efgit/efgit/internal/preview"
 	"github.com/efgit/efgit/internal/tool/forge"
 	"github.com/efgit/efgit/verify"
@@ -27,7 +27,7 @@ func largeNote(count int, text string) *note {
 			}
 		}
 		difference.Entities = append(difference.Entities, e)
-		generation := preview.Generation{Generation: text, Origin: gitlayout.Origin{SourceCommit: text}}
+		generation := preview.Generation{Generation: text, Origin: ledger.Origin{SourceCommit: text}}
 		n.state.Generations = append(n.state.Generations, generation)
 		if count > 1000 {
 			difference.Declarations = append(difference.Declarations, text)

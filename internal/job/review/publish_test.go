@@ -129,9 +129,9 @@ func TestPromotingRefusesAnotherRepositorysPreview(t *testing.T) {
 	p.push(t, 42)
 	bundle, err := os.ReadFile(filepath.Join(p.dir, "game.v2.js"))
 	check(t, err)
-	b, _ := open(t, p.repos[0])
 	other := preview.ID{Name: "pr-42", SourceRepo: "https://forge.example/acme/other"}
-	if _, err := review.Promote(t.Context(), b, other, bundle, 0); format.Reason(err) != gitlayout.PreviewTaken {
+	targets := review.Promote(t.Context(), p.repos, preview.Promotion{ID: other, Bundle: bundle})
+	if err := targets[0].Err; format.Reason(err) != preview.Taken {
 		t.Errorf("got %v", err)
 	}
 }
@@ -145,12 +145,14 @@ func TestASweepRemovesOnlyWhatHasBeenClosedForLongEnough(t *testing.T) {
 	p.github.SetPullRequest(2, forgetest.PullRequest{ClosedAt: now.Add(-time.Hour)})
 	p.github.SetPullRequest(3, forgetest.PullRequest{ClosedAt: now.Add(-3 * time.Hour)})
 	sweep := review.Sweep{Now: now, Grace: 2 * time.Hour, Forges: review.CurrentForges(p.repos[0])}
-	for _, repo := range p.repos {
-		b, _ := open(t, repo)
-		swept, err := sweep.Run(t.Context(), b)
-		check(t, err)
-		if !slices.Equal(swept.Removed, []string{"pr-3"}) || swept.Doubt != nil || swept.Commit == "" {
-			t.Errorf("%s: %+v", repo.Repo, swept)
+	outcomes := sweep.Run(t.Context(), p.repos)
+	if len(outcomes) != len(p.repos) {
+		t.Fatalf("got %+v", outcomes)
+	}
+	for _, o := range outcomes {
+		check(t, o.Err)
+		if !slices.Equal(o.Value.Removed, []string{"pr-3"}) || o.Value.Doubt != nil || o.Commit == "" {
+			t.Errorf("%s: %+v", o.Repo, o)
 		}
 	}
 }

@@ -1,0 +1,9 @@
+package upkeep_test
+
+import (
+	"testing"
+
+	"github.com/efgit/efgit/internal/testkit/world"
+)
+
+func TestMain(m *testing.M) { world.Main(m) }
