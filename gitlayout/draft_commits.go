@@ -25,6 +25,7 @@ func (d *Draft) flush(ctx context.Context, final Event) (commits []Commit, err e
 	d.index.Replace(d.State.Entries())
 	final.Prefix, final.Preview = d.Tip.Branch.Layout.Home, d.Preview
 	final.Entries, final.Epochs = d.Changes(), d.newEpochs()
+	d.setLatest(final)
 	if err := d.secureBodies(ctx, final.Entries); err != nil {
 		return nil, err
 	}
@@ -65,6 +66,18 @@ func (d *Draft) filesThenIndex(files Commit, final Event) ([]Commit, error) {
 	}
 	files.Event.Action = ActionBodies
 	return []Commit{files, last}, err
+}
+
+// setLatest makes the generation that the log shows as published last the latest of production.
+func (d *Draft) setLatest(e Event) {
+	var published []string
+	for _, r := range e.Records() {
+		if r.Publishes() && r.Body != "" && r.Preview == "" {
+			published = append(published, r.Generation)
+		}
+	}
+	d.Ledger.Set(d.State)
+	d.Ledger.SetLatest(d.index, published)
 }
 
 func (d *Draft) newEpochs() []Epoch {

@@ -42,6 +42,7 @@ type Ledger struct {
 	Withdrawals map[string]Range            `json:"withdrawals,omitempty"` // by generation, or by a seed's stream
 	Epochs      map[string]int64            `json:"epochs,omitempty"`      // likewise, if it is not 0
 	Labels      map[string]string           `json:"labels,omitempty"`      // the generation of each
+	Last        *Last                       `json:"last,omitempty"`
 	Preview     *Preview                    `json:"preview,omitempty"`
 
 	unknown unknownMembers

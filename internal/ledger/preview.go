@@ -1,8 +1,6 @@
 package ledger
 
 import (
-	"time"
-
 	"github.com/efgit/efgit/format/index"
 )
 
@@ -78,33 +76,6 @@ func (l *Ledger) HeadGeneration() string {
 		return ""
 	}
 	return l.Preview.Head.Generation
-}
-
-// Latest returns the generation that stands for a whole index: a preview's head, or else
-// the one that was published last. It is "" if there is none. web/page/site.js has the same rule.
-func (l *Ledger) Latest(ix *index.Index) string {
-	if head := l.HeadGeneration(); head != "" {
-		return head
-	}
-	var latest string
-	var latestTime time.Time
-	for generation, entry := range ix.Snapshots() {
-		published := l.lastPublished(generation, entry)
-		if latest == "" || !published.Before(latestTime) {
-			latest, latestTime = generation, published
-		}
-	}
-	return latest
-}
-
-// lastPublished counts a withdrawn snapshot too: a rollback gives a generation
-// an older entry, but does not change which bundle the app runs.
-func (l *Ledger) lastPublished(generation string, entry index.Snapshot) time.Time {
-	withdrawn := l.Withdrawals[generation].Newest
-	if withdrawn != nil && withdrawn.SavedAt.After(entry.Saved()) {
-		return withdrawn.SavedAt
-	}
-	return entry.Saved()
 }
 
 // CheckOf returns the check of a generation's or a stream's entry; a zero one if there is none for that content hash.
