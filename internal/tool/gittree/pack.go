@@ -43,15 +43,21 @@ func (p *Pack) Edit(ctx context.Context, edits []Edit) (err error) {
 	return err
 }
 
-// Commit commits the edits so far, under git's own settings for identity and signing.
-func (p *Pack) Commit(ctx context.Context, parents []plumbing.Hash, message string, when time.Time) (err error) {
+// Committer returns git's own settings for identity and signing, under which the pack commits.
+func (p *Pack) Committer(ctx context.Context) (_ *gitwire.Committer, err error) {
 	if p.committer == nil {
 		p.committer, err = gitwire.LoadCommitter(ctx)
-		if err != nil {
-			return err
-		}
 	}
-	made, err := p.committer.Commit(ctx, p.tree, parents, message, when)
+	return p.committer, err
+}
+
+// Commit commits the edits so far.
+func (p *Pack) Commit(ctx context.Context, parents []plumbing.Hash, message string, when time.Time) error {
+	committer, err := p.Committer(ctx)
+	if err != nil {
+		return err
+	}
+	made, err := committer.Commit(ctx, p.tree, parents, message, when)
 	if err != nil {
 		return err
 	}

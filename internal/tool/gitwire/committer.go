@@ -37,6 +37,12 @@ func LoadCommitter(ctx context.Context) (*Committer, error) {
 	return c, err
 }
 
+// Author returns the author of the commits, as "Name <email>".
+func (c *Committer) Author() string { return c.author }
+
+// Signs reports whether the commits are signed.
+func (c *Committer) Signs() bool { return c.sign != nil }
+
 func identity(config gitConfig, role string) string {
 	delimiters := strings.NewReplacer("<", "", ">", "", "\n", "")
 	part := func(name string, fallbacks ...string) string {
