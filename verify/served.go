@@ -57,39 +57,68 @@ func (w Waiter) Wait(ctx context.Context, site Site, want *index.Index) error {
 	}
 }
 
-// poll looks at the site once. It skips the bodies whose content hashes are in checked, and adds to that.
-func (w Waiter) poll(ctx context.Context, site Site, want *index.Index, checked map[string]bool) error {
-	ix, err := ReadIndex(ctx, site, w.Limits)
+// Look is one poll of [Waiter.Wait] that only opens the bodies, and reads none. It returns what the site lacks.
+func (w Waiter) Look(ctx context.Context, site Site, want *index.Index) error {
+	served, err := w.servedEntries(ctx, site, want)
 	if err != nil {
 		return err
 	}
-	served := map[string]index.Entry{}
-	for _, e := range ix.Entries() {
-		served[e.Key] = e
+	for _, e := range served {
+		body, err := site.Open(ctx, e.Body())
+		if err != nil {
+			return lacksBody(e, err)
+		}
+		_ = body.Close() // nothing was read
 	}
-	for _, wanted := range want.Entries() {
-		e := served[wanted.Key]
-		if !e.Exists() {
-			return fmt.Errorf("its index has no entry for %s", wanted)
-		}
-		if e.ContentHash() != wanted.ContentHash() && (e.Cut() < wanted.Cut() || e.Saved().Before(wanted.Saved())) {
-			return fmt.Errorf("its index has %s at cut %d, and not at cut %d", e, e.Cut(), wanted.Cut())
-		}
-		if err := w.checkManifest(ctx, site, ix, e); err != nil {
-			return err
-		}
+	return nil
+}
+
+// poll looks at the site once. It skips the bodies whose content hashes are in checked, and adds to that.
+func (w Waiter) poll(ctx context.Context, site Site, want *index.Index, checked map[string]bool) error {
+	served, err := w.servedEntries(ctx, site, want)
+	if err != nil {
+		return err
 	}
-	for _, wanted := range want.Entries() {
-		e := served[wanted.Key]
+	for _, e := range served {
 		if checked[e.ContentHash()] {
 			continue
 		}
 		if err := BodyOf(site, e.Body(), e.ContentHash()).check(ctx, w.Limits); err != nil {
-			return fmt.Errorf("its index names the body %s, but: %w", format.Short(e.ContentHash()), err)
+			return lacksBody(e, err)
 		}
 		checked[e.ContentHash()] = true
 	}
 	return nil
+}
+
+func lacksBody(e index.Entry, err error) error {
+	return fmt.Errorf("its index names the body %s, but: %w", format.Short(e.ContentHash()), err)
+}
+
+// servedEntries returns the site's entry for each of want, unless one is missing or behind.
+func (w Waiter) servedEntries(ctx context.Context, site Site, want *index.Index) (served []index.Entry, err error) {
+	ix, err := ReadIndex(ctx, site, w.Limits)
+	if err != nil {
+		return nil, err
+	}
+	listed := map[string]index.Entry{}
+	for _, e := range ix.Entries() {
+		listed[e.Key] = e
+	}
+	for _, wanted := range want.Entries() {
+		e := listed[wanted.Key]
+		if !e.Exists() {
+			return nil, fmt.Errorf("its index has no entry for %s", wanted)
+		}
+		if e.ContentHash() != wanted.ContentHash() && (e.Cut() < wanted.Cut() || e.Saved().Before(wanted.Saved())) {
+			return nil, fmt.Errorf("its index has %s at cut %d, and not at cut %d", e, e.Cut(), wanted.Cut())
+		}
+		if err := w.checkManifest(ctx, site, ix, e); err != nil {
+			return nil, err
+		}
+		served = append(served, e)
+	}
+	return served, nil
 }
 
 func (w Waiter) checkManifest(ctx context.Context, site Site, ix *index.Index, served index.Entry) error {

@@ -4,7 +4,7 @@ package main
 type cli struct {
 	globalFlags
 
-	Status  statusCmd  `cmd:"" group:"Every day" help:"Show what is live, and how much room is left."`
+	Status  statusCmd  `cmd:"" group:"Every day" help:"Say whether everything is fine, and what to do where it is not."`
 	Publish publishCmd `cmd:"" group:"Every day" help:"Publish a database's state to a pages branch or a directory."`
 	Log     logCmd     `cmd:"" group:"Every day" help:"List which generation was published when."`
 	Show    showCmd    `cmd:"" group:"Every day" help:"Print a snapshot's rows."`
@@ -32,7 +32,7 @@ type cli struct {
 	Compact  compactCmd  `cmd:"" group:"Operate" help:"Archive the history, and shrink the branch to one commit."`
 
 	Demo       demoCmd       `cmd:"" group:"Set up" help:"Play the whole story on sample data, offline."`
-	Init       initCmd       `cmd:"" group:"Set up" help:"Write the workflows that publish a project every hour."`
+	Init       initCmd       `cmd:"" group:"Set up" help:"Write efgit.toml, and the workflows that publish a project every hour."`
 	Serve      serveCmd      `cmd:"" group:"Set up" help:"Serve a branch or a directory on loopback, as Pages would."`
 	Export     exportCmd     `cmd:"" group:"Set up" help:"Write the site, or one generation, to a folder."`
 	Completion completionCmd `cmd:"" group:"Set up" help:"Print a shell's completion script."`

@@ -84,11 +84,18 @@ var mayHoldPassword = []string{
 	"location", "generation", "a", "b", "run-url", "source-repo", "result",
 }
 
+// mayHoldPasswordInStatus are flags whose URLs status only reads. Other commands write them down.
+var mayHoldPasswordInStatus = []string{"site-url", "app-bundle"}
+
 // namesFiles are the flags and arguments that name a file or a folder, which a URL would otherwise become.
 var namesFiles = []string{"out", "dir", "sqlite", "prefix", "site-root"}
 
 // refuseMisplacedURLs refuses a URL where a path belongs, and a password where it would be written down.
 func refuseMisplacedURLs(command *kong.Context) error {
+	allowed := mayHoldPassword
+	if command.Command() == "status" {
+		allowed = slices.Concat(allowed, mayHoldPasswordInStatus)
+	}
 	for _, given := range command.Path {
 		value, shown := given.Positional, ""
 		switch {
@@ -105,7 +112,7 @@ func refuseMisplacedURLs(command *kong.Context) error {
 		}
 		password := passwordIn(text)
 		isVariable := strings.HasPrefix(password, "$") // in a command that a workflow will run
-		if password != "" && !isVariable && !slices.Contains(mayHoldPassword, value.Name) {
+		if password != "" && !isVariable && !slices.Contains(allowed, value.Name) {
 			return usagef("%s has a URL with a password, which others could then read", shown)
 		}
 	}

@@ -3,67 +3,131 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/health"
 	"github.com/efgit/efgit/internal/job/history"
 	"github.com/efgit/efgit/internal/job/publish"
-	"github.com/efgit/efgit/internal/preview"
+	"github.com/efgit/efgit/internal/job/published"
+	"github.com/efgit/efgit/internal/project"
 )
 
 type statusCmd struct {
-	MaxSiteSize size `placeholder:"SIZE" help:"The host's limit (1GB, as on GitHub Pages)."`
-	siteFlags
+	Processor string `short:"p" placeholder:"BUNDLE" help:"This checkout's bundle, which must have an entry."`
+	Source    string `placeholder:"PATH" help:"This checkout's source file or deployments folder, for its stream."`
+	configFlags
+	Ref         []string  `placeholder:"REF" help:"A ref that must be fresh (every label). Repeat it for more."`
+	MaxAge      duration  `placeholder:"DURATION" help:"An older entry is stale (--skip-idle and 4h)."`
+	SkipIdle    *duration `rare:"" placeholder:"DURATION" help:"How long the hourly job leaves an idle entry alone."`
+	SiteURL     string    `name:"site-url" placeholder:"URL" help:"The served index or its folder, which must follow the branch."`
+	AppBundle   string    `placeholder:"URL" help:"The deployed app's bundle, which must have a fresh entry."`
+	MaxSiteSize size      `placeholder:"SIZE" help:"The host's limit (1GB, as on GitHub Pages)."`
+
+	Repo []string `group:"Where" xor:"source" sep:"none" placeholder:"REPO" help:"A URL, path or remote (origin). Repeat it for mirrors."`
+	Dir  string   `group:"Where" xor:"source" placeholder:"DIR" help:"A directory, instead of a branch."`
+	URL  string   `group:"Where" xor:"source" name:"url" placeholder:"URL" help:"A served index or its folder, instead of a branch."`
+	branchFlags
+	fetchFlags
+	limitFlags
 	clockFlag
 }
 
 func (statusCmd) Help() string {
-	return `Sizes count the bodies, those of previews too, and not an app that shares the branch. ` +
-		`With --dir or --url it shows no totals or growth, since those are read from the branch's history.
+	return `It lists what is live, and checks each link from this checkout to the players: the bundle, each ref, the branch,
+the site, the mirrors, the deployed app and the room. After init, efgit.toml names them all.
+It exits 0 whatever it finds, and replays no snapshot. For a job that must fail, use verify.
 
 Example:
 
-	efgit status`
+	efgit status
+	efgit status -p dist/processor.js --site-url https://game.example/publication.json --max-age 16h`
+}
+
+// A chainReport is the answer to "is everything fine?".
+type chainReport struct {
+	Health health.State  `json:"health"` // the worst of the links' states
+	Links  []health.Link `json:"links"`
 }
 
 type statusReport struct {
+	chainReport
 	*history.Status
 	Limit  int64     `json:"limit"`
 	FullAt time.Time `json:"fullAt,omitzero"` // absent if the site does not grow
 }
 
 func (cmd *statusCmd) Run(ctx context.Context, c *console) error {
-	if cmd.Dir != "" || cmd.URL != "" {
-		return cmd.ofSite(ctx, c)
+	chain, err := cmd.chain(c)
+	if err != nil {
+		return err
 	}
-	reader := repoReader{cmp.Or(cmd.Repo, "origin"), cmd.branchFlags, cmd.limitFlags}
+	if cmd.Dir != "" || cmd.URL != "" {
+		return cmd.ofSite(ctx, c, chain)
+	}
+	reader := repoReader{cmd.repos()[0], cmd.branchFlags, cmd.limitFlags}
 	return reader.read(ctx, c, cmd.now, func(b *gitlayout.Branch, tip *gitlayout.Tip) error {
 		s, err := history.StatusOf(ctx, tip)
 		if err != nil {
 			return err
 		}
-		limit := cmp.Or(int64(cmd.MaxSiteSize), publish.PagesLimit)
-		r := statusReport{s, limit, history.FullAt(s, limit, cmd.now())}
 		c.printf("%s, at commit %s", b, format.Short(s.Commit))
 		cmd.printEntries(c, s)
-		printRoom(c, r)
-		if !s.Keeper {
-			c.printf("keeper: none, so a forced push would go unnoticed. A host that takes %s gets it with the next write", b.Keeper())
+		links, err := chain.OfBranch(ctx, tip, s)
+		if err != nil {
+			return err
 		}
-		if s.Damage != "" {
-			c.warnf("%s. Run `efgit restore`.", s.Damage)
-		}
-		return c.emit(r)
+		printLinks(c, links)
+		fullAt := history.FullAt(s, chain.SiteLimit, chain.Now)
+		return c.emit(statusReport{chainReport{health.Worst(links), links}, s, chain.SiteLimit, fullAt})
 	})
 }
 
-// ofSite shows the entries of a directory or a served site.
-func (cmd *statusCmd) ofSite(ctx context.Context, c *console) error {
-	from, err := cmd.location(c).Open(ctx)
+func (cmd *statusCmd) repos() []string {
+	if repos := withoutBlanks(cmd.Repo); len(repos) > 0 {
+		return repos
+	}
+	return []string{"origin"}
+}
+
+func (cmd *statusCmd) chain(c *console) (chain health.Chain, err error) {
+	chain = health.Chain{
+		Bundle:    cmd.Processor,
+		Refs:      withoutBlanks(cmd.Ref),
+		MaxAge:    time.Duration(cmd.MaxAge),
+		SiteURL:   cmd.SiteURL,
+		AppBundle: cmd.AppBundle,
+		SiteLimit: cmp.Or(int64(cmd.MaxSiteSize), publish.PagesLimit),
+		Now:       cmd.now(),
+	}
+	if chain.MaxAge == 0 && cmd.SkipIdle != nil {
+		chain.MaxAge = project.MaxAge(time.Duration(*cmd.SkipIdle))
+	}
+	if _, err := parseStreamConfig(cmd.StreamConfig); err != nil {
+		return chain, err
+	}
+	// A source that a build has yet to make leaves one link unchecked, and the others are still worth seeing.
+	chain.App, chain.SourceErr = cmd.loadApp(c, cmd.Source)
+	chain.App.Fetcher, chain.App.Limits = cmd.fetcher(), cmd.limits()
+	repos, err := withMirrors(c, cmd.branchOptions(c), cmd.repos())
+	if err != nil {
+		return chain, err
+	}
+	chain.Mirrors = repos[1:]
+	return chain, nil
+}
+
+func (cmd *statusCmd) branchOptions(c *console) gitlayout.Options {
+	o := cmd.options(c, "")
+	o.Limits = cmd.limits()
+	return o
+}
+
+// ofSite shows the entries of a directory or a served site, which has no history to take totals or growth from.
+func (cmd *statusCmd) ofSite(ctx context.Context, c *console, chain health.Chain) error {
+	location := published.Location{URL: cmd.URL, Dir: cmd.Dir, Branch: cmd.branchOptions(c), Fetcher: cmd.fetcher()}
+	from, err := location.Open(ctx)
 	if err != nil {
 		return err
 	}
@@ -78,74 +142,17 @@ func (cmd *statusCmd) ofSite(ctx context.Context, c *console) error {
 	}
 	c.printf("%s", from.Name)
 	cmd.printEntries(c, s)
+	links, err := chain.OfSite(ctx, s)
+	if err != nil {
+		return err
+	}
+	printLinks(c, links)
 	return c.emit(struct {
+		chainReport
 		Generations []history.GenerationStatus `json:"generations"`
 		Seeds       []history.SeedStatus       `json:"seeds"`
 		Pins        []history.PinStatus        `json:"pins"`
 		Labels      map[string]string          `json:"labels,omitempty"`
 		Withdrawn   int                        `json:"withdrawn"`
-	}{s.Generations, s.Seeds, s.Pins, s.Labels, s.Withdrawn})
-}
-
-func (cmd *statusCmd) printEntries(c *console, s *history.Status) {
-	generationRow := func(g history.GenerationStatus) []string {
-		var notes rowNotes
-		notes.addLabels(history.LabelsOf(g.Generation, s.Labels))
-		notes.add(g.WithdrawnSnapshots > 0, fmt.Sprint(g.WithdrawnSnapshots, " withdrawn"))
-		if g.Hold != nil {
-			notes.add(true, "held since "+timeText(g.Hold.Since))
-		}
-		return []string{
-			format.Short(g.Generation), format.Short(g.Stream), format.Short(g.Processor),
-			fmt.Sprint(g.Cut), cmd.age(g.Saved()), bytesText(g.Size), notes.String(),
-		}
-	}
-	seedRow := func(seed history.SeedStatus) []string {
-		var notes rowNotes
-		notes.add(seed.Withdrawn, "[withdrawn]")
-		notes.add(seed.WithdrawnSeeds > 0, fmt.Sprint(seed.WithdrawnSeeds, " withdrawn"))
-		blocks := fmt.Sprintf("%d-%d", seed.Coverage.FromBlock, seed.Coverage.ToBlock)
-		return []string{
-			format.Short(seed.Stream), blocks, fmt.Sprint(seed.Events),
-			cmd.age(seed.Saved()), bytesText(seed.Size), notes.String(),
-		}
-	}
-	previewRow := func(p preview.Summary) []string {
-		var notes rowNotes
-		for _, key := range slices.Sorted(maps.Keys(p.Faults)) {
-			notes.add(true, fmt.Sprintf("[%s: %s]", p.Faults[key].Reason, format.Short(key)))
-		}
-		return []string{p.Name, fmt.Sprint(len(p.Generations)), bytesText(p.Bytes), p.SourceRepo, notes.String()}
-	}
-	pinRow := func(p history.PinStatus) []string {
-		return []string{format.Short(p.ContentHash), timeText(p.Since), p.Note}
-	}
-	section(c, []string{"GENERATION", "STREAM", "PROCESSOR", "CUT", "AGE", "SIZE"}, s.Generations, generationRow)
-	section(c, []string{"SEED", "BLOCKS", "EVENTS", "AGE", "SIZE"}, s.Seeds, seedRow)
-	section(c, []string{"PREVIEW", "GENERATIONS", "SIZE", "SOURCE"}, s.Previews, previewRow)
-	section(c, []string{"PIN", "SINCE", "NOTE"}, s.Pins, pinRow)
-}
-
-func (cmd *statusCmd) age(saved time.Time) string {
-	if saved.IsZero() {
-		return "?"
-	}
-	return spanText(cmd.now().Sub(saved))
-}
-
-func printRoom(c *console, r statusReport) {
-	bodies := countText(r.Bodies, "body", "bodies")
-	percent := 100 * float64(r.Stored) / float64(r.Limit)
-	c.printf("\nstored: %s in %s, %.1f%% of %s; %s is superseded",
-		bytesText(r.Stored), bodies, percent, bytesText(r.Limit), bytesText(r.Superseded))
-	switch {
-	case r.Stored >= r.Limit:
-		c.printf("growth: %s a day; the limit is reached", bytesText(r.Growth))
-	case r.FullAt.IsZero():
-		c.printf("growth: %s a day; the limit is not in sight", bytesText(r.Growth))
-	default:
-		c.printf("growth: %s a day; the limit is reached on %s", bytesText(r.Growth), r.FullAt.Format(time.DateOnly))
-	}
-	c.printf("repository: grows by %s a day, or %s a year, which no prune frees",
-		bytesText(r.RepositoryGrowth), bytesText(365*r.RepositoryGrowth))
+	}{chainReport{health.Worst(links), links}, s.Generations, s.Seeds, s.Pins, s.Labels, s.Withdrawn})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/xhit/go-str2duration/v2"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/tool/span"
 )
 
 // A duration is a flag such as 90m, 12h, 7d or 2w.
@@ -90,15 +91,7 @@ func timeText(t time.Time) string {
 	return t.UTC().Format(time.RFC3339)
 }
 
-// spanText gives a duration to the precision that people want, in the form that flags take.
-func spanText(d time.Duration) string {
-	for _, unit := range []time.Duration{24 * time.Hour, time.Hour, time.Minute} {
-		if d.Abs() >= 10*unit {
-			return str2duration.String(d.Round(unit))
-		}
-	}
-	return str2duration.String(d.Round(time.Second))
-}
+func spanText(d time.Duration) string { return span.Text(d) }
 
 func countText(n int, singular, plural string) string {
 	return english.Plural(n, singular, plural)

@@ -26,7 +26,6 @@ var onlyIfBuilt = map[string][]string{
 	"publish":         {"processor"},
 	"preview publish": {"processor"},
 	"identity":        {"processor", "source"},
-	"status":          {"processor", "source"},
 }
 
 // A yield says that keys give way to other flags: to those of the command line and the variables,

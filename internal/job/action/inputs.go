@@ -9,6 +9,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/job/publish"
+	"github.com/efgit/efgit/internal/project"
 	"github.com/efgit/efgit/internal/tool/forge"
 )
 
@@ -60,7 +61,7 @@ func (s Step) values(input string) []string {
 	case input == "label":
 		labels := filledLines(value)
 		for i, ref := range labels {
-			labels[i] = strings.ReplaceAll(ref, "@", "+") // a label cannot hold @, which introduces a time
+			labels[i] = project.LabelOf(ref)
 		}
 		return labels
 	default:

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
@@ -32,6 +33,8 @@ type Status struct {
 	Damage           string `json:"damage,omitempty"`
 	// Keeper is false if the host has none, so that a forced push would go unnoticed.
 	Keeper bool `json:"keeper"`
+	// Written is the time of the publication's last commit.
+	Written time.Time `json:"-"`
 }
 
 // A GenerationStatus is one generation's entry.
@@ -64,6 +67,9 @@ func StatusOf(ctx context.Context, tip *gitlayout.Tip) (*Status, error) {
 	events, err := tip.AllEvents(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if len(events) > 0 {
+		s.Written = events[0].Time
 	}
 	if err := s.findDamage(ctx, tip, events); err != nil {
 		return nil, err

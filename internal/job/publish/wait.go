@@ -99,6 +99,24 @@ func (h Host) WaitForBranch(ctx context.Context, b *gitlayout.Branch) (commit st
 	return tip.Commit(), h.wait(ctx, b, "", ix)
 }
 
+// Look asks once whether the host serves every entry of production, and downloads no body.
+func (h Host) Look(ctx context.Context, fetcher verify.Fetcher, tip *gitlayout.Tip) error {
+	want, err := tip.Index(ctx, "")
+	if err != nil {
+		return err
+	}
+	epochs, err := epochsOf(ctx, tip, "")
+	if err != nil {
+		return err
+	}
+	fetcher.CrossOrigin = true
+	site, err := fetcher.Site(h.URL, "")
+	if err != nil {
+		return err
+	}
+	return verify.Waiter{Limits: h.Limits, Epochs: epochs}.Look(ctx, site, want)
+}
+
 // WaitForResult waits until the host serves the entries of one run, in a preview's index or in production's for "".
 // The repository is the one that the run wrote to, or nil for a directory.
 func (h Host) WaitForResult(ctx context.Context, repo *gitlayout.Options, preview string, result *index.Result) error {
@@ -136,7 +154,11 @@ func (h Host) wait(ctx context.Context, b *gitlayout.Branch, preview string, wan
 	}
 	waiter := verify.Waiter{Timeout: h.Timeout, Limits: h.Limits}
 	if b != nil {
-		waiter.Epochs, err = epochsOf(ctx, b, preview)
+		tip, err := b.Tip(ctx)
+		if err != nil {
+			return err
+		}
+		waiter.Epochs, err = epochsOf(ctx, tip, preview)
 		if err != nil {
 			return err
 		}
@@ -149,11 +171,7 @@ func (h Host) wait(ctx context.Context, b *gitlayout.Branch, preview string, wan
 }
 
 // epochsOf returns nil for a layout that has no manifests.
-func epochsOf(ctx context.Context, b *gitlayout.Branch, preview string) (map[string]int64, error) {
-	tip, err := b.Tip(ctx)
-	if err != nil {
-		return nil, err
-	}
+func epochsOf(ctx context.Context, tip *gitlayout.Tip, preview string) (map[string]int64, error) {
 	l, err := tip.Ledger(ctx, preview)
 	if err != nil || l.Layout < ledger.Layout {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -12,6 +13,8 @@ import (
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/tool/span"
+	"github.com/efgit/efgit/produce"
 )
 
 // The reasons of the job's own warnings.
@@ -20,6 +23,9 @@ const (
 	RepositoryGrows  = "repository-grows"
 	NothingWithdrawn = "nothing-withdrawn"
 	HiddenByJekyll   = "hidden-by-jekyll"
+	// SlowToInstall says that a snapshot has so many blocks after its floor that etherfold's own tab needs over
+	// a minute to apply them. A shorter --floor-every leaves fewer.
+	SlowToInstall = "slow-to-install"
 )
 
 const (
@@ -27,6 +33,8 @@ const (
 	PagesLimit = 1_000_000_000
 	// repositoryLimit is the size that GitHub asks a repository to stay under.
 	repositoryLimit = 5_000_000_000
+	// blockTime is what etherfold's IndexedDB store takes to apply one block, by etherfold's own measurement.
+	blockTime = 45 * time.Millisecond
 )
 
 func warningf(reason, message string, args ...any) format.Warning {
@@ -35,24 +43,51 @@ func warningf(reason, message string, args ...any) format.Warning {
 
 func size(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
 
-// warningsOf warns from four fifths of the site's limit on. It also sums up what a correction could not compare.
+// IsNearlyFull reports whether a site's bodies take four fifths of its limit.
+func IsNearlyFull(stored, limit int64) bool { return stored > 0 && stored >= limit/5*4 }
+
+// OutgrowsRepository reports whether a year's growth takes a repository past the size that GitHub asks for.
+// The repository holds at least what the site stores.
+func OutgrowsRepository(stored, yearly int64) bool {
+	return yearly > 0 && stored+yearly > repositoryLimit
+}
+
+// warningsOf warns of a site or a repository that is filling up. It also sums up what a correction could not compare.
 func warningsOf(b *gitlayout.Branch, done *gitlayout.Publication, limit int64) (warnings []format.Warning) {
-	if stored := done.Room.Stored; stored > 0 && stored >= limit/5*4 {
+	if stored := done.Room.Stored; IsNearlyFull(stored, limit) {
 		const text = "%s holds %s of bodies, %d%% of the limit of %s. %s"
 		advice := done.Room.Advice(limit)
-		warnings = append(warnings, warningf(SiteNearlyFull, text, b, size(stored), 100*stored/limit, size(limit), advice))
+		warnings = append(
+			warnings,
+			warningf(SiteNearlyFull, text, b, size(stored), 100*stored/limit, size(limit), advice),
+		)
 	}
-	// The repository holds at least what the site does.
-	if yearly := done.Room.Yearly; yearly > 0 && done.Room.Stored+yearly > repositoryLimit {
+	if yearly := done.Room.Yearly; OutgrowsRepository(done.Room.Stored, yearly) {
 		const text = "at this rate the repository grows by %s a year, and passes %s within one. " +
 			"No prune frees that. With --floor-every, git stores only what changes."
 		warnings = append(warnings, warningf(RepositoryGrows, text, size(yearly), size(repositoryLimit)))
 	}
 	if done.Correction != nil && len(done.Correction.NotCompared) > 0 {
 		count := english.Plural(len(done.Correction.NotCompared), "earlier publication", "")
-		warnings = append(warnings, warningf(index.NotCompared, "%s of %s could not be compared with this run's state", count, b))
+		warnings = append(
+			warnings,
+			warningf(index.NotCompared, "%s of %s could not be compared with this run's state", count, b),
+		)
 	}
 	return warnings
+}
+
+// warnOfSlowInstall warns of a steady floor that has fallen far behind the cut.
+func warnOfSlowInstall(ctx context.Context, plan *produce.Plan) []format.Warning {
+	// The publication has succeeded, so a database that cannot be read again is no failure.
+	blocks, _ := plan.LaterBlocks(ctx)
+	needed := time.Duration(blocks) * blockTime
+	if needed <= time.Minute {
+		return nil
+	}
+	const text = "the snapshot has %d blocks after its floor, and etherfold's own tab needs about %s to apply them. " +
+		"Shorten --floor-every, and any --history, so that no more than %d follow it."
+	return []format.Warning{warningf(SlowToInstall, text, blocks, span.Text(needed), int64(time.Minute/blockTime))}
 }
 
 // warnOfJekyll only warns that GitHub Pages will not serve the folder: a .nojekyll would break a site that Jekyll builds.

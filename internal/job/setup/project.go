@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/project"
 	"github.com/efgit/efgit/internal/tool/forge"
 )
 
@@ -78,7 +79,7 @@ func (p Project) Databases() []Database {
 }
 
 // MaxAge returns the age at which the monitor takes an entry for stale.
-func (p Project) MaxAge() time.Duration { return p.SkipIdle + 4*time.Hour }
+func (p Project) MaxAge() time.Duration { return project.MaxAge(p.SkipIdle) }
 
 // AsksForDeploy reports whether a push is not enough for the site to change. One with a user's token starts a build.
 func (p Project) AsksForDeploy() bool { return p.Artifact || p.DataRepo == "" }

@@ -1,0 +1,119 @@
+// Package health answers "is everything fine?" for `efgit status`. It looks at each link of the
+// chain from a project's checkout to its players, and says what to do where one is broken.
+// It downloads no snapshot and no seed: `efgit verify` does that.
+package health
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/history"
+	"github.com/efgit/efgit/verify"
+)
+
+// A State is what was found of a link.
+type State string
+
+// The states, from the best to the worst.
+const (
+	OK        State = "ok"
+	Unchecked State = "unchecked"
+	Broken    State = "broken"
+)
+
+// A Link is one thing that must hold for a player to start from fresh rows.
+type Link struct {
+	Name    string `json:"link"`
+	Subject string `json:"subject,omitempty"` // which ref or mirror
+	State   State  `json:"state"`
+	Reason  string `json:"reason,omitempty"` // of a broken link
+	Message string `json:"message"`
+	Fix     string `json:"fix,omitempty"`
+}
+
+func fine(message string, args ...any) Link {
+	return Link{State: OK, Message: fmt.Sprintf(message, args...)}
+}
+
+func unchecked(message string, args ...any) Link {
+	return Link{State: Unchecked, Message: fmt.Sprintf(message, args...)}
+}
+
+func broken(reason, message string, args ...any) Link {
+	return Link{State: Broken, Reason: reason, Message: fmt.Sprintf(message, args...)}
+}
+
+// linkOf takes an error that has a reason for a broken link. Any other only kept the link from being checked.
+func linkOf(err error) Link {
+	e := format.Explain(err)
+	if e.Reason == format.Unexplained || e.Reason == format.Usage {
+		return unchecked("%s", e.Problem)
+	}
+	return broken(e.Reason, "%s", e.Problem).next("%s", e.Fix)
+}
+
+func (l Link) next(fix string, args ...any) Link {
+	l.Fix = fmt.Sprintf(fix, args...)
+	return l
+}
+
+func (l Link) named(name, subject string) Link {
+	l.Name, l.Subject = name, subject
+	return l
+}
+
+// Worst returns the state of a whole chain.
+func Worst(links []Link) State {
+	for _, state := range []State{Broken, Unchecked} {
+		if slices.ContainsFunc(links, func(l Link) bool { return l.State == state }) {
+			return state
+		}
+	}
+	return OK
+}
+
+// A Chain is what a project says of itself. A link whose part is empty stays unchecked.
+type Chain struct {
+	Bundle    string     // the file of the checkout's processor
+	App       verify.App // the checkout's. Its Fetcher and Limits serve every link
+	SourceErr error      // why App has no Source, if one was named
+	Refs      []string   // if there are none, every label counts as one
+	MaxAge    time.Duration
+	SiteURL   string
+	Mirrors   []gitlayout.Options
+	AppBundle string // the URL of the deployed app's processor
+	SiteLimit int64
+	Now       time.Time
+}
+
+// OfBranch checks the chain of a branch, whose status has been read.
+func (c Chain) OfBranch(ctx context.Context, tip *gitlayout.Tip, s *history.Status) ([]Link, error) {
+	links := c.ofCheckout(ctx, s)
+	links = append(links, ofHistory(tip, s).named("branch", ""), c.ofSite(ctx, tip, s).named("site", ""))
+	for _, mirror := range c.Mirrors {
+		links = append(links, ofMirror(ctx, tip, mirror))
+	}
+	links = append(links,
+		c.ofApp(ctx, s).named("app", ""),
+		c.ofRoom(tip, s).named("room", ""),
+		ofRepository(s).named("repository", ""),
+	)
+	return links, context.Cause(ctx)
+}
+
+// OfSite checks as much of the chain as a directory or a served site can show.
+func (c Chain) OfSite(ctx context.Context, s *history.Status) ([]Link, error) {
+	links := append(c.ofCheckout(ctx, s),
+		unchecked("--dir and --url show nothing of the branch, its mirrors or its room").named("branch", ""),
+		c.ofApp(ctx, s).named("app", ""),
+	)
+	return links, context.Cause(ctx)
+}
+
+func (c Chain) ofCheckout(ctx context.Context, s *history.Status) []Link {
+	return append([]Link{c.ofBundle(ctx, s).named("bundle", "")}, c.ofRefs(s)...)
+}
