@@ -46,7 +46,7 @@ func (cmd *previewPublishCmd) Run(ctx context.Context, c *console) error {
 	}
 	reports := newPublishReports(result.Prepared, result.Targets, cmd.DryRun)
 	for _, report := range reports {
-		report.Preview, report.tool = job.Preview.Name, "efgit preview"
+		report.Preview = job.Preview.Name
 	}
 	if result.Fork {
 		return reportFork(c, reports[0], result.Text)

@@ -55,7 +55,12 @@ func (cmd *pruneCmd) Run(ctx context.Context, c *console) error {
 	}
 	return reportEach(c, operate.Prune(ctx, repos, keep), func(o mirrors.Outcome[upkeep.Pruned]) any {
 		removed := o.Value.Removed
-		r := pruneReport{Removed: removed, Freed: gitlayout.TotalSize(removed), Stored: o.Value.Stored, Warnings: o.Warnings}
+		r := pruneReport{
+			Removed:  removed,
+			Freed:    gitlayout.TotalSize(removed),
+			Stored:   o.Value.Stored,
+			Warnings: o.Warnings,
+		}
 		if cmd.DryRun {
 			for _, body := range removed {
 				c.printf("%s", body.Path)

@@ -1,14 +1,21 @@
 package main
 
 import (
+	"path"
+	"strings"
+
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 )
 
-// print writes the report. That of a database has etherfold's lines, so that scripts written for those keep working.
+// print writes the few lines that a person reads. --json has the rest.
 func (r *publishReport) print(c *console) {
-	if r.result == nil {
+	switch {
+	case r.result == nil:
 		c.explain(r.problem)
+		return
+	case r.Repo == "":
+		r.printAsEtherfold(c)
 		return
 	}
 	r.printHeadline(c)
@@ -16,84 +23,87 @@ func (r *publishReport) print(c *console) {
 		r.printSnapshot(c, m)
 	}
 	for _, m := range r.result.Seeds {
-		r.printSeed(c, m)
+		printSeed(c, m)
 	}
 	for _, bundle := range r.result.Bundles {
-		c.printf("bundle: %s%s", r.pathOf(bundle.Path), alreadyThere(bundle))
+		if !bundle.Existed {
+			c.printf("bundle: %s, %s", format.Short(index.HashOf(bundle.Path)), bytesText(bundle.Size))
+		}
 	}
 	if len(r.result.Page) > 0 {
-		c.printf("page: %s", r.pathOf("index.html"))
-	}
-	for _, label := range r.Labels {
-		c.printf("label: %s", label)
+		c.printf("page: %s", path.Join(path.Dir(r.Index), "index.html"))
 	}
 	r.printCorrection(c)
-	c.printf("index: %s", r.Index)
 	if r.Commit != "" {
-		c.printf("commit: %s", r.Commit)
+		c.printf("commit: %s", format.Short(r.Commit))
 	}
 }
 
 func (r *publishReport) printHeadline(c *console) {
-	what := countText(len(r.result.Snapshots), "snapshot", "") + " and " + countText(len(r.result.Seeds), "seed", "")
+	what, where := r.countEntries(), r.target
 	if r.plan != nil {
-		what = "the canonical generation " + r.plan.Generation
+		what = "generation " + format.Short(r.plan.Generation)
+	}
+	if len(r.Labels) > 0 {
+		what += " (" + strings.Join(r.Labels, ", ") + ")"
+	}
+	if r.Preview != "" {
+		where = "preview " + r.Preview + " on " + where
 	}
 	switch {
 	case r.result.Outcome == index.Skipped:
-		c.printf("%s publish: skipped %s: %s.", r.tool, what, r.Message)
+		c.printf("skipped %s: %s", what, r.Message)
 	case r.result.Outcome == index.Unchanged:
-		c.printf("%s publish: unchanged: %s has nothing to gain from %s.", r.tool, r.target, what)
+		c.printf("unchanged: %s has nothing to gain from %s", where, what)
 	case r.DryRun:
-		c.printf("%s publish: dry run: would publish %s into %s.", r.tool, what, r.target)
+		c.printf("dry run: would publish %s to %s", what, where)
 	default:
-		c.printf("%s publish: PUBLISHED %s into %s.", r.tool, what, r.target)
+		c.printf("published %s to %s", what, where)
 	}
+}
+
+func (r *publishReport) countEntries() string {
+	return countText(len(r.result.Snapshots), "snapshot", "") + " and " + countText(len(r.result.Seeds), "seed", "")
 }
 
 func (r *publishReport) printSnapshot(c *console, m index.Merged[index.Snapshot]) {
-	c.printf("generation: %s\n  stream: %s\n  processor: %s", m.Key, m.Entry.Stream, m.Entry.Processor)
-	if len(m.Siblings) > 0 {
-		const text = "new processor: %s is the first of its generation here; " +
-			"builds of the processors below keep their own last snapshots."
-		c.printf(text, m.Entry.Processor)
+	name := "snapshot"
+	if r.plan == nil {
+		name += " of " + format.Short(m.Key)
 	}
-	for _, processor := range m.Siblings {
-		c.printf("  held: %s", processor)
-	}
-	switch p := r.plan; {
+	switch {
+	case r.result.Outcome == index.Skipped: // the headline has said why
 	case m.Why != "":
-		c.printf("%s: %s; the entry stays at cut %d", m.Outcome, m.Why, m.Entry.Cut)
-		return
-	case p != nil:
-		c.printf("indexer: %s\ncut: %d (folded through %d, finality %d)", p.Indexer, p.Cut, p.Tip, p.Finality)
-		c.printf("takenAt: %d (%s)\nhistory: %s (floor %d)", p.TakenAt.Number, p.TakenAt.Hash, p.History, p.Floor)
+		c.printf("%s %s: %s; the entry stays at cut %d", name, m.Outcome, m.Why, m.Entry.Cut)
+	case m.Outcome == index.Published:
+		c.printf("%s: %s, %s, at cut %d", name, format.Short(m.Entry.ContentHash), bytesText(m.Body.Size), m.Entry.Cut)
 	default:
-		c.printf("cut: %d\ntakenAt: %d (%s)", m.Entry.Cut, m.Entry.TakenAt.Number, m.Entry.TakenAt.Hash)
+		c.printf("%s: %s, at cut %d, %s", name, format.Short(m.Entry.ContentHash), m.Entry.Cut, m.Outcome)
 	}
-	r.printBody(c, m.Body, m.Entry.ContentHash)
+	if len(m.Siblings) > 0 {
+		const text = "new processor: %s; builds of earlier ones keep their own last snapshots"
+		c.printf(text, format.Short(m.Entry.Processor))
+	}
 }
 
-func (r *publishReport) printSeed(c *console, m index.Merged[index.Seed]) {
-	if m.Why != "" {
+func printSeed(c *console, m index.Merged[index.Seed]) {
+	hash, blocks := format.Short(m.Entry.ContentHash), m.Entry.Coverage
+	switch {
+	case m.Why != "":
 		c.printf("seed %s: %s", m.Outcome, m.Why)
-		return
+	case m.Outcome == index.Published:
+		events := countText(int(m.Entry.Events), "event", "")
+		c.printf(
+			"seed: %s, %s, %s of blocks %d to %d",
+			hash,
+			bytesText(m.Body.Size),
+			events,
+			blocks.FromBlock,
+			blocks.ToBlock,
+		)
+	default:
+		c.printf("seed: %s, to block %d, %s", hash, blocks.ToBlock, m.Outcome)
 	}
-	r.printBody(c, m.Body, m.Entry.ContentHash)
-	c.printf("seed: %s\n  streamDigest: %s", r.pathOf(m.Body.Path), m.Key)
-	c.printf("  coverage: %d -> %d", m.Entry.Coverage.FromBlock, m.Entry.Coverage.ToBlock)
-	c.printf("  events: %d\n  contentHash: %s", m.Entry.Events, m.Entry.ContentHash)
-}
-
-func (r *publishReport) printBody(c *console, body index.Placed, contentHash string) {
-	c.printf("body: %s%s\n  contentHash: %s", r.pathOf(body.Path), alreadyThere(body), contentHash)
-}
-
-func alreadyThere(body index.Placed) string {
-	if body.Existed {
-		return " (already there, left as it was)"
-	}
-	return ""
 }
 
 func (r *publishReport) printAsMirror(c *console) {
@@ -104,7 +114,7 @@ func (r *publishReport) printAsMirror(c *console) {
 		p.Message = "mirror " + r.target + ": " + p.Message
 		c.explain(p)
 	case r.Commit != "":
-		c.printf("mirror: %s: %s, commit %s", r.target, r.Outcome, r.Commit)
+		c.printf("mirror: %s: %s, commit %s", r.target, r.Outcome, format.Short(r.Commit))
 		r.printCorrection(c)
 	case r.DryRun && r.result.Outcome == index.Published:
 		c.printf("mirror: %s: would be published", r.target)

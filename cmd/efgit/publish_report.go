@@ -3,8 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"path"
-	"path/filepath"
 	"slices"
 
 	"github.com/efgit/efgit/format"
@@ -42,7 +40,6 @@ type publishReport struct {
 
 	plan   *produce.Plan // nil if there was no database
 	result *index.Result // nil after a refusal or a failure
-	tool   string        // whose report it is: --out stands in for etherfold
 	target string
 }
 
@@ -64,10 +61,7 @@ func newPublishReports(prepared publish.Prepared, targets []publish.Target, dryR
 
 func newPublishReport(prepared publish.Prepared, target publish.Target, dryRun bool) *publishReport {
 	r := &publishReport{Repo: target.Repo, DryRun: dryRun, Warnings: target.Warnings}
-	r.plan, r.tool, r.target = prepared.Plan, "efgit", target.Name
-	if target.Repo == "" {
-		r.tool = "etherfold"
-	}
+	r.plan, r.target = prepared.Plan, target.Name
 	if len(prepared.Offer.Snapshots) == 1 {
 		r.Generation = prepared.Offer.Snapshots[0].Generation
 	}
@@ -98,14 +92,6 @@ func (r *publishReport) setResult(result *index.Result) {
 			r.Seed = &m.Entry
 		}
 	}
-}
-
-// pathOf returns the place of a file that is beside the index.
-func (r *publishReport) pathOf(file string) string {
-	if r.Repo == "" {
-		return filepath.Join(filepath.Dir(r.Index), file)
-	}
-	return path.Join(path.Dir(r.Index), file)
 }
 
 func (r *publishReport) exitCode() int {

@@ -66,8 +66,8 @@ func (s *Story) Tell() (generation string, err error) {
 	s.show(Refused, "publish --db game.db --repo site.git")
 	s.say("Find the first wrong publication. Then vouch for the new database, which withdraws it.")
 	s.show(Faults, "verify --history --db game.db --repo site.git")
-	s.excerpt(5, "publish --db game.db --repo site.git --correct", func(_ int, line string) bool {
-		return strings.HasPrefix(line, "cut:") || strings.HasPrefix(line, "withdrawn:")
+	s.excerpt(5, "publish --db game.db --repo site.git --correct", func(place int, line string) bool {
+		return place == 0 || strings.HasPrefix(line, "withdrawn:")
 	})
 
 	s.say("A pull request doubles the price of pumpkins. Its new bundle is a new generation: preview it.")
