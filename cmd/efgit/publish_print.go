@@ -2,6 +2,7 @@ package main
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/efgit/efgit/format"
@@ -30,7 +31,8 @@ func (r *publishReport) print(c *console) {
 			c.printf("bundle: %s, %s", format.Short(index.HashOf(bundle.Path)), bytesText(bundle.Size))
 		}
 	}
-	if len(r.result.Page) > 0 {
+	// The page's timeline changes with every publication, which is no news.
+	if slices.ContainsFunc(r.result.Page, func(f index.File) bool { return f.Path == "index.html" }) {
 		c.printf("page: %s", path.Join(path.Dir(r.Index), "index.html"))
 	}
 	r.printCorrection(c)

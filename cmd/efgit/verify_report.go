@@ -21,6 +21,8 @@ type checkReport struct {
 	Dir     string        `json:"dir,omitempty"`
 	URL     string        `json:"url,omitempty"`
 	Mirrors []checkReport `json:"mirrors,omitempty"`
+
+	isMirror bool
 }
 
 // reportChecks ends with the exit code of the first location that is not sound.
@@ -31,8 +33,8 @@ func reportChecks(c *console, outcomes []check.Outcome) error {
 	}
 	var reports []checkReport
 	exitCode := exitDone
-	for _, outcome := range outcomes {
-		r := checkReport{Report: outcome.Report}
+	for i, outcome := range outcomes {
+		r := checkReport{Report: outcome.Report, isMirror: i > 0}
 		if several {
 			r.Dir, r.URL = outcome.Location.Dir, verify.Printable(outcome.Location.URL)
 			if r.Dir == "" && r.URL == "" {
@@ -67,6 +69,9 @@ func (r *checkReport) print(c *console, err error) int {
 	printFaults(c, where, r.Report)
 	printVerdict(c, r.Report)
 	for _, history := range r.Histories {
+		if r.isMirror {
+			history.Rollback = "" // a mirror that is rolled back alone stops every run on the first repository
+		}
 		printHistory(c, history)
 	}
 	if r.BodiesSkipped {

@@ -102,6 +102,11 @@ func (c Chain) OfBranch(ctx context.Context, tip *gitlayout.Tip, s *history.Stat
 		c.ofRoom(tip, s).named("room", ""),
 		ofRepository(s).named("repository", ""),
 	)
+	for i, link := range links {
+		if s.Damage != "" && link.Reason == verify.NoEntry {
+			links[i] = unchecked("the damage may have taken its entry").named(link.Name, link.Subject)
+		}
+	}
 	return links, context.Cause(ctx)
 }
 
