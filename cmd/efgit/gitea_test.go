@@ -108,6 +108,8 @@ func TestPublishingToGitea(t *testing.T) {
 		t.Errorf("the clone is not the sound commit %s: %v, %v", tip, cuts, err)
 	}
 
+	checkKeeperOnGitea(t, owner)
+
 	stranger, _ := newSSHKey(t)
 	job.failsAtOnce(overHTTP, "credentials", "EFGIT_TOKEN", "EFGIT_TOKEN="+strings.Repeat("0", 40))
 	job.failsAtOnce(overSSH, "credentials", "Permission denied", ssh(stranger, knownHosts))

@@ -89,10 +89,14 @@ func (continuing) Judge(_ context.Context, revisions []index.Revision) ([]index.
 	return slices.Repeat([]index.Verdict{index.Unknown}, len(revisions)), nil
 }
 
+// BundleFile returns a bundle under the name of its content.
+func BundleFile(bundle []byte) index.File {
+	return index.FileOf(index.BundleBody.Name(identity.Processor(bundle)), bundle)
+}
+
 // WithBundle adds a version's bundle to an offer.
 func WithBundle(version int, o index.Offer) index.Offer {
-	name := index.BundleBody.Name(identity.Processor(Bundle(version)))
-	o.Bundles = []index.File{index.FileOf(name, Bundle(version))}
+	o.Bundles = []index.File{BundleFile(Bundle(version))}
 	return o
 }
 

@@ -49,9 +49,24 @@ func (r *Repo) pushKept(ctx context.Context, u Update, objects []Object) (err er
 	if err := r.pushFirst(ctx, u, objects); err != nil {
 		return err
 	}
-	// The push has landed. If the keeper does not follow, the next push tries again.
-	_ = first.push(ctx, Update{Ref: keeper.Ref, Old: keeper.Old, New: u.New}, nil)
+	keeper.follow(ctx, first, u)
 	return nil
+}
+
+// follow moves the keeper after an update that has landed. If that fails, the next push tries again.
+// An earlier writer may have moved it meanwhile, so the writer of the branch's tip goes on until it has.
+func (k Keeper) follow(ctx context.Context, s store, landed Update) {
+	for errors.Is(s.push(ctx, Update{Ref: k.Ref, Old: k.Old, New: landed.New}, nil), ErrLostRace) {
+		// In this order, a keeper that a later writer has moved is never moved back.
+		moved, err := s.ref(ctx, k.Ref)
+		if err != nil || moved == k.Old {
+			return
+		}
+		if tip, err := s.ref(ctx, landed.Ref); err != nil || tip != landed.New {
+			return
+		}
+		k.Old = moved
+	}
 }
 
 // checkKeeper learns from an advertisement whether an update's keeper can go along with it.

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // pushWithoutGit does what receive-pack does in a repository that has no hooks.
@@ -42,14 +43,13 @@ func (l *local) swap(ctx context.Context, u Update) error {
 	}
 	path := filepath.Join(l.dir, u.Ref)
 	if u.New.IsZero() {
-		packed, err := l.packedRefs()
-		if err != nil {
+		if err := l.unpack(u.Ref); err != nil {
 			return err
 		}
-		if packed[u.Ref] != "" {
-			return errors.New("only git can delete a branch that it has packed")
+		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
-		return os.Remove(path)
+		return nil
 	}
 	if !l.holds([]Object{{ID: u.New}}) {
 		return racedGC(fmt.Errorf("commit %s: %w", u.New, fs.ErrNotExist))
@@ -58,4 +58,25 @@ func (l *local) swap(ctx context.Context, u Update) error {
 		_ = os.Remove(path) // an empty folder that deleted branches left
 	}
 	return renameSynced(path+".lock", path)
+}
+
+// unpack takes a ref out of packed-refs, as git does before it deletes the ref's own file.
+func (l *local) unpack(ref string) error {
+	packed, err := l.packedRefs()
+	if err != nil || packed[ref] == "" {
+		return err
+	}
+	path := filepath.Join(l.dir, "packed-refs")
+	lock, err := os.OpenFile(path+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, l.fileMode())
+	if err != nil {
+		return err
+	}
+	text, err := os.ReadFile(path)
+	if err == nil {
+		_, err = lock.WriteString(strings.Replace(string(text), packed[ref]+" "+ref+"\n", "", 1))
+	}
+	if err := errors.Join(err, lock.Chmod(l.fileMode()), lock.Sync(), lock.Close()); err != nil {
+		return errors.Join(err, os.Remove(lock.Name()))
+	}
+	return renameSynced(lock.Name(), path)
 }

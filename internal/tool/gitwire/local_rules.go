@@ -70,10 +70,12 @@ func firstSettingForGit(config gitConfig) string {
 	return ""
 }
 
-// refuseDenied applies receive.denyDeletes and receive.denyNonFastForwards.
+// refuseDenied applies receive.denyDeletes and receive.denyNonFastForwards, which git applies only to branches.
 func (l *local) refuseDenied(u Update, objects []Object) error {
 	config, deletes := l.pushConfig(), u.New.IsZero()
 	switch {
+	case !strings.HasPrefix(u.Ref, "refs/heads/"):
+		return nil
 	case deletes && isTrue(config.get("receive.denydeletes")):
 		return refused(l, "deletion prohibited", "receive.denyDeletes is set")
 	case !deletes && isTrue(config.get("receive.denynonfastforwards")) && u.rewrites(objects):
