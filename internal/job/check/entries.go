@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xhit/go-str2duration/v2"
-
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
@@ -144,15 +142,17 @@ func (c *checker) checkNewest(generations []string, wanted string) []Fault {
 	case len(generations) == 0:
 		return []Fault{newFault(verify.NoEntry, index.FileName, "the index has no entry at all")}
 	}
-	newest := slices.MaxFunc(generations, c.compareSaved)
-	e := c.entry(newest)
-	if c.Now.Sub(e.Saved()) <= c.MaxAge {
-		return nil
+	// Any fresh entry will do, so that one wrong clock does not fail the monitor until its date comes.
+	var stale error
+	for _, generation := range slices.SortedFunc(slices.Values(generations), c.compareSaved) {
+		name := "generation " + generation
+		if strings.HasPrefix(wanted, "label ") {
+			name += ", of the " + wanted + ","
+		}
+		stale = verify.CheckAge(name, c.entry(generation), c.Now, c.MaxAge)
+		if stale == nil {
+			return nil
+		}
 	}
-	name := "generation " + newest
-	if strings.HasPrefix(wanted, "label ") {
-		name += ", of the " + wanted + ","
-	}
-	const stale = "%s was last published at %s, more than %s ago"
-	return []Fault{newFault(Stale, index.FileName, stale, name, e.SavedAt, str2duration.String(c.MaxAge))}
+	return []Fault{faultOf(index.FileName, stale)}
 }
