@@ -6,6 +6,7 @@ import {fill, h} from './dom.js';
 import {faultOf} from './faults.js';
 import {probe} from './network.js';
 import {ago, chip, choice, digest, footnote, mark, notice, section, tag, warning} from './parts.js';
+import {signatureOf} from './signature.js';
 import {latestOf} from './site.js';
 import {go, NO_ROWS_CHOSEN} from './view.js';
 import {PREVIEW} from './watch.js';
@@ -104,7 +105,7 @@ function row(generation, published) {
 	const origin = h('small', {}, 'processor ', digest(processor), ' · stream ', digest(stream));
 	return choice(
 		{group: 'generation', value: key, change},
-		h('span', {class: 'name'}, name, origin),
+		h('span', {class: 'name'}, name, origin, h('small', {}, signatureOf(generation))),
 		fact('Cut', number(cut)),
 		fact('Published', ago(saved)),
 		fact('Size', sizeText(generation)),
@@ -118,7 +119,7 @@ function row(generation, published) {
 function seedLine(seed, published) {
 	return footnote(
 		['Stream ', digest(seed.key), ` has a seed: ${count(seed.events, 'event')} up to block ${number(seed.toBlock)}, `],
-		[sizeText(seed), ', published ', ago(seed.saved), '. '],
+		[sizeText(seed), ', published ', ago(seed.saved), ', ', signatureOf(seed), '. '],
 		faultTag(seed, published),
 	);
 }
