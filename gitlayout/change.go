@@ -88,6 +88,12 @@ func (b *Branch) push(ctx context.Context, tip *Tip, commits []Commit) (Written,
 	if joined := commits[0].Joins; joined != nil && tip.Git.ID.IsZero() {
 		pack = joined.Git.NewPack()
 	}
+	if !b.Options.DryRun {
+		if err := b.stamp(ctx, pack, commits); err != nil {
+			return Written{}, err
+		}
+		commits = tip.withTimelines(ctx, commits)
+	}
 	written := Written{Changed: true}
 	for _, c := range commits {
 		if err := b.commit(ctx, pack, c); err != nil {
@@ -110,6 +116,21 @@ func (b *Branch) push(ctx context.Context, tip *Tip, commits []Commit) (Written,
 	return written, nil
 }
 
+// stamp tells the events who makes them, when and from what, as the log will.
+func (b *Branch) stamp(ctx context.Context, pack *gittree.Pack, commits []Commit) error {
+	committer, err := pack.Committer(ctx)
+	if err != nil {
+		return err
+	}
+	now := b.Now()
+	for i := range commits {
+		e := &commits[i].Event
+		e.Time, e.Author, e.Signed = now, committer.Author(), committer.Signs()
+		e.SourceCommit, e.Run = cmp.Or(e.SourceCommit, b.Options.SourceCommit), b.Options.Run
+	}
+	return nil
+}
+
 func (b *Branch) commit(ctx context.Context, pack *gittree.Pack, c Commit) error {
 	if err := pack.Edit(ctx, c.Edits); err != nil || b.Options.DryRun {
 		return err
@@ -119,7 +140,7 @@ func (b *Branch) commit(ctx context.Context, pack *gittree.Pack, c Commit) error
 		parents = append(parents, pack.Head)
 	}
 	if c.Joins != nil && c.Joins.Git.ID != pack.Head {
-		return pack.Commit(ctx, append(parents, c.Joins.Git.ID), c.Subject+"\n", b.Options.Now())
+		return pack.Commit(ctx, append(parents, c.Joins.Git.ID), c.Subject+"\n", c.Event.Time)
 	}
 	e := c.Event
 	indexBlob, err := pack.Find(ctx, layout.Layout{Home: e.Prefix}.Index(e.Preview))
@@ -127,6 +148,5 @@ func (b *Branch) commit(ctx context.Context, pack *gittree.Pack, c Commit) error
 		return err
 	}
 	e.Index = gittree.Text(indexBlob)
-	e.SourceCommit, e.Run = cmp.Or(e.SourceCommit, b.Options.SourceCommit), b.Options.Run
-	return pack.Commit(ctx, parents, e.message(cmp.Or(c.Subject, subjectOf(e))), b.Options.Now())
+	return pack.Commit(ctx, parents, e.message(cmp.Or(c.Subject, subjectOf(e))), e.Time)
 }

@@ -35,6 +35,8 @@ const (
 type Event struct {
 	Commit  string    `json:"commit"`
 	Time    time.Time `json:"time"`
+	Author  string    `json:"author,omitempty"`  // "Name <email>"; "" in the summary of an earlier release
+	Signed  bool      `json:"signed,omitempty"`  // the commit has a signature, which efgit does not check
 	Foreign bool      `json:"foreign,omitempty"` // worked out from indexes, since efgit did not make the commit
 
 	Action  string `json:"action"`

@@ -101,6 +101,7 @@ func EventOf(c *object.Commit) Event {
 		e = Event{Foreign: true}
 	}
 	e.Commit, e.Time = c.Hash.String(), c.Committer.When.UTC()
+	e.Author, e.Signed = c.Author.Name+" <"+c.Author.Email+">", c.PGPSignature != ""
 	return e
 }
 

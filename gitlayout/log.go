@@ -3,7 +3,6 @@ package gitlayout
 import (
 	"context"
 	"iter"
-	"time"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
@@ -18,15 +17,10 @@ func (t *Tip) Log(ctx context.Context, expected int) iter.Seq2[Record, error] {
 	return t.recordsOf(ctx, t.Events(ctx, commitsPerRecord*expected))
 }
 
-// Standing yields the indexes as they stood at a time: for each entry, the record that set it, newest first.
-func (t *Tip) Standing(ctx context.Context, at time.Time) iter.Seq2[Record, error] {
+// Standing yields the indexes as they stood after some events: for each entry, the record that set it, newest first.
+func (t *Tip) Standing(ctx context.Context, events Events) iter.Seq2[Record, error] {
 	return t.recordsOf(ctx, func(yield func(Event, error) bool) {
-		events, err := t.AllEvents(ctx)
-		if err != nil {
-			yield(Event{}, err)
-			return
-		}
-		for _, e := range events.Until(at).Standing() {
+		for _, e := range events.Standing() {
 			if !yield(e, nil) {
 				return
 			}

@@ -20,7 +20,7 @@ func (t *Tip) Events(ctx context.Context, expected int) iter.Seq2[Event, error] 
 		const largestBatch = 1024
 		size := min(cmp.Or(expected, largestBatch), largestBatch)
 		var batch []*object.Commit
-		for c, err := range t.Git.History(ctx, expected) {
+		for c, err := range t.commits(ctx, expected) {
 			if err != nil {
 				yield(Event{}, err)
 				return
@@ -74,8 +74,12 @@ func (t *Tip) EventsSince(ctx context.Context, ancestor *Tip) (Events, error) {
 	if err != nil {
 		return nil, err
 	}
-	events, err := t.Branch.eventsOf(ctx, commits)
-	return slices.DeleteFunc(events, func(e Event) bool { return !t.Branch.concerns(e) }), err
+	return t.Branch.ownEventsOf(ctx, commits)
+}
+
+func (b *Branch) ownEventsOf(ctx context.Context, commits []*object.Commit) (Events, error) {
+	events, err := b.eventsOf(ctx, commits)
+	return slices.DeleteFunc(events, func(e Event) bool { return !b.concerns(e) }), err
 }
 
 func (b *Branch) eventsOf(ctx context.Context, batch []*object.Commit) ([]Event, error) {
@@ -103,16 +107,23 @@ func (b *Branch) eventsOf(ctx context.Context, batch []*object.Commit) ([]Event,
 		if tips == nil {
 			continue
 		}
-		indexes := make([]Entries, len(tips))
-		for j, tip := range tips {
-			in, err := tip.Entries(ctx, "")
-			if err != nil {
-				return nil, err
-			}
-			indexes[j] = in
+		if err := events[i].compare(ctx, tips...); err != nil {
+			return nil, err
 		}
-		events[i].Action = ActionPublish
-		events[i].Entries = indexes[0].ChangesSince(indexes[1:]...)
 	}
 	return events, nil
+}
+
+// compare works out what a foreign commit did, from its index and then those of its parents.
+func (e *Event) compare(ctx context.Context, tips ...*Tip) error {
+	indexes := make([]Entries, len(tips))
+	for i, tip := range tips {
+		in, err := tip.Entries(ctx, "")
+		if err != nil {
+			return err
+		}
+		indexes[i] = in
+	}
+	e.Action, e.Entries = ActionPublish, indexes[0].ChangesSince(indexes[1:]...)
+	return nil
 }

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/tool/gittree"
+	"github.com/efgit/efgit/verify"
 )
 
 // Events are a publication's, newest first.
@@ -37,9 +39,30 @@ func (events Events) Sizes() map[string]int64 {
 	return sizes
 }
 
-// Until leaves out the events that came after a time.
-func (events Events) Until(at time.Time) Events {
-	return slices.DeleteFunc(slices.Clone(events), func(e Event) bool { return e.Time.After(at) })
+// EventsUntil returns the log as it was at a time. An event takes effect no sooner than those before it,
+// so that no later commit can change the past, however it is dated.
+//
+// An event whose date is still to come had a wrong clock. It takes effect with the next one, and holds none back.
+func (t *Tip) EventsUntil(ctx context.Context, at time.Time) (Events, error) {
+	events, err := t.AllEvents(ctx)
+	if err != nil {
+		return nil, err
+	}
+	future := t.Branch.Now().Add(verify.ClockSkew)
+	newest := len(events)
+	for i, e := range slices.Backward(events) {
+		if !e.Time.After(at) {
+			newest = i
+		} else if !e.Time.After(future) {
+			break
+		}
+	}
+	isDatedBefore := func(e Event) bool { return !e.Time.After(at) }
+	if i := slices.IndexFunc(events[:newest], isDatedBefore); i >= 0 {
+		const text = "commit %s is dated %s, and does not count yet, since it follows one with a later date"
+		t.Branch.Warn(text, format.Short(events[i].Commit), events[i].Time.Format(time.RFC3339))
+	}
+	return events[newest:], nil
 }
 
 // Standing returns the events whose entries no later event has replaced or dropped, with those entries alone.

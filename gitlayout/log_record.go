@@ -1,6 +1,7 @@
 package gitlayout
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -32,16 +33,23 @@ type Record struct {
 	Seed       *SeedNote `json:"seed,omitempty"` // published with this snapshot
 	Flags      []string  `json:"flags"`
 
-	Labels       []string `json:"labels,omitempty"`   // that the run pointed at the generation
-	Withdrew     int      `json:"withdrew,omitempty"` // snapshots and seeds that the commit withdrew
-	Epoch        int64    `json:"epoch,omitempty"`    // that the commit began
-	Added        int      `json:"added,omitempty"`    // bodies that a commit with no entry added
-	Removed      int      `json:"removed,omitempty"`  // bodies
-	Target       string   `json:"target,omitempty"`   // the hash pinned, or the preview promoted
+	Labels       []string `json:"labels,omitempty"`      // that the run pointed at the generation
+	Withdrew     int      `json:"withdrew,omitempty"`    // snapshots and seeds that the commit withdrew
+	Epoch        int64    `json:"epoch,omitempty"`       // that the commit began for this generation or seed
+	OtherEpochs  []Epoch  `json:"otherEpochs,omitempty"` // that it began for those that have no record
+	Added        int      `json:"added,omitempty"`       // bodies that a commit with no entry added
+	Removed      int      `json:"removed,omitempty"`     // bodies
+	Target       string   `json:"target,omitempty"`      // the hash pinned, or the preview promoted
 	Note         string   `json:"note,omitempty"`
 	SourceCommit string   `json:"sourceCommit,omitempty"`
 	Run          string   `json:"run,omitempty"`
+
+	Author string `json:"author,omitempty"` // "Name <email>"
+	Signed *bool  `json:"signed,omitempty"` // whether the commit has a signature; nil if its author is not known either
 }
+
+// Key returns the record's generation, or the stream of its seed.
+func (r Record) Key() string { return cmp.Or(r.Generation, r.Stream) }
 
 // Publishes reports whether the record is a generation's publication, and not a repair, a loss or a seed.
 func (r Record) Publishes() bool {
@@ -85,6 +93,13 @@ func (e Event) Records() []Record {
 		}
 	}
 	records[0].Withdrew = e.Withdrawn
+	for _, epoch := range e.Epochs {
+		if at := slices.IndexFunc(records, func(r Record) bool { return r.Key() == epoch.Key }); at >= 0 {
+			records[at].Epoch = epoch.Epoch
+		} else {
+			records[0].OtherEpochs = append(records[0].OtherEpochs, epoch)
+		}
+	}
 	return records
 }
 
@@ -103,6 +118,9 @@ func (e Event) record(f Fact) Record {
 		Generation: f.Generation, Stream: f.Stream, Processor: f.Processor, Cut: f.Cut, Body: f.Body, Size: f.Size,
 		Flags: []string{}, Note: e.Note, SourceCommit: e.SourceCommit, Run: e.Run,
 	}
+	if e.Author != "" {
+		r.Author, r.Signed = e.Author, new(e.Signed)
+	}
 	if e.targetGeneration() == "" {
 		r.Target = e.Target
 	}
@@ -117,9 +135,6 @@ func (e Event) record(f Fact) Record {
 	}
 	if f.Lost && e.Foreign {
 		r.Flags = append(r.Flags, FlagEntryLost)
-	}
-	if at := slices.IndexFunc(e.Epochs, func(epoch Epoch) bool { return epoch.Key == f.Key() }); at >= 0 {
-		r.Epoch = e.Epochs[at].Epoch
 	}
 	if f.Lowered {
 		r.Flags = append(r.Flags, FlagRollback)

@@ -46,7 +46,9 @@ func TestStandingIsTheIndexAsItWas(t *testing.T) {
 	w.Foreign(world.Checkout.Deploy)
 	for hour, want := range []string{"[]", "[100]", "[110 100]", "[120 110 100]", "[200 120 110]", "[200 110]", "[]"} {
 		var cuts []int64
-		for r, err := range w.Tip().Standing(w.Context(), start.Add(time.Duration(hour)*time.Hour)) {
+		then, err := w.Tip().EventsUntil(w.Context(), start.Add(time.Duration(hour)*time.Hour))
+		w.OK(err)
+		for r, err := range w.Tip().Standing(w.Context(), then) {
 			w.OK(err)
 			cuts = append(cuts, r.Cut)
 		}

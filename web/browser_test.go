@@ -19,7 +19,6 @@ import (
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/testkit/chromium"
 	"github.com/efgit/efgit/internal/tool/statichost"
-	"github.com/efgit/efgit/web"
 )
 
 // change runs SQL on the game's database, where <ns> is its generation.
@@ -116,7 +115,7 @@ func testGenerations(t *testing.T, tab chromium.Tab, s *site) {
 }
 
 func testLongTimeline(t *testing.T, tab chromium.Tab, s *site) {
-	s.page = web.Page(hourly(10_549))
+	s.hadHourly(10_549)
 	s.play(1)
 	s.show(t, tab, "/")
 	tab.Await("#timeline", "850 publications")

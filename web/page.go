@@ -7,8 +7,8 @@
 //
 //	index.html                       sealed with its own hash
 //	efgit-page/<version>/...         scripts and styles, never changed
-//	efgit-page/timeline.json         the latest publications
-//	efgit-page/timeline/<n>/<m>.json earlier ones, never changed
+//	efgit-page/timeline.json         the latest records of the log
+//	efgit-page/timeline/<n>/<m>.json earlier ones
 package web
 
 import (
@@ -20,23 +20,20 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/timeline"
 )
 
-// The reasons for which a page is refused.
-const (
-	ForeignPage        = "foreign-page"
-	UnreadableTimeline = "unreadable-timeline"
-)
+// ForeignPage is the reason of a refusal to replace an index.html that efgit did not write, or that was edited since.
+const ForeignPage = "foreign-page"
 
-// Page returns the page, for an offer. past gives the site's earlier
-// publications, in any order. It is called only when the site has no timeline
-// yet, and may be nil.
+// A Log returns the records of a merge, oldest first, for the timeline of a site that has no commits.
+type Log func(merged *index.Result) []any
+
+// Page returns the page, for an offer. On a branch log is nil, since each push copies the branch's own
+// log to the timeline. In a directory with no log, the timeline shows only the entries.
 //
-// A merge with the page is refused as [ForeignPage] if the site has an
-// index.html that efgit did not write, or that was edited since.
-func Page(past func(context.Context) ([]Event, error)) index.Page {
-	return page{past}
-}
+// A merge with the page may be refused as [ForeignPage].
+func Page(log Log) index.Page { return page{log} }
 
 // Has reports whether site has the page, of this or any other version of efgit.
 func Has(ctx context.Context, site index.Site) (bool, error) {
@@ -44,42 +41,45 @@ func Has(ctx context.Context, site index.Site) (bool, error) {
 	return isSealed(html), err
 }
 
-// Record returns the files that put an event on a site's timeline, and that bring its page up to date.
-// It is for an act that merges nothing, such as a rollback. A site with no page or no timeline gets no files.
-func Record(ctx context.Context, site index.Site, event Event) ([]index.File, error) {
-	hasPage, err := Has(ctx, site)
-	if err != nil || !hasPage {
-		return nil, err
-	}
-	hasTimeline, err := site.Has(ctx, timelineFile)
-	if err != nil || !hasTimeline {
-		return nil, err
-	}
-	return page{}.filesWith(ctx, site, []Event{event})
-}
-
-type page struct {
-	past func(context.Context) ([]Event, error)
-}
+type page struct{ log Log }
 
 func (page) Current(ctx context.Context, site index.Site) (bool, error) {
 	if files, err := outdated(ctx, site); err != nil || len(files) > 0 {
 		return false, err
 	}
-	return site.Has(ctx, timelineFile)
+	files, err := timeline.Start(ctx, site)
+	return len(files) == 0, err
 }
 
 func (p page) Files(ctx context.Context, site index.Site, merged *index.Result) ([]index.File, error) {
-	return p.filesWith(ctx, site, publicationsOf(merged))
-}
-
-func (p page) filesWith(ctx context.Context, site index.Site, events []Event) ([]index.File, error) {
-	files, err := outdated(ctx, site)
+	fixed, err := outdated(ctx, site)
 	if err != nil {
 		return nil, err
 	}
-	timeline, err := p.extendTimeline(ctx, site, events)
-	return append(timeline, files...), err
+	files, err := p.timelineFiles(ctx, site, merged)
+	return append(files, fixed...), err
+}
+
+func (p page) timelineFiles(ctx context.Context, site index.Site, merged *index.Result) ([]index.File, error) {
+	if p.log == nil {
+		return timeline.Start(ctx, site)
+	}
+	head, err := timeline.Read(ctx, site)
+	if err != nil {
+		return nil, err
+	}
+	records := p.log(merged)
+	if head.IsCurrent() && len(records) == 0 {
+		return nil, nil
+	}
+	// If the directory is a branch's checkout, it no longer follows that log.
+	head.Through, head.Pending = "", 0
+	for _, record := range records {
+		if err := head.Add(record); err != nil {
+			return nil, err
+		}
+	}
+	return head.Files()
 }
 
 // outdated returns the page's fixed files that site lacks. index.html is last,

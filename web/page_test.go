@@ -3,6 +3,7 @@ package web_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -21,7 +22,14 @@ const timelineFile = "efgit-page/timeline.json"
 
 type timeline struct {
 	Chunks int
-	Events []web.Event
+	Events []event
+}
+
+type event struct {
+	Time               time.Time
+	Action, Generation string
+	Cut                int64
+	Body               string
 }
 
 // folder is a directory as web.Has takes it.
@@ -44,16 +52,24 @@ func paths(files []index.File) []string {
 	return paths
 }
 
-// hourly returns n publications of a generation, the newest first, that end before the sample game begins.
-func hourly(n int) func(context.Context) ([]web.Event, error) {
-	return func(context.Context) ([]web.Event, error) {
-		events := make([]web.Event, n)
-		for i := range events {
-			at := time.Date(2026, time.September, 1, -i, 0, 0, 0, time.UTC)
-			events[i] = web.Event{Time: at, Generation: strings.Repeat("a", 32), Cut: int64(n - i)}
-		}
-		return events, nil
+// hadHourly gives the site the timeline that the released efgit wrote of n hourly publications of a generation.
+// They end before the sample game begins.
+func (s *site) hadHourly(n int) {
+	var events []map[string]any
+	chunks := 0
+	write := func(path string) {
+		check(os.MkdirAll(filepath.Dir(filepath.Join(s.dir, path)), 0o755))
+		s.write(path, must(json.Marshal(map[string]any{"chunks": chunks, "events": events})))
 	}
+	for cut := 1; cut <= n; cut++ {
+		if len(events) == 100 {
+			write(fmt.Sprintf("efgit-page/timeline/%d/%d.json", chunks/100, chunks))
+			chunks, events = chunks+1, nil
+		}
+		at := time.Date(2026, time.September, 1, cut-n, 0, 0, 0, time.UTC)
+		events = append(events, map[string]any{"time": at, "generation": strings.Repeat("a", 32), "cut": cut})
+	}
+	write(timelineFile)
 }
 
 func TestALaterPublishWritesOnlyTheTimeline(t *testing.T) {
@@ -62,22 +78,20 @@ func TestALaterPublishWritesOnlyTheTimeline(t *testing.T) {
 		t.Error("an empty site has the page")
 	}
 	first, result := s.play(1)
-	firstHash := format.Short(result.Snapshots[0].Entry.ContentHash)
+	firstBody := result.Snapshots[0].Entry.Body
 	if written := paths(result.Page); !s.hasPage() || written[len(written)-1] != "index.html" {
 		t.Errorf("the first publish wrote %v", written)
 	}
 	if _, again := s.play(1); again.Outcome != index.Unchanged {
 		t.Errorf("a re-run is %s, and writes %v", again.Outcome, paths(again.Page))
 	}
-	s.page = web.Page(func(context.Context) ([]web.Event, error) { panic("the past is read again") })
 	second, result := s.play(2)
 	if written := paths(result.Page); !slices.Equal(written, []string{timelineFile}) {
 		t.Errorf("the second publish wrote %v", written)
 	}
-	secondHash := format.Short(result.Snapshots[0].Entry.ContentHash)
-	want := []web.Event{
-		{Time: first.Time, Generation: first.Generation, Cut: first.Cut, Hash: firstHash},
-		{Time: second.Time, Generation: second.Generation, Cut: second.Cut, Hash: secondHash},
+	want := []event{
+		{first.Time, "publish", first.Generation, first.Cut, firstBody},
+		{second.Time, "publish", second.Generation, second.Cut, result.Snapshots[0].Entry.Body},
 	}
 	if got := decode[timeline](s.read(timelineFile)).Events; !slices.Equal(got, want) {
 		t.Errorf("the timeline is %v, want %v", got, want)
@@ -87,7 +101,7 @@ func TestALaterPublishWritesOnlyTheTimeline(t *testing.T) {
 func TestTheTimelineCostsTheSameAfterYears(t *testing.T) {
 	const past = 2*365*24 - 21
 	s := newSite(t)
-	s.page = web.Page(hourly(past))
+	s.hadHourly(past)
 	s.play(1)
 	for hours := 2; hours <= 3; hours++ {
 		_, result := s.play(hours)
@@ -101,13 +115,13 @@ func TestTheTimelineCostsTheSameAfterYears(t *testing.T) {
 	}
 
 	head := decode[timeline](s.read(timelineFile))
-	var events []web.Event
+	var events []event
 	for n := range head.Chunks {
 		chunk := s.read(fmt.Sprintf("efgit-page/timeline/%d/%d.json", n/100, n))
 		events = append(events, decode[timeline](chunk).Events...)
 	}
 	events = append(events, head.Events...)
-	ascending := slices.IsSortedFunc(events, func(a, b web.Event) int { return int(a.Cut - b.Cut) })
+	ascending := slices.IsSortedFunc(events, func(a, b event) int { return int(a.Cut - b.Cut) })
 	if len(events) != past+3 || !ascending || len(head.Events) != 2 {
 		t.Errorf("%d events, %d of them in the head; ascending: %t", len(events), len(head.Events), ascending)
 	}
@@ -123,8 +137,8 @@ func TestAFileThatIsNotOursIsNeverOverwritten(t *testing.T) {
 		"an empty page":   {"index.html", web.ForeignPage, func([]byte) []byte { return nil }},
 		"an edited page":  {"index.html", web.ForeignPage, retitle},
 		"a longer page":   {"index.html", web.ForeignPage, func(b []byte) []byte { return append(b, "<p>Mine"...) }},
-		"half a timeline": {timelineFile, web.UnreadableTimeline, func(b []byte) []byte { return b[:20] }},
-		"other JSON":      {timelineFile, web.UnreadableTimeline, func([]byte) []byte { return []byte(`{"mine":1}`) }},
+		"half a timeline": {timelineFile, "unreadable-timeline", func(b []byte) []byte { return b[:20] }},
+		"other JSON":      {timelineFile, "unreadable-timeline", func([]byte) []byte { return []byte(`{"mine":1}`) }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)

@@ -8,7 +8,6 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/testkit/chromium"
 	"github.com/efgit/efgit/testrepos"
-	"github.com/efgit/efgit/web"
 )
 
 func TestThePageKeepsItsVisitorsPlaceInChromium(t *testing.T) {
@@ -79,7 +78,7 @@ func testNewsChangesNothing(t *testing.T, tab chromium.Tab, p *pages) {
 func testScrollAndTimeline(t *testing.T, tab chromium.Tab, _ *pages) {
 	const rowsTop = `Math.round(document.querySelector('#rows').getBoundingClientRect().top)`
 	s := newSite(t)
-	s.page = web.Page(hourly(1049))
+	s.hadHourly(1049)
 	s.play(8)
 	s.show(t, tab, "/#rows")
 	tab.Await("#rows, #timeline", "1–10 of", "850 publications")

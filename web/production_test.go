@@ -21,7 +21,6 @@ func TestProductionsPageInChromium(t *testing.T) {
 	t.Parallel()
 	runAll(t, map[string]func(*testing.T, chromium.Tab, *pages){
 		"a rollback":                       testRollback,
-		"a timeline of an older release":   testOlderTimeline,
 		"open over a publish and a prune":  testLeftOpen,
 		"answers that a publish outdates":  testOutdatedAnswers,
 		"a download that fails or hangs":   testBadDownload,
@@ -61,16 +60,6 @@ func testRollback(t *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await("#timeline", "hold released", "2 withdrawn, 1 rollback")
 	tab.Await("#generations .choice:has(:checked)", name+" latest")
 	wantWithout(t, tab, "#generations, #timeline", "held")
-}
-
-// The released timeline has no hashes and no rollbacks, so the page has only the ledger to go by.
-func testOlderTimeline(_ *testing.T, tab chromium.Tab, p *pages) {
-	rolledBack(p)
-	newer := regexp.MustCompile(`,"hash":"\w+"|,\{[^{}]*"action"[^{}]*\}`)
-	older := newer.ReplaceAllString(p.file(timelineFile), "")
-	p.answer(timelineFile, textOf(older))
-	tab.Visit(p.url + "/")
-	tab.Await("#timeline", "4 publications, 2 withdrawn, 1 rollback")
 }
 
 func testLeftOpen(t *testing.T, tab chromium.Tab, p *pages) {

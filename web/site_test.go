@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/job/page"
 	"github.com/efgit/efgit/produce"
 	"github.com/efgit/efgit/testrepos"
 	"github.com/efgit/efgit/web"
@@ -53,6 +54,9 @@ func (s *site) play(hours int) (testrepos.Folded, *index.Result) {
 
 func (s *site) publish() (result *index.Result, err error) {
 	s.withOffer(func(ctx context.Context, offer index.Offer) {
+		if s.page != nil {
+			offer.Page = web.Page(page.DirectoryLog(s.rules))
+		}
 		result, err = produce.Directory(ctx, s.dir, offer, s.rules, false)
 	})
 	return result, err

@@ -14,7 +14,6 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/testkit/chromium"
-	"github.com/efgit/efgit/web"
 )
 
 func TestViewsInChromium(t *testing.T) {
@@ -211,7 +210,7 @@ func testSortStaysWithItsEntity(_ *testing.T, tab chromium.Tab, p *pages) {
 
 func testTimelineGap(t *testing.T, tab chromium.Tab, _ *pages) {
 	s := newSite(t)
-	s.page = web.Page(hourly(349))
+	s.hadHourly(349)
 	s.play(1)
 	const lost = "efgit-page/timeline/0/1.json"
 	content := s.read(lost)

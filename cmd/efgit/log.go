@@ -27,7 +27,8 @@ type logCmd struct {
 func (logCmd) Help() string {
 	return `It downloads no body. A record is flagged withdrawn if its body has been declared wrong since, ` +
 		`corrected if the run had --correct, and foreign if efgit did not make the commit. ` +
-		`The flags entry-lost and rollback mark an entry that was dropped or lowered.
+		`The flags entry-lost and rollback mark an entry that was dropped or lowered. ` +
+		`The note signed says that the commit has a signature; git verify-commit says whose.
 
 Example:
 
@@ -48,19 +49,19 @@ func (cmd *logCmd) Run(ctx context.Context, c *console) error {
 				return err
 			}
 			header := []string{"GENERATION", "FIRST", "LAST", "CUT", "COUNT", "LONGEST GAP"}
-			return printLog(c, log, header, lives, lifeRow)
+			return printLog(c, log, header, lives, lifeRows)
 		}
 		log, err := query.Run(ctx, tip)
 		if err != nil {
 			return err
 		}
 		header := []string{"TIME", "COMMIT", "ACTION", "GENERATION", "CUT", "SIZE", "NOTES"}
-		return printLog(c, log, header, log.Records, recordRow)
+		return printLog(c, log, header, log.Records, recordRows)
 	})
 }
 
 // printLog prints the items as a table, or as one line of JSON each.
-func printLog[T any](c *console, log history.Log, header []string, items []T, row func(T) []string) error {
+func printLog[T any](c *console, log history.Log, header []string, items []T, rows func([]T) [][]string) error {
 	if log.HidPreviews && !c.json {
 		c.notef("Previews are left out; add --previews to see them.")
 	}
@@ -69,7 +70,7 @@ func printLog[T any](c *console, log history.Log, header []string, items []T, ro
 		return nil
 	}
 	if !c.json {
-		c.table(header, rowsOf(items, row))
+		c.table(header, rows(items))
 	}
 	for _, item := range items {
 		if err := c.emit(item); err != nil {
@@ -77,6 +78,29 @@ func printLog[T any](c *console, log history.Log, header []string, items []T, ro
 		}
 	}
 	return nil
+}
+
+// recordRows gives each new epoch a line, after that of the record that began it.
+func recordRows(records []gitlayout.Record) [][]string {
+	rows := make([][]string, 0, len(records))
+	for _, r := range records {
+		rows = append(rows, recordRow(r))
+		if r.Epoch != 0 {
+			rows = append(rows, epochRow(r, gitlayout.Epoch{Key: r.Key(), Epoch: r.Epoch}))
+		}
+		for _, epoch := range r.OtherEpochs {
+			rows = append(rows, epochRow(r, epoch))
+		}
+	}
+	return rows
+}
+
+func epochRow(r gitlayout.Record, e gitlayout.Epoch) []string {
+	var notes rowNotes
+	notes.add(r.Preview != "", r.Preview)
+	const text = "epoch %d of %s: players' tabs drop what they have of it, and start again from what is published"
+	notes.add(true, fmt.Sprintf(text, e.Epoch, format.Short(e.Key)))
+	return []string{timeText(r.Time), format.Short(r.Commit), "new epoch", "", "", "", notes.String()}
 }
 
 func recordRow(r gitlayout.Record) []string {
@@ -112,11 +136,17 @@ func notesOf(r gitlayout.Record) string {
 	notes.add(r.Removed > 0, "removed "+countText(r.Removed, "body", "bodies"))
 	notes.add(targetIsHash, format.Short(r.Target))
 	notes.add(!targetIsHash && r.Target != "", "from "+r.Target)
-	notes.add(r.Note != "", fmt.Sprintf("%q", r.Note))
+	if r.Note != "" {
+		notes.add(true, fmt.Sprintf("%q", r.Note))
+	}
+	notes.add(r.Author != "", "by "+r.Author)
+	notes.add(r.Signed != nil && *r.Signed, "signed")
 	notes.add(r.SourceCommit != "", "source "+format.Short(r.SourceCommit))
 	notes.add(r.Run != "", r.Run)
 	return notes.String()
 }
+
+func lifeRows(lives []*history.Life) [][]string { return rowsOf(lives, lifeRow) }
 
 func lifeRow(l *history.Life) []string {
 	var notes rowNotes

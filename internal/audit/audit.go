@@ -22,6 +22,10 @@ const (
 	FaultFalseTrailer = "false-trailer" // a commit's trailers do not say what it did
 )
 
+// Backdated is the reason of a warning that a commit is dated more than an hour before its parent, so one of the
+// two clocks was wrong. The order of the commits still says what followed what, and nothing needs repair.
+const Backdated = "backdated"
+
 // A Finding is a fault in history: a promise that a commit broke.
 type Finding struct {
 	Reason     string
@@ -30,6 +34,9 @@ type Finding struct {
 	Problem    string
 	RepairedBy string // the later commit that made it good, if there is one
 }
+
+// IsFault reports whether something is still wrong. Any other finding is a warning.
+func (f Finding) IsFault() bool { return f.RepairedBy == "" && f.Reason != Backdated }
 
 // Options limit or deepen an audit.
 type Options struct {

@@ -4,12 +4,15 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/object"
 
+	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/layout"
 	"github.com/efgit/efgit/internal/tool/gittree"
+	"github.com/efgit/efgit/verify"
 )
 
 // A step is one commit against one of its parents.
@@ -23,10 +26,15 @@ type step struct {
 	diff       []gittree.Difference
 }
 
-func (a *auditor) check(ctx context.Context, c *object.Commit, e, purpose gitlayout.Event) error {
-	parents, err := a.Parents(ctx, c)
-	if err != nil {
-		return err
+func (a *auditor) check(ctx context.Context, c *object.Commit, e, purpose gitlayout.Event) (err error) {
+	var parents []*gitlayout.Tip
+	for _, id := range c.ParentHashes {
+		parent, err := a.Git.Commit(ctx, id)
+		if err != nil {
+			return err
+		}
+		a.checkDate(c, parent, purpose)
+		parents = append(parents, a.TipOf(parent))
 	}
 	if len(parents) == 0 {
 		parents = []*gitlayout.Tip{{Branch: a.Branch, Git: a.Git.Empty()}}
@@ -47,6 +55,21 @@ func (a *auditor) check(ctx context.Context, c *object.Commit, e, purpose gitlay
 		}
 	}
 	return nil
+}
+
+func (a *auditor) checkDate(c, parent *object.Commit, purpose gitlayout.Event) {
+	own, theirs := c.Committer.When.UTC(), parent.Committer.When.UTC()
+	if theirs.Sub(own) <= verify.ClockSkew {
+		return
+	}
+	subject := "the commit"
+	if purpose.Commit != c.Hash.String() { // the log shows that one
+		subject = "the push of commit " + format.Short(purpose.Commit)
+	}
+	const problem = "%s is dated %s, before its parent %s of %s, so one of the two clocks was wrong"
+	f := gitlayout.Faultf(Backdated, problem,
+		subject, own.Format(time.RFC3339), format.Short(parent.Hash.String()), theirs.Format(time.RFC3339))
+	a.report(a.TipOf(c), a.Layout.Index(""), f)
 }
 
 func (s *step) diffBelow(ctx context.Context, dir string) (err error) {

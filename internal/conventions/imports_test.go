@@ -13,7 +13,7 @@ var layers = [][]string{
 	{"produce", "gitlayout", "web"},
 	{"internal/merge"},
 	{"verify"},
-	{"internal/ledger"},
+	{"internal/ledger", "internal/timeline"},
 	{"internal/publication", "internal/layout"},
 	{"format"},
 	{"internal/tool"},

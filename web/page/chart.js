@@ -2,23 +2,36 @@
 /** @import {Site} from './site.js' */
 import {h, svg} from './dom.js';
 import {chip} from './parts.js';
+import {publishes} from './record.js';
 import {count, DAY, HOUR, MINUTE, moment, number} from './words.js';
 
 const STEPS = [10 * MINUTE, ...[1, 3, 6, 12].map((n) => n * HOUR), ...[1, 2, 7, 14, 30, 91, 365].map((n) => n * DAY)];
 const MOST_MARKS = 7;
 
 /** How each kind of event is named, and how much of a lane's height its tick leaves free above and below. */
-export const KINDS = {
+const KINDS = {
 	published: {text: 'published', margin: 36},
 	withdrawn: {text: 'withdrawn', margin: 0},
 	rollback: {text: 'rolled back', margin: 10},
+	corrected: {text: 'corrected', margin: 0},
 	release: {text: 'hold released', margin: 22},
 };
 
 /** @type {(event: Event) => keyof typeof KINDS} */
-export function kindOf({action, withdrawn}) {
+function kindOf({action, flags, withdrawn}) {
 	if (action === 'rollback' || action === 'release') return action;
-	return withdrawn ? 'withdrawn' : 'published';
+	if (withdrawn) return 'withdrawn';
+	return flags.includes('corrected') ? 'corrected' : 'published';
+}
+
+/**
+ * Returns the events that have a tick, by their times. One wrong clock must not squeeze all others into a corner.
+ * @param {Event[]} events
+ */
+function ticked(events) {
+	const all = events.filter((event) => event.generation !== '' && (publishes(event) || kindOf(event) !== 'published'));
+	const past = all.filter(({time}) => time < Date.now() + DAY);
+	return (past.length > 0 ? past : all).sort((a, b) => b.time - a.time);
 }
 
 /** @type {(site: Site, key: string) => {key: string, hue?: number}} */
@@ -26,10 +39,12 @@ export const generationIn = (site, key) => site.generations.find((generation) =>
 
 /**
  * Draws a lane for each generation, with a tick for each event.
- * @param {Event[]} events the newest first
+ * @param {Event[]} records
  * @param {Site} site
  */
-export function chart(events, site) {
+export function chart(records, site) {
+	const events = ticked(records);
+	if (events.length === 0) return undefined;
 	const end = events[0].time;
 	const start = Math.min(events[events.length - 1].time, end - HOUR);
 	/** @param {number} time */
@@ -49,7 +64,7 @@ export function chart(events, site) {
 			{class: 'lane', 'data-hue': generation.hue, role: 'img', 'aria-label': label},
 			marks.map(({time}) => svg('line', {class: 'grid', x1: x(time), x2: x(time), y1: 0, y2: '100%'})),
 			svg('line', {class: 'span', x1: x(first), x2: x(last), y1: '50%', y2: '50%'}),
-			own.map((event) => tick(kindOf(event), x(event.time), `${moment(event.time)}, cut ${number(event.cut)}`)),
+			own.map((event) => tick(kindOf(event), x(event.time), whenOf(event))),
 		);
 		return [chip(generation), lane];
 	});
@@ -57,6 +72,9 @@ export function chart(events, site) {
 	const axis = svg('svg', {class: 'axis', 'aria-hidden': 'true'}, labels);
 	return h('div', {class: 'chart'}, rows.flat(), axis, legend(events));
 }
+
+/** @param {Event} event */
+const whenOf = ({time, cut}) => (Number.isNaN(cut) ? moment(time) : `${moment(time)}, cut ${number(cut)}`);
 
 /**
  * @param {keyof typeof KINDS} kind

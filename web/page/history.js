@@ -1,18 +1,28 @@
-// The timeline's files, as timeline.go writes them.
+// The timeline's files, as internal/timeline writes them.
 
 /** @import {Published} from './watch.js' */
 import {messageOf} from '../reader/refusal.js';
-import {integer, text, time} from './members.js';
+import {integer, list, text, time} from './members.js';
 import {readOptional} from './network.js';
-import {short} from './words.js';
 
 /**
- * @typedef {object} Event
+ * @typedef {object} Event a record of `efgit log`. A text that it lacks is empty
  * @property {number} time
+ * @property {string} action
  * @property {string} generation
- * @property {number} cut
- * @property {string} action empty for a publication, else `rollback` or `release`
- * @property {string} hash the first digits of a publication's content hash; an older efgit wrote none
+ * @property {string} stream
+ * @property {number} cut NaN if it sets no entry
+ * @property {string} body
+ * @property {string[]} flags
+ * @property {string[]} labels
+ * @property {string} target
+ * @property {number} withdrew
+ * @property {number} epochs how many it began
+ * @property {string} note
+ * @property {string} author
+ * @property {string} commit empty in the latest push, since a commit cannot hold its own id
+ * @property {string} sourceCommit
+ * @property {string} run
  * @property {boolean} [withdrawn]
  */
 
@@ -55,48 +65,47 @@ async function readFile(path, signal) {
 	}
 }
 
-/** @type {(event: any) => Event} */
-const eventOf = (event) => ({
-	time: time(event?.time),
-	generation: text(event?.generation),
-	cut: integer(event?.cut),
-	action: text(event?.action),
-	hash: text(event?.hash),
+/**
+ * An earlier release wrote only a publication's time, generation and cut. A directory keeps such events.
+ * @type {(record: any) => Event}
+ */
+const eventOf = (record) => ({
+	time: time(record?.time),
+	action: text(record?.action) || 'publish',
+	generation: text(record?.generation),
+	stream: text(record?.stream),
+	cut: record?.body === '' ? Number.NaN : integer(record?.cut),
+	body: text(record?.body),
+	flags: list(record?.flags).map(text),
+	labels: list(record?.labels).map(text),
+	target: text(record?.target),
+	withdrew: integer(record?.withdrew),
+	epochs: (record?.epoch ? 1 : 0) + list(record?.otherEpochs).length,
+	note: text(record?.note),
+	author: text(record?.author),
+	commit: text(record?.commit),
+	sourceCommit: text(record?.sourceCommit),
+	run: text(record?.run),
 });
 
 /**
- * Returns the events, the newest first. It adds the entries and holds that another publisher or an older efgit
- * left off the timeline, and marks what is withdrawn.
- * @param {{files: File[], unread: number}} history
+ * Returns the events in the log's order, the newest first, and marks what is withdrawn.
+ * Before them come the entries that were saved since, as by another tool: only efgit's next push records those.
+ * @param {{files: File[]}} history
  * @param {Published} published
  * @returns {Event[]}
  */
-export function eventsOf({files, unread}, {site, production, withdrawn}) {
-	const recorded = files.flatMap(({events}) => events);
-	/** @param {Event} event */
-	const identity = ({action, generation, cut}) => `${action} ${generation} ${cut}`;
-	const known = new Set(recorded.map(identity));
-	const since = unread > 0 ? recorded[0]?.time : 0;
-	const entries = site.generations.map(({key, cut, saved, contentHash}) => {
-		return {time: saved, generation: key, cut, action: '', hash: short(contentHash)};
-	});
-	const holds = Array.from(site.ledger.holds, ([generation, {since, cut}]) => {
-		return {time: since, generation, cut, action: 'rollback', hash: ''};
-	});
-	const others = [...entries, ...holds].filter((event) => event.time >= since && !known.has(identity(event)));
-
-	const hashes = new Set(Array.from(withdrawn, short));
-	/** @param {Event} event */
-	const isWithdrawn = ({action, generation, cut, hash}) => {
-		if (action !== '') return false;
-		if (hash !== '') return hashes.has(hash);
-		// An event with no hash is older than any withdrawal, which took every snapshot in its range.
-		const range = production ? undefined : site.ledger.withdrawals.get(generation);
-		return range !== undefined && range.fromCut <= cut && cut <= range.toCut;
-	};
-	return [...recorded, ...others]
-		.filter((event) => event.time > 0)
-		.map((event) => ({...event, withdrawn: isWithdrawn(event)}))
-		.reverse()
-		.sort((a, b) => b.time - a.time);
+export function eventsOf({files}, {site, withdrawn}) {
+	const recorded = files.flatMap(({events}) => events).reverse();
+	const known = new Set(recorded.map(({generation, cut}) => `${generation} ${cut}`));
+	const since = recorded[0]?.time ?? 0;
+	const later = site.generations
+		.filter(({key, cut, saved}) => saved >= since && !known.has(`${key} ${cut}`))
+		.map(({key, cut, saved, location}) => ({...eventOf({generation: key, cut, body: location}), time: saved}));
+	return [...later, ...recorded]
+		.filter((event) => !Number.isNaN(event.time))
+		.map((event) => ({...event, withdrawn: withdrawn.has(contentHashOf(event.body))}));
 }
+
+/** @param {string} body a path, which has the content hash in its name */
+const contentHashOf = (body) => `sha256:${/(?:state|seed)-([0-9a-f]{64})[^/]*$/.exec(body)?.[1]}`;

@@ -14,8 +14,9 @@ import {readOptional} from './network.js';
  * @typedef {object} Ledger
  * @property {[label: string, generation: string][]} labels
  * @property {Map<string, {since: number, cut: number, note: string}>} holds by generation
- * @property {Map<string, {fromCut: number, toCut: number, saved: number}>} withdrawals by generation or stream
+ * @property {Map<string, {saved: number}>} withdrawals by generation or stream
  * @property {Set<string>} withdrawn content hashes
+ * @property {{generation: string, passed: number}} last published, although another was saved as late as passed
  * @property {string | undefined} head of a preview; empty if its latest push had only seeds
  * @property {Map<string, Check>} checks of a preview's bodies, by their content hashes
  */
@@ -42,11 +43,7 @@ export function ledgerOf(file) {
 	/** @param {any} hold */
 	const holdOf = (hold) => ({since: time(hold?.since), cut: integer(hold?.entry?.cut), note: text(hold?.note)});
 	/** @param {any} withdrawal */
-	const withdrawalOf = (withdrawal) => ({
-		fromCut: integer(withdrawal?.fromCut),
-		toCut: integer(withdrawal?.toCut),
-		saved: time(withdrawal?.newest?.savedAt),
-	});
+	const withdrawalOf = (withdrawal) => ({saved: time(withdrawal?.newest?.savedAt)});
 	/** @param {any} check */
 	const checkOf = (check) => ({
 		production: text(check?.production),
@@ -59,6 +56,7 @@ export function ledgerOf(file) {
 		holds: new Map(pairs(file?.holds).map(([key, hold]) => [key, holdOf(hold)])),
 		withdrawals: new Map(pairs(file?.withdrawals).map(([key, withdrawal]) => [key, withdrawalOf(withdrawal)])),
 		withdrawn: new Set(),
+		last: {generation: text(file?.last?.generation), passed: time(file?.last?.passed)},
 		head: file?.preview?.head ? text(file.preview.head.generation) : undefined,
 		checks: new Map(checks.map((check) => [text(check?.contentHash), checkOf(check)])),
 	};

@@ -66,6 +66,9 @@ export async function readSite(path, transfer) {
 	/** @param {Generation} generation */
 	const lastPublished = ({key, saved}) => Math.max(saved || 0, ledger.withdrawals.get(key)?.saved || 0);
 	generations.reverse().sort((a, b) => lastPublished(b) - lastPublished(a));
+	const last = generations.findIndex(({key}) => key === ledger.last.generation);
+	if (last > 0 && lastPublished(generations[0]) <= ledger.last.passed)
+		generations.unshift(...generations.splice(last, 1));
 
 	const seeds = entries(index.seeds).map(([key, entry]) => ({
 		...bodyOf(location, key, entry),

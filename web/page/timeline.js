@@ -2,17 +2,18 @@
 /** @import {Site} from './site.js' */
 /** @import {View} from './view.js' */
 /** @import {Published} from './watch.js' */
-import {chart, generationIn, KINDS, kindOf} from './chart.js';
+import {chart, generationIn} from './chart.js';
 import {h} from './dom.js';
 import {CHUNKS_AT_ONCE, eventsOf, readHistory} from './history.js';
 import {nearestPage, Pager, pageOf} from './pager.js';
-import {ago, button, chip, notice, section, tag, warning} from './parts.js';
+import {ago, button, chip, notice, section, warning} from './parts.js';
+import {notesOf, publishes, tagsOf} from './record.js';
 import {showTable, tableBox} from './table.js';
 import {Task} from './task.js';
 import {currentView, go} from './view.js';
 import {count, moment, number} from './words.js';
 
-const COLUMNS = ['Time', 'Generation', 'Cut', 'Event'].map((name) => ({name, type: ''}));
+const COLUMNS = ['Time', 'Generation', 'Cut', 'Event', 'Notes'].map((name) => ({name, type: ''}));
 
 export class Timeline {
 	#task = new Task();
@@ -21,7 +22,7 @@ export class Timeline {
 	#earlier = 0;
 	/** @type {ReturnType<typeof list> | undefined} once the timeline is read */
 	#list;
-	section = section('timeline', 'Timeline', 'Which generation was published when, in UTC.', this.#task.element);
+	section = section('timeline', 'Timeline', 'The log: what was published when, and by whom.', this.#task.element);
 
 	/**
 	 * @param {Published} published
@@ -114,11 +115,13 @@ function list(events, site) {
 	/** @param {View} view */
 	function show(view) {
 		const page = nearestPage(view.events, events.length);
-		const rows = pageOf(events, page).map((event) => {
-			const kind = kindOf(event);
-			const what = tag(kind === 'withdrawn' || kind === 'rollback' ? 'bad' : 'plain', KINDS[kind].text);
-			return [moment(event.time), chip(generationIn(site, event.generation)), number(event.cut), what];
-		});
+		const rows = pageOf(events, page).map((event) => [
+			moment(event.time),
+			event.generation && chip(generationIn(site, event.generation)),
+			Number.isNaN(event.cut) ? '' : number(event.cut),
+			tagsOf(event),
+			notesOf(event),
+		]);
 		showTable(box, COLUMNS, rows);
 		pager.show(page, events.length);
 		element.open = view.events !== '';
@@ -128,12 +131,15 @@ function list(events, site) {
 
 /** @param {Event[]} events */
 function totals(events) {
-	const publications = events.filter(({action}) => action === '').length;
-	const withdrawn = events.filter((event) => event.withdrawn).length;
-	const rollbacks = events.filter(({action}) => action === 'rollback').length;
+	const publications = events.filter(publishes);
+	const withdrawn = publications.filter((event) => event.withdrawn).length;
+	const ofGenerations = events.filter(({generation}) => generation !== '');
+	const rollbacks = ofGenerations.filter(({action}) => action === 'rollback').length;
+	const corrections = ofGenerations.filter(({flags}) => flags.includes('corrected')).length;
 	return [
-		count(publications, 'publication'),
+		count(publications.length, 'publication'),
 		withdrawn > 0 && `, ${number(withdrawn)} withdrawn`,
 		rollbacks > 0 && `, ${count(rollbacks, 'rollback')}`,
+		corrections > 0 && `, ${count(corrections, 'correction')}`,
 	];
 }

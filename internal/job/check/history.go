@@ -37,7 +37,7 @@ func (c *checker) checkCommits(ctx context.Context) error {
 	}
 	c.Commits = report.Commits
 	for _, found := range report.Findings {
-		if found.RepairedBy == "" {
+		if found.IsFault() {
 			c.Faults = append(c.Faults, faultOfCommit(*found))
 		} else {
 			c.Warnings = append(c.Warnings, faultOfCommit(*found))

@@ -36,12 +36,18 @@ type Log struct {
 
 // Run reads no more of the history than the query's limit needs.
 func (q Query) Run(ctx context.Context, tip *gitlayout.Tip) (Log, error) {
-	if err := q.resolve(ctx, tip); err != nil {
-		return Log{}, err
-	}
 	all := tip.Log(ctx, q.Limit)
+	var then gitlayout.Events
 	if !q.At.IsZero() {
-		all = tip.Standing(ctx, q.At)
+		var err error
+		then, err = tip.EventsUntil(ctx, q.At)
+		if err != nil {
+			return Log{}, err
+		}
+		all = tip.Standing(ctx, then)
+	}
+	if err := q.resolve(ctx, tip, then); err != nil {
+		return Log{}, err
 	}
 	var log Log
 	for r, err := range all {
@@ -63,12 +69,12 @@ func (q Query) Run(ctx context.Context, tip *gitlayout.Tip) (Log, error) {
 	return log, nil
 }
 
-// resolve turns each name in the query into the start of a digest.
-func (q *Query) resolve(ctx context.Context, tip *gitlayout.Tip) error {
+// resolve turns each name in the query into the start of a digest. The events are those until At.
+func (q *Query) resolve(ctx context.Context, tip *gitlayout.Tip, events gitlayout.Events) error {
 	if bundle, err := os.ReadFile(q.Processor); err == nil {
 		q.Processor = identity.Processor(bundle)
 	}
-	labels, err := q.labels(ctx, tip)
+	labels, err := q.labels(ctx, tip, events)
 	if err != nil {
 		return err
 	}
@@ -92,7 +98,7 @@ func (q *Query) resolve(ctx context.Context, tip *gitlayout.Tip) error {
 
 // labels returns the labels that the query's generation may be among. The log knows
 // where each pointed at an earlier time, and those that another tool removed with the ledger.
-func (q *Query) labels(ctx context.Context, tip *gitlayout.Tip) (map[string]string, error) {
+func (q *Query) labels(ctx context.Context, tip *gitlayout.Tip, events gitlayout.Events) (map[string]string, error) {
 	if q.Generation == "" {
 		return nil, nil
 	}
@@ -101,12 +107,15 @@ func (q *Query) labels(ctx context.Context, tip *gitlayout.Tip) (map[string]stri
 	if err != nil || isKnown && q.At.IsZero() {
 		return current, err
 	}
-	labels := map[string]string{}
-	for r, err := range tip.Log(ctx, 0) {
+	if q.At.IsZero() {
+		events, err = tip.AllEvents(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if q.At.IsZero() || !r.Time.After(q.At) {
+	}
+	labels := map[string]string{}
+	for _, e := range events {
+		for _, r := range e.Records() {
 			for _, label := range r.Labels {
 				labels[label] = cmp.Or(labels[label], r.Generation)
 			}

@@ -20,11 +20,10 @@ import (
 func SnapshotAt(
 	ctx context.Context, tip *gitlayout.Tip, preview, generation string, at time.Time,
 ) (none index.Revision, _ index.Source, _ error) {
-	events, err := tip.AllEvents(ctx)
+	events, err := tip.EventsUntil(ctx, at)
 	if err != nil {
 		return none, nil, err
 	}
-	events = events.Until(at)
 	start, err := labelledThen(ctx, tip, events, generation)
 	if err != nil {
 		return none, nil, err

@@ -2,10 +2,12 @@ package mirrors
 
 import (
 	"context"
+	"slices"
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/timeline"
 	"github.com/efgit/efgit/internal/tool/gittree"
 	"github.com/efgit/efgit/web"
 )
@@ -52,7 +54,7 @@ func copyPage(ctx context.Context, d *gitlayout.Draft, theirs *gitlayout.Tip) er
 	var files []gittree.File
 	if wanted {
 		paths = append(paths, d.PathOf(layout.PageName))
-		files, err = theirs.Git.Files(ctx, d.PathOf(layout.PageDir))
+		files, err = pageFiles(ctx, d, theirs)
 		if err != nil {
 			return err
 		}
@@ -65,6 +67,23 @@ func copyPage(ctx context.Context, d *gitlayout.Draft, theirs *gitlayout.Tip) er
 		files = append(files, gittree.File{Path: file, Blob: blob})
 	}
 	return copyFiles(ctx, d, theirs, files)
+}
+
+// pageFiles leaves out the first's timeline, and starts one on the mirror, which has a log of its own.
+func pageFiles(ctx context.Context, d *gitlayout.Draft, theirs *gitlayout.Tip) ([]gittree.File, error) {
+	start, err := timeline.Start(ctx, d.Tip.Site(d.Preview))
+	if err != nil {
+		return nil, err
+	}
+	if err := d.Add(ctx, start...); err != nil {
+		return nil, err
+	}
+	files, err := theirs.Git.Files(ctx, d.PathOf(layout.PageDir))
+	isTimeline := func(f gittree.File) bool {
+		path, _ := layout.Under(d.PathOf(""), f.Path)
+		return timeline.Holds(path)
+	}
+	return slices.DeleteFunc(files, isTimeline), err
 }
 
 // copyFiles fetches in one request the files that differ. One with no blob is removed.

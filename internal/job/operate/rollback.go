@@ -10,7 +10,6 @@ import (
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/mirrors"
-	"github.com/efgit/efgit/internal/job/page"
 	"github.com/efgit/efgit/internal/publication"
 	"github.com/efgit/efgit/verify"
 )
@@ -61,9 +60,6 @@ func (r Rollback) On(ctx context.Context, b *gitlayout.Branch) (done RolledBack,
 			return nil, err
 		}
 		done.Entry = d.State.Line(current.Key).Entry.Snapshot
-		if err := page.Record(ctx, d, e); err != nil {
-			return nil, err
-		}
 		return d.Commits(ctx, e)
 	})
 	return done, w, err

@@ -42,7 +42,7 @@ func (j Job) Run(ctx context.Context) (prepared Prepared, targets []Target, err 
 				"",
 				j.Options,
 				func(b *gitlayout.Branch) (*gitlayout.Publication, error) {
-					p.Offer.Page = page.For(j.Page, b)
+					p.Offer.Page = page.For(j.Page, nil)
 					return b.Publish(ctx, p.Offer, j.Options)
 				},
 			)
@@ -65,7 +65,7 @@ func Moved(targets []Target) error {
 }
 
 func (j Job) toDirectory(ctx context.Context, offer index.Offer) Target {
-	offer.Page = page.For(j.Page, nil)
+	offer.Page = page.For(j.Page, page.DirectoryLog(j.Options.Rules))
 	result, err := j.Out.Publish(ctx, offer, j.Options.Rules)
 	if err != nil {
 		return Target{Name: j.Out.Dir, Err: err}

@@ -12,8 +12,8 @@ import (
 
 // Promote gives production the snapshot that a preview has of a bundle, if it has no entry for that generation.
 func Promote(ctx context.Context, repos []gitlayout.Options, p preview.Promotion) []publish.Target {
+	p.Page = page.For(false, nil)
 	return publish.ToBranches(ctx, repos, "", p.Options, func(b *gitlayout.Branch) (*gitlayout.Publication, error) {
-		p.Page = page.For(false, b)
 		return preview.Promote(ctx, b, p)
 	})
 }
