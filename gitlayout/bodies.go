@@ -204,7 +204,7 @@ func (t *Tip) Inventory(ctx context.Context, events Events) ([]Body, error) {
 }
 
 // InUse returns the content hashes that must stay: each body that any index
-// names, the bundle of each processor that one names, and each pin.
+// names, the bundle of each processor that one names, each listed patch, and each pin.
 func (t *Tip) InUse(ctx context.Context) (map[string]bool, error) {
 	folders, err := t.Folders(ctx)
 	if err != nil {
@@ -228,7 +228,14 @@ func (t *Tip) InUse(ctx context.Context) (map[string]bool, error) {
 				"%s is not a valid index, so the bodies that it needs are unknown", t.Branch.Layout.Index(preview)).
 				Suggest("Run `%s`.", t.Branch.Command("restore"))
 		}
+		manifests, err := t.Manifests(ctx, preview)
+		if err != nil {
+			return nil, err
+		}
 		for _, e := range in.List {
+			for _, patch := range manifests[e.Key].Patches {
+				used[index.HashOf(patch.Body)] = true
+			}
 			// Another tool's entry may give a hash that its body's name does not have.
 			file, _ := t.Branch.Layout.Resolve(preview, e.Body())
 			for _, contentHash := range []string{index.HashOf(file), index.HashOf(e.Body()), e.ContentHash(), e.Snapshot.Processor} {

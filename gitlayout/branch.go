@@ -25,6 +25,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/signature"
 	"github.com/efgit/efgit/internal/layout"
 	"github.com/efgit/efgit/internal/tool/gittree"
 	"github.com/efgit/efgit/internal/tool/gitwire"
@@ -47,6 +48,7 @@ type Options struct {
 	SourceCommit string    // recorded in each commit
 	Run          string    // the URL of the CI run, recorded in each commit
 	Limits       format.Limits
+	Keys         signature.Keys // the project's; with a private one, production's manifests are signed
 
 	Warn   func(text string)
 	Secret func(secret string) // told of each credential, so that output can be screened
@@ -87,7 +89,13 @@ func Open(ctx context.Context, o Options) (*Branch, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Branch{Options: o, Git: &gittree.Repo{Repo: repo}, Layout: paths, name: strings.TrimPrefix(ref.String(), "refs/heads/"), indexes: new(gittree.Cache[Entries])}, nil
+	return &Branch{
+		Options: o,
+		Git:     &gittree.Repo{Repo: repo},
+		Layout:  paths,
+		name:    strings.TrimPrefix(ref.String(), "refs/heads/"),
+		indexes: new(gittree.Cache[Entries]),
+	}, nil
 }
 
 // Beside opens the same folder in another repository: a mirror or an archive.

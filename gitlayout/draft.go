@@ -29,6 +29,10 @@ type Draft struct {
 	Sources []*Tip
 	// Alone says that the caller plans the previews too, and makes them follow production's withdrawals.
 	Alone bool
+	// Mends says that every manifest is to be made right, and not only those of the lines that change.
+	Mends bool
+	// Follows is the first repository's tip, if the draft is a mirror's. The mirror gets its manifests byte for byte.
+	Follows *Tip
 
 	index   *index.Index
 	files   Commit                    // what goes in before the index
@@ -37,11 +41,16 @@ type Draft struct {
 	spared  map[string]int64          // how many bytes of each are sent as a delta
 	upgrade []Commit                  // to this layout, which go first if anything else is written
 
+	made     map[string]index.Entry   // from this run's own input, by generation or stream
+	chains   map[string][]index.Patch // that lead to the new entries, by generation
+	hasInput bool                     // an offer comes from the operator, and not from the branch
+
 	// What the branch has so far.
-	before       publication.State
-	beforeIndex  Entries
-	beforeLedger []byte // nil if another tool has damaged it
-	beforeLayout int
+	foreignFollows bool // another tool may have committed since efgit last did
+	before         publication.State
+	beforeIndex    Entries
+	beforeLedger   []byte // nil if another tool has damaged it
+	beforeLayout   int
 }
 
 // Draft reads a preview, or a production that is not damaged and has every decision of its mirrors.
@@ -81,6 +90,7 @@ func (t *Tip) DraftFrom(ctx context.Context, preview string, withLedger, withInd
 	d := &Draft{
 		Tip: t, Preview: preview,
 		reused: map[string]plumbing.Hash{}, shared: map[string]*ledger.Shared{}, spared: map[string]int64{},
+		made: map[string]index.Entry{}, chains: map[string][]index.Patch{},
 	}
 	o := t.Branch.Options
 	d.Act = publication.Act{Now: t.Branch.Now(), RealTime: cmp.Or(o.RealTime, time.Now())}
@@ -156,6 +166,9 @@ func (d *Draft) Commits(ctx context.Context, final Event) ([]Commit, error) {
 		}
 		// Another tool may have changed the index or a manifest, which no longer agree.
 		final = Event{Action: ActionRestore}
+		if d.keys().CanSign() && len(d.made) > 0 {
+			final.Action = ActionSign
+		}
 	}
 	withdraws := d.State.WithdrawalsChanged() || d.isOldLayout() || d.upgrade != nil
 	commits, err := d.flush(ctx, final)

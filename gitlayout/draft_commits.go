@@ -29,6 +29,9 @@ func (d *Draft) flush(ctx context.Context, final Event) (commits []Commit, err e
 	if err := d.secureBodies(ctx, final.Entries); err != nil {
 		return nil, err
 	}
+	if err := d.writeManifests(ctx); err != nil {
+		return nil, err
+	}
 	if err := d.writeState(ctx, rises); err != nil {
 		return nil, err
 	}
@@ -90,7 +93,7 @@ func (d *Draft) newEpochs() []Epoch {
 	return epochs
 }
 
-// writeState writes the ledger, the list of withdrawn bodies and the manifests, where the branch has others.
+// writeState writes the ledger and the list of withdrawn bodies, where the branch has others.
 func (d *Draft) writeState(ctx context.Context, rises bool) error {
 	paths := d.Tip.Branch.Layout
 	texts := map[string][]byte{}
@@ -105,11 +108,6 @@ func (d *Draft) writeState(ctx context.Context, rises bool) error {
 			return err
 		}
 		texts[paths.Withdrawn(d.Preview)] = text
-	}
-	for line := range d.State.Lines() {
-		if ledger.HasManifest(line.Key) {
-			texts[paths.Manifest(d.Preview, line.Key)] = ledger.Manifest(line, d.index).Bytes()
-		}
 	}
 	if d.Tip.Git.ID.IsZero() {
 		texts[paths.NoJekyll()] = nil

@@ -178,7 +178,12 @@ func (d *Draft) share(object *gitwire.Object, body index.File) error {
 		}
 		d.spared[contentHash] = startLength
 	}
-	d.shared[contentHash] = &ledger.Shared{Run: body.Shared, SHA256: wholeSum, Blob: object.ID.String(), Size: body.Size}
+	d.shared[contentHash] = &ledger.Shared{
+		Run:    body.Shared,
+		SHA256: wholeSum,
+		Blob:   object.ID.String(),
+		Size:   body.Size,
+	}
 	return nil
 }
 

@@ -96,6 +96,8 @@ func (t *Tip) LedgerFault(ctx context.Context, earlier *Tip, preview string) (Fa
 		return Faultf(FaultFileChanged, "%s went from layout %d back to %d", file, old.Layout, now.Layout), nil
 	case now.OtherDecisions(old) != "":
 		return Faultf(FaultFileChanged, "%s has other %s", file, now.OtherDecisions(old)), nil
+	case !maps.Equal(old.Signed, now.Signed):
+		return Faultf(FaultFileChanged, "%s says otherwise which manifests are signed", file), nil
 	case !maps.Equal(old.Labels, now.Labels):
 		return Faultf(FaultFileChanged, "%s has other labels", file), nil
 	}

@@ -41,6 +41,7 @@ func (b *Branch) Publish(ctx context.Context, offer index.Offer, o PublishOption
 		if err != nil {
 			return nil, err
 		}
+		d.hasInput = true
 		done, err = d.Merge(ctx, merge.Merge{Offer: offer}, o)
 		if err != nil {
 			return nil, err
@@ -65,7 +66,18 @@ func (d *Draft) Merge(ctx context.Context, m merge.Merge, o PublishOptions) (_ *
 		m.Mirrors = append(m.Mirrors, mirror.Site(d.Preview))
 	}
 	done := &Publication{Index: b.Layout.Index(d.Preview)}
-	d.State, done.Result, err = m.Into(ctx, d.State)
+	switch {
+	case d.hasInput:
+		done.Result, err = d.mergeInput(ctx, m)
+	case d.IsSigned():
+		done.Result = leftToTheKey(m.Offer)
+		return done, nil
+	default:
+		d.State, done.Result, err = m.Into(ctx, d.State)
+	}
+	if err == nil {
+		err = d.addPatches(ctx, m.Offer, done.Result)
+	}
 	if err != nil {
 		return nil, err
 	}

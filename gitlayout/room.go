@@ -68,7 +68,11 @@ func (r *Room) addUp(ctx context.Context, d *Draft) error {
 		return err
 	}
 	names = append(names, "")
-	if err := r.branch.Git.Prefetch(ctx, []gittree.Commit{d.Tip.Git}, pathsOf(names, r.branch.Layout.Ledger)); err != nil {
+	if err := r.branch.Git.Prefetch(
+		ctx,
+		[]gittree.Commit{d.Tip.Git},
+		pathsOf(names, r.branch.Layout.Ledger),
+	); err != nil {
 		return err
 	}
 	r.Stored = r.adding

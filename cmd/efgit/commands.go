@@ -33,6 +33,7 @@ type cli struct {
 
 	Demo       demoCmd       `cmd:"" group:"Set up" help:"Play the whole story on sample data, offline."`
 	Init       initCmd       `cmd:"" group:"Set up" help:"Write efgit.toml, and the workflows that publish a project every hour."`
+	Keygen     keygenCmd     `cmd:"" group:"Set up" help:"Make a key to sign publications with."`
 	Serve      serveCmd      `cmd:"" group:"Set up" help:"Serve a branch or a directory on loopback, as Pages would."`
 	Export     exportCmd     `cmd:"" group:"Set up" help:"Write the site, or one generation, to a folder."`
 	Completion completionCmd `cmd:"" group:"Set up" help:"Print a shell's completion script."`

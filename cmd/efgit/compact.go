@@ -31,7 +31,11 @@ type compactReport struct {
 }
 
 func (cmd *compactCmd) Run(ctx context.Context, c *console) error {
-	o := operate.Compact(ctx, cmd.writeOptions(c, cmd.Repo), cmd.ArchiveTo)
+	repo, err := cmd.writeOptions(c, cmd.Repo)
+	if err != nil {
+		return err
+	}
+	o := operate.Compact(ctx, repo, cmd.ArchiveTo)
 	if o.Err != nil {
 		return o.Err
 	}

@@ -16,10 +16,11 @@ import (
 // a pull request reaches it as an argument, and cannot start a line, drive the
 // terminal or reveal a secret.
 type console struct {
-	stdout *watchedWriter
-	stderr io.Writer
-	json   bool
-	token  string // EFGIT_TOKEN, unless this run must not send it
+	stdout     *watchedWriter
+	stderr     io.Writer
+	json       bool
+	token      string // EFGIT_TOKEN, unless this run must not send it
+	signingKey string // the text of a private key's file; or ""
 
 	mu      sync.Mutex
 	secrets []string
@@ -42,7 +43,9 @@ func (w *watchedWriter) Write(p []byte) (int, error) {
 
 func newConsole(stdout, stderr io.Writer, asJSON bool) *console {
 	c := &console{stdout: &watchedWriter{out: stdout}, stderr: stderr, json: asJSON, token: variable("EFGIT_TOKEN")}
+	c.signingKey = signingKey()
 	c.hide(c.token)
+	c.hide(c.signingKey)
 	c.hide(os.Getenv("GITHUB_TOKEN"))
 	return c
 }

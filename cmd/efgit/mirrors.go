@@ -37,7 +37,7 @@ func withoutBlanks(values []string) []string {
 }
 
 func (f mirrorWriter) repos(c *console) ([]gitlayout.Options, error) {
-	return withMirrors(c, f.writeOptions(c, ""), f.Repo)
+	return f.withRepos(c, f.Repo)
 }
 
 // reportEach tells of a job's outcomes. The function prints a success, and returns its JSON.

@@ -32,7 +32,7 @@ func (f *publishFlags) Validate() error {
 func (f *publishFlags) repos() []string { return withoutBlanks(f.Repo) }
 
 func (f *publishFlags) repoOptions(c *console) ([]gitlayout.Options, error) {
-	return withMirrors(c, f.writeOptions(c, ""), f.Repo)
+	return f.withRepos(c, f.Repo)
 }
 
 // offerFlags say what to publish, and by which rules it is merged.

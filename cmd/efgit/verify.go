@@ -24,6 +24,7 @@ type verifyCmd struct {
 	Repo []string `group:"Where" xor:"source" sep:"none" placeholder:"REPO" help:"A URL, path or remote (origin). Repeat it for mirrors."`
 	Dir  []string `group:"Where" xor:"source" sep:"none" placeholder:"DIR" help:"A directory, instead of a branch. It too may be repeated."`
 	URL  []string `group:"Where" xor:"source" sep:"none" name:"url" placeholder:"URL" help:"A served index or its folder, likewise."`
+	keyFlag
 	previewFlag
 	branchFlags
 	fetchFlags
@@ -52,6 +53,10 @@ func (cmd *verifyCmd) Run(ctx context.Context, c *console) (err error) {
 	}
 	if cmd.History || cmd.Since != "" || cmd.ReadBodies {
 		o.History = &audit.Options{Since: cmd.Since, ReadBodies: cmd.ReadBodies}
+	}
+	o.Keys, err = cmd.publicKeys()
+	if err != nil {
+		return err
 	}
 	o.Bundle, err = readBundle(cmd.Processor)
 	if err != nil {

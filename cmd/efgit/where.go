@@ -66,16 +66,27 @@ type writeFlags struct {
 	DryRun       bool   `help:"Say what would be done, and write nothing."`
 	SourceCommit string `group:"Audit trail" placeholder:"SHA" help:"The commit of the code, for the log (the CI's own)."`
 	RunURL       string `group:"Audit trail" name:"run-url" placeholder:"URL" help:"The CI run, for the log (the CI's own)."`
+	keyFlag
 	clockFlag
 	limitFlags
 }
 
-func (f writeFlags) writeOptions(c *console, repo string) gitlayout.Options {
-	o := f.options(c, repo)
+func (f writeFlags) writeOptions(c *console, repo string) (o gitlayout.Options, err error) {
+	o = f.options(c, repo)
 	o.DryRun, o.Now, o.Limits = f.DryRun, f.now, f.limits()
 	o.SourceCommit = cmp.Or(f.SourceCommit, variable("GITHUB_SHA"), variable("CI_COMMIT_SHA"))
 	o.Run = withoutLogin(cmp.Or(f.RunURL, actionsRun(), variable("CI_JOB_URL"), variable("CI_PIPELINE_URL")))
-	return o
+	o.Keys, err = f.signingKeys(c)
+	return o, err
+}
+
+// withRepos returns the options of a first repository and its mirrors.
+func (f writeFlags) withRepos(c *console, repos []string) ([]gitlayout.Options, error) {
+	o, err := f.writeOptions(c, "")
+	if err != nil {
+		return nil, err
+	}
+	return withMirrors(c, o, repos)
 }
 
 func actionsRun() string {

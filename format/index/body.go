@@ -23,7 +23,12 @@ const (
 	PatchBody  Kind = "patch"
 )
 
-var extensions = map[Kind]string{StateBody: ".ndjson.gz", SeedBody: ".json.gz", BundleBody: ".js", PatchBody: ".ndjson.gz"}
+var extensions = map[Kind]string{
+	StateBody:  ".ndjson.gz",
+	SeedBody:   ".json.gz",
+	BundleBody: ".js",
+	PatchBody:  ".ndjson.gz",
+}
 
 // Name returns the file name of the body of this kind with the given content hash.
 func (k Kind) Name(contentHash string) string {

@@ -32,20 +32,9 @@ type Manifest struct {
 	Digest string          `json:"digest"` // of the entry's rows or events; "" if it is not known
 	// Patches lead to the entry, oldest first. Each starts where the one before it ends.
 	Patches []Patch `json:"patches"`
-}
 
-// A Patch is a body that holds the net changes between two publications of a generation.
-type Patch struct {
-	Body string `json:"body"` // relative to the index; its name holds its content hash
-	Size int64  `json:"size"`
-	From Point  `json:"from"`
-	To   Point  `json:"to"`
-}
-
-// A Point is one state of a generation.
-type Point struct {
-	Cut    int64  `json:"cut"`
-	Digest string `json:"digest"`
+	// Text is the file as it was read, with its signatures; nil for a manifest that is yet to be written.
+	Text []byte `json:"-"`
 }
 
 // ReadManifest reads the manifest of a generation or a stream. Only the first line counts.
@@ -59,7 +48,7 @@ func ReadManifest(r io.Reader, key string, limits format.Limits) (*Manifest, err
 	if err := format.CheckJSON(line, file, limits); err != nil {
 		return nil, err
 	}
-	m := new(Manifest)
+	m := &Manifest{Text: text}
 	err = json.Unmarshal(line, m)
 	if err == nil && (m.Format != 1 || m.Generation+m.Stream != key || m.Epoch < 0 || m.Entry == nil) {
 		err = errors.New("it is not of format 1, or is not the one that its name says")
@@ -73,6 +62,9 @@ func ReadManifest(r io.Reader, key string, limits format.Limits) (*Manifest, err
 
 // Bytes returns the file's content.
 func (m Manifest) Bytes() []byte {
+	if m.Text != nil {
+		return m.Text
+	}
 	m.Format = 1
 	if m.Patches == nil {
 		m.Patches = []Patch{}
@@ -84,5 +76,26 @@ func (m Manifest) Bytes() []byte {
 // HasEntry reports whether the manifest has this entry, which is given as JSON, however either is spaced or escaped.
 func (m Manifest) HasEntry(text []byte) bool {
 	var ours, theirs any
-	return json.Unmarshal(m.Entry, &ours) == nil && json.Unmarshal(text, &theirs) == nil && reflect.DeepEqual(ours, theirs)
+	return json.Unmarshal(m.Entry, &ours) == nil && json.Unmarshal(text, &theirs) == nil &&
+		reflect.DeepEqual(ours, theirs)
+}
+
+// Says reports whether the manifest has another's entry, epoch and digest, whatever its patches and signatures.
+func (m Manifest) Says(other Manifest) bool {
+	return m.HasEntry(other.Entry) && m.Epoch == other.Epoch && m.Digest == other.Digest
+}
+
+// ParseEntry returns the manifest's entry, with its digest; none if that is null.
+func (m Manifest) ParseEntry() (Entry, error) {
+	e := Entry{Key: m.Generation + m.Stream, IsSeed: m.Generation == "", Digest: m.Digest}
+	var err error
+	switch {
+	case string(m.Entry) == "null":
+		return Entry{}, nil
+	case e.IsSeed:
+		err = json.Unmarshal(m.Entry, &e.Seed)
+	default:
+		err = json.Unmarshal(m.Entry, &e.Snapshot)
+	}
+	return e, err
 }

@@ -21,6 +21,18 @@ type Offer struct {
 	From Source
 }
 
+// Keys returns the generations and the streams that are offered.
+func (o Offer) Keys() []string {
+	var keys []string
+	for _, snapshot := range o.Snapshots {
+		keys = append(keys, snapshot.Generation)
+	}
+	for _, seed := range o.Seeds {
+		keys = append(keys, seed.Entry.Stream)
+	}
+	return keys
+}
+
 // A SnapshotOffer is one generation's part of an offer.
 type SnapshotOffer struct {
 	Generation string
@@ -106,8 +118,9 @@ type Result struct {
 	Snapshots []Merged[Snapshot] // in the offer's order
 	Seeds     []Merged[Seed]
 	Bundles   []Placed
-	Bodies    []File // to add
-	Page      []File // to add or replace
+	Made      []Entry // those of the offer whose bodies the index now names
+	Bodies    []File  // to add
+	Page      []File  // to add or replace
 	// IndexChanged is false when files alone are published, such as a bundle for an unchanged snapshot.
 	IndexChanged bool
 	Warnings     []format.Warning

@@ -3,6 +3,8 @@ package index
 import (
 	"cmp"
 	"time"
+
+	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
 // An Entry is either kind of entry of an index, which the rules and the history treat alike. The zero Entry is none.
@@ -44,6 +46,14 @@ func (e Entry) At(body string) Entry {
 func (e Entry) Same(other Entry) bool {
 	other.Digest = e.Digest
 	return e == other
+}
+
+// Text returns the entry as an index has it.
+func (e Entry) Text() []byte {
+	if e.IsSeed {
+		return jsjson.Append(nil, e.Seed.object())
+	}
+	return jsjson.Append(nil, e.Snapshot.object())
 }
 
 // Revision returns what history keeps of the entry, but for the commit and its time.

@@ -43,6 +43,7 @@ type Ledger struct {
 	Epochs      map[string]int64            `json:"epochs,omitempty"`      // likewise, if it is not 0
 	Labels      map[string]string           `json:"labels,omitempty"`      // the generation of each
 	Last        *Last                       `json:"last,omitempty"`
+	Signed      map[string]bool             `json:"signed,omitempty"` // the generations and streams that have had a signed manifest
 	Preview     *Preview                    `json:"preview,omitempty"`
 
 	unknown unknownMembers
@@ -116,6 +117,14 @@ func (l *Ledger) excuse(err error) error {
 	}
 	l.excused(err)
 	return nil
+}
+
+// MarkSigned records that a generation or a stream must have a signed manifest from now on.
+func (l *Ledger) MarkSigned(key string) {
+	if l.Signed == nil {
+		l.Signed = map[string]bool{}
+	}
+	l.Signed[key] = true
 }
 
 // Encode returns the file's content, with the members that Load did not know.

@@ -32,7 +32,8 @@ type Head struct {
 func HeadOf(offer index.Offer) *Head {
 	var head *index.SnapshotOffer
 	for i, o := range offer.Snapshots {
-		if head == nil || head.Need != index.Required && (o.Need == index.Required || !o.Entry.Saved().Before(head.Entry.Saved())) {
+		if head == nil ||
+			head.Need != index.Required && (o.Need == index.Required || !o.Entry.Saved().Before(head.Entry.Saved())) {
 			head = &offer.Snapshots[i]
 		}
 	}

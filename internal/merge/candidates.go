@@ -112,7 +112,7 @@ func (m *merger) idlePatience() (time.Duration, error) {
 	if m.Rules.SkipIdle == 0 {
 		return 0, nil
 	}
-	for _, key := range m.keys() {
+	for _, key := range m.Offer.Keys() {
 		if present, err := m.hasBodyOf(key); !present {
 			return 0, err
 		}

@@ -133,9 +133,10 @@ func (m *merger) addFiles(state publication.State) error {
 			return err
 		}
 	}
-	for _, key := range m.keys() {
+	for _, key := range m.Offer.Keys() {
 		if body, wasMade := m.made[key]; wasMade && body.entry.Body() == state.Line(key).Entry.Body() {
 			m.add(body.file, body.placed)
+			m.result.Made = append(m.result.Made, body.entry)
 		}
 	}
 	for _, bundle := range m.Offer.Bundles {
@@ -157,18 +158,6 @@ func (m *merger) addFiles(state publication.State) error {
 		m.result.Outcome = index.Published
 	}
 	return nil
-}
-
-// keys returns the generations and streams of the offer.
-func (m *merger) keys() []string {
-	var keys []string
-	for _, o := range m.Offer.Snapshots {
-		keys = append(keys, o.Generation)
-	}
-	for _, o := range m.Offer.Seeds {
-		keys = append(keys, o.Entry.Stream)
-	}
-	return keys
 }
 
 // keep adds a superseded body at the path that it has, unless it is withdrawn.
@@ -215,5 +204,8 @@ func (m *merger) add(file index.File, at index.Placed) {
 }
 
 func (m *merger) warn(reason, message string, args ...any) {
-	m.result.Warnings = append(m.result.Warnings, format.Warning{Reason: reason, Message: fmt.Sprintf(message, args...)})
+	m.result.Warnings = append(
+		m.result.Warnings,
+		format.Warning{Reason: reason, Message: fmt.Sprintf(message, args...)},
+	)
 }

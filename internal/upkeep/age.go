@@ -88,7 +88,8 @@ func lastUses(paths layout.Layout, events gitlayout.Events) map[string]lastUse {
 			uses[file] = last
 		}
 		for _, s := range e.Superseded {
-			if _, known := uses[s.Path]; !known {
+			// A patch is in use until it leaves its manifest, which only this trailer tells.
+			if _, known := uses[s.Path]; !known || isPatch(s.Path) {
 				uses[s.Path] = lastUse{at: s.At, key: s.Of}
 			}
 		}
@@ -119,4 +120,9 @@ func lastUses(paths layout.Layout, events gitlayout.Events) map[string]lastUse {
 		}
 	}
 	return uses
+}
+
+func isPatch(file string) bool {
+	kind, _, _ := index.ParseName(file)
+	return kind == index.PatchBody
 }

@@ -125,7 +125,7 @@ func withoutLast(n int, newestFirst []supersededBody, state publication.State) (
 	kept := map[gitlayout.Place]int{}
 	for _, body := range newestFirst {
 		series := gitlayout.Place{Preview: body.preview, Key: body.key}
-		if kept[series] < n {
+		if kept[series] < n && !isPatch(body.Path) {
 			withdrawn, err := state.IsWithdrawn(index.Revision{ContentHash: index.HashOf(body.Path)})
 			if err != nil {
 				return nil, err

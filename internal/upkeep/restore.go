@@ -78,7 +78,13 @@ func (r *Restored) apply(ctx context.Context, b *gitlayout.Branch, plan gitlayou
 		r.Bodies = append(r.Bodies, c.Event.Added...)
 		for _, f := range c.Event.Entries {
 			if !f.Lost {
-				entry := gitlayout.Record{Preview: c.Event.Preview, Generation: f.Generation, Stream: f.Stream, Cut: f.Cut, Body: f.Body}
+				entry := gitlayout.Record{
+					Preview:    c.Event.Preview,
+					Generation: f.Generation,
+					Stream:     f.Stream,
+					Cut:        f.Cut,
+					Body:       f.Body,
+				}
 				r.Entries = append(r.Entries, entry)
 			}
 		}

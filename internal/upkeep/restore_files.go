@@ -37,7 +37,10 @@ func (r *restorer) bringFiles(ctx context.Context, d *gitlayout.Draft) error {
 
 // wanted returns the files that are missing, less the withdrawn bodies that no entry names and no pin keeps.
 func (r *restorer) wanted(
-	ctx context.Context, d *gitlayout.Draft, files []gittree.File, isMissing func(context.Context, gittree.File) (bool, error),
+	ctx context.Context,
+	d *gitlayout.Draft,
+	files []gittree.File,
+	isMissing func(context.Context, gittree.File) (bool, error),
 ) (wanted []gittree.File, err error) {
 	needed := map[string]bool{}
 	for contentHash := range r.production.Pins() {

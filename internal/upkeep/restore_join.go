@@ -20,10 +20,16 @@ func planJoin(ctx context.Context, tip *gitlayout.Tip) ([]gitlayout.Commit, erro
 		return nil, err
 	}
 	if tip.Commit() == "" {
-		e := gitlayout.Event{Action: gitlayout.ActionRestore, Prefix: tip.Branch.Layout.Home, Note: "the branch had been deleted"}
+		e := gitlayout.Event{
+			Action: gitlayout.ActionRestore,
+			Prefix: tip.Branch.Layout.Home,
+			Note:   "the branch had been deleted",
+		}
 		return []gitlayout.Commit{{Subject: "Restore the deleted branch", Event: e, Joins: keeper}}, nil
 	}
-	commits := []gitlayout.Commit{{Subject: "Join efgit's history to the branch that was forced over it", Joins: keeper}}
+	commits := []gitlayout.Commit{
+		{Subject: "Join efgit's history to the branch that was forced over it", Joins: keeper},
+	}
 	homes, _, err := homesOf(ctx, keeper)
 	if err != nil {
 		return nil, err

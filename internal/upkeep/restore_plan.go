@@ -68,6 +68,9 @@ func (r *restorer) planFolder(ctx context.Context, preview string) ([]gitlayout.
 	if err := r.recover(ctx, d); err != nil {
 		return nil, err
 	}
+	if err := r.recoverSigned(ctx, d); err != nil {
+		return nil, err
+	}
 	ownWithdrawals := d.NewlyWithdrawn()
 	if err := r.adopt(ctx, d); err != nil {
 		return nil, err
@@ -88,7 +91,10 @@ func (r *restorer) planFolder(ctx context.Context, preview string) ([]gitlayout.
 			return nil, err
 		}
 	}
-	return d.Commits(ctx, gitlayout.Event{Action: gitlayout.ActionRestore, Withdrawn: d.NewlyWithdrawn() - ownWithdrawals})
+	return d.Commits(
+		ctx,
+		gitlayout.Event{Action: gitlayout.ActionRestore, Withdrawn: d.NewlyWithdrawn() - ownWithdrawals},
+	)
 }
 
 // draft starts from the last good ledger, and from the first index that can be read.
@@ -124,7 +130,7 @@ func (r *restorer) draft(ctx context.Context, preview string) (*gitlayout.Draft,
 	if err != nil {
 		return nil, err
 	}
-	d.Sources, d.Alone = sources, true
+	d.Sources, d.Alone, d.Mends = sources, true, true
 	return d, nil
 }
 
@@ -162,7 +168,12 @@ func (r *restorer) recover(ctx context.Context, d *gitlayout.Draft) (err error) 
 }
 
 // hasBody reports whether a lost entry's body is at the tip, comes back, or is in the commit that had the entry.
-func (r *restorer) hasBody(ctx context.Context, d *gitlayout.Draft, good *gitlayout.Tip, entry index.Entry) (bool, error) {
+func (r *restorer) hasBody(
+	ctx context.Context,
+	d *gitlayout.Draft,
+	good *gitlayout.Tip,
+	entry index.Entry,
+) (bool, error) {
 	body, err := r.tip.BodyOf(ctx, d.Preview, entry.Body())
 	if err != nil || body.Path == "" || !body.Blob.IsZero() || !r.lost.Files[body.Path].IsZero() {
 		return true, err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/format/signature"
 	"github.com/efgit/efgit/internal/audit"
 	"github.com/efgit/efgit/internal/job/published"
 	"github.com/efgit/efgit/internal/publication"
@@ -31,6 +32,7 @@ type Options struct {
 	MaxAge     time.Duration
 	Now        time.Time
 
+	Keys     signature.Keys    // with any, production's manifests must be signed by one
 	History  *audit.Options    // nil leaves the commits out
 	Database *produce.Database // or nil
 }
@@ -70,6 +72,7 @@ type checker struct {
 	limits     format.Limits
 	catalog    *published.Catalog // of the preview, if there is one
 	production publication.State
+	manifests  map[string]index.Manifest // that could be read, by generation or stream
 }
 
 func checkOne(ctx context.Context, location published.Location, o Options) (*Report, error) {
@@ -123,6 +126,7 @@ func (c *checker) checkEntries(ctx context.Context, site verify.Site, ix *index.
 		return err
 	}
 	chosen, entryFaults := c.choose()
+	entryFaults = append(entryFaults, c.checkSignatures(chosen)...)
 	if err := c.compareHistories(ctx, chosen); err != nil {
 		return err
 	}

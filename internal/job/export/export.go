@@ -2,7 +2,6 @@
 package export
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -12,12 +11,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/job/published"
 	"github.com/efgit/efgit/internal/layout"
-	"github.com/efgit/efgit/internal/ledger"
-	"github.com/efgit/efgit/verify"
 )
 
 // The reasons for which an export is refused.
@@ -99,39 +94,6 @@ func (e *exporter) writeFiles(ctx context.Context, tip *gitlayout.Tip) error {
 		}
 	}
 	return nil
-}
-
-// writeGeneration checks the body first: an app ships it for good, and a tab does not check it.
-func (e *exporter) writeGeneration(ctx context.Context, site verify.Site) error {
-	catalog, err := published.ReadCatalog(ctx, site, e.Limits)
-	if err != nil {
-		return err
-	}
-	generation, entry, err := catalog.Pick(e.Generation)
-	if err != nil {
-		return err
-	}
-	line := catalog.Ledger.State(ctx, catalog.Index.Entries()).Line(generation)
-	if err := verify.CheckEntry(ctx, site, line.Entry, e.Limits); err != nil {
-		return err
-	}
-	body, err := site.Open(ctx, entry.Body)
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	entry.Body = index.StateBody.Name(entry.ContentHash)
-	if err := e.add(entry.Body, body); err != nil {
-		return err
-	}
-	e.result.Generation = generation
-	alone := index.New()
-	alone.SetSnapshot(generation, entry)
-	// Its epoch tells a tab that this copy is out of date, once the site has a higher one.
-	if err := e.add(index.ManifestPath(generation), bytes.NewReader(ledger.Manifest(line, alone).Bytes())); err != nil {
-		return err
-	}
-	return e.add(index.FileName, bytes.NewReader(alone.Bytes()))
 }
 
 // add writes one file. The folder started empty and gets no links, so a local path stays inside it.

@@ -23,7 +23,11 @@ type Copy struct {
 }
 
 // follow gives a mirror the first repository's state, after mending what another tool has done to the mirror.
-func (c Copy) follow(ctx context.Context, mirror, first *gitlayout.Branch, decided gitlayout.Written) (gitlayout.Written, error) {
+func (c Copy) follow(
+	ctx context.Context,
+	mirror, first *gitlayout.Branch,
+	decided gitlayout.Written,
+) (gitlayout.Written, error) {
 	plan := func(ctx context.Context, tip *gitlayout.Tip) ([]gitlayout.Commit, error) {
 		return c.plan(ctx, tip, first, decided.Event)
 	}
@@ -75,7 +79,7 @@ func (c Copy) plan(
 	if err != nil {
 		return nil, err
 	}
-	d.Sources = []*gitlayout.Tip{theirs}
+	d.Sources, d.Follows = []*gitlayout.Tip{theirs}, theirs
 	copyPreviewFacts(d, source.Ledger.Preview)
 	if err := c.copyBodies(ctx, d, source); err != nil {
 		return nil, err

@@ -131,7 +131,8 @@ func laterThan(
 			if !isOurs || e.Preview != "" || f.Lost {
 				continue
 			}
-			wasPutBack := e.Action == gitlayout.ActionRollback || e.Action == gitlayout.ActionRestore || f.IsSeed() && f.Lowered
+			wasPutBack := e.Action == gitlayout.ActionRollback || e.Action == gitlayout.ActionRestore ||
+				f.IsSeed() && f.Lowered
 			stoodWithdrawn, err := state.IsWithdrawn(f.Revision)
 			if err != nil {
 				return nil, err
