@@ -25,7 +25,7 @@ func TestAnExportIsWholeOrLeavesNothing(t *testing.T) {
 
 	o := export.Options{Dir: t.TempDir(), Generation: "v1", MaxSize: 1 << 20}
 	result, err := export.Run(t.Context(), p.Tip, o)
-	if err != nil || result.Generation != old.Generation || result.Files != 2 {
+	if err != nil || result.Generation != old.Generation || result.Files != 3 {
 		t.Fatalf("got %+v, %v", result, err)
 	}
 	report, err := verify.Publication(t.Context(), verify.Dir(o.Dir, ""), verify.Options{})
