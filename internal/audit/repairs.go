@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
@@ -130,6 +131,7 @@ func (a *auditor) productionAt(ctx context.Context, at *gitlayout.Tip) (publicat
 
 // excuseWithdrawn drops the open faults of withdrawn entries, and of withdrawn bodies that
 // no index names and no pin keeps. Nobody needs those, and a restore will not bring them back.
+// Production withdraws only its own files: a preview may have the same bytes for itself.
 func (a *auditor) excuseWithdrawn(ctx context.Context, tip *gitlayout.Tip) error {
 	if len(a.findings) == 0 {
 		return nil
@@ -148,8 +150,13 @@ func (a *auditor) excuseWithdrawn(ctx context.Context, tip *gitlayout.Tip) error
 		}
 		return withdrawn && !needed[contentHash]
 	}
-	excuseEntry := func(_ gitlayout.Place, open *openFault) bool { return excuse(open, open.entry.ContentHash()) }
-	excuseFile := func(file string, open *openFault) bool { return excuse(open, index.HashOf(file)) }
+	excuseEntry := func(at gitlayout.Place, open *openFault) bool {
+		return namesProductionsBody(at.Preview, open.entry) && excuse(open, open.entry.ContentHash())
+	}
+	excuseFile := func(file string, open *openFault) bool {
+		_, preview := a.Layout.RoleOf(file)
+		return preview == "" && excuse(open, index.HashOf(file))
+	}
 
 	maps.DeleteFunc(a.open.entries, excuseEntry)
 	if err != nil {
@@ -163,7 +170,12 @@ func (a *auditor) excuseWithdrawn(ctx context.Context, tip *gitlayout.Tip) error
 	return err
 }
 
-// needed returns the content hash of every pin, and of every entry in every index but those that are to be replaced.
+func namesProductionsBody(preview string, e index.Entry) bool {
+	return preview == "" || strings.HasPrefix(e.Body(), publication.ToProduction)
+}
+
+// needed returns the content hash of every pin, and of each body of production's that an entry names
+// which is not to be replaced.
 func (a *auditor) needed(
 	ctx context.Context,
 	tip *gitlayout.Tip,
@@ -183,7 +195,8 @@ func (a *auditor) needed(
 			return nil, err
 		}
 		for _, e := range in.List {
-			if a.open.entries[gitlayout.Place{Preview: preview, Key: e.Key}] == nil {
+			isLost := a.open.entries[gitlayout.Place{Preview: preview, Key: e.Key}] != nil
+			if !isLost && namesProductionsBody(preview, e) {
 				needed[e.ContentHash()] = true
 			}
 		}

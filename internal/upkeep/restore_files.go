@@ -35,7 +35,7 @@ func (r *restorer) bringFiles(ctx context.Context, d *gitlayout.Draft) error {
 	return r.bringTheirBodies(ctx, d)
 }
 
-// wanted returns the files that are missing, less the withdrawn bodies that no entry names and no pin keeps.
+// wanted returns the files that are missing, less production's withdrawn bodies that no entry names and no pin keeps.
 func (r *restorer) wanted(
 	ctx context.Context,
 	d *gitlayout.Draft,
@@ -55,7 +55,7 @@ func (r *restorer) wanted(
 		if err != nil {
 			return nil, err
 		}
-		if withdrawn && !needed[contentHash] {
+		if withdrawn && !needed[contentHash] && d.Preview == "" {
 			continue
 		}
 		missing, err := isMissing(ctx, file)
