@@ -12,6 +12,7 @@ import (
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/seed"
+	"github.com/efgit/efgit/format/signature"
 	"github.com/efgit/efgit/internal/tool/sqlconn"
 	"github.com/efgit/efgit/verify"
 )
@@ -30,7 +31,9 @@ type SeedRebuildOptions struct {
 	Indexer string // the name that `etherfold build` will be given. By default the one in the seed, or "default"
 	// Source, if not nil, must be the seed's, and the seed must reach back to its first block.
 	// Without it, the seed must reach back to the lowest start block of its own events.
-	Source   *identity.Source
+	Source *identity.Source
+	// Keys, if there are any, must have signed the seed. Whatever is folded from it will be signed in turn.
+	Keys     signature.Keys
 	Limits   format.Limits
 	Progress Progress
 }
@@ -48,6 +51,9 @@ func RebuildFromSeed(ctx context.Context, out string, site verify.Site, o SeedRe
 		return nil, err
 	}
 	if err := checkNotWithdrawn(ctx, site, entry, o.Limits); err != nil {
+		return nil, err
+	}
+	if err := checkSigned(ctx, site, entry, o); err != nil {
 		return nil, err
 	}
 	const checking = "checking the seed"

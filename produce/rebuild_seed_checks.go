@@ -3,6 +3,8 @@ package produce
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"math"
 	"slices"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/seed"
+	"github.com/efgit/efgit/format/signature"
 	"github.com/efgit/efgit/internal/ledger"
 	"github.com/efgit/efgit/verify"
 )
@@ -27,6 +30,22 @@ func checkNotWithdrawn(ctx context.Context, site verify.Site, entry index.Seed, 
 		Suggest("Its logs were declared wrong. Let `etherfold build` fetch them again, into a new database.").
 		With("stream", entry.Stream).
 		With("contentHash", entry.ContentHash)
+}
+
+func checkSigned(ctx context.Context, site verify.Site, entry index.Seed, o SeedRebuildOptions) error {
+	if !o.Keys.Any() {
+		return nil
+	}
+	m, err := verify.ReadManifest(ctx, site, entry.Stream, o.Limits)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err == nil && o.Keys.Signed(m.Text) && m.HasEntry(index.Entry{IsSeed: true, Seed: entry}.Text()) {
+		return nil
+	}
+	return format.Refuse(signature.Unsigned, "none of the project's keys has signed the seed of stream %s", entry.Stream).
+		Suggest("Run `efgit restore`, or let `etherfold build` fetch the logs again, into a new database.").
+		With("stream", entry.Stream)
 }
 
 // usableOrigin refuses a seed that etherfold would silently ignore, or would fold into a wrong state.

@@ -17,6 +17,7 @@ type rebuildCmd struct {
 	Stream     string `xor:"seed-stream" placeholder:"DIGEST" help:"The seed's stream, if there are several."`
 	Source     string `xor:"seed-source" rare:"" placeholder:"PATH" help:"Insist that the seed is of this source, from its first block."`
 	Indexer    string `rare:"" placeholder:"NAME" help:"Keep this indexer alone, or store a seed under this name."`
+	keyFlag
 	siteFlags
 }
 
@@ -64,6 +65,10 @@ func (cmd *rebuildCmd) fromSeed(ctx context.Context, c *console) (*produce.Rebui
 	if err != nil {
 		return nil, err
 	}
+	keys, err := cmd.signingKeys(c)
+	if err != nil {
+		return nil, err
+	}
 	publication, err := cmd.location(c).Open(ctx)
 	if err != nil {
 		return nil, err
@@ -77,6 +82,7 @@ func (cmd *rebuildCmd) fromSeed(ctx context.Context, c *console) (*produce.Rebui
 		Stream:   cmd.Stream,
 		Indexer:  cmd.Indexer,
 		Source:   app.Source,
+		Keys:     keys,
 		Limits:   publication.Limits,
 		Progress: progressBar(c),
 	})
