@@ -37,14 +37,7 @@ func (s State) AdoptMissing(site State) (State, error) {
 		if err := s.join(site, theirs.Key, true); err != nil {
 			return State{}, err
 		}
-		entry := theirs.Entry.At("")
-		withdrawn, err := site.IsWithdrawn(entry.Revision())
-		if err != nil {
-			return State{}, err
-		}
-		if withdrawn { // a seed of a site that had no epochs
-			entry = index.Entry{}
-		}
+		entry := s.Line(theirs.Key).Entry.At("")
 		if err := s.setEntry(theirs.Key, entry, theirs.Hold == nil); err != nil {
 			return State{}, err
 		}
@@ -85,18 +78,26 @@ func overlay[V any](under, over map[string]V) map[string]V {
 func (s *State) join(other State, key string, takeTheirs bool) error {
 	ours, theirs := s.Line(key), other.Line(key)
 	// Layouts that had no epochs show only by a withdrawal which copy has the later decision.
-	if !takeTheirs && ours.Epoch == theirs.Epoch {
+	if !takeTheirs && ours.Epoch == BeforeEpochs && theirs.Epoch == BeforeEpochs {
 		withdrawn, err := other.IsWithdrawn(ours.Entry.Revision())
 		if err != nil {
 			return err
 		}
 		takeTheirs = withdrawn
 	}
-	if err := s.addWithdrawals(other, key); err != nil {
+	if !takeTheirs {
+		return s.addWithdrawals(other, key, ours.Entry)
+	}
+	// They also left a withdrawn seed in the index. To take it would declare it good.
+	withdrawn, err := other.IsWithdrawn(theirs.Entry.Revision())
+	if err != nil {
 		return err
 	}
-	if !takeTheirs {
-		return s.reinstate(ours.Entry)
+	if withdrawn {
+		theirs.Entry = index.Entry{}
+	}
+	if err := s.addWithdrawals(other, key, theirs.Entry); err != nil {
+		return err
 	}
 	s.setEpoch(key, theirs.Epoch)
 	s.setHold(key, theirs.Hold)
@@ -224,7 +225,8 @@ func (s State) contradictedMirrors(act Act, c Candidate) ([]rival, error) {
 	ours := s.Line(c.Entry.Key)
 	for _, mirror := range act.Mirrors {
 		theirs := mirror.State.Line(ours.Key)
-		if theirs.Epoch != ours.Epoch || !theirs.Entry.Exists() || theirs.Entry.ContentHash() == ours.Entry.ContentHash() {
+		if theirs.Epoch != ours.Epoch || !theirs.Entry.Exists() ||
+			theirs.Entry.ContentHash() == ours.Entry.ContentHash() {
 			continue
 		}
 		switch err := c.Witness.Compare(theirs.Entry); {
@@ -243,5 +245,10 @@ func (s State) checkMirrorsAgree(act Act, c Candidate) error {
 		return err
 	}
 	e := rivals[0].contradiction
-	return &format.Refusal{Reason: e.Reason, Problem: "on " + rivals[0].mirror + ", " + e.Problem, Fix: e.Fix, Values: e.Values}
+	return &format.Refusal{
+		Reason:  e.Reason,
+		Problem: "on " + rivals[0].mirror + ", " + e.Problem,
+		Fix:     e.Fix,
+		Values:  e.Values,
+	}
 }

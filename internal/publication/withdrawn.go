@@ -157,11 +157,10 @@ func (s *State) reinstate(entry index.Entry) error {
 	if err != nil || !withdrawn {
 		return err
 	}
-	isEntry := func(body index.Revision) bool { return body.ContentHash == entry.ContentHash() }
 	return s.changeWithdrawals(entry.Key, func(l *list) {
 		var kept []Withdrawal
 		for _, w := range l.byKey[entry.Key] {
-			w.Bodies = slices.DeleteFunc(slices.Clone(w.Bodies), isEntry)
+			w = w.without(entry)
 			if len(w.Bodies) > 0 {
 				kept = append(kept, w)
 			}
@@ -171,8 +170,14 @@ func (s *State) reinstate(entry index.Entry) error {
 	})
 }
 
-// addWithdrawals gives a line those of another copy's withdrawals that it lacks.
-func (s *State) addWithdrawals(other State, key string) error {
+func (w Withdrawal) without(entry index.Entry) Withdrawal {
+	isEntry := func(body index.Revision) bool { return body.ContentHash == entry.ContentHash() }
+	w.Bodies = slices.DeleteFunc(slices.Clone(w.Bodies), isEntry)
+	return w
+}
+
+// addWithdrawals gives a line those of another copy's withdrawals that it lacks, but for the entry that it is to have.
+func (s *State) addWithdrawals(other State, key string, entry index.Entry) error {
 	if a, b := s.Line(key), other.Line(key); a.Epoch == b.Epoch && a.Withdrawn == b.Withdrawn {
 		return nil
 	}
@@ -185,7 +190,8 @@ func (s *State) addWithdrawals(other State, key string) error {
 		return err
 	}
 	for _, w := range theirs {
-		if slices.ContainsFunc(ours, w.isPartOf) {
+		w = w.without(entry)
+		if len(w.Bodies) == 0 || slices.ContainsFunc(ours, w.isPartOf) {
 			continue
 		}
 		if err := s.changeWithdrawals(key, func(l *list) { l.add(w) }); err != nil {
