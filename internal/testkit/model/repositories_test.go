@@ -1,0 +1,188 @@
+package model_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/audit"
+	"github.com/efgit/efgit/internal/testkit/model"
+	"github.com/efgit/efgit/internal/testkit/needs"
+)
+
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{
+		"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.DevNull,
+		"GIT_AUTHOR_NAME": "test", "GIT_AUTHOR_EMAIL": "test@example.com",
+		"GIT_COMMITTER_NAME": "test", "GIT_COMMITTER_EMAIL": "test@example.com",
+	} {
+		if err := os.Setenv(name, value); err != nil {
+			panic(err)
+		}
+	}
+	m.Run()
+}
+
+// The first generation is played most, so that its histories get deep.
+var (
+	generations = []string{"a1", "a1", "a1", "a1", "a1", "a2", "b3"}
+	keys        = []string{"a1", "a2", "b3", "a", "b"}
+)
+
+// A deck has each kind of step as often as it is played. A history plays it whole, in a random order.
+var deck = slices.Concat(
+	slices.Repeat([]string{"publish"}, 22),
+	slices.Repeat([]string{"rollback", "release", "preview", "from a directory"}, 3),
+	slices.Repeat([]string{"promote", "from a site", "restore from the mirror"}, 2),
+	[]string{"wipe", "force", "delete", "wipe the mirror", "prune", "compact"},
+)
+
+// EFGIT_TEST_SEED chooses other histories.
+func TestRandomHistoriesOnRealRepositoriesFollowTheModel(t *testing.T) {
+	histories := uint64(1)
+	if needs.IsLongRun() {
+		histories = 10
+	}
+	firstSeed, _ := strconv.ParseUint(os.Getenv("EFGIT_TEST_SEED"), 10, 64)
+	for seed := firstSeed; seed < firstSeed+histories; seed++ {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			newHistory(t, seed).play()
+		})
+	}
+}
+
+// A history has a first repository and its mirror, and a third that is only ever copied to with --from.
+type history struct {
+	*testing.T
+	dice                *rand.Rand
+	first, mirror, copy *repository
+	preview             model.Site // on the first
+	act                 model.Act
+	names               map[string]string     // the model's key for each digest
+	bodies              map[string]model.Body // by content hash
+	told                []string
+}
+
+func newHistory(t *testing.T, seed uint64) *history {
+	h := &history{
+		T: t, dice: rand.New(rand.NewPCG(seed, 0)),
+		names: map[string]string{}, bodies: map[string]model.Body{},
+	}
+	h.first, h.mirror, h.copy = h.newRepository("first"), h.newRepository("mirror"), h.newRepository("copy")
+	h.act.Now = 500_000
+	return h
+}
+
+func (h *history) oneIn(n int) bool { return h.dice.IntN(n) == 0 }
+
+func (h *history) tell(text string, args ...any) { h.told = append(h.told, fmt.Sprintf(text, args...)) }
+
+func (h *history) fail(text string, args ...any) {
+	h.Helper()
+	h.Fatalf("%s\nafter these steps:\n%s", fmt.Sprintf(text, args...), strings.Join(h.told, "\n"))
+}
+
+func (h *history) ok(err error) {
+	h.Helper()
+	if err != nil {
+		h.fail("%v", err)
+	}
+}
+
+func (h *history) play() {
+	steps := slices.Clone(deck)
+	h.dice.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
+	h.begin([]*repository{h.first, h.mirror})
+	h.publish([]*repository{h.first, h.mirror}, model.DrawDatabase(h.dice, "a1", nil), true)
+	for _, step := range steps {
+		h.step(step)
+	}
+	for _, r := range []*repository{h.first, h.mirror, h.copy} {
+		h.checkAudit(r)
+	}
+}
+
+func (h *history) step(kind string) {
+	repos := [][]*repository{{h.first}, {h.mirror}, {h.first, h.mirror}}[min(2, h.dice.IntN(6))]
+	switch kind {
+	case "from a site":
+		repos = []*repository{h.copy}
+	case "preview", "restore from the mirror", "wipe", "force", "delete", "compact":
+		repos = []*repository{h.first}
+	case "promote", "wipe the mirror", "prune":
+		repos = []*repository{h.first, h.mirror}
+	}
+	generation := generations[h.dice.IntN(len(generations))]
+	h.tell("%s, on %v", kind, repos)
+	h.begin(repos)
+	switch kind {
+	case "publish":
+		h.drawFlags()
+		h.publish(repos, model.DrawDatabase(h.dice, generation, repos[0].want), h.oneIn(2))
+	case "from a directory":
+		h.drawFlags()
+		h.fromDirectory(repos, model.DrawDatabase(h.dice, generation, repos[0].want))
+	case "from a site":
+		h.drawFlags()
+		h.fromSite(repos, []*repository{h.first, h.mirror}[h.dice.IntN(2)])
+	case "rollback":
+		h.rollBack(repos)
+	case "release":
+		h.release(repos)
+	case "preview":
+		h.pushPreview(model.DrawDatabase(h.dice, keys[h.dice.IntN(3)], h.first.want))
+	case "promote":
+		h.promote(repos)
+	case "restore from the mirror":
+		h.restoreFromMirror()
+	case "wipe", "force", "delete":
+		h.wipeAndRestore(kind)
+	case "wipe the mirror":
+		h.wipeMirror([]string{"wipe", "force", "delete"}[h.dice.IntN(3)])
+	case "prune":
+		h.prune(repos)
+	case "compact":
+		h.compact()
+	}
+}
+
+// begin sets the circumstances of the next command.
+func (h *history) begin(repos []*repository) {
+	h.act = model.Act{Now: h.act.Now + 1, RealTime: time.Now().Unix()}
+	h.act.IsLost = func(b model.Body) bool { return h.isLost(repos, b) }
+	for _, mirror := range repos[1:] {
+		h.act.Mirrors = append(h.act.Mirrors, mirror.want)
+	}
+}
+
+func (h *history) drawFlags() {
+	h.act.AllowOlder, h.act.Correct = h.oneIn(4), h.oneIn(4)
+	if !h.act.Correct && h.oneIn(3) {
+		h.act.SkipIdle, h.act.SeedEvery = h.dice.Int64N(20), h.dice.Int64N(10)
+	}
+	h.tell("  correct %v, allow-older %v, skip-idle %d, seed-every %d",
+		h.act.Correct, h.act.AllowOlder, h.act.SkipIdle, h.act.SeedEvery)
+}
+
+// checkAudit requires that the history kept every promise, but for the wipes, each of which has been repaired.
+func (h *history) checkAudit(r *repository) {
+	b, err := gitlayout.Open(h.Context(), h.options(r)[0])
+	h.ok(err)
+	defer b.Close()
+	tip, err := b.Tip(h.Context())
+	h.ok(err)
+	report, err := audit.Run(h.Context(), tip, audit.Options{ReadBodies: true})
+	h.ok(err)
+	for _, f := range report.Findings {
+		if f.RepairedBy == "" || !r.wasWiped {
+			h.fail("the audit of %s finds %+v", r, f)
+		}
+	}
+}
