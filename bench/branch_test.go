@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/digest"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/snapshot"
@@ -28,12 +29,19 @@ import (
 
 const hoursInYear = 8760
 
-// hourlyBranch returns a bare repository that has had so many hourly publications,
-// with a new generation each month, repacked as a host would. Its snapshots have
-// no rows. It is shared, so serve a copy to write to it.
+// hourlyBranch returns a branch that has had so many publications, with a new generation each month.
 func hourlyBranch(b *testing.B, publications int) string {
+	return branchOf(b, "hourly", publications, func(hour int, now time.Time) index.Offer {
+		processor := identity.Processor(fmt.Append(nil, hour/730))
+		return emptySnapshot("c4d140b82c4f004d824c59fb46188361", processor, int64(1800*(hour+1)), now)
+	})
+}
+
+// branchOf returns a bare repository that has had an offer each hour, repacked as a host would.
+// It is shared by its name, so write only to a copy.
+func branchOf(b *testing.B, name string, publications int, offer func(hour int, now time.Time) index.Offer) string {
 	b.Helper()
-	repo := filepath.Join(scratch, fmt.Sprintf("hourly-%d.git", publications))
+	repo := filepath.Join(scratch, fmt.Sprintf("%s-%d.git", name, publications))
 	if _, err := os.Stat(repo); err == nil {
 		return repo
 	}
@@ -48,7 +56,7 @@ func hourlyBranch(b *testing.B, publications int) string {
 	succeed(b, err)
 	defer branch.Close()
 	for hour := range publications {
-		_, err := branch.Publish(b.Context(), hourlyOffer(hour, now), gitlayout.PublishOptions{})
+		_, err := branch.Publish(b.Context(), offer(hour, now), gitlayout.PublishOptions{})
 		succeed(b, err)
 		now = now.Add(time.Hour)
 	}
@@ -56,17 +64,16 @@ func hourlyBranch(b *testing.B, publications int) string {
 	return repo
 }
 
-func hourlyOffer(hour int, now time.Time) index.Offer {
-	const stream = "c4d140b82c4f004d824c59fb46188361"
-	cut := int64(1800 * (hour + 1))
+// emptySnapshot offers a snapshot that has no rows.
+func emptySnapshot(stream, processor string, cut int64, now time.Time) index.Offer {
 	entry := index.Snapshot{
 		Stream:    stream,
-		Processor: identity.Processor(fmt.Append(nil, hour/730)),
+		Processor: processor,
 		Cut:       cut,
 		Floor:     cut,
 		TakenAt: format.Block{
 			Number:    cut,
-			Hash:      fmt.Sprintf("0x%x", sha256.Sum256(fmt.Append(nil, hour))),
+			Hash:      fmt.Sprintf("0x%x", sha256.Sum256(fmt.Append(nil, cut))),
 			Timestamp: now.Unix(),
 		},
 	}
@@ -81,6 +88,7 @@ func hourlyOffer(hour int, now time.Time) index.Offer {
 	_ = errors.Join(document.Block(entry.TakenAt), document.Flush(), zipped.Close()) // to memory
 	entry.ContentHash = format.ContentHash(hash.Sum(nil))
 	file := index.FileOf(index.StateBody.Name(entry.ContentHash), body.Bytes())
+	file.Digest = digest.Sum{}.String()
 	return index.Offer{Snapshots: []index.SnapshotOffer{{
 		Generation: identity.Generation(stream, entry.Processor), Entry: entry,
 		Make:    func(context.Context) (index.File, error) { return file, nil },

@@ -24,8 +24,8 @@ func BenchmarkWritersOnALocalRepository(b *testing.B) {
 	databases := writersDatabases(b)
 	for b.Loop() {
 		serialRepo, repo := newBare(b), newBare(b)
-		serial := publishAll(b, databases, serialRepo, 1)
-		together := publishAll(b, databases, repo, writers)
+		serial := publishAll(b, databases, 1, serialRepo)
+		together := publishAll(b, databases, writers, repo)
 		wantEveryGeneration(b, serialRepo)
 		wantEveryGeneration(b, repo)
 		ratio := together.Seconds() / serial.Seconds()
@@ -37,12 +37,24 @@ func BenchmarkWritersOnALocalRepository(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 }
 
+// BenchmarkWritersWithAMirror starts them at once on two local repositories, with the default --retry-for.
+func BenchmarkWritersWithAMirror(b *testing.B) {
+	databases := writersDatabases(b)
+	for b.Loop() {
+		repo, mirror := newBare(b), newBare(b)
+		b.ReportMetric(publishAll(b, databases, writers, repo, mirror).Seconds(), "wall-s")
+		wantEveryGeneration(b, repo)
+		wantEveryGeneration(b, mirror)
+	}
+	b.ReportMetric(0, "ns/op")
+}
+
 // BenchmarkWritersOverHTTP starts them at once, with the default --retry-for.
 func BenchmarkWritersOverHTTP(b *testing.B) {
 	databases := writersDatabases(b)
 	for b.Loop() {
 		url, server := serveCopy(b, newBare(b))
-		together := publishAll(b, databases, url, writers)
+		together := publishAll(b, databases, writers, url)
 		wantEveryGeneration(b, filepath.Join(server.Root, "site.git"))
 		b.ReportMetric(together.Seconds(), "wall-s")
 		b.ReportMetric(float64(server.Requests.Load())/writers, "requests/writer")
@@ -63,10 +75,14 @@ func writersDatabases(b *testing.B) (paths []string) {
 }
 
 // publishAll publishes every database, so many at a time. Each run must succeed.
-func publishAll(b *testing.B, databases []string, repo string, atOnce int) time.Duration {
+func publishAll(b *testing.B, databases []string, atOnce int, repos ...string) time.Duration {
 	var commands []*exec.Cmd
 	for _, db := range databases {
-		commands = append(commands, efgit(b, "publish", "--db", db, "--repo", repo))
+		cmd := efgit(b, "publish", "--db", db)
+		for _, repo := range repos {
+			cmd.Args = append(cmd.Args, "--repo", repo)
+		}
+		commands = append(commands, cmd)
 	}
 	var group errgroup.Group
 	group.SetLimit(atOnce)
