@@ -18,6 +18,8 @@ inputs:
     description: If true, keep efgit's binary in the Actions cache. Any job can write there, so set this only in a job that cannot write.
   token:
     description: A token for the repo input, if that is another repository.
+  signing-key:
+    description: The text of the private key's file, from a secret. It is EFGIT_SIGNING_KEY for efgit, and for no other step.
   github-token:
     description: The token for this repository and its pull requests.
     default: ${{ github.token }}
@@ -87,6 +89,8 @@ inputs:
     description: The index to verify.
   max-age:
     description: Fail verification if the newest entry, or that of any label, is older than this.
+  key:
+    description: The project's public keys, one a line.
   source:
     description: The app's source file or deployments folder.
   refold:
@@ -171,6 +175,7 @@ runs:
         DIR: ${{ steps.build.outputs.dir }}
         EFGIT_ACTION_INPUTS: ${{ toJSON(inputs) }}
         EFGIT_TOKEN: ${{ inputs.token || env.EFGIT_TOKEN }}
+        EFGIT_SIGNING_KEY: ${{ inputs.signing-key || env.EFGIT_SIGNING_KEY }}
         EFGIT_SITE_URL: ${{ inputs.site-url || env.EFGIT_SITE_URL }}
         GITHUB_TOKEN: ${{ inputs.github-token }}
       run: |

@@ -22,7 +22,7 @@ func (actionCmd) Run(ctx context.Context, c *console) error {
 	if err := json.Unmarshal([]byte(os.Getenv(inputsVariable)), &step.Inputs); err != nil {
 		return usagef("only action.yml runs this command: %s is not its inputs", inputsVariable)
 	}
-	// The inputs hold tokens, which git and ssh need not inherit.
+	// The inputs hold secrets, which git and ssh need not inherit.
 	if err := os.Unsetenv(inputsVariable); err != nil {
 		return err
 	}

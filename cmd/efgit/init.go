@@ -21,6 +21,8 @@ type initCmd struct {
 	Audit      bool     `help:"Also write a weekly job that checks the history against a fold from a second node."`
 	AppURL     string   `name:"app-url" placeholder:"TEMPLATE" help:"A link to the pull request's own build, as for preview publish."`
 	AppBundle  string   `placeholder:"URL" help:"The deployed app's bundle, whose entry the monitor then checks too."`
+	Sign       bool     `help:"Sign what the hourly workflow publishes, with a key that only the default branch gets."`
+	Key        []string `sep:"none" placeholder:"PUBLIC" help:"A public key of the project, which the monitor checks with. Repeat for more."`
 	DryRun     bool     `help:"Print the files, and write nothing."`
 	initFoldFlags
 
@@ -124,6 +126,8 @@ func (cmd *initCmd) choices() setup.Project {
 		Page:          cmd.Page,
 		SkipIdle:      time.Duration(cmd.SkipIdle),
 		AppBundle:     cmd.AppBundle,
+		Sign:          cmd.Sign,
+		Keys:          withoutBlanks(cmd.Key),
 		Seed:          cmd.Seed,
 		FloorEvery:    time.Duration(cmd.FloorEvery),
 		Audit:         cmd.Audit,

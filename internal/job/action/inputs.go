@@ -19,7 +19,8 @@ type Inputs map[string]string
 func (in Inputs) get(name string) string { return strings.TrimSpace(in[name]) }
 
 var ownInputs = []string{
-	"command", "args", "tolerate", "restore", "token", "github-token", "site-url", "mirrors", "cache-binary",
+	"command", "args", "tolerate", "restore", "site-url", "mirrors", "cache-binary",
+	"token", "github-token", "signing-key",
 }
 
 // IsFlag reports whether an input stands for the flag of the same name.
@@ -42,7 +43,7 @@ func (s Step) arguments() []string {
 // restoreArguments returns the command line that restores the first repository. Mirrors follow that by themselves.
 func (s Step) restoreArguments() []string {
 	args := []string{"restore", "--json"}
-	for _, name := range []string{"branch", "dry-run", "prefix", "site-root"} {
+	for _, name := range []string{"branch", "dry-run", "key", "prefix", "site-root"} {
 		for _, value := range s.values(name) {
 			args = append(args, "--"+name+"="+value)
 		}
@@ -64,6 +65,8 @@ func (s Step) values(input string) []string {
 			labels[i] = project.LabelOf(ref)
 		}
 		return labels
+	case input == "key":
+		return filledLines(value)
 	default:
 		return []string{value}
 	}

@@ -31,6 +31,8 @@ var (
 	versionShape = newShape(`^[\w .^~<>=|*+-]*$`, "a version")
 )
 
+var publicKey = regexp.MustCompile(`^\w+\+[0-9a-f]{8}\+[\w+/=]+$`)
+
 func (p Project) check() error {
 	for _, flag := range []struct {
 		name   string
@@ -59,6 +61,12 @@ func (p Project) check() error {
 			if !flag.shape.pattern.MatchString(value) {
 				return format.Refuse(format.Usage, "%s %q is not %s", flag.name, value, flag.shape.what)
 			}
+		}
+	}
+	for _, key := range p.Keys {
+		// The message does not repeat the value, which may be a private key.
+		if !publicKey.MatchString(key) {
+			return format.Refuse(format.Usage, "a --key is not a public key")
 		}
 	}
 	distinct := slices.Compact(slices.Sorted(slices.Values(p.Refs)))

@@ -18,7 +18,7 @@ const (
 
 // left returns the steps that only the project's owner can take, in order.
 func (p Project) left(hasApp bool) []string {
-	steps := append(p.lacks(), p.secrets()...)
+	steps := slices.Concat(p.lacks(), p.secrets(), p.signing())
 	if hasApp {
 		steps = append(steps, p.exclusions())
 	}
@@ -99,6 +99,32 @@ func (p Project) secrets() []string {
 		steps = append(steps, fmt.Sprintf(step, mirror.Secret, mirror, p.Branch))
 	}
 	return steps
+}
+
+// signing returns the steps that give the key to the default branch alone.
+func (p Project) signing() []string {
+	if !p.Sign {
+		return nil
+	}
+	const (
+		makeKeys = `Make a working key and a spare, outside the clone, and give init both public keys. Keep the spare offline.
+     efgit keygen --out ~/efgit.key
+     efgit keygen --out ~/efgit-spare.key
+     efgit init --key PUBLIC --key SPARE`
+		makeEnvironment = `In Settings > Environments, create %s. Under "Deployment branches and tags", ` +
+			`choose "Selected branches and tags", and add only the default branch. A private repository needs a paid plan for this.`
+		addSecret = `Give that environment the secret EFGIT_SIGNING_KEY. ` +
+			`Do not make it a repository's secret, which any branch's workflow can read.
+     gh secret set EFGIT_SIGNING_KEY --env %s <~/efgit.key`
+		protect = "Require a review for changes to the default branch and to each published ref. " +
+			"Whoever can push to one of them chooses what is signed."
+		pin = "Once a run has signed the publication, give the app the public keys of efgit.toml, as its keys."
+	)
+	var steps []string
+	if len(p.Keys) == 0 {
+		steps = append(steps, makeKeys)
+	}
+	return append(steps, fmt.Sprintf(makeEnvironment, p.Environment()), fmt.Sprintf(addSecret, p.Environment()), protect, pin)
 }
 
 func (p Project) pages() []string {

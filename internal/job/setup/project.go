@@ -39,6 +39,8 @@ type Project struct {
 	Audit      bool          // compare the history with a fold from a second node, once a week
 	AppURL     string        // the template of a preview's link to the app
 	AppBundle  string        // the URL of the deployed app's bundle
+	Sign       bool          // give the job that publishes production the signing key
+	Keys       []string      // the project's public keys
 
 	Repo     string // as efgit.toml is to name it
 	DataRepo string // OWNER/REPO, if the branch is in another repository than the code
@@ -80,6 +82,18 @@ func (p Project) Databases() []Database {
 
 // MaxAge returns the age at which the monitor takes an entry for stale.
 func (p Project) MaxAge() time.Duration { return project.MaxAge(p.SkipIdle) }
+
+// signingEnvironment holds the signing key. Any branch's workflow can read a repository's own secrets,
+// and so can that of a pull request from one. An environment can be kept to the default branch.
+const signingEnvironment = "efgit-signing"
+
+// Environment returns the environment of the job that publishes production, or "".
+func (p Project) Environment() string {
+	if p.Sign {
+		return signingEnvironment
+	}
+	return ""
+}
 
 // AsksForDeploy reports whether a push is not enough for the site to change. One with a user's token starts a build.
 func (p Project) AsksForDeploy() bool { return p.Artifact || p.DataRepo == "" }

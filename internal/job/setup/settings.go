@@ -32,6 +32,13 @@ func unless[T comparable](usual, value T) any {
 	return value
 }
 
+func unlessEmpty(values []string) any {
+	if len(values) == 0 {
+		return nil
+	}
+	return values
+}
+
 func ifSet[T any](value *T) any {
 	if value == nil {
 		return nil
@@ -73,6 +80,8 @@ func (p Project) settings(prefix string) []setting {
 		{"audit", unless(false, p.Audit)},
 		{"app-url", unless("", p.AppURL)},
 		{"app-bundle", unless("", p.AppBundle)},
+		{"sign", unless(false, p.Sign)},
+		{"key", unlessEmpty(p.Keys)},
 		{"page", ifSet(p.Page)},
 		{"seed", unless(false, p.Seed)},
 		{"floor-every", unless(0, p.FloorEvery)},

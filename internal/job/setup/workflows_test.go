@@ -33,6 +33,8 @@ var plain = Project{
 	Branch: "gh-pages", SiteURL: "https://acme.github.io/game/",
 }
 
+const publicKeyOfTests = "efgit+5cde5ae9+AQABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f"
+
 // variants returns every combination of the choices that change a workflow's shape.
 func variants() []Project {
 	all := []Project{plain}
@@ -40,6 +42,7 @@ func variants() []Project {
 		func(p *Project) { p.Artifact = true },
 		func(p *Project) { p.DataRepo = "acme/data" },
 		func(p *Project) { p.NodeURL = "https://node.example/v1?chain=1" },
+		func(p *Project) { p.Sign, p.Keys = true, []string{publicKeyOfTests} },
 		func(p *Project) { // these only add lines
 			p.Refs, p.Seed, p.Finality = []string{"main", "release/2", "1.10"}, false, new(int64(0))
 			p.Source, p.Indexer, p.FloorEvery, p.Audit = "", "my: game", time.Hour, true
@@ -129,6 +132,7 @@ type definition struct {
 
 type job struct {
 	If          string
+	Environment any
 	Permissions map[string]string
 	Env         map[string]string
 	Steps       []step
@@ -195,7 +199,7 @@ func (j job) canWrite() bool {
 }
 
 // ownScript matches the start of each script that a job which can write may run.
-var ownScript = regexp.MustCompile(`^(gh (api|workflow run) |test -f efgit.toml |echo )`)
+var ownScript = regexp.MustCompile(`^(gh (api|workflow run) |test -f efgit.toml |test "\$HAS_KEY" |echo )`)
 
 // isHarmless reports whether a step brings none of the project's code into its job.
 func (s step) isHarmless() bool {
@@ -227,7 +231,7 @@ func TestAJobThatCanWriteRunsOnlyEfgit(t *testing.T) {
 			writers[strings.Fields(name)[0]] = true
 		}
 	}
-	want := []string{"compare", "deploy", "fetch", "preview", "promote", "publish", "sweep"}
+	want := []string{"compare", "deploy", "fetch", "merged", "preview", "promote", "publish", "sweep"}
 	if got := slices.Sorted(maps.Keys(writers)); !slices.Equal(got, want) {
 		t.Errorf("the jobs that can write are %q, want %q", got, want)
 	}
@@ -235,6 +239,35 @@ func TestAJobThatCanWriteRunsOnlyEfgit(t *testing.T) {
 		if strings.HasPrefix(step.Uses, "actions/cache") &&
 			!strings.HasSuffix(step.If, "&& inputs.cache-binary == 'true'") {
 			t.Errorf("the Action uses %s unasked", step.Uses)
+		}
+	}
+}
+
+func TestOnlyTheStepsThatPublishProductionGetTheSigningKey(t *testing.T) {
+	const secret = "${{ secrets.EFGIT_SIGNING_KEY }}"
+	for _, p := range variants() {
+		var labels []string
+		uses := 0
+		for _, file := range files(t, p) {
+			uses += strings.Count(file.Text, secret)
+			for name, job := range parse(t, file.Text).Jobs {
+				publishes := file.Path == hourlyWorkflow && name == "publish"
+				if (job.Environment == "efgit-signing") != (p.Sign && publishes) {
+					t.Errorf("%s of %s has the environment %v", name, file.Path, job.Environment)
+				}
+				for _, step := range job.Steps {
+					if publishes && step.With["signing-key"] == secret && step.With["command"] == "" {
+						labels = append(labels, step.With["label"])
+					}
+				}
+			}
+		}
+		var want []string
+		if p.Sign {
+			want = p.Refs
+		}
+		if !slices.Equal(labels, want) || uses != len(want) {
+			t.Errorf("the key is given %d times, and to the publishing of %q; want only that of %q", uses, labels, want)
 		}
 	}
 }
@@ -297,6 +330,9 @@ func TestEveryStepThatWritesHasTheMirrors(t *testing.T) {
 			"publish",
 			"publish",
 			"publish",
+		}
+		if p.Sign {
+			want = want[1:]
 		}
 		if len(p.Mirrors) > 0 && !slices.Equal(mirrored, want) {
 			t.Errorf("the mirror gets %q, want %q", mirrored, want)
