@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"time"
@@ -26,6 +27,8 @@ type Waiter struct {
 	Limits  format.Limits
 	// Epochs are the branch's, by generation or stream, where they are not 0. It is nil if the branch has no manifests.
 	Epochs map[string]int64
+	// Signed are the manifests of a signed branch. A run may change no more than a signature, which a tab waits for too.
+	Signed map[string]index.Manifest
 }
 
 // Wait polls a site until its index has each entry of want, or a later one, and then checks
@@ -126,6 +129,7 @@ func (w Waiter) checkManifest(ctx context.Context, site Site, ix *index.Index, s
 		return nil
 	}
 	m, err := ReadManifest(ctx, site, served.Key, w.Limits)
+	signed := w.Signed[served.Key]
 	switch {
 	case err != nil:
 		return err
@@ -133,6 +137,8 @@ func (w Waiter) checkManifest(ctx context.Context, site Site, ix *index.Index, s
 		return fmt.Errorf("it has %s at cut %d, from before a rollback or a correction", served, served.Cut())
 	case !m.HasEntry(ix.Text(served.Key)):
 		return fmt.Errorf("its index and its manifest have different entries for %s", served)
+	case signed.Text != nil && m.Says(signed) && !bytes.Equal(m.Text, signed.Text):
+		return fmt.Errorf("its manifest of %s is not the one that is signed on the branch", served)
 	}
 	return nil
 }

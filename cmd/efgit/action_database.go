@@ -42,6 +42,7 @@ type copiesFlags struct {
 	Audit    bool   `help:"It is the audit's database, which never comes from the seed."`
 	PartSize size   `default:"1900MiB" placeholder:"SIZE" help:"Split a copy into assets of this size, since one must be under 2GiB."`
 	Repo     string `group:"Where" required:"" placeholder:"URL" help:"The repository that has the branch and the copies."`
+	keyFlag
 	branchFlags
 	clockFlag
 	limitFlags
@@ -56,6 +57,10 @@ func (f copiesFlags) job(ctx context.Context, c *console) (database.Job, error) 
 	job.PartSize = max(int64(f.PartSize), 1<<10)
 	job.Site = f.options(c, f.Repo)
 	job.Site.Limits = f.limits()
+	job.Site.Keys, err = f.publicKeys()
+	if err != nil {
+		return job, err
+	}
 	job.Storage, err = database.OpenStorage(ctx, f.CacheKey, "", c.warn)
 	if err != nil {
 		return job, err

@@ -22,7 +22,7 @@ type initCmd struct {
 	AppURL     string   `name:"app-url" placeholder:"TEMPLATE" help:"A link to the pull request's own build, as for preview publish."`
 	AppBundle  string   `placeholder:"URL" help:"The deployed app's bundle, whose entry the monitor then checks too."`
 	Sign       bool     `help:"Sign what the hourly workflow publishes, with a key that only the default branch gets."`
-	Key        []string `sep:"none" placeholder:"PUBLIC" help:"A public key of the project, which the monitor checks with. Repeat for more."`
+	Key        []string `placeholder:"KEY" help:"A public key of the project, which the monitor checks with. Repeat it for more."`
 	DryRun     bool     `help:"Print the files, and write nothing."`
 	initFoldFlags
 
@@ -127,7 +127,7 @@ func (cmd *initCmd) choices() setup.Project {
 		SkipIdle:      time.Duration(cmd.SkipIdle),
 		AppBundle:     cmd.AppBundle,
 		Sign:          cmd.Sign,
-		Keys:          withoutBlanks(cmd.Key),
+		Keys:          strings.Fields(strings.Join(cmd.Key, " ")),
 		Seed:          cmd.Seed,
 		FloorEvery:    time.Duration(cmd.FloorEvery),
 		Audit:         cmd.Audit,

@@ -53,6 +53,10 @@ func (r *publishReport) printHeadline(c *console) {
 		where = "preview " + r.Preview + " on " + where
 	}
 	switch {
+	case r.onlySigned && r.DryRun:
+		c.printf("dry run: would sign %s on %s", what, where)
+	case r.onlySigned:
+		c.printf("signed %s on %s", what, where)
 	case r.result.Outcome == index.Skipped:
 		c.printf("skipped %s: %s", what, r.Message)
 	case r.result.Outcome == index.Unchanged:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/publish"
 	"github.com/efgit/efgit/produce"
 )
@@ -41,6 +42,8 @@ type publishReport struct {
 	plan   *produce.Plan // nil if there was no database
 	result *index.Result // nil after a refusal or a failure
 	target string
+	// onlySigned says that the run changed a signature, and nothing else.
+	onlySigned bool
 }
 
 // An entryOutcome is what became of one offered entry. A seed's has no generation.
@@ -70,6 +73,7 @@ func newPublishReport(prepared publish.Prepared, target publish.Target, dryRun b
 		return r
 	}
 	r.Commit, r.Index, r.Correction = target.Value.Commit, target.Value.Index, target.Value.Correction
+	r.onlySigned = target.Value.Event.Action == gitlayout.ActionSign
 	r.setResult(target.Value.Result)
 	return r
 }

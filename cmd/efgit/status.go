@@ -28,6 +28,7 @@ type statusCmd struct {
 	Repo []string `group:"Where" xor:"source" sep:"none" placeholder:"REPO" help:"A URL, path or remote (origin). Repeat it for mirrors."`
 	Dir  string   `group:"Where" xor:"source" placeholder:"DIR" help:"A directory, instead of a branch."`
 	URL  string   `group:"Where" xor:"source" name:"url" placeholder:"URL" help:"A served index or its folder, instead of a branch."`
+	keyFlag
 	branchFlags
 	fetchFlags
 	limitFlags
@@ -36,7 +37,7 @@ type statusCmd struct {
 
 func (statusCmd) Help() string {
 	return `It lists what is live, and checks each link from this checkout to the players: the bundle, each ref, the branch,
-the site, the mirrors, the deployed app and the room. After init, efgit.toml names them all.
+its keys, the site, the mirrors, the deployed app and the room. After init, efgit.toml names them all.
 It exits 0 whatever it finds, and replays no snapshot. For a job that must fail, use verify.
 
 Example:
@@ -105,6 +106,10 @@ func (cmd *statusCmd) chain(c *console) (chain health.Chain, err error) {
 		chain.MaxAge = project.MaxAge(time.Duration(*cmd.SkipIdle))
 	}
 	if _, err := parseStreamConfig(cmd.StreamConfig); err != nil {
+		return chain, err
+	}
+	chain.Keys, err = cmd.publicKeys()
+	if err != nil {
 		return chain, err
 	}
 	// A source that a build has yet to make leaves one link unchecked, and the others are still worth seeing.

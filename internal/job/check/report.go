@@ -13,7 +13,6 @@ import (
 
 // The reasons of a fault and of a warning, beside those of the packages that do the checking.
 const (
-	Stale            = "stale"
 	HostHeaders      = "host-headers"
 	ManifestMismatch = "manifest-mismatch"
 	LowerEpoch       = "lower-epoch"

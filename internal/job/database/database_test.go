@@ -11,6 +11,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/format/signature"
 	"github.com/efgit/efgit/internal/publication"
 	"github.com/efgit/efgit/internal/testkit/etherfold"
 	"github.com/efgit/efgit/internal/testkit/needs"
@@ -56,6 +57,19 @@ func TestWithNoCopyTheSeedOfTheStreamIsTaken(t *testing.T) {
 	w.source = etherfold.Source(2)
 	_, err := w.prepare(Seed)
 	w.equal("a refold from a seed of another stream", format.Reason(err), "no-seed")
+}
+
+func TestASeedThatNoKeyOfTheProjectSignedIsNotTaken(t *testing.T) {
+	w := newWorld(t)
+	w.seed = true
+	w.run(Nothing, "published copied")
+	w.loseCache()
+	_, public, err := signature.Generate()
+	w.check(err)
+	w.job.Site.Keys, err = signature.Parse([]string{public}, "")
+	w.check(err)
+	_, err = w.prepare(Seed)
+	w.equal("a refold from the seed", format.Reason(err), "unsigned")
 }
 
 func TestOnlyAComparedDatabaseIsCopied(t *testing.T) {

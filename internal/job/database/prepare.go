@@ -168,7 +168,9 @@ func (j Job) fromSeed(ctx context.Context, in Input, at published.Location) erro
 	if err != nil {
 		return err
 	}
-	o := produce.SeedRebuildOptions{Stream: in.stream(), Indexer: in.Indexer, Source: in.Source, Limits: j.Site.Limits}
+	o := produce.SeedRebuildOptions{
+		Stream: in.stream(), Indexer: in.Indexer, Source: in.Source, Keys: j.Site.Keys, Limits: j.Site.Limits,
+	}
 	if o.Stream == "" {
 		o.Stream = j.lastStream(ctx, publication)
 	}

@@ -87,11 +87,7 @@ func (c Chain) fetchBundle(ctx context.Context, location string) ([]byte, error)
 
 // ofRefs checks that the hourly job still publishes each ref.
 func (c Chain) ofRefs(s *history.Status) (links []Link) {
-	refs := c.Refs
-	if len(refs) == 0 {
-		refs = slices.Sorted(maps.Keys(s.Labels))
-	}
-	for _, ref := range refs {
+	for _, ref := range c.refs(s) {
 		links = append(links, c.ofRef(s, ref).named("ref", ref))
 	}
 	switch {
@@ -101,6 +97,13 @@ func (c Chain) ofRefs(s *history.Status) (links []Link) {
 		return []Link{broken(verify.NoEntry, "the index has no snapshot").next(seeHourly).named("newest", "")}
 	}
 	return []Link{c.ofAge(newest(s.Generations), seeHourly).named("newest", "")}
+}
+
+func (c Chain) refs(s *history.Status) []string {
+	if len(c.Refs) > 0 {
+		return c.Refs
+	}
+	return slices.Sorted(maps.Keys(s.Labels))
 }
 
 const seeHourly = "See why in the last runs of the hourly job, and that its schedule is not switched off."

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/signature"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/history"
 	"github.com/efgit/efgit/verify"
@@ -83,6 +84,7 @@ type Chain struct {
 	SourceErr error      // why App has no Source, if one was named
 	Refs      []string   // if there are none, every label counts as one
 	MaxAge    time.Duration
+	Keys      signature.Keys
 	SiteURL   string
 	Mirrors   []gitlayout.Options
 	AppBundle string // the URL of the deployed app's processor
@@ -93,7 +95,9 @@ type Chain struct {
 // OfBranch checks the chain of a branch, whose status has been read.
 func (c Chain) OfBranch(ctx context.Context, tip *gitlayout.Tip, s *history.Status) ([]Link, error) {
 	links := c.ofCheckout(ctx, s)
-	links = append(links, ofHistory(tip, s).named("branch", ""), c.ofSite(ctx, tip, s).named("site", ""))
+	links = append(links, ofHistory(tip, s).named("branch", ""))
+	links = append(links, c.ofSignatures(ctx, tip, s)...)
+	links = append(links, c.ofSite(ctx, tip, s).named("site", ""))
 	for _, mirror := range c.Mirrors {
 		links = append(links, ofMirror(ctx, tip, mirror))
 	}
@@ -113,7 +117,7 @@ func (c Chain) OfBranch(ctx context.Context, tip *gitlayout.Tip, s *history.Stat
 // OfSite checks as much of the chain as a directory or a served site can show.
 func (c Chain) OfSite(ctx context.Context, s *history.Status) ([]Link, error) {
 	links := append(c.ofCheckout(ctx, s),
-		unchecked("--dir and --url show nothing of the branch, its mirrors or its room").named("branch", ""),
+		unchecked("with --dir or --url, its history, keys, mirrors and room are not read").named("branch", ""),
 		c.ofApp(ctx, s).named("app", ""),
 	)
 	return links, context.Cause(ctx)

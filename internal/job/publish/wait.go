@@ -105,7 +105,7 @@ func (h Host) Look(ctx context.Context, fetcher verify.Fetcher, tip *gitlayout.T
 	if err != nil {
 		return err
 	}
-	epochs, err := epochsOf(ctx, tip, "")
+	waiter, err := h.waiterFor(ctx, tip, "")
 	if err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func (h Host) Look(ctx context.Context, fetcher verify.Fetcher, tip *gitlayout.T
 	if err != nil {
 		return err
 	}
-	return verify.Waiter{Limits: h.Limits, Epochs: epochs}.Look(ctx, site, want)
+	return waiter.Look(ctx, site, want)
 }
 
 // WaitForResult waits until the host serves the entries of one run, in a preview's index or in production's for "".
@@ -158,7 +158,7 @@ func (h Host) wait(ctx context.Context, b *gitlayout.Branch, preview string, wan
 		if err != nil {
 			return err
 		}
-		waiter.Epochs, err = epochsOf(ctx, tip, preview)
+		waiter, err = h.waiterFor(ctx, tip, preview)
 		if err != nil {
 			return err
 		}
@@ -170,15 +170,19 @@ func (h Host) wait(ctx context.Context, b *gitlayout.Branch, preview string, wan
 	return err
 }
 
-// epochsOf returns nil for a layout that has no manifests.
-func epochsOf(ctx context.Context, tip *gitlayout.Tip, preview string) (map[string]int64, error) {
+// waiterFor returns a waiter that also knows the branch's epochs and signatures.
+func (h Host) waiterFor(ctx context.Context, tip *gitlayout.Tip, preview string) (verify.Waiter, error) {
+	waiter := verify.Waiter{Timeout: h.Timeout, Limits: h.Limits}
 	l, err := tip.Ledger(ctx, preview)
 	if err != nil || l.Layout < ledger.Layout {
-		return nil, err
+		return waiter, err
 	}
-	epochs := map[string]int64{}
-	maps.Copy(epochs, l.Epochs)
-	return epochs, nil
+	waiter.Epochs = map[string]int64{}
+	maps.Copy(waiter.Epochs, l.Epochs)
+	if len(l.Signed) > 0 {
+		waiter.Signed, err = tip.Manifests(ctx, preview)
+	}
+	return waiter, err
 }
 
 // onceEach keeps a poll from repeating its warnings.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/signature"
 )
 
 // A shape is what a value must look like. Only a script may hold "${{", which a runner evaluates.
@@ -30,8 +31,6 @@ var (
 	packageShape = newShape(`^[^$'{}\pC]+$`, "a path without $, braces or quotes")
 	versionShape = newShape(`^[\w .^~<>=|*+-]*$`, "a version")
 )
-
-var publicKey = regexp.MustCompile(`^\w+\+[0-9a-f]{8}\+[\w+/=]+$`)
 
 func (p Project) check() error {
 	for _, flag := range []struct {
@@ -63,11 +62,8 @@ func (p Project) check() error {
 			}
 		}
 	}
-	for _, key := range p.Keys {
-		// The message does not repeat the value, which may be a private key.
-		if !publicKey.MatchString(key) {
-			return format.Refuse(format.Usage, "a --key is not a public key")
-		}
+	if _, err := signature.Parse(p.Keys, ""); err != nil {
+		return err
 	}
 	distinct := slices.Compact(slices.Sorted(slices.Values(p.Refs)))
 	if len(distinct) < len(p.Refs) {

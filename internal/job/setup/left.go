@@ -124,7 +124,13 @@ func (p Project) signing() []string {
 	if len(p.Keys) == 0 {
 		steps = append(steps, makeKeys)
 	}
-	return append(steps, fmt.Sprintf(makeEnvironment, p.Environment()), fmt.Sprintf(addSecret, p.Environment()), protect, pin)
+	return append(
+		steps,
+		fmt.Sprintf(makeEnvironment, p.Environment()),
+		fmt.Sprintf(addSecret, p.Environment()),
+		protect,
+		pin,
+	)
 }
 
 func (p Project) pages() []string {
