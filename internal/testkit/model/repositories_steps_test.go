@@ -60,6 +60,9 @@ func (h *history) settle(repos []*repository, err error, decide decision) (answe
 		}
 	})
 	at.became(h, want)
+	for _, answer := range answers {
+		h.rules = append(h.rules, answer.Rule)
+	}
 	for _, mirror := range repos[1:] {
 		if err == nil {
 			mirror.became(h, mirror.want.Follow(want))

@@ -50,11 +50,29 @@ func TestRandomHistoriesOnRealRepositoriesFollowTheModel(t *testing.T) {
 		histories = 10
 	}
 	firstSeed, _ := strconv.ParseUint(os.Getenv("EFGIT_TEST_SEED"), 10, 64)
-	for seed := firstSeed; seed < firstSeed+histories; seed++ {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			t.Parallel()
-			newHistory(t, seed).play()
-		})
+	rules := make([][]string, histories) // that decided, in each history
+	t.Run("with", func(t *testing.T) {
+		for i := range histories {
+			t.Run(fmt.Sprint("seed ", firstSeed+i), func(t *testing.T) {
+				t.Parallel()
+				h := newHistory(t, firstSeed+i)
+				h.play()
+				rules[i] = h.rules
+			})
+		}
+	})
+	reached := map[string]int{}
+	for _, rule := range slices.Concat(rules...) {
+		reached[rule]++
+	}
+	t.Log(reached)
+	if histories == 1 || firstSeed != 0 || t.Failed() {
+		return
+	}
+	for _, rule := range []string{"1", "2", "3", "4", "5", "6", "7", "8", "9", "--allow-older", "--correct withdraws"} {
+		if reached[rule] == 0 {
+			t.Errorf("no history reached the rule %q", rule)
+		}
 	}
 }
 
@@ -67,6 +85,7 @@ type history struct {
 	act                 model.Act
 	names               map[string]string     // the model's key for each digest
 	bodies              map[string]model.Body // by content hash
+	rules               []string
 	told                []string
 }
 
