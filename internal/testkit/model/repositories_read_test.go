@@ -55,7 +55,10 @@ func (r *repository) String() string { return r.name }
 
 func (r *repository) git(h *history, args ...string) []byte {
 	h.Helper()
-	out, err := exec.Command("git", append([]string{"-C", r.dir}, args...)...).Output()
+	command := exec.Command("git", append([]string{"-C", r.dir}, args...)...)
+	now := hour(h.act.Now).Format(time.RFC3339)
+	command.Env = append(os.Environ(), "GIT_AUTHOR_DATE="+now, "GIT_COMMITTER_DATE="+now)
+	out, err := command.Output()
 	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
 		h.fail("git %v: %s", args, exit.Stderr)
 	}

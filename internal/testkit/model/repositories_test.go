@@ -95,7 +95,7 @@ func newHistory(t *testing.T, seed uint64) *history {
 		names: map[string]string{}, bodies: map[string]model.Body{},
 	}
 	h.first, h.mirror, h.copy = h.newRepository("first"), h.newRepository("mirror"), h.newRepository("copy")
-	h.act.Now = 500_000
+	h.act.Now = 400_000
 	return h
 }
 
