@@ -2,7 +2,7 @@ package format
 
 import "errors"
 
-// Unexplained is the reason of a failure that has no reason of its own.
+// Unexplained means that a failure has no reason of its own. The message names the cause.
 const Unexplained = "error"
 
 // An Explanation is what the command line prints about an error.

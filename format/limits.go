@@ -5,7 +5,7 @@ import (
 	"io"
 )
 
-// TooLarge is the reason of a refusal of input that is past one of the Limits.
+// TooLarge means that a row, an event, a body or an index passes one of the limits.
 const TooLarge = "too-large"
 
 // Limits caps what a reader takes from a publication, which is someone else's

@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-// Usage is the reason of a refusal whose cause is the caller's own arguments.
+// Usage means that a flag, a variable or efgit.toml is wrong.
 const Usage = "usage"
 
 // A Refusal is a check that failed before anything was written.

@@ -36,7 +36,7 @@ type Written struct {
 	Event  Event // of that commit
 }
 
-// layoutRaised is the reason of the warning that older releases will refuse a branch from now on.
+// layoutRaised means that this run gave the branch a newer layout, which older releases of efgit refuse.
 const layoutRaised = "layout-raised"
 
 // Apply is the only way that the branch moves.

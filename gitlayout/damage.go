@@ -9,7 +9,8 @@ import (
 	"github.com/efgit/efgit/internal/tool/gittree"
 )
 
-// Damaged is the reason of a refusal to build on a branch where another tool has removed or changed our files.
+// Damaged means that another tool has removed or changed efgit's files, or has forced or deleted the branch. Run
+// `efgit restore`.
 const Damaged = "damaged"
 
 // CheckUndamaged compares production with what efgit's last production commit left, and refuses as

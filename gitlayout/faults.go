@@ -14,13 +14,20 @@ import (
 
 // The reasons of the faults that another tool's commit can have.
 const (
-	FaultBodyRemoved    = "body-removed"    // other than by a prune
-	FaultBodyCorrupt    = "body-corrupt"    // it does not hash to its name
-	FaultEntryLost      = "entry-lost"      // an index dropped an entry
-	FaultEntryLowered   = "entry-lowered"   // other than by a rollback or --allow-older
-	FaultEntryAltered   = "entry-altered"   // it was edited, or replaced by one with no body
-	FaultEntryWithdrawn = "entry-withdrawn" // production names a withdrawn body
-	FaultFileChanged    = "file-changed"    // the ledger, the list of withdrawn bodies or the summary was changed
+	// FaultBodyRemoved means that a commit removed a body other than by a prune.
+	FaultBodyRemoved = "body-removed"
+	// FaultBodyCorrupt means that a commit added a body that does not hash to its name.
+	FaultBodyCorrupt = "body-corrupt"
+	// FaultEntryLost means that a commit dropped an entry from an index.
+	FaultEntryLost = "entry-lost"
+	// FaultEntryLowered means that a commit lowered an entry's cut other than by a rollback or --allow-older.
+	FaultEntryLowered = "entry-lowered"
+	// FaultEntryAltered means that a commit edited an entry, or replaced it with one whose body is missing.
+	FaultEntryAltered = "entry-altered"
+	// FaultEntryWithdrawn means that a commit made production name a withdrawn body.
+	FaultEntryWithdrawn = "entry-withdrawn"
+	// FaultFileChanged means that another tool's commit changed one of efgit's own files, such as the ledger.
+	FaultFileChanged = "file-changed"
 )
 
 // A Fault is something that a check finds wrong. The zero Fault means that it found nothing.

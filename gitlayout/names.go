@@ -11,9 +11,13 @@ import (
 
 // The reasons of a refusal of a name that stands for nothing on the branch.
 const (
-	UnknownCommit     = "unknown-commit"
+	// UnknownCommit means that no commit of the branch has that id.
+	UnknownCommit = "unknown-commit"
+	// UnknownGeneration means that no generation or label of the publication has that name.
 	UnknownGeneration = "unknown-generation"
-	UnknownBody       = "unknown-body"
+	// UnknownBody means that no body has that hash. For one that was pruned before a compact, name the archive with
+	// --from-repo and --from-branch.
+	UnknownBody = "unknown-body"
 )
 
 // IsHex reports whether digits can stand for a digest or a commit's id.

@@ -17,8 +17,10 @@ import (
 
 // The reasons for which a publication does not fit.
 const (
+	// FileTooLarge means that a body passes --max-file-size. Publish less --history.
 	FileTooLarge = "file-too-large"
-	SiteFull     = "site-full"
+	// SiteFull means that the bodies would pass --max-site-size. Prune, or remove previews.
+	SiteFull = "site-full"
 )
 
 // A Room is what takes up a site, in bytes of bodies, once a draft's are added.

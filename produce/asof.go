@@ -11,8 +11,10 @@ import (
 
 // The reasons for which a read as of a block is refused, beside those of a plan.
 const (
+	// UnknownGeneration means that the database does not hold the generation that was asked for.
 	UnknownGeneration = "unknown-generation"
-	NotFolded         = "not-folded"
+	// NotFolded means that the database has not reached the block that was asked for.
+	NotFolded = "not-folded"
 )
 
 // AsOf names the rows of one generation at one height.

@@ -16,7 +16,8 @@ import (
 	"github.com/efgit/efgit/verify"
 )
 
-// UnsoundSource is the reason of a refusal of a directory or a site that has a fault, or nothing in it.
+// UnsoundSource means that the directory or site given as --from has a fault, or nothing in it. Run `efgit verify`
+// on it.
 const UnsoundSource = "unsound-source"
 
 // FromOptions say what to take from a directory or a site.

@@ -26,24 +26,41 @@ import (
 
 // The reasons for which etherfold, too, refuses a database.
 const (
+	// NoCanonicalGeneration means that the database is not etherfold's, or nothing is promoted yet. Let `etherfold
+	// build` finish.
 	NoCanonicalGeneration = "no-canonical-generation"
-	SeveralIndexers       = "several-indexers"
-	ProcessorMismatch     = "processor-mismatch"
-	NoDeclarations        = "no-declarations"
-	FoldedNothing         = "folded-nothing"
-	StreamConfigMismatch  = "stream-config-mismatch"
-	HistoryNotRetained    = "history-not-retained"
-	NoStoredStream        = "no-stored-stream"
-	NoStreamIdentity      = "no-stream-identity"
+	// SeveralIndexers means that the database has several indexers. Choose one with --indexer.
+	SeveralIndexers = "several-indexers"
+	// ProcessorMismatch means that the database was folded with another bundle than -p. Fold with that bundle first.
+	ProcessorMismatch = "processor-mismatch"
+	// NoDeclarations means that the database's bundle is missing, does not load, or has invalid entities.
+	NoDeclarations = "no-declarations"
+	// FoldedNothing means that the database has recorded no block up to the cut.
+	FoldedNothing = "folded-nothing"
+	// StreamConfigMismatch means that the given finality or stream config is not the one that the database was folded
+	// with.
+	StreamConfigMismatch = "stream-config-mismatch"
+	// HistoryNotRetained means that the history that was asked for reaches below the indexer's last prune.
+	HistoryNotRetained = "history-not-retained"
+	// NoStoredStream means that the database has not stored the stream's logs up to the cut. Leave out --seed.
+	NoStoredStream = "no-stored-stream"
+	// NoStreamIdentity means that the stored stream lacks its hashes. Leave out --seed, or fold with a current
+	// etherfold.
+	NoStreamIdentity = "no-stream-identity"
 )
 
 // The reasons for which efgit refuses one, where etherfold would crash or lose data.
 const (
-	UnpublishableValue   = "unpublishable-value"
+	// UnpublishableValue means that a tab would reject a row, as for a NUL in an id, a value outside its enum, or a
+	// blob in a field of another type. Correct the handler.
+	UnpublishableValue = "unpublishable-value"
+	// InconsistentDatabase means that the database's file is damaged, or its tables break etherfold's rules. Restore
+	// it, or fold again.
 	InconsistentDatabase = "inconsistent-database"
 )
 
-// DatabaseBusy is the reason of a refusal of a file whose writer leaves no time to read it.
+// DatabaseBusy means that the indexer never paused for long enough to copy its file, or holds an exclusive lock.
+// Use WAL mode.
 const DatabaseBusy = "database-busy"
 
 // ErrMoved reports that the indexer changed what was being read. Plan again.

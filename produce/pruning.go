@@ -11,7 +11,7 @@ import (
 	"github.com/efgit/efgit/verify"
 )
 
-// UnfinishedPrune is the reason of a refusal of a database that has lost history which is already published.
+// UnfinishedPrune means that the database has lost history that is published. Let the indexer finish its prune.
 const UnfinishedPrune = "unfinished-prune"
 
 // keepsHistory refuses a state whose snapshot lacks versions that a published one has in the same blocks, from its

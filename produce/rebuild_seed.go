@@ -19,10 +19,15 @@ import (
 
 // The reasons for which no database is made from a seed, beside those for which a tab would refuse that seed.
 const (
-	NoSeed         = "no-seed" // the site was read, and has none. A host's failure is never this
+	// NoSeed means that the site was read, and has no seed of that stream. A host's failure is never this.
+	NoSeed = "no-seed"
+	// SeveralStreams means that the site has seeds of several streams. Choose one with --stream.
 	SeveralStreams = "several-streams"
-	WithdrawnSeed  = "withdrawn-seed"
-	UnusableSeed   = "unusable-seed" // a tab might take it, but `etherfold build` could not fold it
+	// WithdrawnSeed means that a rollback or a correction declared the seed's logs wrong.
+	WithdrawnSeed = "withdrawn-seed"
+	// UnusableSeed means that etherfold could not fold the seed: an event lacks a column, the stream has filters, or
+	// --source gives another stream.
+	UnusableSeed = "unusable-seed"
 )
 
 // SeedRebuildOptions say which seed [RebuildFromSeed] takes.

@@ -18,7 +18,7 @@ import (
 	"github.com/efgit/efgit/verify"
 )
 
-// FileExists is the reason of a refusal to replace a file.
+// FileExists means that the file to write is there already, or has a -journal or -wal file beside it.
 const FileExists = "file-exists"
 
 // WriteTables writes a state to a new SQLite file, with a plain table for each entity. A failure leaves no file.

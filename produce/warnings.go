@@ -9,10 +9,16 @@ import (
 
 // The reasons of a plan's warnings, beside [verify.WrongType].
 const (
-	FloorNotRetained = "floor-not-retained" // the steady floor is pruned, so the snapshot has the ordinary one
-	FloorOutgrown    = "floor-outgrown"     // the changes since the steady floor are larger than it
-	LargeSeed        = "large-seed"         // the seed is too much for a phone
-	FoldBehind       = "fold-behind"        // the stored stream reaches further than the state
+	// FloorNotRetained means that the indexer has pruned the steady floor, so the snapshot has an ordinary one. The
+	// warning names the retention needed.
+	FloorNotRetained = "floor-not-retained"
+	// FloorOutgrown means that the changes since the steady floor are larger than the floor. The warning names a
+	// shorter --floor-every.
+	FloorOutgrown = "floor-outgrown"
+	// LargeSeed means that the seed has over 50,000 events, which a tab holds in memory.
+	LargeSeed = "large-seed"
+	// FoldBehind means that the database has stored logs beyond its state, so the fold has stalled or is catching up.
+	FoldBehind = "fold-behind"
 )
 
 func warningf(reason, message string, args ...any) format.Warning {

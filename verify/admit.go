@@ -10,14 +10,22 @@ import (
 
 // The reasons for which an app refuses a seed, beside those of package seed. None says which side is out of date.
 const (
-	SubtreeUnreadable = "subtree-unreadable" // the app's own storage fails
-	SubtreeNotEmpty   = "subtree-not-empty"  // the app's storage has a stream already
-	IntegrityMismatch = "integrity-mismatch" // it is not the pinned one
-	ChainMismatch     = "chain-mismatch"
-	StreamConfig      = "stream-config"    // another finality, or other filters
-	SeedCoversLess    = "seed-covers-less" // it lacks logs that the app indexes
-	SeedCoversMore    = "seed-covers-more" // it is of another stream, and lacks none
-	DoesNotReachBack  = "does-not-reach-back"
+	// SubtreeUnreadable means that the app's own storage for a seed fails.
+	SubtreeUnreadable = "subtree-unreadable"
+	// SubtreeNotEmpty means that the app's storage has a stream already, so it takes no seed.
+	SubtreeNotEmpty = "subtree-not-empty"
+	// IntegrityMismatch means that the seed is not the one that --pin names.
+	IntegrityMismatch = "integrity-mismatch"
+	// ChainMismatch means that the seed is of another chain.
+	ChainMismatch = "chain-mismatch"
+	// StreamConfig means that the seed has another finality, or other filters.
+	StreamConfig = "stream-config"
+	// SeedCoversLess means that the seed is of another stream, and lacks logs that the app indexes.
+	SeedCoversLess = "seed-covers-less"
+	// SeedCoversMore means that the seed is of another stream, although it lacks no log that the app indexes.
+	SeedCoversMore = "seed-covers-more"
+	// DoesNotReachBack means that the seed starts after the source's first block.
+	DoesNotReachBack = "does-not-reach-back"
 )
 
 // The statuses of an [Admission].

@@ -10,7 +10,9 @@ import (
 
 // The reasons for which nothing could be read from a list of locations.
 const (
+	// NoLocations means that no location was given.
 	NoLocations = "no-locations"
+	// Unreachable means that an index, a bundle or a body could not be fetched.
 	Unreachable = "unreachable"
 )
 

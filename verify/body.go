@@ -9,7 +9,7 @@ import (
 	"github.com/efgit/efgit/format/snapshot"
 )
 
-// HashMismatch is the reason for a body whose content is not what its name or its entry says.
+// HashMismatch means that a body's content is not what its name or its entry says.
 const HashMismatch = "hash-mismatch"
 
 // A Body is a snapshot or a seed, gzipped or not. Open may be called more than once.

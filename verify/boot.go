@@ -18,11 +18,13 @@ import (
 
 // The reasons for which an index has no entry for an app.
 const (
-	NoEntry        = "no-entry"        // its processor has none at all
-	StreamMismatch = "stream-mismatch" // its processor has entries only on other streams
+	// NoEntry means that the index has no entry for this bundle, label or generation.
+	NoEntry = "no-entry"
+	// StreamMismatch means that the bundle has entries only for other contracts, events or finality.
+	StreamMismatch = "stream-mismatch"
 )
 
-// TooOld is the reason for an entry that is older than [BootOptions.MaxAge].
+// TooOld means that an entry is older than --max-age, or is dated more than an hour ahead.
 const TooOld = "stale"
 
 // clockSkew is how far in the future an entry's time may be. Beyond it, a wrong clock hides the entry's age.
@@ -30,9 +32,13 @@ const clockSkew = time.Hour
 
 // The reasons of a boot's warnings.
 const (
-	StreamNotChecked      = "stream-not-checked"      // the app has no Source
-	WithdrawalsNotChecked = "withdrawals-not-checked" // the ledger cannot be read
-	ImportMentioned       = "import-mentioned"        // etherfold may take a comment or a string for an import
+	// StreamNotChecked means that boot had no --source, so it only listed the bundle's entries.
+	StreamNotChecked = "stream-not-checked"
+	// WithdrawalsNotChecked means that the site has no manifests, and its ledger cannot be read.
+	WithdrawalsNotChecked = "withdrawals-not-checked"
+	// ImportMentioned means that a comment or a string of the bundle reads like an import. efgit's reader runs it, but
+	// etherfold's may refuse it.
+	ImportMentioned = "import-mentioned"
 )
 
 // BootOptions are an app's configuration, beside its stream.

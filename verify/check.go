@@ -17,8 +17,10 @@ import (
 
 // The reasons of faults that lie between a body and its entry.
 const (
-	EntryMismatch     = "entry-mismatch"      // the entry does not say what its key or its body says
-	InsideReorgWindow = "inside-reorg-window" // it reaches blocks that were not final
+	// EntryMismatch means that an entry does not say what its key or its body says.
+	EntryMismatch = "entry-mismatch"
+	// InsideReorgWindow means that a seed reaches blocks that were not final.
+	InsideReorgWindow = "inside-reorg-window"
 )
 
 // CheckSnapshot replays a generation's body, and checks it against its name and its

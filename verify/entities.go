@@ -11,9 +11,12 @@ import (
 
 // The reasons for which a tab refuses a bundle.
 const (
+	// NotSelfContained means that the bundle imports something, so no tab can load it.
 	NotSelfContained = "not-self-contained"
+	// UnreadableModule means that the bundle does not load.
 	UnreadableModule = "unreadable-module"
-	NotAProcessor    = "not-a-processor"
+	// NotAProcessor means that the bundle loads, and makes no processor.
+	NotAProcessor = "not-a-processor"
 )
 
 // Entities evaluates a bundle, in a sandbox, and returns what its processor declares.

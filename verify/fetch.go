@@ -29,8 +29,8 @@ type Fetcher struct {
 	pastCaches bool // asks for a site's changing files as a tab does, each time by a new URL
 }
 
-// CORSRedirect is the reason for a URL that redirects to another origin with no CORS header,
-// as github.io does for a site with a custom domain.
+// CORSRedirect means that the URL redirects to another origin with no CORS header, as github.io does for a site
+// with a custom domain. The message gives the right URL.
 const CORSRedirect = "cors-redirect"
 
 // errForbidden is also what a store such as S3 answers for a missing file.

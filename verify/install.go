@@ -16,8 +16,11 @@ import (
 
 // The reasons for which a tab does not keep the snapshot that its entry names, beside those of package snapshot.
 const (
-	ProcessorMismatch = "processor-mismatch" // the body's head names another processor
-	CursorMismatch    = "cursor-mismatch"    // a tab installs it, and then silently discards it
+	// ProcessorMismatch means that a snapshot was made by another processor than its entry says.
+	ProcessorMismatch = "processor-mismatch"
+	// CursorMismatch means that a snapshot's cursor is of another source or config. etherfold's tab installs it, and
+	// then silently discards it.
+	CursorMismatch = "cursor-mismatch"
 )
 
 // Started describes an installed snapshot.

@@ -15,8 +15,8 @@ import (
 	"github.com/efgit/efgit/internal/tool/extsort"
 )
 
-// PatchMismatch is the reason of a fault in the patches that a manifest lists: they do not link up,
-// are not what the list says, or do not lead to the entry's rows and cursor.
+// PatchMismatch means that the patches that a manifest lists do not link up, are not what the list says, or do not
+// lead to the entry's rows and cursor.
 const PatchMismatch = "patch-mismatch"
 
 // ReadSnapshot gives use a snapshot's reader, and then checks the body's hash.

@@ -17,14 +17,19 @@ import (
 
 // The reasons of faults, beside those of the packages under format.
 const (
-	IndexMissing        = "index-missing"
-	MalformedEntry      = "malformed-entry"
-	BodyMissing         = "body-missing"
-	WrongType           = "wrong-type"           // a value is not of its field's type, although a tab installs it
-	DeclarationMismatch = "declaration-mismatch" // the snapshot does not declare what its processor does
+	// IndexMissing means that there is no publication.json.
+	IndexMissing = "index-missing"
+	// MalformedEntry means that an entry of the index lacks a member, or has one of the wrong form.
+	MalformedEntry = "malformed-entry"
+	// BodyMissing means that an index or a manifest names a body that is not there.
+	BodyMissing = "body-missing"
+	// WrongType means that a value is not of its field's type, although a tab installs it.
+	WrongType = "wrong-type"
+	// DeclarationMismatch means that a snapshot does not declare the entities that its processor does.
+	DeclarationMismatch = "declaration-mismatch"
 )
 
-// LateSeed is the reason of a warning of a seed that starts after its stream does.
+// LateSeed means that a seed starts after its stream does.
 const LateSeed = "late-seed"
 
 // A Fault is something wrong with a publication.

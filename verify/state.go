@@ -9,7 +9,7 @@ import (
 	"github.com/efgit/efgit/verify/internal/rowstore"
 )
 
-// OutOfRange is the reason of a refusal of a block that a snapshot does not cover.
+// OutOfRange means that the block is below the snapshot's floor or above its cut.
 const OutOfRange = "out-of-range"
 
 // AtCut stands for a snapshot's own cut, where a block is asked for.

@@ -10,7 +10,7 @@ import (
 	"github.com/efgit/efgit/format/index"
 )
 
-// UnsoundBody is the reason of a refusal to pass on a body that a tab could not start from.
+// UnsoundBody means that a body that would be passed on does not verify.
 const UnsoundBody = "unsound-body"
 
 // refuseUnsound takes the result of checking a body. A fault or a missing file becomes

@@ -23,7 +23,8 @@ import (
 	"github.com/efgit/efgit/internal/timeline"
 )
 
-// ForeignPage is the reason of a refusal to replace an index.html that efgit did not write, or that was edited since.
+// ForeignPage means that the index.html there is not efgit's, or was edited. Publish under a --prefix, or remove
+// it.
 const ForeignPage = "foreign-page"
 
 // A Log returns the records of a merge, oldest first, for the timeline of a site that has no commits.

@@ -10,7 +10,7 @@ import (
 	"github.com/efgit/efgit/format/signature"
 )
 
-// keyExists is the reason of a refusal to write a key over a file, which may be the only copy of another.
+// keyExists means that keygen would write a key over a file, which may be the only copy of another key.
 const keyExists = "key-exists"
 
 type keygenCmd struct {

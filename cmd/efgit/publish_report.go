@@ -12,7 +12,7 @@ import (
 	"github.com/efgit/efgit/produce"
 )
 
-// idleReason is the reason of a run that --skip-idle skipped.
+// idleReason means that --skip-idle skipped the run, since no row has changed and the entry is young.
 const idleReason = "idle"
 
 // A publishReport is what became of one run at one target.

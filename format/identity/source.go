@@ -12,10 +12,14 @@ import (
 
 // The reasons for which a source is refused.
 const (
-	InvalidSource      = "invalid-source"
+	// InvalidSource means that the source is not a JSON file or a deployments folder that etherfold would take.
+	InvalidSource = "invalid-source"
+	// InvalidBlockNumber means that a block number in the source is not a whole number of zero or more.
 	InvalidBlockNumber = "invalid-block-number"
-	InvertedRange      = "inverted-range"
-	RangeGap           = "range-gap"
+	// InvertedRange means that an event's range of blocks in the source ends before it starts.
+	InvertedRange = "inverted-range"
+	// RangeGap means that an event's ranges of blocks in the source leave a gap.
+	RangeGap = "range-gap"
 )
 
 // A Source is the chain and the contracts that an app indexes.

@@ -14,9 +14,13 @@ import (
 
 // The reasons of warnings about a source. Each is a likely mistake that etherfold takes as it is, and hashes.
 const (
+	// MisspeltMember means that a member of the source looks misspelt. etherfold hashes the source as it is, and so
+	// does efgit.
 	MisspeltMember = "misspelt-member"
+	// InvalidAddress means that a contract's address in the source is malformed. It is hashed as it is.
 	InvalidAddress = "invalid-address"
-	InvalidChain   = "invalid-chain"
+	// InvalidChain means that the source's chainId or genesisHash is malformed. It is hashed as it is.
+	InvalidChain = "invalid-chain"
 )
 
 // The members that a digest depends on.

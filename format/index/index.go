@@ -18,7 +18,7 @@ import (
 // FileName is the name of an index.
 const FileName = "publication.json"
 
-// Unreadable is the reason of a refusal of a file that is not a valid index.
+// Unreadable means that publication.json is not a valid index. On a branch, run `efgit restore`.
 const Unreadable = "unreadable-index"
 
 const (

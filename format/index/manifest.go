@@ -13,7 +13,7 @@ import (
 // ManifestsDir is the folder, beside an index, that holds its manifests.
 const ManifestsDir = "efgit-manifests"
 
-// UnreadableManifest is the reason of a refusal of a file that is not a valid manifest.
+// UnreadableManifest means that a manifest is not valid. On a branch, run `efgit restore`.
 const UnreadableManifest = "unreadable-manifest"
 
 // ManifestPath returns the path, relative to the index, of the manifest of a generation or of a stream's seed.

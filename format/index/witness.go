@@ -4,11 +4,13 @@ import "context"
 
 // The reasons that come of comparing a candidate with what is published.
 const (
-	// Contradicts refuses a witness that does not give an entry's content at that entry's cut.
+	// Contradicts means that a database or a snapshot differs from what is published, at the published cut. Fold
+	// again, or vouch for it with --correct.
 	Contradicts = "contradicts"
-	// Withdrawn refuses content that the operator has declared wrong.
+	// Withdrawn means that an entry, a body or a database has a state that a rollback or a correction declared wrong.
 	Withdrawn = "withdrawn"
-	// NotCompared says that a witness cannot be read at an entry's cut.
+	// NotCompared means that a database or a snapshot cannot be read at the published cut, as when the indexer has
+	// pruned that block. To publish, keep more history or give --correct.
 	NotCompared = "not-compared"
 )
 

@@ -9,7 +9,10 @@ package seed
 
 // The reasons for which a document is not a sound seed.
 const (
+	// Unreadable means that a body is no seed that a tab can read.
 	Unreadable = "unreadable-format"
+	// Incoherent means that a seed's events are out of order, repeated or outside its coverage, or contradict its
+	// labels.
 	Incoherent = "incoherent"
 )
 

@@ -17,9 +17,11 @@ import (
 
 // The reasons of the refusals and faults that are about signatures.
 const (
-	// Unsigned means that none of the project's keys has signed what a manifest must say.
+	// Unsigned means that none of the project's keys has signed an entry's manifest. Run `efgit restore` with the
+	// signing key.
 	Unsigned = "unsigned"
-	// NoSigningKey means that a publication is signed, and a command would write a manifest without EFGIT_SIGNING_KEY.
+	// NoSigningKey means that the publication is signed, and the command would change a manifest without
+	// EFGIT_SIGNING_KEY.
 	NoSigningKey = "no-signing-key"
 )
 

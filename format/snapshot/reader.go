@@ -13,8 +13,10 @@ import (
 
 // The reasons for which a document is not a sound snapshot.
 const (
-	Unreadable = "unreadable-format" // its first line is not a head of format 2
-	Invalid    = "invalid-snapshot"  // a later line breaks a rule
+	// Unreadable means that a body is no snapshot of format 2, or has a second gzip member, which browsers reject.
+	Unreadable = "unreadable-format"
+	// Invalid means that a line of a snapshot breaks a rule of the format.
+	Invalid = "invalid-snapshot"
 )
 
 // A Change is a row that a block wrote, or the id of one that it deleted.

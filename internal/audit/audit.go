@@ -16,10 +16,14 @@ import (
 
 // The reasons of the faults that only an audit finds.
 const (
-	FaultRewritten    = "history-rewritten"
-	FaultBodyMissing  = "body-missing"  // an index names a body that the commit lacks
-	FaultBodyChanged  = "body-changed"  // other than by a restore
-	FaultFalseTrailer = "false-trailer" // a commit's trailers do not say what it did
+	// FaultRewritten means that the commit given as --since is no longer in the branch's history.
+	FaultRewritten = "history-rewritten"
+	// FaultBodyMissing means that an index or a manifest names a body that is not there.
+	FaultBodyMissing = "body-missing"
+	// FaultBodyChanged means that a commit gave a body other bytes, and was no restore.
+	FaultBodyChanged = "body-changed"
+	// FaultFalseTrailer means that a commit claims to be efgit's, and did something other than what its trailers say.
+	FaultFalseTrailer = "false-trailer"
 )
 
 // Backdated is the reason of a warning that a commit is dated more than an hour before its parent, so one of the

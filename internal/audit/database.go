@@ -11,7 +11,7 @@ import (
 	"github.com/efgit/efgit/internal/publication"
 )
 
-// FaultDatabaseMismatch is the reason of a publication that differs from a good database and is not withdrawn.
+// FaultDatabaseMismatch means that a publication differs from --db, and is not withdrawn.
 const FaultDatabaseMismatch = "database-mismatch"
 
 // CompareOptions say which publications to compare with which database.

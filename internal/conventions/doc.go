@@ -1,3 +1,3 @@
 // Package conventions has only tests. They read the module's source, and hold it to the rules
-// of docs/design.md that a compiler cannot: which package may import which, and that the manual has every reason.
+// of CONTRIBUTING.md that a compiler cannot, such as which package may import which.
 package conventions

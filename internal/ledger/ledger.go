@@ -27,7 +27,9 @@ const Layout = 3
 
 // The reasons for which a ledger is refused.
 const (
-	Unreadable  = "unreadable-ledger"
+	// Unreadable means that efgit.json or the list of withdrawn bodies is not valid. On a branch, run `efgit restore`.
+	Unreadable = "unreadable-ledger"
+	// NewerLayout means that a later efgit wrote the branch. Upgrade.
 	NewerLayout = "newer-layout"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/efgit/efgit/verify"
 )
 
-// EmptyState is the reason of a warning that a generation's first snapshot has no rows.
+// EmptyState means that a generation's first snapshot has no rows.
 const EmptyState = "empty-state"
 
 // A Merge is one offer on its way into one site.

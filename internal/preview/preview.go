@@ -15,9 +15,14 @@ import (
 
 // The reasons for which a preview's command is refused.
 const (
-	NoPreview        = "no-preview"
-	Taken            = "preview-taken"
-	NotPreviewed     = "not-previewed"
+	// NoPreview means that there is no such preview.
+	NoPreview = "no-preview"
+	// Taken means that another repository's pull request has a preview of that number. Give this one a --name.
+	Taken = "preview-taken"
+	// NotPreviewed means that the merge built another bundle than any push of the pull request did.
+	NotPreviewed = "not-previewed"
+	// NothingToPreview means that there is no database, and production has neither a snapshot nor a seed for this
+	// build.
 	NothingToPreview = "nothing-to-preview"
 )
 

@@ -18,7 +18,7 @@ import (
 	"github.com/efgit/efgit/verify"
 )
 
-// abandonedStream is the reason of a warning that a bundle was also previewed on a stream that is not promoted.
+// abandonedStream means that an earlier push had this bundle on another stream, which is not promoted.
 const abandonedStream = "abandoned-stream"
 
 // A Promotion asks for the snapshot of a bundle's latest push to a preview.

@@ -9,9 +9,15 @@ import (
 
 // The reasons of the refusals and warnings, beside those that a witness gives.
 const (
-	Held        = "held"
-	OlderCut    = "older-cut"
+	// Held means that the generation was rolled back. Publish with --correct, or run `efgit rollback --release`.
+	Held = "held"
+	// OlderCut means that the entry has a higher cut than the database. Let the indexer catch up, or give
+	// --allow-older.
+	OlderCut = "older-cut"
+	// HigherEpoch means that another copy has a rollback or a correction that this one lacks. For a mirror, run
+	// `efgit restore` with --from-repo. For --from, give --correct.
 	HigherEpoch = "higher-epoch"
+	// SeedLeftOut means that the seed was not published, since it covers less than the published one or is withdrawn.
 	SeedLeftOut = "seed-left-out"
 )
 

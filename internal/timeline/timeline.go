@@ -21,8 +21,8 @@ import (
 // Path is that of the head, relative to the index.
 const Path = layout.PageDir + "/timeline.json"
 
-// Unreadable is the reason of a refusal of a directory whose efgit-page/timeline.json is damaged.
-// Remove that file, and the next run starts it again.
+// Unreadable means that a directory's efgit-page/timeline.json is damaged. Remove it, and the next run starts it
+// again.
 const Unreadable = "unreadable-timeline"
 
 const (

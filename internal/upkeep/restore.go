@@ -10,7 +10,7 @@ import (
 	"github.com/efgit/efgit/gitlayout"
 )
 
-// NothingToRestore is the reason of a refusal to restore a branch whose history has no publication.
+// NothingToRestore means that neither the branch's history nor its keeper has a publication. Give --from-repo.
 const NothingToRestore = "nothing-to-restore"
 
 // An Auditor finds what other tools have taken from a tip's publication.

@@ -13,9 +13,13 @@ import (
 
 // The reasons of a fault and of a warning, beside those of the packages that do the checking.
 const (
-	HostHeaders      = "host-headers"
+	// HostHeaders means that the host sends no CORS header, or a `Content-Encoding: gzip` that etherfold's older tabs
+	// cannot read.
+	HostHeaders = "host-headers"
+	// ManifestMismatch means that a manifest is missing, or does not say what the index and the ledger say.
 	ManifestMismatch = "manifest-mismatch"
-	LowerEpoch       = "lower-epoch"
+	// LowerEpoch means that one location has a lower epoch than another, so it has missed a rollback or a correction.
+	LowerEpoch = "lower-epoch"
 )
 
 // A Report is what was found at one location.

@@ -27,11 +27,16 @@ import (
 
 // The reasons of the warnings that the job gives.
 const (
-	DroppedDatabase = "dropped-database" // it is damaged or wrong, and the next fold starts without it
-	DamagedCopy     = "damaged-copy"     // an older copy is tried
-	FromNothing     = "from-nothing"     // the fold starts at the first block, which nobody asked for
-	NotTrimmed      = "not-trimmed"      // the database is used as it is
-	NotCopied       = "not-copied"       // a copy is due, and the database is not known to be good
+	// DroppedDatabase means that the workflow's database is damaged or wrong, so the next fold starts without it.
+	DroppedDatabase = "dropped-database"
+	// DamagedCopy means that a stored copy of the database is damaged, so an older one is tried.
+	DamagedCopy = "damaged-copy"
+	// FromNothing means that no database, copy or seed was found, so the fold starts at the first block.
+	FromNothing = "from-nothing"
+	// NotTrimmed means that the database could not be rebuilt without its old generations, and is used as it is.
+	NotTrimmed = "not-trimmed"
+	// NotCopied means that the daily copy was not made, since the database is not known to agree with the entry.
+	NotCopied = "not-copied"
 )
 
 // A Job is about the database of one ref.

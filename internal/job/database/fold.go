@@ -14,7 +14,10 @@ import (
 
 // The reasons for which a fold fails.
 const (
-	FoldStalled  = "fold-stalled"
+	// FoldStalled means that etherfold wrote nothing for too long, as with a dead node, or exited before it had caught
+	// up.
+	FoldStalled = "fold-stalled"
+	// FoldTimedOut means that the fold reached its time limit. The next run goes on from there.
 	FoldTimedOut = "fold-timed-out"
 )
 

@@ -111,7 +111,7 @@ func (j Job) seedOrNothing(ctx context.Context, in Input, at published.Location)
 	return Prepared{From: Seed}, err
 }
 
-// NoCopy is the reason of a refusal to start from a copy, when there is no sound one.
+// NoCopy means that `refold: copy` found no sound copy of the database.
 const NoCopy = "no-copy"
 
 func (j Job) refold(ctx context.Context, in Input, from Start) (p Prepared, err error) {

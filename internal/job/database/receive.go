@@ -15,10 +15,15 @@ import (
 
 // The reasons that Receive gives.
 const (
-	DatabaseLost = "database-lost" // a refusal: the cache has no database, so a run that fetches one is needed
-	CacheFailed  = "cache-failed"  // a failure: the cache has the database, and did not give it to the fold
-	NotFolded    = "not-folded"    // a failure: the fold's job has handed over no finished database
-	NotTidied    = "not-tidied"    // a warning: old caches or the artifact stay until GitHub removes them
+	// DatabaseLost means that the Actions cache has no database, so a second run is started to fetch a copy.
+	DatabaseLost = "database-lost"
+	// CacheFailed means that the Actions cache has the database, and did not hand it over. After six hours it counts
+	// as damaged.
+	CacheFailed = "cache-failed"
+	// NotFolded means that a workflow's fold handed over no finished database.
+	NotFolded = "not-folded"
+	// NotTidied means that old caches or the artifact could not be deleted, and stay until GitHub removes them.
+	NotTidied = "not-tidied"
 )
 
 // A fold that ends well leaves these files beside the database.

@@ -17,9 +17,12 @@ import (
 
 // The reasons for which an export is refused.
 const (
-	EmptySite  = "empty-site"
+	// EmptySite means that the branch has no file to export.
+	EmptySite = "empty-site"
+	// UnsafePath means that a file on the branch has a name that is not safe to write to a folder.
 	UnsafePath = "unsafe-path"
-	NotEmpty   = "not-empty"
+	// NotEmpty means that the folder to export to has files in it.
+	NotEmpty = "not-empty"
 )
 
 // Options say what to export, and where.

@@ -15,8 +15,8 @@ import (
 	"github.com/efgit/efgit/verify"
 )
 
-// MirrorBehind is the reason of a mirror that lacks an entry, a rollback or a correction of the first repository.
-// The next publish that names the mirror brings it up to date.
+// MirrorBehind means that a mirror lacks an entry, a rollback or a correction of the first repository. The next
+// publish brings it up to date.
 const MirrorBehind = "mirror-behind"
 
 const (

@@ -15,8 +15,10 @@ import (
 
 // The reasons for which a snapshot has nothing to show.
 const (
+	// UnknownEntity means that the snapshot has no entity of that name.
 	UnknownEntity = "unknown-entity"
-	UnknownRow    = "unknown-row"
+	// UnknownRow means that the snapshot has no row with that --id.
+	UnknownRow = "unknown-row"
 )
 
 // A Selection is a part of a snapshot.

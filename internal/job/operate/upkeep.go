@@ -14,7 +14,7 @@ import (
 	"github.com/efgit/efgit/internal/upkeep"
 )
 
-// DoesNotFit is the reason of a warning that a prune could not bring the site down to the size asked for.
+// DoesNotFit means that a prune removed all that it may, and the site is still larger than --fit.
 const DoesNotFit = "does-not-fit"
 
 // Pin pins a body, or ends its pin, and gives its content hash. The first repository decides, and the mirrors follow.

@@ -9,7 +9,7 @@ import (
 	"github.com/efgit/efgit/produce"
 )
 
-// DatabaseMoved is the reason of a refusal of a database that the indexer changed during every try to read it.
+// DatabaseMoved means that the indexer reverted, pruned or promoted during each of three reads. Run again.
 const DatabaseMoved = "database-moved"
 
 // An Input is what a run publishes: a database, or else a directory or a site that is already a publication.

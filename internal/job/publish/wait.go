@@ -16,7 +16,7 @@ import (
 	"github.com/efgit/efgit/verify"
 )
 
-// NotServed is the reason of a failure to see a publication on its host in time.
+// NotServed means that the host did not serve the publication in time, or GitHub Pages is switched off.
 const NotServed = "not-served"
 
 // A Host is a static site that should come to serve a branch.

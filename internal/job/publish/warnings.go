@@ -19,10 +19,15 @@ import (
 
 // The reasons of the job's own warnings.
 const (
-	SiteNearlyFull   = "site-nearly-full"
-	RepositoryGrows  = "repository-grows"
+	// SiteNearlyFull means that the bodies take 80% of --max-site-size, or of the 1 GB that Pages serves.
+	SiteNearlyFull = "site-nearly-full"
+	// RepositoryGrows means that snapshots are large enough to make the repository grow quickly. Publish with
+	// --floor-every.
+	RepositoryGrows = "repository-grows"
+	// NothingWithdrawn means that --correct wrote to a plain directory, which cannot record a withdrawal.
 	NothingWithdrawn = "nothing-withdrawn"
-	HiddenByJekyll   = "hidden-by-jekyll"
+	// HiddenByJekyll means that Pages will leave out the prefix because of its name, unless the site has a .nojekyll.
+	HiddenByJekyll = "hidden-by-jekyll"
 	// SlowToInstall says that a snapshot has so many blocks after its floor that etherfold's own tab needs over
 	// a minute to apply them. A shorter --floor-every leaves fewer.
 	SlowToInstall = "slow-to-install"

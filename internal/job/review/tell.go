@@ -13,7 +13,7 @@ import (
 	"github.com/efgit/efgit/internal/tool/forge"
 )
 
-// Fork is the reason of a run that was skipped because its job may not push.
+// Fork means that a preview was skipped because its job may not push, as with a fork's pull request.
 const Fork = "fork"
 
 // ForkNotice says why a fork's job published nothing.

@@ -18,7 +18,8 @@ import (
 	"github.com/efgit/efgit/internal/tool/forge"
 )
 
-// SiteTaken is the reason of a refusal to write workflows whose site would replace the app's.
+// SiteTaken means that the app deploys its own Pages artifact, which the publication would replace. Use another
+// repository.
 const SiteTaken = "site-taken"
 
 const defaultBundle = "dist/processor.js"

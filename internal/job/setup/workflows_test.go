@@ -357,18 +357,3 @@ func TestTheExamplesAreWhatInitWrites(t *testing.T) {
 		}
 	}
 }
-
-func TestTheDocsNameEveryInputAndOutput(t *testing.T) {
-	var action struct{ Inputs, Outputs map[string]any }
-	if err := yaml.Unmarshal([]byte(read(t, "action.yml")), &action); err != nil {
-		t.Fatal(err)
-	}
-	_, reference, _ := strings.Cut(read(t, "docs/setup.md"), "## The Action")
-	for _, names := range []map[string]any{action.Inputs, action.Outputs} {
-		for name := range names {
-			if !regexp.MustCompile("(?m)^\\| [^|]*`" + name + "`").MatchString(reference) {
-				t.Errorf("docs/setup.md has no row for %s", name)
-			}
-		}
-	}
-}

@@ -15,13 +15,20 @@ import (
 
 // The stable reasons of a forge's failures.
 const (
+	// reasonRateLimited means that the rate limit of the forge's API outlasted --retry-for.
 	reasonRateLimited = "forge-rate-limited"
+	// reasonUnavailable means that the forge's API did not answer, or answered with errors.
 	reasonUnavailable = "forge-unavailable"
-	reasonUntrusted   = "untrusted-host"
-	reasonDenied      = "forge-denied"
-	reasonNotFound    = "forge-not-found"
-	reasonMoved       = "forge-moved"
-	reasonOther       = "forge-error"
+	// reasonUntrusted means that the host's certificate or SSH key is not trusted.
+	reasonUntrusted = "untrusted-host"
+	// reasonDenied means that the forge's API refused the token.
+	reasonDenied = "forge-denied"
+	// reasonNotFound means that the forge has no such repository or pull request, or the token may not see it.
+	reasonNotFound = "forge-not-found"
+	// reasonMoved means that the forge's API redirected a request, as it does for a renamed repository.
+	reasonMoved = "forge-moved"
+	// reasonOther means that the forge's API turned a request down for another cause, which the message gives.
+	reasonOther = "forge-error"
 )
 
 // An Error is a request that the forge turned down, or did not answer.

@@ -150,7 +150,7 @@ func (p *Pack) edit(ctx context.Context, dir string, tree plumbing.Hash, edits [
 	return p.add(gitwire.NewTree(list), list), nil
 }
 
-// PathTaken is the reason of a refusal to write where the branch has another tool's link, folder or file.
+// PathTaken means that another tool's file, folder or link is where efgit would write. Use another --prefix.
 const PathTaken = "path-taken"
 
 func pathTaken(file string) error {

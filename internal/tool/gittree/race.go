@@ -10,7 +10,7 @@ import (
 	"github.com/efgit/efgit/internal/tool/gitwire"
 )
 
-// reasonContended is the reason of a write that lost every race until its time ran out.
+// reasonContended means that other writers won every race for as long as --retry-for.
 const reasonContended = "contended"
 
 // Race repeats an attempt for as long as another writer moves a branch first, which the name is for.

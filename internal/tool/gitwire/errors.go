@@ -13,32 +13,56 @@ var (
 	ErrNotFound = errors.New("not in the repository")
 )
 
-// The stable reasons of failures and refusals. docs/remotes.md explains each.
+// The stable reasons of failures and refusals.
 const (
+	// reasonNoRepository means that there is no such repository, or the credential may not see it.
 	reasonNoRepository = "no-repository"
-	reasonUnsupported  = "unsupported-repository"
-	reasonUnsafe       = "unsafe-directory"
-	reasonIncomplete   = "incomplete-clone"
-	reasonNeedsGit     = "needs-git"
-	reasonCheckedOut   = "checked-out"
-	reasonOnRemote     = "branch-on-remote"
-	reasonLocked       = "ref-locked"
-	reasonRefConflict  = "ref-conflict"
-	reasonDiverged     = "archive-diverged"
-	reasonPushURL      = "push-url-diverged"
-	reasonSigning      = "signing"
-	reasonGitConfig    = "git-config"
-	reasonCredentials  = "credentials"
-	reasonForbidden    = "forbidden"
-	reasonPolicy       = "host-policy"
-	reasonReadRefused  = "read-refused"
-	reasonUnreachable  = "unreachable"
-	reasonHostFault    = "host-fault"
-	reasonRateLimited  = "rate-limited"
-	reasonUnconfirmed  = "push-unconfirmed"
-	reasonUntrusted    = "untrusted-host"
-	reasonRedirect     = "redirect"
-	reasonProtocol     = "protocol"
+	// reasonUnsupported means that the repository uses SHA-256, or uses reftables and git is not installed.
+	reasonUnsupported = "unsupported-repository"
+	// reasonUnsafe means that another user owns the repository. See git's safe.directory.
+	reasonUnsafe = "unsafe-directory"
+	// reasonIncomplete means that a shallow or partial clone lacks what is needed.
+	reasonIncomplete = "incomplete-clone"
+	// reasonNeedsGit means that only git can apply this hook or rule, or read this remote, and git is not installed.
+	reasonNeedsGit = "needs-git"
+	// reasonCheckedOut means that a work tree has the branch checked out.
+	reasonCheckedOut = "checked-out"
+	// reasonOnRemote means that the clone lacks the branch, and its remote has it.
+	reasonOnRemote = "branch-on-remote"
+	// reasonLocked means that a lock file stayed in the repository. Remove it if no push is running.
+	reasonLocked = "ref-locked"
+	// reasonRefConflict means that one branch's name is a folder of another's.
+	reasonRefConflict = "ref-conflict"
+	// reasonDiverged means that the archive's branch holds another history.
+	reasonDiverged = "archive-diverged"
+	// reasonPushURL means that one of the remote's push URLs holds another history.
+	reasonPushURL = "push-url-diverged"
+	// reasonSigning means that git's settings ask for signed commits, and signing failed.
+	reasonSigning = "signing"
+	// reasonGitConfig means that git's settings cannot be used.
+	reasonGitConfig = "git-config"
+	// reasonCredentials means that the credential is missing or wrong.
+	reasonCredentials = "credentials"
+	// reasonForbidden means that the credential lacks access to the repository.
+	reasonForbidden = "forbidden"
+	// reasonPolicy means that a hook, a protected branch or a limit stopped the push.
+	reasonPolicy = "host-policy"
+	// reasonReadRefused means that the host refused a fetch.
+	reasonReadRefused = "read-refused"
+	// reasonUnreachable means that the git host could not be reached for as long as --retry-for.
+	reasonUnreachable = "unreachable"
+	// reasonHostFault means that the git host answered with errors for as long as --retry-for.
+	reasonHostFault = "host-fault"
+	// reasonRateLimited means that the git host's rate limit outlasted --retry-for.
+	reasonRateLimited = "rate-limited"
+	// reasonUnconfirmed means that a push got no answer, and may have landed. Running again is safe.
+	reasonUnconfirmed = "push-unconfirmed"
+	// reasonUntrusted means that the host's certificate or SSH key is not trusted.
+	reasonUntrusted = "untrusted-host"
+	// reasonRedirect means that a redirect leads to a login page, leaves HTTPS, or never ends.
+	reasonRedirect = "redirect"
+	// reasonProtocol means that the host's answer is not git's.
+	reasonProtocol = "protocol"
 )
 
 // A failure is an error with a stable reason and advice.
