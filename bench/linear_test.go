@@ -51,7 +51,8 @@ func BenchmarkManyGenerations(b *testing.B) {
 		return efgit(b, "publish", "--from", generationsAt(b, size, 100), "--repo", newBare(b)), "published"
 	})
 	inStep(b, "from-over-the-entries", size, func(b *testing.B, size int) (*exec.Cmd, string) {
-		return efgit(b, "publish", "--from", generationsAt(b, size, 200), "--repo", withGenerations(b, size)), "published"
+		from, repo := generationsAt(b, size, 200), withGenerations(b, size)
+		return efgit(b, "publish", "--from", from, "--repo", repo), "published"
 	})
 	inStep(b, "correct", size, func(b *testing.B, size int) (*exec.Cmd, string) {
 		from, repo := generationsAt(b, size, 200), withGenerations(b, size)

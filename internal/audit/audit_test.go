@@ -32,8 +32,11 @@ func TestTheAuditTrustsNoTrailer(t *testing.T) {
 		"an added body":          {onBodies(reword("Efgit-Added: ", "Efgit-Other: ")), "[false-trailer]"},
 		"a file beside an index": {amend(func(c world.Checkout) { c.Write("efgit-page/x", nil) }), "[false-trailer]"},
 		"another tool's file":    {onBodies(amend(func(c world.Checkout) { c.Write("app.js", nil) })), "[false-trailer]"},
-		"a hidden removal":       {onBodies(amend(func(c world.Checkout) { c.Remove(world.PathOf(1, 100)) })), "[body-removed false-trailer]"},
-		"a block's hash":         {reword("Efgit-Block-Hash: 0x", "Efgit-Block-Hash: 0x1"), "[false-trailer]"},
+		"a hidden removal": {
+			onBodies(amend(func(c world.Checkout) { c.Remove(world.PathOf(1, 100)) })),
+			"[body-removed false-trailer]",
+		},
+		"a block's hash": {reword("Efgit-Block-Hash: 0x", "Efgit-Block-Hash: 0x1"), "[false-trailer]"},
 		"a publication that drops a pin": {func(c world.Checkout) {
 			final := c.Git("rev-parse", "HEAD")
 			onBodies(amend(func(c world.Checkout) { c.Write("efgit.json", []byte(`{"layout":1}`)) }))(c)

@@ -94,7 +94,10 @@ func (p *promoter) plan(ctx context.Context) ([]gitlayout.Commit, error) {
 		p.done.Snapshots = []index.Merged[index.Snapshot]{leftAlone(present, snapshot)}
 	}
 	source := facts.Generations[snapshot.Key].SourceCommit
-	return p.draft.Commits(ctx, gitlayout.Event{Action: gitlayout.ActionPromote, Target: p.ID.Name, SourceCommit: source})
+	return p.draft.Commits(
+		ctx,
+		gitlayout.Event{Action: gitlayout.ActionPromote, Target: p.ID.Name, SourceCommit: source},
+	)
 }
 
 func leftAlone(present, previewed index.Entry) index.Merged[index.Snapshot] {

@@ -116,7 +116,11 @@ func wasCompared(alone *index.Result) bool {
 }
 
 // faultsOf returns why production would not take each of a preview's entries, by generation or stream.
-func faultsOf(entries []index.Entry, facts *ledger.Preview, production publication.State) (map[string]format.Warning, error) {
+func faultsOf(
+	entries []index.Entry,
+	facts *ledger.Preview,
+	production publication.State,
+) (map[string]format.Warning, error) {
 	faults := map[string]format.Warning{}
 	for _, e := range entries {
 		check := facts.CheckOf(e.Key, e.ContentHash())

@@ -24,7 +24,11 @@ func Remove(ctx context.Context, b *gitlayout.Branch, id ID) (gitlayout.Written,
 }
 
 // Sweep removes the previews that choose names, with one commit each. After a lost race it asks again.
-func Sweep(ctx context.Context, b *gitlayout.Branch, choose func([]Summary) ([]string, error)) (gitlayout.Written, error) {
+func Sweep(
+	ctx context.Context,
+	b *gitlayout.Branch,
+	choose func([]Summary) ([]string, error),
+) (gitlayout.Written, error) {
 	return remove(ctx, b, gitlayout.ActionSweep, choose)
 }
 

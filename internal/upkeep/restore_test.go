@@ -37,10 +37,12 @@ func TestDamageIsRefusedFoundAndRestored(t *testing.T) {
 		"an old index": {func(c world.Checkout, first string) {
 			c.Git("checkout", first, "--", "publication.json")
 		}, "[entry-lost entry-lowered]"},
-		"a broken index":  {func(c world.Checkout, _ string) { c.Write("publication.json", []byte("<<<<<<<")) }, "[entry-lost]"},
-		"a removed body":  {func(c world.Checkout, _ string) { c.Remove(world.PathOf(2, 210)) }, "[body-missing body-removed]"},
-		"a removed pin":   {func(c world.Checkout, _ string) { c.Remove(world.PathOf(1, 100)) }, "[body-removed]"},
-		"a corrupt body":  {func(c world.Checkout, _ string) { c.Write(world.PathOf(1, 200), []byte("garbage")) }, "[body-changed body-corrupt]"},
+		"a broken index": {func(c world.Checkout, _ string) { c.Write("publication.json", []byte("<<<<<<<")) }, "[entry-lost]"},
+		"a removed body": {func(c world.Checkout, _ string) { c.Remove(world.PathOf(2, 210)) }, "[body-missing body-removed]"},
+		"a removed pin":  {func(c world.Checkout, _ string) { c.Remove(world.PathOf(1, 100)) }, "[body-removed]"},
+		"a corrupt body": {func(c world.Checkout, _ string) {
+			c.Write(world.PathOf(1, 200), []byte("garbage"))
+		}, "[body-changed body-corrupt]"},
 		"a blank ledger":  {func(c world.Checkout, _ string) { c.Write("efgit.json", []byte(`{"layout":1}`)) }, "[file-changed]"},
 		"a broken ledger": {func(c world.Checkout, _ string) { c.Write("efgit.json", nil) }, "[file-changed]"},
 		"an edited entry": {func(c world.Checkout, _ string) {

@@ -66,7 +66,7 @@ func TestTheLedgerOfADirectory(t *testing.T) {
 		data       []byte
 	}{
 		{layout.LedgerName, ledger.Unreadable, []byte("{")},
-		{layout.LedgerName, ledger.Unreadable, withdrawing}, // its list is missing
+		{layout.LedgerName, ledger.Unreadable, withdrawing},                  // its list is missing
 		{layout.WithdrawnName, index.Withdrawn + " manifest-mismatch", list}, // the directory has no manifests
 	} {
 		write(t, dir, step.file, step.data)

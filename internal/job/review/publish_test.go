@@ -75,20 +75,20 @@ func (p project) push(t *testing.T, pr int) *review.Result {
 	return result
 }
 
-func open(t *testing.T, repo gitlayout.Options) (*gitlayout.Branch, *gitlayout.Tip) {
+func tipOf(t *testing.T, repo gitlayout.Options) *gitlayout.Tip {
 	b, err := gitlayout.Open(t.Context(), repo)
 	check(t, err)
 	t.Cleanup(func() { b.Close() })
 	tip, err := b.Tip(t.Context())
 	check(t, err)
-	return b, tip
+	return tip
 }
 
 func TestEveryRepositoryAndTheCommentGetOneComparison(t *testing.T) {
 	p := newProject(t)
 	p.push(t, 42)
 	for _, repo := range p.repos {
-		_, tip := open(t, repo)
+		tip := tipOf(t, repo)
 		comparison, err := review.LoadComparison(t.Context(), tip.Site("pr-42"), format.Limits{})
 		check(t, err)
 		d := comparison.Difference
@@ -116,7 +116,7 @@ func TestAComparisonThatFailsDoesNotStopThePreview(t *testing.T) {
 	}.Run(t.Context())
 	check(t, err)
 	check(t, result.Targets[0].Err)
-	_, tip := open(t, p.repos[0])
+	tip := tipOf(t, p.repos[0])
 	comparison, err := review.LoadComparison(t.Context(), tip.Site(preview.Name), format.Limits{})
 	check(t, err)
 	if comparison.Difference != nil || comparison.Why != "The comparison failed: redacted" || len(warnings) != 1 {

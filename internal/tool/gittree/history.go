@@ -9,7 +9,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
-// Whole, as the number of commits that a caller expects to read, fetches them all at once.
+// Whole is the number of expected commits that fetches them all at once.
 const Whole = 0
 
 // History yields the commit and its ancestors, newest first. It fetches no trees.

@@ -13,7 +13,11 @@ func TestAFailedIndexPackIsAPassingFault(t *testing.T) {
 			t.Errorf("%q is %s, want %s", status, got, want)
 		}
 	}
-	if got := refused(where, "index-pack failed", "fatal: pack exceeds maximum allowed size").reason; got != reasonPolicy {
+	if got := refused(
+		where,
+		"index-pack failed",
+		"fatal: pack exceeds maximum allowed size",
+	).reason; got != reasonPolicy {
 		t.Errorf("a pack that is too large is %s", got)
 	}
 }
