@@ -137,7 +137,8 @@ func testOlderGenerations(_ *testing.T, tab chromium.Tab, p *pages) {
 	}
 	tab.Visit(p.url + "/")
 	press(tab, "#generations", "Show 1 older")
-	tab.Await("#generations .choice:has(:focus)", format.Short(oldest.Generation))
+	// :focus would match only once a real click had given the window the focus.
+	until(tab, `document.activeElement.value === '`+oldest.Generation+`'`)
 	follow(tab, address(tab))
 	tab.Await("#generations", format.Short(oldest.Generation))
 }

@@ -262,6 +262,7 @@ func testFaultyPreview(_ *testing.T, tab chromium.Tab, p *pages) {
 	p.rollBack(later.Generation, good.Commit, "")
 	comeBack(tab)
 	press(tab, "#news", "Show")
-	tab.Await("#difference .warning", "Production has withdrawn it as wrong")
-	tab.Await("#generations", "withdrawn")
+	// The preview had borrowed production's body, and so follows the rollback.
+	tab.Await("#difference .warning", "compared with a snapshot that is now withdrawn")
+	tab.Await("#generations", "1,005,388", "as in production")
 }
