@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -71,13 +73,22 @@ func printLog[T any](c *console, log history.Log, header []string, items []T, ro
 	}
 	if !c.json {
 		c.table(header, rows(items))
+		return nil
 	}
-	for _, item := range items {
-		if err := c.emit(item); err != nil {
-			return err
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	var err error
+	c.emitLines(func(yield func([]byte) bool) {
+		for _, item := range items {
+			line.Reset()
+			err = encoder.Encode(item)
+			if err != nil || !yield(bytes.TrimSpace(line.Bytes())) {
+				return
+			}
 		}
-	}
-	return nil
+	})
+	return err
 }
 
 // recordRows gives each new epoch a line, after that of the record that began it.
