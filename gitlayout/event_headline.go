@@ -40,6 +40,8 @@ func subjectOf(e Event) string {
 		what = "Unpin " + format.Short(e.Target)
 	case ActionUpgrade:
 		what = fmt.Sprint("Upgrade to layout ", ledger.Layout)
+	case ActionSign:
+		what = "Sign the manifests"
 	case ActionFollow:
 		what = "Follow production's withdrawal"
 	case ActionPreviewRemove, ActionSweep:

@@ -60,7 +60,12 @@ func (t *Tip) recordsOf(ctx context.Context, events iter.Seq2[Event, error]) ite
 
 func flagWithdrawn(records []Record, state publication.State) error {
 	for i, r := range records {
-		body := index.Revision{Generation: r.Generation, Stream: r.Stream, Cut: r.Cut, ContentHash: index.HashOf(r.Body)}
+		body := index.Revision{
+			Generation:  r.Generation,
+			Stream:      r.Stream,
+			Cut:         r.Cut,
+			ContentHash: index.HashOf(r.Body),
+		}
 		withdrawn, err := state.IsWithdrawn(body)
 		if withdrawn {
 			records[i].Flags = append(records[i].Flags, FlagWithdrawn)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/object"
 
@@ -209,6 +210,7 @@ func joined(a, b Events) (both Events) {
 }
 
 // add appends the folder's records. A preview that was removed has left its past behind.
+// It leaves out the authors' addresses, since a site may be public where its repository is not.
 func (w timelineWriter) add(head *timeline.Head, events Events) error {
 	for _, e := range slices.Backward(events) {
 		if e.Preview != w.preview {
@@ -219,6 +221,7 @@ func (w timelineWriter) add(head *timeline.Head, events Events) error {
 			continue
 		}
 		for _, r := range slices.Backward(e.Records()) {
+			r.Author, _, _ = strings.Cut(r.Author, " <")
 			if err := head.Add(r); err != nil {
 				return err
 			}

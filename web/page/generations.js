@@ -107,7 +107,7 @@ function row(generation, published) {
 		{group: 'generation', value: key, change},
 		h('span', {class: 'name'}, name, origin, h('small', {}, signatureOf(generation))),
 		fact('Cut', number(cut)),
-		fact('Published', ago(saved)),
+		fact('Saved', ago(saved)),
 		fact('Size', sizeText(generation)),
 	);
 }
@@ -119,7 +119,7 @@ function row(generation, published) {
 function seedLine(seed, published) {
 	return footnote(
 		['Stream ', digest(seed.key), ` has a seed: ${count(seed.events, 'event')} up to block ${number(seed.toBlock)}, `],
-		[sizeText(seed), ', published ', ago(seed.saved), ', ', signatureOf(seed), '. '],
+		[sizeText(seed), ', saved ', ago(seed.saved), ', ', signatureOf(seed), '. '],
 		faultTag(seed, published),
 	);
 }

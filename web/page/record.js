@@ -14,6 +14,7 @@ const ACTIONS = new Map([
 	['release', 'hold released'],
 	['withdraw', 'corrected'],
 	['label', 'labelled'],
+	['sign', 'manifests signed'],
 	['prune', 'pruned'],
 	['pin', 'pinned'],
 	['unpin', 'unpinned'],
@@ -52,6 +53,7 @@ export function tagsOf(event) {
 export function notesOf(event) {
 	const {generation, stream, target, withdrew, note, author, commit, sourceCommit, run} = event;
 	const notes = [
+		event.action.endsWith('publish') && stream === '' && Number.isNaN(event.cut) && 'only files beside the index',
 		generation === '' && stream !== '' && ['seed of ', digest(stream)],
 		target !== '' && (target.startsWith('sha256:') ? digest(target) : ['from ', h('bdi', {}, target)]),
 		event.labels.length > 0 && ['as ', h('bdi', {}, event.labels.join(', '))],

@@ -6,6 +6,7 @@ import (
 	"io"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/efgit/efgit/gitlayout"
@@ -35,7 +36,9 @@ func timelineOf(t *testing.T, tip *gitlayout.Tip, preview string) (records []git
 	t.Helper()
 	head := readTimelineFile(t, tip, preview, "timeline.json")
 	for n := range head.Chunks {
-		records = append(records, readTimelineFile(t, tip, preview, fmt.Sprintf("timeline/%d/%d.json", n/100, n)).Events...)
+		records = append(
+			records,
+			readTimelineFile(t, tip, preview, fmt.Sprintf("timeline/%d/%d.json", n/100, n)).Events...)
 	}
 	records = append(records, head.Events...)
 	slices.Reverse(records)
@@ -43,7 +46,7 @@ func timelineOf(t *testing.T, tip *gitlayout.Tip, preview string) (records []git
 }
 
 // logOf returns what `efgit log` has of production, or of a preview since it was last removed.
-// It leaves out what is withdrawn, which the page reads from the ledger.
+// It leaves out what is withdrawn, which the page reads from the ledger, and the author's address, which is private.
 func logOf(t *testing.T, tip *gitlayout.Tip, preview string) (records []gitlayout.Record) {
 	t.Helper()
 	log, err := history.Query{Previews: true}.Run(t.Context(), tip)
@@ -56,6 +59,7 @@ func logOf(t *testing.T, tip *gitlayout.Tip, preview string) (records []gitlayou
 			break
 		}
 		r.Flags = slices.DeleteFunc(r.Flags, func(flag string) bool { return flag == gitlayout.FlagWithdrawn })
+		r.Author = strings.TrimSuffix(r.Author, " <"+authorAddress+">")
 		if r.Seed != nil {
 			r.Seed.Withdrawn = false
 		}
@@ -71,14 +75,29 @@ func (w *world) wantLogOnPage(repo, preview string) int {
 	tip := w.tip(repo)
 	got, want := timelineOf(t, tip, preview), logOf(t, tip, preview)
 	if len(got) != len(want) {
-		t.Fatalf("after %v, the timeline of %s %s has %d records and the log %d", w.acts, repo, preview, len(got), len(want))
+		t.Fatalf(
+			"after %v, the timeline of %s %s has %d records and the log %d",
+			w.acts,
+			repo,
+			preview,
+			len(got),
+			len(want),
+		)
 	}
 	for i := range want {
 		if got[i].Commit == "" && want[i].Time.Equal(want[0].Time) {
 			want[i].Commit = ""
 		}
 		if !reflect.DeepEqual(got[i], want[i]) {
-			t.Fatalf("after %v, record %d of %s %s is\n%+v, and the log has\n%+v", w.acts, i, repo, preview, got[i], want[i])
+			t.Fatalf(
+				"after %v, record %d of %s %s is\n%+v, and the log has\n%+v",
+				w.acts,
+				i,
+				repo,
+				preview,
+				got[i],
+				want[i],
+			)
 		}
 	}
 	return len(got)

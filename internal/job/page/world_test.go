@@ -29,11 +29,17 @@ const (
 	mirror      = "mirror.git"
 	archive     = "archive.git"
 	previewName = "pr-1"
+
+	authorAddress = "ada@example.com"
 )
 
 func TestMain(m *testing.M) {
-	if os.Setenv("GIT_CONFIG_NOSYSTEM", "1") != nil || os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull) != nil {
-		os.Exit(1)
+	for name, value := range map[string]string{
+		"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.DevNull, "GIT_AUTHOR_EMAIL": authorAddress,
+	} {
+		if err := os.Setenv(name, value); err != nil {
+			panic(err)
+		}
 	}
 	m.Run()
 }
@@ -105,10 +111,8 @@ func (w *world) tip(repo string) *gitlayout.Tip {
 	return tip
 }
 
-func (w *world) git(args ...string) string {
-	out, err := exec.Command("git", append([]string{"-C", w.path(site)}, args...)...).Output()
-	check(w.t, err)
-	return strings.TrimSpace(string(out))
+func (w *world) git(args ...string) {
+	check(w.t, exec.Command("git", append([]string{"-C", w.path(site)}, args...)...).Run())
 }
 
 // wrote takes a refusal for an answer, and reports whether the site was written.
@@ -169,7 +173,10 @@ func (w *world) publishWith(rules index.Rules) bool {
 		return false
 	}
 	check(w.t, targets[1].Err)
-	w.published = append(w.published, published{folded.Generation, first.Commit, first.Value.Snapshots[0].Entry.ContentHash})
+	w.published = append(
+		w.published,
+		published{folded.Generation, first.Commit, first.Value.Snapshots[0].Entry.ContentHash},
+	)
 	return true
 }
 
