@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/testkit/browser"
 )
@@ -32,21 +31,6 @@ func (a app) expectIndexing(got indexing, outcome string, published *gitlayout.P
 	}
 }
 
-func (v laterVisit) manifestsOf(published *gitlayout.Publication, epoch int64) http.HandlerFunc {
-	game := v.branch.folded
-	return func(w http.ResponseWriter, r *http.Request) {
-		m := index.Manifest{Stream: game.Stream, Epoch: epoch, Entry: []byte(jsonOf(published.Seeds[0].Entry))}
-		if r.URL.Path == "/"+index.ManifestPath(game.Generation) {
-			m = index.Manifest{
-				Generation: game.Generation,
-				Epoch:      epoch,
-				Entry:      []byte(jsonOf(published.Snapshots[0].Entry)),
-			}
-		}
-		_, _ = w.Write(m.Bytes())
-	}
-}
-
 func (v laterVisit) etherfoldInTwoTabs() {
 	wrong := v.publishWrong()
 	first := v.branch.mirror(v.browser)
@@ -60,7 +44,6 @@ func (v laterVisit) etherfoldInTwoTabs() {
 
 	// The first tab still has the old database open, and the first location still has the wrong state.
 	v.branch.rollBack(v.first)
-	first.answer(".txt", v.manifestsOf(v.first, time.Now().Unix()))
 	v.expectIndexing(other.index(site), "found installed", v.first)
 	if !slices.Contains(other.databases(), old.Database) {
 		v.t.Errorf("%s was removed while a tab used it", old.Database)

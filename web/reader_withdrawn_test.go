@@ -98,8 +98,12 @@ func (v laterVisit) goodSinceVersion1() {
 
 	got := v.revisit(options{"seed": true})
 	v.expect(got.Snapshot, "kept-local")
-	v.expect(got.Seed, "not-installed subtree-not-empty")
 	v.expectState(got, before)
+	// Version 1 kept no seed's hash, so nothing shows that its seed is the one that was put back.
+	v.expect(got.Seed, "installed")
+	if got.Events != before.Events {
+		v.t.Errorf("the store holds %d events, want %d", got.Events, before.Events)
+	}
 }
 
 func (v laterVisit) withdrawnFromAPreview() {
@@ -110,8 +114,9 @@ func (v laterVisit) withdrawnFromAPreview() {
 	v.branch.rollBack(v.first)
 
 	got := v.revisit(preview)
-	v.expect(got.Local, "withdrawn withdrawn")
-	v.expect(got.Snapshot, "not-bootstrapped withdrawn, after withdrawn")
-	offline := options{"locations": v.deadHost() + "/previews/pr-7/" + index.FileName}
-	v.expect(v.revisit(offline).Local, "withdrawn withdrawn")
+	v.expect(got.Snapshot, "bootstrapped")
+	v.expectEntry(got, v.first)
+	offline := v.revisit(options{"locations": v.deadHost() + "/previews/pr-7/" + index.FileName})
+	v.expect(offline.Local, "usable")
+	v.expectEntry(offline, v.first)
 }
