@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/xhit/go-str2duration/v2"
-
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
@@ -26,9 +24,6 @@ const (
 
 // TooOld means that an entry is older than --max-age, or is dated more than an hour ahead.
 const TooOld = "stale"
-
-// clockSkew is how far in the future an entry's time may be. Beyond it, a wrong clock hides the entry's age.
-const clockSkew = time.Hour
 
 // The reasons of a boot's warnings.
 const (
@@ -166,19 +161,8 @@ func (t *tab) refuseEntries() error {
 }
 
 func (t *tab) checkAge(e index.Snapshot) error {
-	maxAge := t.options.MaxAge
-	age := cmp.Or(t.options.Now, time.Now()).Sub(e.Saved())
-	switch {
-	case maxAge == 0:
+	if t.options.MaxAge == 0 {
 		return nil
-	case age < -clockSkew:
-		return format.Refuse(TooOld, "the entry claims to be published at %s, in the future", e.SavedAt).
-			Suggest("Set the publisher's clock right, and publish again.").
-			With("savedAt", e.SavedAt)
-	case age > maxAge:
-		return format.Refuse(TooOld, "the entry was published at %s, more than %s ago", e.SavedAt, str2duration.String(maxAge)).
-			Suggest("Check that the hourly job still publishes this generation, and that the host serves it.").
-			With("savedAt", e.SavedAt)
 	}
-	return nil
+	return CheckAge("the entry", e, cmp.Or(t.options.Now, time.Now()), t.options.MaxAge)
 }
