@@ -65,13 +65,26 @@ func (x *Index) Find(id plumbing.Hash) (int64, bool) {
 	if id[0] > 0 {
 		first = int64(x.fanout[id[0]-1])
 	}
-	var probe plumbing.Hash
-	i, ok := sort.Find(int(int64(x.fanout[id[0]])-first), func(i int) int {
-		if _, err := x.file.ReadAt(probe[:], x.ids.at(first+int64(i))); err != nil {
-			return -1
+	// A read costs far more than a comparison, so the search ends in one read of all the ids that are left.
+	const idsAtOnce = 128
+	end := int64(x.fanout[id[0]])
+	buffer := make([]byte, min(end-first, idsAtOnce)*x.ids.step)
+	for end-first > idsAtOnce {
+		middle := (first + end) / 2
+		if _, err := x.file.ReadAt(buffer[:idSize], x.ids.at(middle)); err != nil {
+			return 0, false
 		}
-		return bytes.Compare(id[:], probe[:])
-	})
+		if bytes.Compare(id[:], buffer[:idSize]) < 0 {
+			end = middle
+		} else {
+			first = middle
+		}
+	}
+	ids := buffer[:(end-first)*x.ids.step]
+	if _, err := x.file.ReadAt(ids, x.ids.at(first)); err != nil {
+		return 0, false
+	}
+	i, ok := sort.Find(int(end-first), func(i int) int { return bytes.Compare(id[:], ids[int64(i)*x.ids.step:][:idSize]) })
 	if !ok {
 		return 0, false
 	}
