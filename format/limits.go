@@ -3,10 +3,12 @@ package format
 import (
 	"cmp"
 	"io"
+
+	"github.com/efgit/efgit/internal/tool/refusal"
 )
 
 // TooLarge means that a row, an event, a body or an index passes one of the limits.
-const TooLarge = "too-large"
+const TooLarge = refusal.TooLarge
 
 // Limits caps what a reader takes from a publication, which is someone else's
 // data. A zero member stands for its default.

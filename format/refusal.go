@@ -2,42 +2,19 @@ package format
 
 import (
 	"errors"
-	"fmt"
+
+	"github.com/efgit/efgit/internal/tool/refusal"
 )
 
 // Usage means that a flag, a variable or efgit.toml is wrong.
-const Usage = "usage"
+const Usage = refusal.Usage
 
-// A Refusal is a check that failed before anything was written.
-type Refusal struct {
-	Reason  string         // stable, such as "older-cut"
-	Problem string         // what is wrong, naming both values
-	Fix     string         // what to do next
-	Values  map[string]any // the values that Problem names, for programs
-}
+// A Refusal is a check that failed before anything was written. [Explain] gives its reason, problem, fix and values.
+type Refusal = refusal.Refusal
 
-// Refuse returns a refusal whose problem is formatted as by fmt.Sprintf.
+// Refuse returns a refusal whose problem is formatted as by fmt.Sprintf. Its method Suggest sets the fix.
 func Refuse(reason, problem string, args ...any) *Refusal {
-	return &Refusal{Reason: reason, Problem: fmt.Sprintf(problem, args...)}
-}
-
-// Suggest sets the fix, formatted as by fmt.Sprintf, and returns r.
-func (r *Refusal) Suggest(fix string, args ...any) *Refusal {
-	r.Fix = fmt.Sprintf(fix, args...)
-	return r
-}
-
-// With records one value under a camelCase name, and returns r.
-func (r *Refusal) With(name string, value any) *Refusal {
-	if r.Values == nil {
-		r.Values = map[string]any{}
-	}
-	r.Values[name] = value
-	return r
-}
-
-func (r *Refusal) Error() string {
-	return r.Reason + ": " + r.Problem
+	return refusal.New(reason, problem, args...)
 }
 
 // Reason returns the reason of the refusal that err is or wraps, or "".

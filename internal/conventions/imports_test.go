@@ -42,12 +42,8 @@ func TestImportsPointDown(t *testing.T) {
 		}
 		for _, spec := range file.Imports {
 			imported, isOurs := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module)
-			// Git's tools refuse in the words of the rest.
-			isRefusal := imported == "format" && within(file.folder(), "internal/tool/gitwire", "internal/tool/gittree")
-			if importedDepth, _ := layerOf(
-				imported,
-			); isOurs && importedDepth <= depth && !within(imported, folder) &&
-				!isRefusal {
+			importedDepth, _ := layerOf(imported)
+			if isOurs && importedDepth <= depth && !within(imported, folder) {
 				t.Errorf("%s may not import %s, which is not below it", file.path, imported)
 			}
 		}

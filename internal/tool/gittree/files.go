@@ -9,7 +9,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
-	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/tool/refusal"
 )
 
 // A File is a path and its blob.
@@ -43,7 +43,7 @@ func (c Commit) FilesIn(ctx context.Context, dir string) ([]File, error) {
 const maxFiles = 1_000_000
 
 func tooManyFiles() error {
-	return format.Refuse(format.TooLarge, "the branch has more than %d files and folders in one commit", maxFiles)
+	return refusal.New(refusal.TooLarge, "the branch has more than %d files and folders in one commit", maxFiles)
 }
 
 // Files lists the regular files below dir, with one fetch for each level of folders.

@@ -12,8 +12,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
-	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/tool/gitwire"
+	"github.com/efgit/efgit/internal/tool/refusal"
 )
 
 // An Edit sets a path to a blob that the repository has, or to a new one. With neither it removes the file or folder.
@@ -155,7 +155,7 @@ const PathTaken = "path-taken"
 
 func pathTaken(file string) error {
 	const problem = "efgit needs the path %s, and cannot write it without replacing something of another kind"
-	return format.Refuse(PathTaken, problem, file).
+	return refusal.New(PathTaken, problem, file).
 		Suggest("Publish under another --prefix.").
 		With("path", file)
 }

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/tool/refusal"
 )
 
 var (
@@ -88,7 +88,7 @@ func parseHTTP(address string) (*url.URL, bool) {
 }
 
 func invalidURL() error {
-	return format.Refuse(format.Usage, "the repository's URL is not valid").
+	return refusal.New(refusal.Usage, "the repository's URL is not valid").
 		Suggest("Write it as https://HOST/PATH or ssh://USER@HOST/PATH, with no query. " +
 			"Percent-encode a password, or give it in EFGIT_TOKEN.")
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/tool/gitwire/pack"
+	"github.com/efgit/efgit/internal/tool/refusal"
 )
 
 // open tells an object that a clone was made without from one that is lost.
@@ -61,7 +61,7 @@ func (l *local) refuseFork(ctx context.Context, ref string) error {
 		} else if l.remoteHas(ctx, remote, branch) {
 			const problem = "%s has no branch %s, and a new one would be unrelated to that of its remote %s"
 			const fix = "Publish to the remote, with --repo %s. Or bring its branch first: git fetch %[1]s %s:%[2]s"
-			return format.Refuse(reasonOnRemote, problem, l, branch, remote).
+			return refusal.New(reasonOnRemote, problem, l, branch, remote).
 				Suggest(fix, remote, branch).
 				With("branch", branch).
 				With("remote", remote)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/tool/refusal"
 )
 
 // refuseCheckedOut refuses a branch that a work tree is on, whose next commit would undo the push.
@@ -73,7 +73,7 @@ func (l *local) allowsCheckedOut(ctx context.Context) bool {
 
 func checkedOut(ref, tree string) error {
 	branch := plumbing.ReferenceName(ref).Short()
-	return format.Refuse(reasonCheckedOut, "branch %s is checked out in %s", branch, tree).
+	return refusal.New(reasonCheckedOut, "branch %s is checked out in %s", branch, tree).
 		Suggest("Switch that work tree to another branch, or publish to a bare repository or to its remote.").
 		With("branch", branch).
 		With("workTree", tree)

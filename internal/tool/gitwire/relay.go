@@ -15,7 +15,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/tool/refusal"
 )
 
 // A relay is a repository that only git can reach: a bundle, or one behind a remote
@@ -34,7 +34,7 @@ func (env environment) openHelper(ctx context.Context, helper, address string) (
 	_, pathErr := exec.LookPath("git-remote-" + helper)
 	_, ownErr := exec.LookPath(filepath.Join(programs, "git-remote-"+helper))
 	if gitErr != nil || pathErr != nil && ownErr != nil {
-		return nil, format.Refuse(format.Usage, "efgit cannot reach a repository over %s://", helper).
+		return nil, refusal.New(refusal.Usage, "efgit cannot reach a repository over %s://", helper).
 			Suggest("Use https://, ssh:// or a path, or install git and git-remote-%s.", helper)
 	}
 	return env.openRelay(ctx, address)

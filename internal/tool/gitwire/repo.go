@@ -18,7 +18,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
-	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/tool/refusal"
 )
 
 // Options are the settings of a Repo. Each may be zero.
@@ -173,7 +173,7 @@ func (r *Repo) FetchObjects(ctx context.Context, ids []plumbing.Hash) error {
 
 func checkRefName(name string) error {
 	if ref := plumbing.ReferenceName(name); ref.Validate() != nil {
-		return format.Refuse(format.Usage, "%q is not a name that git allows for a branch", ref.Short())
+		return refusal.New(refusal.Usage, "%q is not a name that git allows for a branch", ref.Short())
 	}
 	return nil
 }

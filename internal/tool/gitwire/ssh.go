@@ -16,7 +16,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/tool/refusal"
 )
 
 // An sshTransport runs the user's own ssh, once for each request.
@@ -41,7 +41,7 @@ func (env environment) newSSH(s server) (transport, error) {
 		plainName.MatchString(cmp.Or(s.user, "git"))
 	if !plain || s.path == "" || s.path[0] == '-' {
 		const problem = "the SSH address has no path, or a user, host or path that could be taken for an option or a command"
-		return nil, format.Refuse(format.Usage, problem)
+		return nil, refusal.New(refusal.Usage, problem)
 	}
 	return &sshTransport{server: s, env: env}, nil
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
-	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/tool/gitwire/pack"
 )
 
@@ -41,7 +40,7 @@ func openObject(ctx context.Context, s store, id plumbing.Hash, kind plumbing.Ob
 		err = ErrNotFound
 	}
 	if err != nil {
-		return pack.Content{}, fmt.Errorf("%s %s: %w", kind, format.Short(id.String()), err)
+		return pack.Content{}, fmt.Errorf("%s %.12s: %w", kind, id, err)
 	}
 	return content, nil
 }
