@@ -218,6 +218,11 @@ func (h *history) drawGeneration(s model.Site) string {
 
 func (h *history) release(repos []*repository) {
 	generation := h.drawGeneration(repos[0].want)
+	for _, key := range keys {
+		if repos[0].want[key].Held {
+			generation = key
+		}
+	}
 	outcomes := operate.Rollback{Generation: h.digestOf(generation)}.Run(h.Context(), h.options(repos...))
 	h.settle(repos, errorOf(h, outcomes), func(_ model.Act, before model.Site) (model.Site, []model.Answer) {
 		return before.Release(generation), nil

@@ -37,10 +37,11 @@ var (
 
 // A deck has each kind of step as often as it is played. A history plays it whole, in a random order.
 var deck = slices.Concat(
-	slices.Repeat([]string{"publish"}, 22),
-	slices.Repeat([]string{"rollback", "release", "preview", "from a directory"}, 3),
-	slices.Repeat([]string{"promote", "from a site", "restore from the mirror"}, 2),
-	[]string{"wipe", "force", "delete", "wipe the mirror", "prune", "compact"},
+	slices.Repeat([]string{"publish"}, 20),
+	slices.Repeat([]string{"release", "from a site"}, 4),
+	slices.Repeat([]string{"rollback", "preview", "from a directory"}, 3),
+	slices.Repeat([]string{"promote"}, 2),
+	[]string{"wipe", "force", "delete", "wipe the mirror", "restore from the mirror", "prune", "compact"},
 )
 
 // EFGIT_TEST_SEED chooses other histories.
@@ -118,10 +119,18 @@ func (h *history) ok(err error) {
 func (h *history) play() {
 	steps := slices.Clone(deck)
 	h.dice.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
-	h.begin([]*repository{h.first, h.mirror})
-	h.publish([]*repository{h.first, h.mirror}, model.DrawDatabase(h.dice, "a1", nil), true)
+	// It opens with two directories in a row, which chance seldom gives and rule 7 needs.
+	both := []*repository{h.first, h.mirror}
+	for _, honest := range []model.Witness{{Cut: 1}, {Cut: 2}} {
+		h.begin(both)
+		h.fromDirectory(both, model.Database{Generation: "a1", Rows: honest, Logs: honest})
+	}
 	for _, step := range steps {
 		h.step(step)
+		// Otherwise one act on the mirror alone would stop most of the history.
+		if h.first.want.IsBehind(h.mirror.want) && h.oneIn(2) {
+			h.step("restore from the mirror")
+		}
 	}
 	for _, r := range []*repository{h.first, h.mirror, h.copy} {
 		h.checkAudit(r)
