@@ -70,7 +70,8 @@ func askLedgers(
 		withdrawn := false
 		l, err := ledger.Load(ctx, p.production, p.limits)
 		if err == nil {
-			withdrawn, err = l.State(ctx, nil).IsWithdrawn(index.Revision{Stream: key, Cut: cut, ContentHash: contentHash})
+			body := index.Revision{Stream: key, Cut: cut, ContentHash: contentHash}
+			withdrawn, err = l.State(ctx, nil).IsWithdrawn(body)
 		}
 		if format.Reason(err) == ledger.Unreadable {
 			err = format.Refuse(snapshot.Unreadable, "%s", format.Explain(err).Problem)
