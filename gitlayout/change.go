@@ -100,7 +100,8 @@ func (b *Branch) push(ctx context.Context, tip *Tip, commits []Commit) (Written,
 			return Written{}, err
 		}
 		// What follows a withdrawal in previews is no part of what was asked.
-		if c.Event.Action != ActionFollow || written.Event.Action == "" {
+		follows := c.Event.Action == ActionFollow && written.Event.Action != ""
+		if c.Event.Action != ActionBodies && !follows {
 			written.Commit, written.Event = pack.Head.String(), c.Event
 		}
 	}

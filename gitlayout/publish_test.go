@@ -208,3 +208,15 @@ func TestNoTextCanForgeATrailer(t *testing.T) {
 	}
 	w.Sound()
 }
+
+func TestAWriteNamesItsOwnCommitAlthoughAPreviewFollowsIt(t *testing.T) {
+	w := world.New(t)
+	good := w.Publish(1, 100)
+	w.Publish(1, 200)
+	w.Preview("pr-1", 1, 200)
+	action := func(commit string) string {
+		return w.Git("log", "-1", "--format=%(trailers:key=Efgit-Action,valueonly)", commit)
+	}
+	w.Equal("the commit that it names", action(w.RollBackTo(good)), "rollback")
+	w.Equal("the tip", action("gh-pages"), "preview-follow")
+}
