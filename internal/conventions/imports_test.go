@@ -53,6 +53,7 @@ func TestImportsPointDown(t *testing.T) {
 var (
 	sql      = []string{"database/sql", "modernc.org/sqlite", "internal/tool/sqlconn"}
 	git      = []string{"github.com/go-git", "internal/tool/gitwire"}
+	trees    = []string{"internal/tool/gittree"}
 	terminal = []string{"github.com/alecthomas/kong", "golang.org/x/term", "github.com/schollz/progressbar"}
 	anyIO    = []string{"os", "io", "net/http"}
 )
@@ -67,11 +68,11 @@ func forbidden(pkg string) [][]string {
 	case within(pkg, "gitlayout", "internal/audit", "internal/preview", "internal/upkeep"):
 		return [][]string{terminal, sql, {"produce"}}
 	case pkg == "verify", within(pkg, "web", "internal/merge", "internal/ledger"):
-		return [][]string{terminal, sql, git}
+		return [][]string{terminal, sql, git, trees}
 	case within(pkg, "internal/publication", "internal/layout"):
-		return [][]string{terminal, sql, git, anyIO}
+		return [][]string{terminal, sql, git, trees, anyIO}
 	case within(pkg, "format"):
-		return [][]string{terminal, sql, git, {"net/http"}}
+		return [][]string{terminal, sql, git, trees, {"net/http"}}
 	default:
 		return [][]string{terminal}
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/internal/tool/gittree"
+	"github.com/efgit/efgit/internal/tool/gitpath"
 )
 
 // The names in a publication's folder, beside [index.FileName].
@@ -52,7 +52,7 @@ func New(siteRoot, prefix string) (Layout, error) {
 func cleanFolder(flag, given string) (string, error) {
 	parts := slices.DeleteFunc(strings.Split(given, "/"), func(part string) bool { return part == "" || part == "." })
 	for _, part := range parts {
-		if !gittree.IsPlainName(part) {
+		if !gitpath.IsPlainName(part) {
 			return "", format.Refuse(format.Usage,
 				"%s %q is not a folder inside a branch: git does not allow %q", flag, given, part)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/tool/gitpath"
 	"github.com/efgit/efgit/internal/tool/gittree"
 )
 
@@ -43,7 +44,7 @@ func homesOf(ctx context.Context, tip *gitlayout.Tip) (homes []string, commits i
 func summarizedHomes(ctx context.Context, tip *gitlayout.Tip) (homes []string, err error) {
 	files, err := tip.Git.Files(ctx, "")
 	for _, f := range files {
-		if dir, name := gittree.Split(f.Path); name == layout.SummaryName {
+		if dir, name := gitpath.Split(f.Path); name == layout.SummaryName {
 			homes = append(homes, dir)
 		}
 	}

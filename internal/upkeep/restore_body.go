@@ -8,6 +8,7 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/tool/gitpath"
 	"github.com/efgit/efgit/internal/tool/gittree"
 )
 
@@ -71,7 +72,7 @@ func checkNotWithdrawn(ctx context.Context, contentHash string, tips ...*gitlayo
 }
 
 func bringBody(ctx context.Context, d *gitlayout.Draft, from *gitlayout.Branch, found gittree.File) error {
-	dir, name := gittree.Split(found.Path)
+	dir, name := gitpath.Split(found.Path)
 	place, present, err := d.Tip.Site("").Locate(ctx, name)
 	if err != nil || present {
 		return err

@@ -8,6 +8,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"github.com/efgit/efgit/internal/tool/gitpath"
 )
 
 // A Difference is a file that two commits do not share. A zero id means that it is absent.
@@ -51,7 +53,7 @@ func (c Commit) ChangedBlobs(ctx context.Context, earlier Commit, file string) (
 // They may be of different repositories.
 func (c Commit) HasSame(ctx context.Context, other Commit, file string) (bool, error) {
 	if file != "" {
-		dir, _ := Split(file)
+		dir, _ := gitpath.Split(file)
 		if same, err := c.HasSame(ctx, other, dir); err != nil || same {
 			return same, err
 		}

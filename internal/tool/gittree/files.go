@@ -9,6 +9,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
+	"github.com/efgit/efgit/internal/tool/gitpath"
 	"github.com/efgit/efgit/internal/tool/refusal"
 )
 
@@ -76,9 +77,9 @@ func (c Commit) FilesNoting(ctx context.Context, dir string, leftOut func(path s
 			for _, child := range children {
 				found := File{path.Join(folder.Path, child.Name), child.Hash}
 				switch {
-				case child.Mode == filemode.Dir && IsPlainName(child.Name):
+				case child.Mode == filemode.Dir && gitpath.IsPlainName(child.Name):
 					next = append(next, found)
-				case isFile(child) && IsPlainName(child.Name):
+				case isFile(child) && gitpath.IsPlainName(child.Name):
 					files = append(files, found)
 				default:
 					leftOut(folder.Path + "/" + child.Name)

@@ -4,7 +4,6 @@ package gittree
 
 import (
 	"context"
-	"path"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
+	"github.com/efgit/efgit/internal/tool/gitpath"
 	"github.com/efgit/efgit/internal/tool/gitwire"
 )
 
@@ -82,21 +82,12 @@ func (c Commit) Names(ctx context.Context, dir string) ([]string, error) {
 
 func isFile(e object.TreeEntry) bool { return e.Mode.IsFile() && e.Mode != filemode.Symlink }
 
-// IsPlainName reports whether git would check out a file of this name on every system.
-func IsPlainName(name string) bool {
-	trimmed := strings.ToLower(strings.TrimRight(name, ". "))
-	if trimmed == "" || trimmed == ".git" || trimmed == "git~1" {
-		return false
-	}
-	return !strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r == '\\' || r == '/' })
-}
-
 // lookup returns what is at a path; the zero entry if nothing is.
 func (c Commit) lookup(ctx context.Context, file string) (object.TreeEntry, error) {
 	if file == "" {
 		return object.TreeEntry{Mode: filemode.Dir, Hash: c.tree}, nil
 	}
-	dir, name := Split(file)
+	dir, name := gitpath.Split(file)
 	siblings, err := c.children(ctx, dir)
 	byName := func(e object.TreeEntry, name string) int { return strings.Compare(sortName(e), name) }
 	for _, sorted := range []string{name, name + "/"} {
@@ -127,10 +118,4 @@ func (r *Repo) tree(ctx context.Context, id plumbing.Hash) ([]object.TreeEntry, 
 		slices.SortStableFunc(children, byName)
 		return children, len(children), err
 	})
-}
-
-// Split returns a path's folder and its last name.
-func Split(file string) (dir, name string) {
-	dir, name = path.Split(file)
-	return strings.TrimSuffix(dir, "/"), name
 }

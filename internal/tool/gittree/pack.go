@@ -12,6 +12,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
+	"github.com/efgit/efgit/internal/tool/gitpath"
 	"github.com/efgit/efgit/internal/tool/gitwire"
 	"github.com/efgit/efgit/internal/tool/refusal"
 )
@@ -117,7 +118,7 @@ func (p *Pack) edit(ctx context.Context, dir string, tree plumbing.Hash, edits [
 		name, _, nested := strings.Cut(rest, "/")
 		old, exists := children[name]
 		switch {
-		case !IsPlainName(name), exists && nested && old.Mode != filemode.Dir:
+		case !gitpath.IsPlainName(name), exists && nested && old.Mode != filemode.Dir:
 			return tree, pathTaken(path.Join(dir, name))
 		case nested:
 			deeper[name] = append(deeper[name], e)
