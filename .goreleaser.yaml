@@ -15,7 +15,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [LICENSE, README.md, docs/*.md, internal/job/setup/testdata/*.yml] # the last are what docs/setup.md links to
+    files: [LICENSE, "*.md", docs/*, internal/job/setup/testdata/*.yml] # the last are what docs/workflows.md links to
 
 checksum:
   name_template: checksums.txt

@@ -21,8 +21,8 @@ const example = "../examples/leaderboard"
 func TestTheManualShowsTheExample(t *testing.T) {
 	t.Parallel()
 	lines := string(must(os.ReadFile(example + "/state.js")))
-	if !strings.Contains(string(must(os.ReadFile("../docs/browser.md"))), "```js\n"+lines+"```") {
-		t.Error("docs/browser.md does not have the example's state.js")
+	if !strings.Contains(string(must(os.ReadFile("../docs/app.md"))), "```js\n"+lines+"```") {
+		t.Error("docs/app.md does not have the example's state.js")
 	}
 	snippet := string(must(os.ReadFile("page/snippet.js")))
 	for line := range strings.Lines(lines) {

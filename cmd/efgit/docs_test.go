@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -106,16 +107,21 @@ func TestTheReadmeRuns(t *testing.T) {
 	}
 }
 
-// Commands that need a real host are in text blocks, and cannot be run.
-func TestOtherCommandsInTheGuidesParse(t *testing.T) {
-	for _, page := range []string{"README.md", "docs/setup.md"} {
-		commands := strings.Join(blocks(readPage(t, page), "text"), "")
-		indented := strings.ReplaceAll("\n"+commands, "\n", "\n\t")
+// Commands that need a real host or project cannot be run.
+func TestOtherCommandsInTheManualParse(t *testing.T) {
+	for _, page := range manualPages(t) {
+		text := readPage(t, page)
+		if page == referencePage || page == "docs/tutorial.md" {
+			continue // these have tests of their own
+		}
+		commands := strings.Join(slices.Concat(blocks(text, "text"), blocks(text, "console")), "")
+		indented := strings.NewReplacer("\n$ ", "\n\t", "\n", "\n\t").Replace("\n" + commands)
 		for _, line := range examples(indented) {
 			if strings.Contains(line, "--help") || strings.Contains(line, "--version") {
 				continue // these end the process that parses them
 			}
-			if _, err := parseLine(line); err != nil {
+			// efgit.toml gives what is missing.
+			if _, err := parseLine(line); err != nil && !strings.HasPrefix(err.Error(), "missing flags") {
 				t.Errorf("%s: %s: %v", page, line, err)
 			}
 		}

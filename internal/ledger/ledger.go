@@ -2,7 +2,7 @@
 // since it adds nothing to the index itself: efgit.json and efgit-withdrawn.json.
 //
 // Every run and every returning tab reads the ledger, so nothing in it grows with
-// the number of publications. docs/design.md describes its members.
+// the number of publications. docs/formats.md describes its members.
 package ledger
 
 import (

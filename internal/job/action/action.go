@@ -64,7 +64,7 @@ func (s Step) restore(refused report) {
 	r, failure := s.run(s.restoreArguments())
 	r.annotate(s.Log, title, failure)
 	if failure == nil {
-		const advice = "\nThe publication has been restored. Set the app's deployer to leave it alone: see docs/audit.md."
+		const advice = "\nThe publication has been restored. Set the app's deployer to leave it alone: see docs/setup.md."
 		actions.Annotate(s.Log, "warning", title+": "+refused.text("reason"), refused.text("message")+advice)
 	}
 }

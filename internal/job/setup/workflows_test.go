@@ -352,8 +352,8 @@ func TestTheExamplesAreWhatInitWrites(t *testing.T) {
 		if read(t, name) != file.Text {
 			t.Errorf("%s differs from its template: run go test ./internal/job/setup -update", name)
 		}
-		if !strings.Contains(read(t, "docs/setup.md"), "(../"+name+")") {
-			t.Errorf("docs/setup.md has no link to %s", name)
+		if !strings.Contains(read(t, "docs/workflows.md"), "(../"+name+")") {
+			t.Errorf("docs/workflows.md has no link to %s", name)
 		}
 	}
 }
