@@ -6,6 +6,7 @@ import (
 
 func (f firstVisits) testStore(t *testing.T) {
 	f.run(t, "a state is replaced only by a commit", func(a app) { a.checkStore("replacesAState", nil) })
+	f.run(t, "patches make an overlay, which is merged", func(a app) { a.checkStore("takesPatches", nil) })
 	f.run(t, "two writers that take no lock", func(a app) { a.checkStore("keepsTwoWritersApart", nil) })
 	f.run(t, "rows that are long unused", func(a app) { a.checkStore("dropsWhatIsLongUnused", nil) })
 

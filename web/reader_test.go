@@ -30,6 +30,7 @@ func TestReader(t *testing.T) {
 		t.Run("the store", f.testStore)
 		t.Run("scenarios", func(t *testing.T) { testScenariosInATab(t, b) })
 		t.Run("later visits", func(t *testing.T) { testLaterVisits(t, b) })
+		t.Run("random histories", func(t *testing.T) { testRandomHistories(t, b) })
 		if strings.HasSuffix(t.Name(), "Chromium") {
 			t.Run("the example", func(t *testing.T) { testExample(t, b) })
 		}

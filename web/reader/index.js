@@ -19,6 +19,7 @@ export {isWithdrawn} from './withdrawals.js';
  * @typedef {import('./declaration.js').Row} Row
  * @typedef {import('./install.js').Installed} Installed
  * @typedef {import('./install.js').Store} Store
+ * @typedef {import('./patches.js').Changes} Changes
  * @typedef {import('./publication.js').Index} Index
  * @typedef {import('./seed.js').InstalledSeed} InstalledSeed
  * @typedef {import('./seed.js').Segment} Segment

@@ -11,8 +11,11 @@ import {lastKey} from './pages.js';
  * @typedef {object} Slot
  * @property {number} usedAt
  * @property {RunId} [live] the run that is read, which other slots may share
+ * @property {RunId} [overlay] what patches have changed since, deletes included
+ * @property {number} [liveBytes] the size of the live run
+ * @property {number} [overlayBytes] and that of the overlay
  * @property {Installed} [installed]
- * @property {Declaration[]} [declarations] by which that run's lines are read
+ * @property {Declaration[]} [declarations] by which those runs' lines are read
  * @property {number} [writer] the install that has begun. Only the latest may write
  */
 

@@ -58,8 +58,9 @@ function isOf({stream, processor}, {installed} = {}) {
 export function inUse({slots}) {
 	/** @type {(RunId | [number])[]} */
 	const starts = [];
-	for (const {live, writer} of Object.values(slots)) {
+	for (const {live, overlay, writer} of Object.values(slots)) {
 		if (live) starts.push(live);
+		if (overlay) starts.push(overlay);
 		if (writer !== undefined) starts.push([writer]);
 	}
 	return starts.sort((a, b) => indexedDB.cmp(a, b));

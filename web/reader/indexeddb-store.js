@@ -1,5 +1,5 @@
 // A snapshot is sorted into new runs of pages, beside the live one, and its commit only changes which run is live.
-// So neither a bad body nor a closed tab costs the state that was there.
+// So neither a bad body nor a closed tab costs the state that was there. Patches make a new overlay in the same way.
 
 /** @import {Declaration, Row} from './declaration.js' */
 /** @import {Open} from './indexeddb-connection.js' */
@@ -23,17 +23,19 @@ import {
 } from './indexeddb-schema.js';
 import {inUse, withSlotFor} from './indexeddb-slots.js';
 import {openDatabase} from './indexeddb-upgrade.js';
-import {keysUnder, lastKey, rowKey, rowsOf} from './pages.js';
+import {isOutgrown, Overlay} from './overlay.js';
+import {keysUnder, lastKey, rowKey} from './pages.js';
+import {rowFromText} from './row-text.js';
 import {Sorter} from './sorter.js';
 
 /** @typedef {{slot: string, writer: number}} Writer */
 
-/** A Store and a StreamStore in IndexedDB. What it holds is replaced only by a whole, checked snapshot. */
+/** A Store and a StreamStore in IndexedDB. What it holds is replaced only by a whole, checked snapshot or patch. */
 export class IndexedDBStore {
 	#connection;
 	/** @type {string | undefined} until a start selects one, it reads the slot that was used last */
 	#slot;
-	/** @type {(Writer & {sorter: Sorter, declarations: Declaration[]}) | undefined} */
+	/** @type {(Writer & {sorter: Sorter, base: Partial<Slot>}) | undefined} the base is what its rows are added to */
 	#install;
 
 	/** @param {string} name of the database, which only stores of this class may use */
@@ -70,18 +72,12 @@ export class IndexedDBStore {
 	 * @returns {Promise<T[]>} in the order of their ids
 	 */
 	rows(entity) {
-		const {from, before} = keysUnder(entity);
-		return this.#read(async (slot, open) => {
-			if (!slot.live) return [];
-			const range = IDBKeyRange.bound([...slot.live, from], [...slot.live, before], false, true);
-			/** @type {Page[]} */
-			const pages = await resultOf(open(PAGES).getAll(range));
-			return pages.flatMap((page) => rowsIn(page, slot, entity));
-		});
+		return this.#read((slot, open) => rowsIn(slot, open, entity, keysUnder(entity)));
 	}
 
 	/**
-	 * Yields the rows in the order of their ids, and holds few at a time. It throws if the state is replaced meanwhile.
+	 * Yields the rows in the order of their ids, and holds few at a time. They are of the state that was there
+	 * when it began, and it throws if that is gone before its end.
 	 * @template [T=Row]
 	 * @param {string} entity
 	 * @param {string[]} prefix the first columns of their ids
@@ -89,20 +85,21 @@ export class IndexedDBStore {
 	 */
 	async *scan(entity, ...prefix) {
 		const keys = keysUnder(entity, prefix);
-		/** @type {Slot | undefined} */
-		let first;
+		const [first, changes] = await this.#read((slot, open) =>
+			Promise.all([slot, pagesOf(open, slot.overlay, entity, keys)]),
+		);
+		const overlay = new Overlay(changes, keys);
 		let reached = '';
 		while (reached < keys.before) {
-			const page = await this.#read((slot, open) => {
-				first ??= slot;
-				if (String(first.live) !== String(slot.live))
-					throw new Error(`the state was replaced during a scan of ${entity}`);
-				return slot.live && firstPage(open, pagesAfter(slot.live, reached || keys.from, {orAt: !reached}));
+			const page = await this.#read(({live}, open) => {
+				if (String(live) !== String(first.live)) throw new Error(`the state was replaced during a scan of ${entity}`);
+				return live && firstPage(open, pagesAfter(live, reached || keys.from, {orAt: !reached}));
 			});
-			if (!page || !first) return;
-			yield* rowsIn(page, first, entity, keys);
+			if (!page) break;
+			yield* parsed(overlay.over(page), first, entity);
 			reached = lastKey(page);
 		}
+		yield* parsed(overlay.rest(), first, entity);
 	}
 
 	/**
@@ -111,31 +108,49 @@ export class IndexedDBStore {
 	 * @param {string[]} id
 	 * @returns {Promise<T | undefined>}
 	 */
-	get(entity, ...id) {
+	async get(entity, ...id) {
 		const key = rowKey(entity, id);
-		return this.#read(async (slot, open) => {
-			const page = slot.live && (await firstPage(open, pagesAfter(slot.live, key, {orAt: true})));
-			return page && rowsIn(page, slot, entity, {from: key, before: `${key}\0`})[0];
-		});
+		const [row] = await this.#read((slot, open) => rowsIn(slot, open, entity, {from: key, before: `${key}\0`}));
+		return row;
 	}
 
 	/** @param {Declaration[]} declarations */
 	async begin(declarations) {
-		const {slot, writer} = await this.#connection.transact('readwrite', (state, open) => {
+		await this.#begin(() => ({declarations}));
+	}
+
+	/** @param {Installed} held */
+	async beginPatch(held) {
+		const {installed} = await this.#begin((slot) => slot);
+		return installed?.contentHash === held.contentHash;
+	}
+
+	/** @param {(slot: Partial<Slot>) => Partial<Slot>} baseOf */
+	async #begin(baseOf) {
+		const {slot, writer, base} = await this.#connection.transact('readwrite', (state, open) => {
 			const slot = this.#slot ?? state.latest;
 			// The clock keeps it apart from the installs of a database that the browser has since taken away.
 			const writer = Math.max(state.writer + 1, Date.now());
 			save(open, changed({...state, writer}, slot, {writer, usedAt: Date.now()}));
-			return {slot, writer};
+			return {slot, writer, base: baseOf(state.slots[slot] ?? {})};
 		});
 		/** @param {(pages: IDBObjectStore) => unknown} work */
 		const write = (work) => this.#write({slot, writer}, (_, open) => work(open(PAGES)));
 		const sorter = new Sorter({
 			append: (run, pages) => write((objectStore) => putPages(objectStore, [writer, run], pages)),
 			remove: (run) => write((objectStore) => objectStore.delete(under(writer, run))),
-			read: (run, after) => this.#read((_, open) => firstPage(open, pagesAfter([writer, run], after, {orAt: false}))),
+			read: (run, after) => this.#pageAfter([writer, run], after),
 		});
-		this.#install = {slot, writer, sorter, declarations};
+		this.#install = {slot, writer, sorter, base};
+		return base;
+	}
+
+	/**
+	 * @param {RunId} run
+	 * @param {string} key
+	 */
+	#pageAfter(run, key) {
+		return this.#read((_, open) => firstPage(open, pagesAfter(run, key, {orAt: false})));
 	}
 
 	/**
@@ -149,14 +164,31 @@ export class IndexedDBStore {
 
 	/** @param {Installed} installed */
 	async commit(installed) {
-		const {slot, writer, sorter, declarations} = this.#begun();
-		/** @type {RunId} */
-		const live = [writer, await sorter.finish()];
+		const {slot, writer, base} = this.#begun();
+		const runs = await this.#finishRuns();
 		await this.#write({slot, writer}, (state, open) => {
-			const slots = {...state.slots, [slot]: {live, installed, declarations, usedAt: Date.now()}};
+			const slots = {...state.slots, [slot]: {...runs, installed, declarations: base.declarations, usedAt: Date.now()}};
 			save(open, {...state, slots, latest: slot});
 		});
 		this.#install = undefined;
+	}
+
+	/**
+	 * Stores what the install has added to its base, and returns the runs that then hold the state.
+	 * @returns {Promise<Partial<Slot>>}
+	 */
+	async #finishRuns() {
+		const {writer, sorter, base} = this.#begun();
+		const {live, overlay, liveBytes = 0, overlayBytes = 0} = base;
+		if (live && sorter.bytesAdded === 0) return {live, liveBytes, overlay, overlayBytes};
+
+		const isOverlay = Boolean(live) && !isOutgrown(overlayBytes + sorter.bytesAdded, liveBytes);
+		const older = (isOverlay ? [overlay] : [live, overlay]).filter((run) => run !== undefined);
+		const onto = older.map((run) => (/** @type {string} */ key) => this.#pageAfter(run, key));
+		/** @type {RunId} */
+		const run = [writer, await sorter.finish({onto, isOverlay})];
+		if (isOverlay) return {live, liveBytes, overlay: run, overlayBytes: sorter.bytesKept};
+		return {live: run, liveBytes: sorter.bytesKept};
 	}
 
 	async abort() {
@@ -301,14 +333,47 @@ function firstPage(open, range) {
 }
 
 /**
- * @param {Page} page
+ * Returns the pages of a run that may hold some keys of an entity.
+ * @param {Open} open
+ * @param {RunId | undefined} run
+ * @param {string} entity
+ * @param {Keys} keys
+ * @returns {Promise<Page[]>}
+ */
+async function pagesOf(open, run, entity, {from, before}) {
+	if (!run) return [];
+	const [within, beyond] = await Promise.all([
+		resultOf(open(PAGES).getAll(IDBKeyRange.bound([...run, from], [...run, before], false, true))),
+		firstPage(open, IDBKeyRange.bound([...run, before], [...run, keysUnder(entity).before])),
+	]);
+	return beyond ? [...within, beyond] : within;
+}
+
+/**
+ * @param {Slot} slot
+ * @param {Open} open
+ * @param {string} entity
+ * @param {Keys} keys
+ */
+async function rowsIn(slot, open, entity, keys) {
+	const [pages, changes] = await Promise.all([
+		pagesOf(open, slot.live, entity, keys),
+		pagesOf(open, slot.overlay, entity, keys),
+	]);
+	const overlay = new Overlay(changes, keys);
+	const rows = pages.flatMap((page) => parsed(overlay.over(page), slot, entity));
+	return rows.concat(parsed(overlay.rest(), slot, entity));
+}
+
+/**
+ * @param {string[]} texts
  * @param {Slot} slot
  * @param {string} entity
- * @param {Keys} [keys]
  * @returns {any[]} of the type that the app names
  */
-function rowsIn(page, {declarations}, entity, keys) {
-	return rowsOf(page, {declaration: declarations?.find(({name}) => name === entity), keys});
+function parsed(texts, {declarations}, entity) {
+	const declaration = declarations?.find(({name}) => name === entity);
+	return texts.map((text) => rowFromText(text, declaration));
 }
 
 /**

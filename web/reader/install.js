@@ -2,7 +2,7 @@
 /** @import {Bytes, Patience, Received, Transfer} from './download.js' */
 /** @import {Line} from './epochs.js' */
 /** @import {Remember} from './notes.js' */
-/** @import {Block, Cursor, Head, Mutation} from './snapshot.js' */
+/** @import {Block, Cursor, Head, Mutation, Part} from './snapshot.js' */
 import {requireDeclared} from './declaration.js';
 import {capped, download, inflate, limitOf} from './download.js';
 import {nextTask} from './next-task.js';
@@ -32,6 +32,8 @@ import {readSnapshot} from './snapshot.js';
  * @typedef {object} Store
  * @property {() => Promise<Installed | undefined> | Installed | undefined} installed what was last committed
  * @property {(declarations: Declaration[]) => unknown} begin starts an empty state, to replace the one held
+ * @property {(held: Installed) => Promise<boolean> | boolean} [beginPatch] in place of begin, starts from the state
+ *   that is held, or returns false if that is not this one. Without it, a store gets only snapshots
  * @property {(block: Block, mutations: Mutation[], lines?: string[]) => unknown} applyBlock ascending. A large block
  *   takes several calls. The lines are the snapshot's own, one for each mutation, and '' for a delete
  * @property {(installed: Installed) => unknown} commit the only call that carries the cursor
@@ -68,12 +70,36 @@ const STRETCH = 20;
  * @returns {Promise<Installed>}
  */
 export async function installSnapshot(options) {
-	const {entry, store, signal, onProgress} = options;
 	/** @type {Progress} */
 	const progress = {received: 0, rows: 0};
+	const body = download(options.location, options, (received) => Object.assign(progress, received));
+	const parts = readChecked(body, options.entry.contentHash, options);
+	return installParts(parts, (declarations) => options.store.begin(declarations), progress, options);
+}
+
+/**
+ * Yields the parts of a snapshot or a patch, and then throws a Refusal if it does not have this content hash.
+ * @param {AsyncGenerator<Bytes>} body
+ * @param {string} contentHash
+ * @param {Transfer} transfer
+ * @param {{isPatch?: boolean}} [kind]
+ */
+export async function* readChecked(body, contentHash, transfer, kind) {
 	const hash = new Sha256();
-	const body = inflate(download(options.location, options, (received) => Object.assign(progress, received)));
-	const parts = readSnapshot(hashed(capped(body, 'snapshot', options), hash), limitOf('line', options));
+	yield* readSnapshot(hashed(capped(inflate(body), 'snapshot', transfer), hash), limitOf('line', transfer), kind);
+	requireHash(hash.contentHash(), contentHash);
+}
+
+/**
+ * Gives a store the parts of a snapshot, or of several patches, and commits them with the last head.
+ * @param {AsyncIterable<Part>} parts
+ * @param {(declarations: Declaration[]) => unknown} begin
+ * @param {Progress} progress
+ * @param {Install & Transfer} options
+ * @returns {Promise<Installed>}
+ */
+export async function installParts(parts, begin, progress, options) {
+	const {entry, store, signal, onProgress} = options;
 	let head = /** @type {Head} */ ({});
 	let begun = false;
 	let pauseAt = 0;
@@ -83,8 +109,9 @@ export async function installSnapshot(options) {
 				head = checkHead(part.head, options);
 			} else if ('declarations' in part) {
 				if (options.declarations) requireDeclared(part.declarations, options.declarations);
+				if (begun) continue;
 				begun = true;
-				await store.begin(part.declarations);
+				await begin(part.declarations);
 			} else {
 				await store.applyBlock(part.block, part.mutations, part.lines);
 				progress.rows += part.mutations.length;
@@ -97,12 +124,11 @@ export async function installSnapshot(options) {
 			}
 			signal?.throwIfAborted();
 		}
-		const contentHash = requireHash(hash.contentHash(), entry.contentHash);
 		onProgress?.({...progress});
 		signal?.throwIfAborted();
 		const {processor, floor, takenAt, cursor} = head;
 		/** @type {Installed} */
-		const installed = {stream: entry.stream, processor, contentHash, floor, takenAt, cursor};
+		const installed = {stream: entry.stream, processor, contentHash: entry.contentHash, floor, takenAt, cursor};
 		if (options.index) installed.index = options.index;
 		if (entry.savedAt) installed.savedAt = entry.savedAt;
 		if (options.line) installed.line = options.line;

@@ -11,12 +11,14 @@
  */
 export const keyOf = (id) => id.join('\0');
 
-/** A Store and a StreamStore in memory. What it holds is replaced only by a whole, checked snapshot. */
+/** A Store and a StreamStore in memory. What it holds is replaced only by a whole, checked snapshot or patch. */
 export class MemoryStore {
 	/** @type {{tables: Tables, installed?: Installed}} */
 	#live = {tables: new Map()};
 	/** @type {Tables} */
 	#staged = new Map();
+	/** @type {Mutation[][] | undefined} what patches will do to the live tables */
+	#patch;
 	/** @type {Map<string, Segment[]>} */
 	#streams = new Map();
 	/** @type {Map<string, InstalledSeed | undefined>} */
@@ -46,9 +48,12 @@ export class MemoryStore {
 	 */
 	async *scan(entity, ...prefix) {
 		const start = keyOf([...prefix, '']);
+		// A patch changes the table in place.
+		const rows = [];
 		for (const [key, row] of this.#table(entity)) {
-			if (`${key}\0`.startsWith(start)) yield row;
+			if (`${key}\0`.startsWith(start)) rows.push(row);
 		}
+		yield* rows;
 	}
 
 	/**
@@ -72,6 +77,13 @@ export class MemoryStore {
 	/** @param {Declaration[]} declarations */
 	begin(declarations) {
 		this.#staged = new Map(declarations.map(({name}) => [name, new Map()]));
+		this.#patch = undefined;
+	}
+
+	/** @param {Installed} held */
+	beginPatch(held) {
+		this.#patch = [];
+		return this.#live.installed?.contentHash === held.contentHash;
 	}
 
 	/**
@@ -79,21 +91,22 @@ export class MemoryStore {
 	 * @param {Mutation[]} mutations
 	 */
 	applyBlock(_block, mutations) {
-		for (const {entity, id, row} of mutations) {
-			const table = this.#staged.get(entity);
-			if (row) table?.set(keyOf(id), row);
-			else table?.delete(keyOf(id));
-		}
+		if (this.#patch) this.#patch.push(mutations);
+		else apply(mutations, this.#staged);
 	}
 
 	/** @param {Installed} installed */
 	commit(installed) {
-		this.#live = {tables: this.#staged, installed};
+		const tables = this.#patch ? this.#live.tables : this.#staged;
+		for (const mutations of this.#patch ?? []) apply(mutations, tables);
+		this.#live = {tables, installed};
 		this.#staged = new Map();
+		this.#patch = undefined;
 	}
 
 	abort() {
 		this.#staged = new Map();
+		this.#patch = undefined;
 	}
 
 	/** @param {string} contentHash */
@@ -136,5 +149,17 @@ export class MemoryStore {
 		this.#streams.delete(stream);
 		for (const segment of segments) this.saveSegment(stream, segment);
 		this.#seeds.set(stream, seed);
+	}
+}
+
+/**
+ * @param {Mutation[]} mutations
+ * @param {Tables} tables
+ */
+function apply(mutations, tables) {
+	for (const {entity, id, row} of mutations) {
+		const table = tables.get(entity);
+		if (row) table?.set(keyOf(id), row);
+		else table?.delete(keyOf(id));
 	}
 }

@@ -1,5 +1,7 @@
 // Tabs that share a store tell each other when its rows have changed.
 
+/** @import {Changes} from './patches.js' */
+
 /** @typedef {{lockName?: string | null}} Shared */
 
 /** @param {Shared} store */
@@ -7,22 +9,25 @@ function channelOf({lockName = 'efgit'}) {
 	return lockName === null ? undefined : new BroadcastChannel(lockName);
 }
 
-/** @param {Shared} store */
-export function announce(store) {
+/**
+ * @param {Shared} store
+ * @param {Changes} [changes]
+ */
+export function announce(store, changes) {
 	const channel = channelOf(store);
-	channel?.postMessage(null);
+	channel?.postMessage(changes);
 	channel?.close();
 }
 
 /**
  * Calls a listener at each announcement, until the signal aborts.
  * @param {Shared} store
- * @param {() => void} listener
+ * @param {(changes?: Changes) => void} listener
  * @param {AbortSignal} signal
  */
 export function onNews(store, listener, signal) {
 	if (signal.aborted) return;
 	const channel = channelOf(store);
-	channel?.addEventListener('message', listener);
+	channel?.addEventListener('message', ({data}) => listener(data));
 	signal.addEventListener('abort', () => channel?.close());
 }

@@ -2,14 +2,14 @@
 // So rows are stored in pages, each a stretch of one entity in the order of its ids.
 // A row is a line of bytes there. Bytes are outside the heap, and pass through a sort without being parsed.
 
-/** @import {Declaration} from './declaration.js' */
 /** @import {Mutation} from './snapshot.js' */
-import {rowFromText, rowToText} from './row-text.js';
+import {rowToText} from './row-text.js';
 
 /**
  * @typedef {{keys: string[], lines: Uint8Array}} Page a line for each key: that row's text, or none for a delete
  * @typedef {{from: string, before: string}} Keys those from the first text on, and before the second
  * @typedef {{key: string, lines: Uint8Array, start: number, end: number}} KeyedRow its line is a range of those bytes
+ * @typedef {{key: string, text: string}} Line its text is empty for a delete
  */
 
 // Chromium keeps a record of more than 64 KiB in a file of its own, and spends far less on writing and deleting those.
@@ -65,13 +65,14 @@ export function sizeOf({key, start, end}) {
 /**
  * Cuts sorted rows into pages.
  * @param {KeyedRow[]} sorted
+ * @param {number} [pageBytes]
  */
-export function toPages(sorted) {
+export function toPages(sorted, pageBytes = PAGE_BYTES) {
 	/** @type {Page[]} */
 	const pages = [];
 	let first = 0;
 	while (first < sorted.length) {
-		const rows = sorted.slice(first, endOfPage(sorted, first));
+		const rows = sorted.slice(first, endOfPage(sorted, first, pageBytes));
 		pages.push(toPage(rows));
 		first += rows.length;
 	}
@@ -81,13 +82,14 @@ export function toPages(sorted) {
 /**
  * @param {KeyedRow[]} sorted
  * @param {number} first the index of the page's first row
+ * @param {number} pageBytes
  */
-function endOfPage(sorted, first) {
+function endOfPage(sorted, first, pageBytes) {
 	const [entity] = sorted[first].key.split('\0', 1);
 	const {before} = keysUnder(entity);
 	let end = first;
 	let bytes = 0;
-	while (end < sorted.length && bytes < PAGE_BYTES && sorted[end].key < before) {
+	while (end < sorted.length && bytes < pageBytes && sorted[end].key < before) {
 		bytes += sizeOf(sorted[end]);
 		end++;
 	}
@@ -122,15 +124,16 @@ export function fromPage({keys, lines}) {
 }
 
 /**
- * Returns the rows of a page that has no deletes: all, or those with some keys.
+ * Returns the lines of a page: all, or those with some keys.
  * @param {Page} page
- * @param {{declaration?: Declaration, keys?: Keys}} [which]
+ * @param {Keys} [keys]
+ * @returns {Line[]}
  */
-export function rowsOf(page, {declaration, keys} = {}) {
+export function linesOf(page, keys) {
 	const wanted = fromPage(page).filter(({key}) => !keys || (key >= keys.from && key < keys.before));
 	if (wanted.length === 0) return [];
-	const text = decoder.decode(page.lines.subarray(wanted[0].start, wanted[wanted.length - 1].end));
-	return text.split('\n', wanted.length).map((line) => rowFromText(line, declaration));
+	const joined = decoder.decode(page.lines.subarray(wanted[0].start, wanted[wanted.length - 1].end));
+	return joined.split('\n', wanted.length).map((text, i) => ({key: wanted[i].key, text}));
 }
 
 /**

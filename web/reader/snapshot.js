@@ -1,5 +1,6 @@
 /** @import {Declaration, Row} from './declaration.js' */
 /** @import {Bytes} from './download.js' */
+/** @import {Point} from './patches.js' */
 import {parseDeclaration, parseRow} from './declaration.js';
 import {isObject} from './json.js';
 import {messageOf, Refusal} from './refusal.js';
@@ -7,7 +8,8 @@ import {messageOf, Refusal} from './refusal.js';
 /**
  * @typedef {{number: number, hash: string, timestamp: number}} Block
  * @typedef {{key: string, value: string}} Cursor where indexing resumes; the value is JSON text
- * @typedef {{format: 2, processor: string, savedAt?: string, takenAt: Block, floor: number, cursor?: Cursor}} Head
+ * @typedef {{processor: string, savedAt?: string, takenAt: Block, floor: number, cursor?: Cursor} & Step} Head
+ * @typedef {{from?: Point, to?: Point, snapshot?: string}} Step what only the head of a patch has
  * @typedef {{entity: string, id: string[], row: Row | null}} Mutation a null row is a delete
  * @typedef {{head: Head} | {declarations: Declaration[]} | {block: Block, mutations: Mutation[], lines: string[]}} Part
  *   each mutation comes with its line of the document, or '' for a delete
@@ -18,10 +20,11 @@ import {messageOf, Refusal} from './refusal.js';
  * several pieces comes in as many parts, so that only one piece is in memory at a time.
  * @param {AsyncIterable<Bytes>} pieces of the inflated document
  * @param {number} longestLine
+ * @param {{isPatch?: boolean}} [kind] a patch has the same lines, and one block, which may delete rows
  * @returns {AsyncGenerator<Part>}
  */
-export async function* readSnapshot(pieces, longestLine) {
-	const parser = new Parser();
+export async function* readSnapshot(pieces, longestLine, {isPatch = false} = {}) {
+	const parser = new Parser(isPatch);
 	const decoder = new TextDecoder();
 	let unfinished = '';
 	for await (const piece of pieces) {
@@ -51,6 +54,12 @@ class Parser {
 	#section;
 	/** @type {Part[]} */
 	#parts = [];
+	#isPatch;
+
+	/** @param {boolean} isPatch */
+	constructor(isPatch) {
+		this.#isPatch = isPatch;
+	}
 
 	/** @param {string[]} lines */
 	read(lines) {
@@ -84,7 +93,7 @@ class Parser {
 		else if (!isObject(value)) throw new Error('it is neither an object nor a row');
 		else if ('delete' in value) this.#takeDelete(value.delete);
 		else if ('entity' in value) this.#openSection(value.entity);
-		else if ('block' in value) this.#openBlock(value.block, this.#head.floor);
+		else if ('block' in value) this.#openBlock(value.block, this.#head);
 		else if ('declare' in value) this.#declare(parseDeclaration(value));
 		else throw new Error('it is of no known kind');
 	}
@@ -92,8 +101,9 @@ class Parser {
 	/** @param {any} head */
 	#takeHead(head) {
 		const numbers = typeof head?.takenAt?.number === 'number' && typeof head.floor === 'number';
-		if (!numbers || head.format !== 2 || typeof head.processor !== 'string') {
-			throw new Error('it is not the head of a snapshot of format 2');
+		const known = this.#isPatch ? head?.patch === 1 : head?.format === 2;
+		if (!numbers || !known || typeof head.processor !== 'string') {
+			throw new Error(`it is not the head of ${this.#isPatch ? 'a patch of format 1' : 'a snapshot of format 2'}`);
 		}
 		this.#head = head;
 		this.#parts.push({head});
@@ -108,9 +118,10 @@ class Parser {
 
 	/**
 	 * @param {any} block
-	 * @param {number} floor
+	 * @param {Head} head
 	 */
-	#openBlock(block, floor) {
+	#openBlock(block, head) {
+		const floor = this.#isPatch ? head.takenAt.number : head.floor;
 		const {number, hash, timestamp} = block ?? {};
 		if (!Number.isSafeInteger(number) || number < 0) throw new Error('a block has no valid number');
 		if (!this.#block && number !== floor) throw new Error(`the first block is ${number}, and the floor ${floor}`);
@@ -144,7 +155,7 @@ class Parser {
 	/** @param {unknown} id */
 	#takeDelete(id) {
 		const section = this.#currentSection();
-		if (this.#block?.number === this.#head?.floor) throw new Error('the floor block has a delete');
+		if (!this.#isPatch && this.#block?.number === this.#head?.floor) throw new Error('the floor block has a delete');
 		if (!Array.isArray(id) || id.length !== section.id.length) throw new Error(`it is not an id of ${section.name}`);
 		this.#mutate(section, id, null, '');
 	}

@@ -5,6 +5,7 @@
 /** @import {Mutation} from './snapshot.js' */
 import {byCodeUnit} from './canonical.js';
 import {nextTask} from './next-task.js';
+import {OVERLAY_PAGE_BYTES} from './overlay.js';
 import {fromPage, isDelete, keyedRows, sizeOf, toPages} from './pages.js';
 
 /**
@@ -15,10 +16,16 @@ import {fromPage, isDelete, keyedRows, sizeOf, toPages} from './pages.js';
  * @property {(run: number) => Promise<unknown>} remove
  */
 
+/** @typedef {(after: string) => Promise<Page | undefined>} ReadRun gives the page that follows a key */
+
 /** These bound the memory, whatever the number of rows. */
 const BOUNDS = {runBytes: 6_000_000, writeBytes: 2_000_000, runsAtOnce: 32};
 
 export class Sorter {
+	/** The size of all the mutations. */
+	bytesAdded = 0;
+	/** The size of the run that finish has made. */
+	bytesKept = 0;
 	#runs;
 	#bounds;
 	#runsMade = 0;
@@ -42,8 +49,10 @@ export class Sorter {
 	 */
 	async add(mutations, lines) {
 		for (const keyed of keyedRows(mutations, lines)) {
+			const size = sizeOf(keyed);
 			this.#held.push(keyed);
-			this.#heldBytes += sizeOf(keyed);
+			this.#heldBytes += size;
+			this.bytesAdded += size;
 		}
 		if (this.#heldBytes < this.#bounds.runBytes) return;
 		const run = this.#runsMade++;
@@ -51,8 +60,11 @@ export class Sorter {
 		await this.#append(run, this.#takeHeld());
 	}
 
-	/** Returns the run that holds every live row, and no delete. */
-	async finish() {
+	/**
+	 * Returns the run that holds the latest row of each key. Only an overlay keeps the deletes.
+	 * @param {{onto?: ReadRun[], isOverlay?: boolean}} [options] onto are runs that the mutations follow, oldest first
+	 */
+	async finish({onto = [], isOverlay = false} = {}) {
 		await this.#writing;
 		const {runsAtOnce} = this.#bounds;
 		while (this.#stored.length > runsAtOnce) {
@@ -60,18 +72,20 @@ export class Sorter {
 			while (this.#stored.length > 0) merged.push(await this.#combine(this.#stored.splice(0, runsAtOnce)));
 			this.#stored = merged;
 		}
-		const readers = this.#stored.map((run) => this.#readerOf(run));
+		const readers = [...onto.map(readerOf), ...this.#stored.map((run) => this.#readerOf(run))];
 		const newest = new Reader(this.#takeHeld(), async () => []);
-		return this.#write(merge([...readers, newest]), {keepDeletes: false});
+		const pageBytes = isOverlay ? OVERLAY_PAGE_BYTES : undefined;
+		return this.#write(merge([...readers, newest]), {keepDeletes: isOverlay, pageBytes});
 	}
 
 	/**
 	 * Starts a write once the one before has ended, so that the browser stores some rows while the next are sorted.
 	 * @param {number} run
 	 * @param {KeyedRow[]} sorted
+	 * @param {number} [pageBytes]
 	 */
-	async #append(run, sorted) {
-		const pages = toPages(sorted);
+	async #append(run, sorted, pageBytes) {
+		const pages = toPages(sorted, pageBytes);
 		await this.#writing;
 		this.#writing = awaitedLater(this.#runs.append(run, pages));
 	}
@@ -93,19 +107,17 @@ export class Sorter {
 
 	/** @param {number} run */
 	#readerOf(run) {
-		return new Reader([], async (after) => {
-			const page = await this.#runs.read(run, after);
-			return page ? fromPage(page) : [];
-		});
+		return readerOf((after) => this.#runs.read(run, after));
 	}
 
 	/**
 	 * Stores a new run.
 	 * @param {AsyncIterable<KeyedRow[]>} batches
-	 * @param {{keepDeletes: boolean}} options
+	 * @param {{keepDeletes: boolean, pageBytes?: number}} options
 	 */
-	async #write(batches, {keepDeletes}) {
+	async #write(batches, {keepDeletes, pageBytes}) {
 		const run = this.#runsMade++;
+		this.bytesKept = 0;
 		/** @type {KeyedRow[]} */
 		const unwritten = [];
 		let bytes = 0;
@@ -116,13 +128,23 @@ export class Sorter {
 				bytes += sizeOf(keyed);
 			}
 			if (bytes < this.#bounds.writeBytes) continue;
-			await this.#append(run, unwritten.splice(0));
+			await this.#append(run, unwritten.splice(0), pageBytes);
+			this.bytesKept += bytes;
 			bytes = 0;
 		}
-		await this.#append(run, unwritten);
+		await this.#append(run, unwritten, pageBytes);
+		this.bytesKept += bytes;
 		await this.#writing;
 		return run;
 	}
+}
+
+/** @param {ReadRun} read */
+function readerOf(read) {
+	return new Reader([], async (after) => {
+		const page = await read(after);
+		return page ? fromPage(page) : [];
+	});
 }
 
 /** Holds the next few rows of a run, and reads one page ahead. */

@@ -1,6 +1,6 @@
 /** @import {Bundle} from './bundle.js' */
 /** @import {Patience, Transfer} from './download.js' */
-/** @import {Installed} from './install.js' */
+/** @import {Install, Installed} from './install.js' */
 /** @import {Local} from './local.js' */
 /** @import {Look, Offer} from './look.js' */
 /** @import {SnapshotEntry} from './publication.js' */
@@ -11,6 +11,7 @@ import {installSnapshot} from './install.js';
 import {checkLocal} from './local.js';
 import {urlOf} from './locations.js';
 import {announce} from './news.js';
+import {installPatches, patchesFrom} from './patches.js';
 import {mostTelling, Refusal} from './refusal.js';
 import {takeFirst} from './tries.js';
 import {inTurn} from './turns.js';
@@ -35,7 +36,8 @@ export async function settleSnapshot(visit, look, bundle) {
 	if (withdrawn && snapshot.status === 'bootstrapped') return settleSnapshot(visit, look, bundle);
 
 	visit.status.update({snapshot});
-	if (withdrawn || snapshot.status === 'bootstrapped') announce(visit.options.store);
+	if (snapshot.status === 'bootstrapped') announce(visit.options.store, snapshot.changes);
+	else if (withdrawn) announce(visit.options.store);
 }
 
 /**
@@ -115,8 +117,28 @@ async function install(visit, look, bundle, held) {
 		}
 	}
 	const hosts = {...options, severalHosts: site.locations.length > 1};
-	const {taken, attempts} = await takeFirst(offers(), hosts, (offer, how) => installOffer(visit, bundle, offer, how));
+	const patched = await takeFirst(patchOffers(offers(), held, options), hosts, (offer, how) => {
+		return installPatches(offer.held, offer.patches, installOf(visit, bundle, offer, how));
+	});
+	if (patched.taken) {
+		await checkLocal(visit, look);
+		const {offer, result} = patched.taken;
+		const {installed, changes} = result;
+		return {
+			status: 'bootstrapped',
+			at: installed.takenAt.number,
+			from: offer.location,
+			attempts: patched.attempts,
+			changes,
+		};
+	}
 
+	const whole = await takeFirst(offers(), hosts, async (offer, how) => {
+		if (offer.withdrawn) throw Refusal.of(asWithdrawn(offer.entry));
+		return installSnapshot(installOf(visit, bundle, offer, how));
+	});
+	const {taken} = whole;
+	const attempts = [...patched.attempts, ...whole.attempts];
 	if (taken) {
 		await checkLocal(visit, look);
 		const {local} = held;
@@ -130,14 +152,34 @@ async function install(visit, look, bundle, held) {
 }
 
 /**
+ * Yields each location whose patches lead from the state that is held to the entry that the tab would install.
+ * @param {AsyncIterable<Offer>} offers
+ * @param {Local} local
+ * @param {Visit['options']} options
+ */
+async function* patchOffers(offers, local, {store, replaceLocal}) {
+	const held = usableOf(local);
+	if (!held || local.foreign || replaceLocal || !store.beginPatch) return;
+	let wanted;
+	const tried = new Set();
+	for await (const offer of offers) {
+		if (offer.withdrawn || tried.has(offer.index)) continue;
+		tried.add(offer.index);
+		wanted ??= offer.entry.contentHash;
+		const patches = offer.entry.contentHash === wanted ? patchesFrom(held, offer) : [];
+		if (patches.length > 0) yield {...offer, location: patches[patches.length - 1].location, held, patches};
+	}
+}
+
+/**
  * @param {Visit} visit
  * @param {Bundle} bundle
  * @param {Offer} offer
  * @param {Transfer & Patience} transfer
+ * @returns {Install & Transfer & Patience}
  */
-async function installOffer({options, stream, status}, {declarations}, offer, transfer) {
-	if (offer.withdrawn) throw Refusal.of(asWithdrawn(offer.entry));
-	return installSnapshot({
+function installOf({options, stream, status}, {declarations}, offer, transfer) {
+	return {
 		...transfer,
 		store: options.store,
 		location: offer.location,
@@ -148,5 +190,5 @@ async function installOffer({options, stream, status}, {declarations}, offer, tr
 		declarations,
 		finality: stream.config.finality,
 		onProgress: (progress) => status.update({snapshot: {status: 'installing', from: offer.location, ...progress}}),
-	});
+	};
 }

@@ -1,4 +1,5 @@
 /** @import {Progress} from './install.js' */
+/** @import {Changes} from './patches.js' */
 /** @import {Found, NotFound} from './publication.js' */
 /** @import {Attempt, Refused} from './refusal.js' */
 /** @import {SeedOutcome} from './seed.js' */
@@ -11,7 +12,8 @@
 
 /**
  * @typedef {{status: 'installing', from: string} & Progress} Installing
- * @typedef {{status: 'bootstrapped', at: number, from: string, attempts: Attempt[], replaced?: Refused}} Bootstrapped
+ * @typedef {{status: 'bootstrapped', at: number, from: string, attempts: Attempt[], replaced?: Refused, changes?: Changes}} Bootstrapped
+ *   it has changes if it took patches
  * @typedef {{status: 'kept-local', at: number, behind: number, attempts?: Attempt[]}} KeptLocal
  * @typedef {{status: 'not-bootstrapped', attempts: Attempt[]} & Refused} NotBootstrapped
  * @typedef {Installing | Bootstrapped | KeptLocal | NotBootstrapped} SnapshotStatus

@@ -1,5 +1,6 @@
 /** @import {Bundle} from './bundle.js' */
 /** @import {Transfer} from './download.js' */
+/** @import {Changes} from './patches.js' */
 /** @import {Refused} from './refusal.js' */
 /** @import {App, Visit} from './start.js' */
 /** @import {Status} from './status.js' */
@@ -22,6 +23,7 @@ import {cutOf} from './withdrawals.js';
  * @property {number} [cut] the last block that they cover
  * @property {string} [savedAt] when they were published
  * @property {number} [age] the milliseconds since then, worked out each time that it is read
+ * @property {Changes} [changes] the rows that differ from an earlier view's, if patches led from that one to this
  * @property {Refused} [failure] why the last look did not end on the published state
  */
 
@@ -54,7 +56,7 @@ export function watch(options) {
 		const replaceLocal = options.replaceLocal && looks++ === 0;
 		return newVisit({...options, follow: true, replaceLocal, signal}, stream);
 	});
-	onNews(options.store, () => watcher.show({toldByAnother: true}), signal);
+	onNews(options.store, (changes) => watcher.show({toldByAnother: true, changes}), signal);
 	watcher.follow(every);
 	return {
 		subscribe: (listener) => watcher.views.subscribe(listener),
@@ -74,6 +76,8 @@ class Watcher {
 	#visit;
 	/** @type {Refused | undefined} */
 	#failure;
+	/** @type {Changes | undefined} the latest that this tab or another has made */
+	#changes;
 	#showing = Promise.resolve();
 	#signal;
 	#newVisit;
@@ -130,14 +134,16 @@ class Watcher {
 	async #attempt(visit, work) {
 		const failure = await work().then(() => failureOf(visit.status.current), storeFailure);
 		if (visit === this.#visit) this.#failure = failure;
-		await this.show();
+		const {snapshot} = visit.status.current;
+		await this.show({changes: snapshot?.status === 'bootstrapped' ? snapshot.changes : undefined});
 	}
 
 	/**
 	 * Tells the subscribers if the rows or the failure have changed. Calls take turns, so that none tells old news.
-	 * @param {{toldByAnother?: boolean}} [why] new rows from another tab also end this one's failure
+	 * @param {{toldByAnother?: boolean, changes?: Changes}} [why] new rows from another tab also end this one's failure
 	 */
-	show({toldByAnother} = {}) {
+	show({toldByAnother, changes} = {}) {
+		if (changes) this.#changes = changes;
 		this.#showing = this.#showing.then(async () => {
 			if (this.#signal.aborted) return;
 			/** @type {View} */
@@ -172,6 +178,7 @@ class Watcher {
 			get age() {
 				return Math.max(0, Date.now() - Date.parse(savedAt));
 			},
+			changes: this.#changes?.to === installed.contentHash ? this.#changes : undefined,
 			failure: this.#failure,
 		};
 	}

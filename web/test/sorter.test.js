@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import {test} from 'node:test';
 import {setImmediate} from 'node:timers/promises';
 import {MemoryStore} from '../reader/index.js';
-import {lastKey, rowsOf} from '../reader/pages.js';
+import {lastKey, linesOf} from '../reader/pages.js';
 import {rowFromText, rowToText} from '../reader/row-text.js';
 import {Sorter} from '../reader/sorter.js';
 import {ENTITIES, history, liveRows} from './mutations.js';
@@ -50,7 +50,7 @@ for (const [count, ids, runBytes] of [
 
 			const want = [...ENTITIES].sort().flatMap((entity) => liveRows(mutations, entity));
 			assert.deepEqual(
-				pages.flatMap((page) => rowsOf(page)).map(({n}) => n),
+				pages.flatMap((page) => linesOf(page)).map(({text}) => rowFromText(text).n),
 				want.map(({n}) => n),
 			);
 			assert.ok(runs.mostReading <= 3, `${runs.mostReading} runs were read at once`);

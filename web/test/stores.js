@@ -39,8 +39,7 @@ async function collect(rows) {
 	return all;
 }
 
-async function expectState(store, name) {
-	const mutations = STATES[name]();
+async function expectState(store, name, mutations = STATES[name]()) {
 	expect('installed', await store.installed(), {contentHash: name});
 	for (const entity of [...ENTITIES, 'absent']) {
 		const want = liveRows(mutations, entity);
@@ -54,7 +53,7 @@ async function expectState(store, name) {
 
 		const byId = new Map(want.map((row) => [JSON.stringify(row.id), row]));
 		const edges = [want.at(0), want.at(-1)].filter(Boolean);
-		for (const {id} of [...mutations.slice(0, 20), ...edges]) {
+		for (const {id} of [...mutations.slice(0, 10), ...mutations.slice(-10), ...edges]) {
 			expect(`${entity} ${id}`, await store.get(entity, ...id), byId.get(JSON.stringify(id)));
 		}
 	}
@@ -110,6 +109,43 @@ export async function replacesAState() {
 	await install(store, 'small');
 	const failure = await collect(scan).catch((error) => error.message);
 	expect('a scan across a commit', failure, 'the state was replaced during a scan of pet');
+}
+
+export async function takesPatches() {
+	const store = await open();
+	const applied = history({seed: 4, count: 2000, ids: 2000, padding: 6000});
+	await store.begin([]);
+	await store.applyBlock({}, applied);
+	await store.commit({contentHash: '0'});
+	const stagePatch = async (held, mutations) => {
+		expect('the patch fits', await store.beginPatch({contentHash: held}), true);
+		await store.applyBlock({}, mutations);
+	};
+
+	expect('a patch of another state fits', await store.beginPatch({contentHash: 'other'}), false);
+	await stagePatch('0', history({seed: 5, count: 50, ids: 2000}));
+	await store.abort();
+	await expectState(store, '0', applied);
+
+	// The second overlay has several pages, and the last patch but one is too much for it.
+	const runs = [];
+	for (const [i, [count, padding]] of [
+		[100, 0],
+		[60, 2000],
+		[0, 0],
+		[100, 3000],
+		[1, 0],
+	].entries()) {
+		const mutations = history({seed: 10 + i, count, ids: 2000, padding});
+		await stagePatch(String(i), mutations);
+		await store.commit({contentHash: String(i + 1)});
+		applied.push(...mutations);
+		await expectState(store, String(i + 1), applied);
+		runs.push(await runsStored());
+	}
+	expect('runs after each patch', runs, [2, 2, 2, 1, 2]);
+	await install(store, 'small');
+	expect('runs after an install', await runsStored(), 1);
 }
 
 export async function keepsTwoWritersApart() {
