@@ -19,8 +19,8 @@ var (
 	scpAddress = regexp.MustCompile(`^([^:\[]*\[[^\]]*\]|[^:]*):(.*)$`)
 )
 
-// isPath follows git: an address is a path unless a colon comes before its first slash.
-func isPath(address string) bool {
+// IsPath follows git: an address is a path unless a colon comes before its first slash.
+func IsPath(address string) bool {
 	before, _, hasColon := strings.Cut(address, ":")
 	return !hasColon || strings.Contains(before, "/") || filepath.VolumeName(address) != ""
 }
@@ -28,7 +28,7 @@ func isPath(address string) bool {
 // open reads every form of address in git's manual. An address may hold a
 // password, so no message quotes one that is not understood.
 func (env environment) open(ctx context.Context, address string) (store, error) {
-	if isPath(address) {
+	if IsPath(address) {
 		return env.openPath(ctx, expandHome(address))
 	}
 	if parts := helperAddress.FindStringSubmatch(address); parts != nil {

@@ -8,9 +8,6 @@ import (
 	"strings"
 )
 
-// IsPath reports whether an address is a path, and neither a URL nor HOST:PATH.
-func IsPath(address string) bool { return isPath(address) }
-
 // IsRemote reports whether a location is the name of one of this clone's remotes.
 func IsRemote(ctx context.Context, location string) bool {
 	config, _ := loadConfig(ctx) // Open reports a configuration that cannot be read
@@ -23,7 +20,7 @@ func IsRemote(ctx context.Context, location string) bool {
 
 // IsFamiliar reports whether a location leads to no host but those of this clone's remotes and the CI job's server.
 func IsFamiliar(ctx context.Context, location string) bool {
-	if isPath(location) {
+	if IsPath(location) {
 		return true // or a remote's name: only git's own configuration can lead from it to a host
 	}
 	config, _ := loadConfig(ctx) // Open reports a configuration that cannot be read
@@ -48,7 +45,7 @@ func webOrigin(address string) string {
 	} else if scp := scpAddress.FindStringSubmatch(address); scp != nil {
 		authority = scp[1]
 	}
-	if authority == "" || isPath(address) || helperAddress.MatchString(address) {
+	if authority == "" || IsPath(address) || helperAddress.MatchString(address) {
 		return ""
 	}
 	quiet := environment{Options: Options{}.withDefaults()}

@@ -8,10 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/go-git/go-billy/v5"
-	"github.com/go-git/go-billy/v5/osfs"
-	"github.com/go-git/go-git/v5/storage/filesystem"
-	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
+	"github.com/go-git/go-git/v5/plumbing/format/objfile"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -25,59 +22,39 @@ func (s *objectFiles) store(objects []Object) error {
 	return group.Wait()
 }
 
+// storeLoose does without go-git's storage, which syncs nothing, ignores
+// core.sharedRepository, and keeps an object that was cut short.
 func (s *objectFiles) storeLoose(o Object) error {
+	path := loosePath(s.dirs[0], o.ID)
 	// An object that exists gets a new time, which tells git gc that it is in use.
-	if os.Chtimes(loosePath(s.dirs[0], o.ID), time.Now(), time.Now()) == nil {
+	if os.Chtimes(path, time.Now(), time.Now()) == nil {
 		return nil
 	}
-	disk := &syncedDisk{Filesystem: osfs.New(filepath.Dir(s.dirs[0])), objects: s}
-	w, writeHeader, err := filesystem.NewObjectStorage(dotgit.New(disk), nil).LazyWriter()
+	file, err := os.CreateTemp(s.dirs[0], "tmp_obj_") // git gc removes such a file that a killed process left
 	if err != nil {
 		return err
 	}
-	disk.writeErr = o.read(func(content io.Reader) error {
-		if err := writeHeader(o.Type, o.Size); err != nil {
-			return err
-		}
+	defer os.Remove(file.Name())
+	err = writeLoose(file, o)
+	if err := errors.Join(err, file.Chmod(s.fileMode()&0o644), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := s.makeDir(filepath.Dir(path)); err != nil {
+		return err
+	}
+	return renameSynced(file.Name(), path)
+}
+
+func writeLoose(out io.Writer, o Object) error {
+	w := objfile.NewWriter(out)
+	if err := w.WriteHeader(o.Type, o.Size); err != nil {
+		return err
+	}
+	err := o.read(func(content io.Reader) error {
 		_, err := io.Copy(w, content)
 		return err
 	})
-	if err := w.Close(); err != nil {
-		return err
-	}
-	return disk.writeErr
-}
-
-// A syncedDisk takes the last step of writing one object for go-git, which
-// syncs nothing, ignores core.sharedRepository, and keeps an object that was cut short.
-type syncedDisk struct {
-	billy.Filesystem
-	objects  *objectFiles
-	writeErr error
-}
-
-func (d *syncedDisk) Rename(from, to string) error {
-	from, to = filepath.Join(d.Root(), from), filepath.Join(d.Root(), to)
-	defer os.Remove(from)
-	if d.writeErr != nil {
-		return d.writeErr
-	}
-	return d.objects.place(from, to)
-}
-
-// place gives a finished object its mode and its name, and syncs both.
-func (s *objectFiles) place(from, to string) error {
-	file, err := os.OpenFile(from, os.O_WRONLY, 0)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(file.Chmod(s.fileMode()&0o644), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := s.makeDir(filepath.Dir(to)); err != nil {
-		return err
-	}
-	return renameSynced(from, to)
+	return errors.Join(err, w.Close())
 }
 
 // fileMode lets those who share the repository use a new file, whatever the umask.

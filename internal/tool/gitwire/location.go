@@ -46,7 +46,7 @@ func (c gitConfig) locate(ctx context.Context, location string) (reads string, w
 		if helper := c.get("remote." + location + ".vcs"); helper != "" {
 			return helper + "::" + address
 		}
-		if isPath(address) {
+		if IsPath(address) {
 			return configuredPath(ctx, address)
 		}
 		return address

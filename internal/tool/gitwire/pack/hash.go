@@ -12,13 +12,8 @@ import (
 // NewHash returns the hash that gives an object's id once its content has been written to it.
 func NewHash(kind plumbing.ObjectType, size int64) hash.Hash {
 	sum := sha1.New()
-	sum.Write(looseHeader(kind, size))
+	fmt.Fprintf(sum, "%s %d\x00", kind, size)
 	return sum
-}
-
-// looseHeader is what comes before an object's content, in its id's hash and in its loose file.
-func looseHeader(kind plumbing.ObjectType, size int64) []byte {
-	return fmt.Appendf(nil, "%s %d\x00", kind, size)
 }
 
 // Hash returns the id of an object. It fails unless content has the stated size.
