@@ -19,7 +19,7 @@ import (
 
 // Two bodies that share a run of bytes, at different offsets.
 var (
-	sharedRun = noise(1, 300_000)
+	sharedRun = noise(1, 140_000) // more than two of a delta's longest copies
 	baseBody  = slices.Concat(noise(2, 100), sharedRun, noise(3, 50))
 	nextBody  = slices.Concat(noise(4, 254), sharedRun, noise(5, 1000))
 )

@@ -1,8 +1,13 @@
 package gitwire
 
 import (
+	"bytes"
 	"errors"
 	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -30,11 +35,33 @@ var routes = map[string]func(t *testing.T, dir string) string{
 }
 
 func onEveryRoute(t *testing.T, test func(t *testing.T, dir, location string)) {
-	for name, route := range routes {
+	onRoutes(t, slices.Sorted(maps.Keys(routes)), test)
+}
+
+// onPushRoutes leaves out the routes that differ from these only in how they fetch.
+func onPushRoutes(t *testing.T, test func(t *testing.T, dir, location string)) {
+	onRoutes(t, []string{"path", "http", "ssh"}, test)
+}
+
+func onRoutes(t *testing.T, names []string, test func(t *testing.T, dir, location string)) {
+	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			dir := newBare(t)
-			test(t, dir, route(t, dir))
+			test(t, dir, routes[name](t, dir))
 		})
+	}
+}
+
+// packedHistory returns a history, and a function that gives it to an empty repository.
+// It has an empty file, one that is streamed, deltas, and more commits than one fetch brings.
+func packedHistory(t *testing.T) (h *history, fill func(dir string)) {
+	source, h := newBare(t), &history{}
+	contents := append(similar(ancestorsOnDemand), nil, bytes.Repeat(noise(1, 1<<10), 1<<10+1))
+	check(h.push(t, open(t, source, Options{}), contents...))
+	git(t, source, "gc", "--quiet", "--prune=now")
+	return h, func(dir string) {
+		check(os.CopyFS(filepath.Join(dir, "objects", "pack"), os.DirFS(filepath.Join(source, "objects", "pack"))))
+		check(os.WriteFile(filepath.Join(dir, branch), []byte(h.tip.String()+"\n"), 0o666))
 	}
 }
 
@@ -44,17 +71,15 @@ func TestWhatIsPushedReadsBack(t *testing.T) {
 		if tip := must(r.Ref(t.Context(), branch)); !tip.IsZero() {
 			t.Fatalf("an empty repository has %s", tip)
 		}
-		check(h.push(t, r, nil, noise(1, 3<<20)))
-		check(h.push(t, r, similar(7)...))
+		check(h.push(t, r, nil))
+		check(h.push(t, r, noise(1, compressedFrom)))
 		h.readBack(t, r)
 		git(t, dir, "fsck", "--strict")
-		git(t, dir, "gc", "--quiet", "--prune=now")
-		h.readBack(t, open(t, location, Options{}))
 	})
 }
 
 func TestAStaleUpdateLosesTheRace(t *testing.T) {
-	onEveryRoute(t, func(t *testing.T, dir, location string) {
+	onPushRoutes(t, func(t *testing.T, dir, location string) {
 		r, winner := open(t, location, Options{}), &history{}
 		for _, content := range []string{"on creation", "on update"} {
 			loser := &history{tip: winner.tip}
@@ -85,10 +110,9 @@ func TestAMissingObjectIsNotFound(t *testing.T) {
 }
 
 func TestReadersShareARepo(t *testing.T) {
+	h, fill := packedHistory(t)
 	onEveryRoute(t, func(t *testing.T, dir, location string) {
-		h := &history{}
-		check(h.push(t, open(t, dir, Options{}), similar(4)...))
-		git(t, dir, "gc", "--quiet")
+		fill(dir)
 		r := open(t, location, Options{})
 		var readers sync.WaitGroup
 		for range 4 {
@@ -99,17 +123,26 @@ func TestReadersShareARepo(t *testing.T) {
 }
 
 func TestCopyToKeepsTheWholeHistory(t *testing.T) {
+	h, fill := packedHistory(t)
 	onEveryRoute(t, func(t *testing.T, dir, location string) {
+		fill(dir)
+		target := newBare(t)
+		git(t, target, "config", "receive.unpackLimit", "1") // one file is quicker to sync than one for each object
+		check(open(t, location, Options{}).CopyTo(t.Context(), open(t, target, Options{}), h.tip, branch))
+		git(t, target, "fsck", "--strict")
+		h.readBack(t, open(t, target, Options{}))
+	})
+}
+
+func TestCopyToGoesOnOnlyFromItsOwnHistory(t *testing.T) {
+	onPushRoutes(t, func(t *testing.T, dir, location string) {
 		source, h, ctx := open(t, newBare(t), Options{}), &history{}, t.Context()
-		for _, contents := range [][][]byte{similar(8), {[]byte("later")}} {
+		for _, contents := range [][][]byte{similar(2), {[]byte("later")}} {
 			check(h.push(t, source, contents...))
 			check(source.CopyTo(ctx, open(t, location, Options{}), h.tip, branch))
 		}
-		last := newBare(t)
-		check(open(t, location, Options{}).CopyTo(ctx, open(t, last, Options{}), h.tip, branch))
 		git(t, dir, "fsck", "--strict")
-		git(t, last, "fsck", "--strict")
-		h.readBack(t, open(t, last, Options{}))
+		h.readBack(t, open(t, dir, Options{}))
 
 		other := &history{}
 		unrelated := open(t, newBare(t), Options{})
@@ -119,7 +152,7 @@ func TestCopyToKeepsTheWholeHistory(t *testing.T) {
 }
 
 func TestABranchCannotBeAFolderOfAnother(t *testing.T) {
-	onEveryRoute(t, func(t *testing.T, dir, location string) {
+	onPushRoutes(t, func(t *testing.T, dir, location string) {
 		r := open(t, location, Options{})
 		u, objects := new(history).add(t, []byte("one"))
 		check(r.Push(t.Context(), u, objects))
@@ -147,7 +180,7 @@ func TestSHA256IsRefusedByName(t *testing.T) {
 }
 
 func TestContentThatChangesIsNotPushed(t *testing.T) {
-	onEveryRoute(t, func(t *testing.T, _, location string) {
+	onPushRoutes(t, func(t *testing.T, _, location string) {
 		r := open(t, location, Options{})
 		u, objects := new(history).add(t, []byte("one"))
 		objects[0].Open = func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("two")), nil }
