@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
@@ -31,17 +32,20 @@ func TestEveryNewBundleAndSourceHasRoom(t *testing.T) {
 
 func TestAHostThatFailsIsNotALostCopy(t *testing.T) {
 	w := newWorld(t)
+	w.retryFor(time.Minute)
 	w.releases.Fail("POST /uploads", 1)
 	w.run(Nothing, "published copied")
 	w.loseCache()
+	w.retryFor(0)
 	for _, request := range []string{"GET /storage", "POST /api/graphql", "GET /api/v3/repos/acme/game/releases"} {
 		w.releases.Fail(request, 1000)
 		if _, err := w.prepare(""); err == nil || !strings.Contains(err.Error(), "HTTP 502") {
 			t.Errorf("while %s fails, the error is %v", request, err)
 		}
 	}
+	w.retryFor(time.Minute)
 	w.releases.Fail("GET /storage", 1)
-	w.run(Copy, "skipped copied")
+	w.run(Copy, "unchanged copied")
 }
 
 func TestWithNoCopyTheSeedOfTheStreamIsTaken(t *testing.T) {
@@ -165,7 +169,7 @@ func TestARefoldWaitsForItsCorrection(t *testing.T) {
 		t.Error("a failed upload is no error")
 	}
 	w.releases.Fail("", 0)
-	w.run(Cache, "skipped copied")
+	w.run(Cache, "unchanged copied")
 
 	// Once the site agrees with it, it is a database like any other.
 	kept, err := w.job.Keep(t.Context(), Result{Outcome: "refused", Reason: index.Contradicts})
@@ -228,7 +232,7 @@ func TestTheFirstReleasesCopyIsRead(t *testing.T) {
 	theirs := filepath.Join(filepath.Dir(ours), "2026-08-31.tar.gz")
 	w.check(exec.Command(tar, "-czf", theirs, "-C", filepath.Dir(w.job.Path), ".").Run())
 	w.loseCache()
-	w.run(Copy, "skipped copied")
+	w.run(Copy, "unchanged copied")
 	w.equal("the copies", w.days(), "[2026-08-31.tar.gz 2026-09-01]")
 }
 
@@ -265,11 +269,11 @@ func TestAStalledFoldOfANewSourceFailsTheRun(t *testing.T) {
 	w.source = etherfold.Source(2)
 	w.starts("", Cache)
 	w.fold(etherfold.Node{StallAt: 1001000})
-	w.finish("skipped " + FoldStalled)
+	w.finish("unchanged " + FoldStalled)
 
 	// A successor that the project has given up is no fault.
 	w.source = etherfold.Source(1)
-	w.run(Cache, "skipped unchanged")
+	w.run(Cache, "unchanged unchanged")
 	w.source = etherfold.Source(2)
 	w.run(Cache, "published copied")
 }

@@ -29,6 +29,7 @@ type world struct {
 	*testing.T
 	job      Job
 	releases *releasetest.Server
+	server   string // its URL
 	chain    etherfold.Chain
 	dir      string
 	now      time.Time
@@ -46,21 +47,27 @@ func newWorld(t *testing.T) *world {
 	w.releases.Caches, w.releases.Artifacts = filepath.Join(w.dir, "caches"), filepath.Join(w.dir, "artifacts")
 	server := httptest.NewServer(w.releases.Handler(http.NotFoundHandler()))
 	t.Cleanup(server.Close)
-	access := forge.Access{API: server.URL + "/api/v3", Token: "secret", RetryFor: 2 * time.Second}
-	client, err := forge.Open(t.Context(), forge.Repository{Server: server.URL, Name: "acme/game"}, access)
-	w.check(err)
+	w.server = server.URL
 	w.job = Job{
 		Path:     filepath.Join(w.dir, ".efgit", "indexer.db"),
 		Label:    "release/1",
 		Site:     gitlayout.Options{Repo: filepath.Join(w.dir, "site.git"), Now: func() time.Time { return w.now }},
-		Forge:    client,
 		PartSize: 1 << 30,
 		Now:      func() time.Time { return w.now },
 		Warn:     func(warning format.Warning) { w.warnings = append(w.warnings, warning.Reason) },
 	}
+	w.retryFor(0)
 	w.check(testrepos.NewBare(w.job.Site.Repo))
 	w.chain.Play(2)
 	return w
+}
+
+// retryFor gives the job a client with that patience. With none, a test of a lasting fault does not wait.
+func (w *world) retryFor(patience time.Duration) {
+	access := forge.Access{API: w.server + "/api/v3", Token: "secret", RetryFor: patience}
+	client, err := forge.Open(w.Context(), forge.Repository{Server: w.server, Name: "acme/game"}, access)
+	w.check(err)
+	w.job.Forge = client
 }
 
 func (w *world) check(err error) {
