@@ -22,7 +22,8 @@ func checkNotWithdrawn(ctx context.Context, site verify.Site, entry index.Seed, 
 	if err != nil {
 		return err
 	}
-	withdrawn, err := l.State(ctx, nil).IsWithdrawn(index.Entry{Key: entry.Stream, IsSeed: true, Seed: entry}.Revision())
+	withdrawn, err := l.State(ctx, nil).
+		IsWithdrawn(index.Entry{Key: entry.Stream, IsSeed: true, Seed: entry}.Revision())
 	if err != nil || !withdrawn {
 		return err
 	}

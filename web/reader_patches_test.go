@@ -252,6 +252,9 @@ func (s *story) visit(a app, tab *follower) {
 }
 
 func testRandomHistories(t *testing.T, b *browser.Browser) {
+	if !strings.Contains(t.Name(), "Chromium") {
+		needs.LongRun(t)
+	}
 	seeds := uint64(1)
 	if needs.IsLongRun() {
 		seeds = 20
