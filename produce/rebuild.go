@@ -15,6 +15,9 @@ import (
 	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
+// FileExists means that the file to write is there already, or has a -journal or -wal file beside it.
+const FileExists = "file-exists"
+
 // Rebuilt describes a fresh database.
 type Rebuilt struct {
 	Path        string          `json:"path"`
@@ -73,8 +76,8 @@ func checkUnused(path string) error {
 }
 
 func fileExists(name string) error {
-	return format.Refuse(FileExists, "%s exists, and rebuild replaces no file", name).
-		Suggest("Name another file with --out, or move this one away.").With("path", name)
+	return format.Refuse(FileExists, "%s exists, and efgit replaces no file", name).
+		Suggest("Name another file, or move this one away.").With("path", name)
 }
 
 // createDatabase gives a database its name only once it is whole and on the disk, and returns its size.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"math"
 	"slices"
 
 	"github.com/efgit/efgit/format"
@@ -70,24 +69,15 @@ func usableOrigin(head *seed.Head, o SeedRebuildOptions) (seed.Origin, error) {
 			Suggest("Give the source that the seed was made with.").
 			With("sourceStream", given)
 	}
-	if first := firstBlockOf(head.Source, o.Source); origin.FromBlock > first {
+	first := head.FirstEventBlock()
+	if o.Source != nil {
+		first = o.Source.FromBlock
+	}
+	if origin.FromBlock > first {
 		return origin, format.Refuse(verify.DoesNotReachBack, "it starts at block %d, and its source at %d", origin.FromBlock, first).
 			Suggest("The logs between would be missing for good. If no contract starts that early, show it with --source.").
 			With("fromBlock", origin.FromBlock).
 			With("sourceFromBlock", first)
 	}
 	return origin, nil
-}
-
-// firstBlockOf returns where a fold starts. A seed has no contracts, only the first block
-// of each event, which is its contract's unless the source gives the event a range.
-func firstBlockOf(hashes []identity.SourceHash, source *identity.Source) int64 {
-	if source != nil {
-		return source.FromBlock
-	}
-	first := int64(math.MaxInt64)
-	for _, event := range hashes[1:] { // the first is of the whole source
-		first = min(first, event.StartBlock)
-	}
-	return first
 }

@@ -142,12 +142,18 @@ func TestASeedThatAFoldCouldNotTrustIsRefused(t *testing.T) {
 }
 
 func TestTheSourceDecidesWhereASeedMustStart(t *testing.T) {
-	hashes := []identity.SourceHash{{StartBlock: 0}, {StartBlock: 300}, {StartBlock: 200}}
-	if got := firstBlockOf(hashes, nil); got != 200 {
+	events := seed.Head{Source: []identity.SourceHash{{StartBlock: 0}, {StartBlock: 300}, {StartBlock: 200}}}
+	if got := events.FirstEventBlock(); got != 200 {
 		t.Errorf("without a source: got %d, want 200", got)
 	}
-	if got := firstBlockOf(hashes, &identity.Source{FromBlock: 250}); got != 250 {
-		t.Errorf("with a source: got %d, want 250", got)
+	sample, folded := newSample(t, 1)
+	late := strings.Replace(seedOfSample(t, sample.Path), `"fromBlock":1000000`, `"fromBlock":1000001`, 1)
+	head := must(seed.ReadHead(strings.NewReader(late), format.Limits{}))(t)
+	source := must(identity.ParseSource(must(os.ReadFile(folded.Source))(t)))(t)
+	for fromBlock, want := range map[int64]string{1000000: verify.DoesNotReachBack, 1000001: ""} {
+		source.FromBlock = fromBlock
+		_, err := usableOrigin(head, SeedRebuildOptions{Source: source})
+		wantRefusal(t, err, want)
 	}
 }
 

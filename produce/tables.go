@@ -1,25 +1,17 @@
 package produce
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"io/fs"
-	"net/url"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
-	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/snapshot"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 	"github.com/efgit/efgit/verify"
 )
-
-// FileExists means that the file to write is there already, or has a -journal or -wal file beside it.
-const FileExists = "file-exists"
 
 // WriteTables writes a state to a new SQLite file, with a plain table for each entity. A failure leaves no file.
 //
@@ -27,62 +19,42 @@ const FileExists = "file-exists"
 // the view another column, with that text padded to 78 digits. Each has the name with an underscore
 // before it, which no declaration can have: SELECT account, gold FROM _player ORDER BY _gold.
 func WriteTables(ctx context.Context, path string, state *verify.State) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if errors.Is(err, fs.ErrExist) {
-		return format.Refuse(FileExists, "%s exists", path).Suggest("Remove it, or name another file.")
-	}
-	if err != nil {
+	if err := checkUnused(path); err != nil {
 		return err
 	}
-	if err := errors.Join(file.Close(), fillTables(ctx, path, state)); err != nil {
-		return errors.Join(err, os.Remove(path))
-	}
-	return nil
-}
-
-func fillTables(ctx context.Context, path string, state *verify.State) (err error) {
-	// The driver would take a question mark in a bare path for the start of its options.
-	db, err := sql.Open("sqlite", "file:"+url.PathEscape(filepath.Clean(path))+"?_pragma=cache_size(-16000)")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	tx, err := db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // it fails after a commit
-	for _, d := range state.Entities {
-		if err := fillTable(tx, d, state); err != nil {
-			return fmt.Errorf("writing the table %s: %w", d.Name, err)
+	_, err := createDatabase(path, func(w *sqlconn.Writer) error {
+		if err := execAll(ctx, w, "BEGIN"); err != nil {
+			return err
 		}
-	}
-	return tx.Commit()
+		for _, d := range state.Entities {
+			if err := fillTable(ctx, w, d, state); err != nil {
+				return fmt.Errorf("writing the table %s: %w", d.Name, err)
+			}
+		}
+		return execAll(ctx, w, "COMMIT")
+	})
+	return err
 }
 
-func fillTable(tx *sql.Tx, d snapshot.Declaration, state *verify.State) error {
+func fillTable(ctx context.Context, w *sqlconn.Writer, d snapshot.Declaration, state *verify.State) error {
 	if err := snapshot.Validate([]snapshot.Declaration{{Name: d.Name, ID: d.ID, Fields: d.Fields}}); err != nil {
 		return err // its names go into SQL
 	}
+	if err := execAll(ctx, w, createStatements(d)...); err != nil {
+		return err
+	}
 	columns := columnsOf(d)
-	if _, err := tx.Exec(createTable(d) + createSortableView(d)); err != nil {
-		return err
-	}
-	insert, err := tx.Prepare(fmt.Sprintf("INSERT INTO %q VALUES (?%s)", d.Name, strings.Repeat(", ?", len(columns)-1)))
-	if err != nil {
-		return err
-	}
-	defer insert.Close()
-	values := make([]any, len(columns))
+	inserter := w.Inserter(quoteName(d.Name), len(columns))
+	values := make([]sqlconn.Value, len(columns))
 	for row := range state.Rows(d.Name) {
 		for i, v := range row {
 			values[i] = plainValue(columns[i], v)
 		}
-		if _, err := insert.Exec(values...); err != nil {
+		if err := cmp.Or(ctx.Err(), inserter.Add(values...)); err != nil {
 			return err
 		}
 	}
-	return state.Err()
+	return cmp.Or(state.Err(), inserter.Flush())
 }
 
 func columnsOf(d snapshot.Declaration) []snapshot.Field {
@@ -93,7 +65,8 @@ func columnsOf(d snapshot.Declaration) []snapshot.Field {
 	return append(columns, d.Fields...)
 }
 
-func createTable(d snapshot.Declaration) string {
+// createStatements make an entity's table, and its view if it has a u256.
+func createStatements(d snapshot.Declaration) []string {
 	var definitions []string
 	for _, column := range columnsOf(d) {
 		if column.U256 {
@@ -102,11 +75,8 @@ func createTable(d snapshot.Declaration) string {
 		definitions = append(definitions, fmt.Sprintf("%q %s", column.Name, strings.ToUpper(string(column.Storage))))
 	}
 	key := strings.Join(d.ID, `", "`)
-	return fmt.Sprintf(`CREATE TABLE %q (%s, PRIMARY KEY ("%s"));`, d.Name, strings.Join(definitions, ", "), key)
-}
+	table := fmt.Sprintf(`CREATE TABLE %q (%s, PRIMARY KEY ("%s"))`, d.Name, strings.Join(definitions, ", "), key)
 
-// createSortableView returns "" for an entity with no u256.
-func createSortableView(d snapshot.Declaration) string {
 	const digits = 78 // of the largest u256
 	zeros := strings.Repeat("0", digits)
 	var padded []string
@@ -117,22 +87,23 @@ func createSortableView(d snapshot.Declaration) string {
 		}
 	}
 	if padded == nil {
-		return ""
+		return []string{table}
 	}
-	return fmt.Sprintf("CREATE VIEW %q AS SELECT *, %s FROM %q;", "_"+d.Name, strings.Join(padded, ", "), d.Name)
+	view := fmt.Sprintf("CREATE VIEW %q AS SELECT *, %s FROM %q", "_"+d.Name, strings.Join(padded, ", "), d.Name)
+	return []string{table, view}
 }
 
 // plainValue converts a value that a snapshot's reader has checked.
-func plainValue(column snapshot.Field, v snapshot.Value) any {
+func plainValue(column snapshot.Field, v snapshot.Value) sqlconn.Value {
 	switch {
 	case v.IsNull():
-		return nil
+		return sqlconn.Value{Class: sqlconn.Null}
 	case column.Storage == snapshot.Blob && !column.U256:
-		data, _ := hex.AppendDecode([]byte{}, v[len(`"0x`):len(v)-1])
-		return data
+		data, _ := hex.AppendDecode(nil, v[len(`"0x`):len(v)-1])
+		return sqlconn.Value{Class: sqlconn.Blob, Bytes: data}
 	case v[0] == '"':
-		return column.Readable(v).Text()
+		return sqlconn.TextValue(column.Readable(v).Text())
 	}
 	n, _ := strconv.ParseFloat(string(v), 64) // an INTEGER column stores a whole one as an integer
-	return n
+	return sqlconn.RealValue(n)
 }

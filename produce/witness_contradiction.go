@@ -34,7 +34,10 @@ func (w stateWitness) contradiction(ctx context.Context, entry index.Snapshot, b
 	}
 	var entities []verify.EntityDiff
 	if ours.unreadable == "" {
-		difference, err := w.diff(ctx, entry.Cut, body, ours)
+		write := func(ctx context.Context, out io.Writer) error {
+			return w.writeAt(ctx, &document{out: out, limits: w.limits}, entry.Cut, ours)
+		}
+		difference, err := verify.Diff(ctx, body, verify.Body{Open: verify.Piped(write)}, exampleRows, w.limits)
 		switch {
 		case errors.Is(err, ErrMoved) || ctx.Err() != nil:
 			return err
@@ -64,23 +67,6 @@ func indented(lines []string) string {
 		text.WriteString("\n  " + strings.Join(strings.FieldsFunc(line, unicode.IsControl), " "))
 	}
 	return text.String()
-}
-
-// diff compares a published body, as side A, with the state at its cut.
-func (w stateWitness) diff(
-	ctx context.Context,
-	cut int64,
-	published verify.Body,
-	ours view,
-) (*verify.Difference, error) {
-	staged := stagedBody{kind: index.StateBody, limits: w.limits}
-	defer staged.close() //nolint:errcheck // it holds only a temporary file
-	file, err := staged.get(func(doc *document) (string, error) { return "", w.writeAt(ctx, doc, cut, ours) })
-	if err != nil {
-		return nil, err
-	}
-	stored := verify.Body{Open: func(context.Context) (io.ReadCloser, error) { return file.Open() }}
-	return verify.Diff(ctx, published, stored, exampleRows, w.limits)
 }
 
 // writeAt writes the snapshot of an earlier cut. If no block is recorded by then, it has no rows.

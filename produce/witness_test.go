@@ -189,7 +189,8 @@ func TestComparingWithABodyThatCannotBeRead(t *testing.T) {
 
 func TestComparingASeed(t *testing.T) {
 	entry, site := seedEntry(t, planOf(t, editedSample(t, 7, "").Path, Options{Seed: true}))
-	if read := must(verify.SeedDigest(t.Context(), bodyOf(site.file), format.Limits{}))(t); read != entry.Digest {
+	read := must(verify.RevisionDigest(t.Context(), bodyOf(site.file), entry.Revision(), format.Limits{}))(t)
+	if read != entry.Digest {
 		t.Fatalf("the scan gives %s, and the body %s", entry.Digest, read)
 	}
 	const late = `UPDATE _stream_coverage SET startBlock = 1003000;`

@@ -55,12 +55,8 @@ func (w *BodyWitness) Compare(ctx context.Context, site index.Source, entry inde
 	}
 	if published.Digest == "" {
 		var err error
-		published.Digest, err = RevisionDigest(
-			ctx,
-			BodyOf(site, published.Body, published.ContentHash),
-			published,
-			w.limits,
-		)
+		body := BodyOf(site, published.Body, published.ContentHash)
+		published.Digest, err = RevisionDigest(ctx, body, published, w.limits)
 		if IsUnsound(err) {
 			return format.Refuse(index.NotCompared, "the entry was not compared, since its body is not sound: %v", err)
 		}

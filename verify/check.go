@@ -23,14 +23,8 @@ const (
 	InsideReorgWindow = "inside-reorg-window"
 )
 
-// CheckSnapshot replays a generation's body, and checks it against its name and its
-// entry. A missing body gives an error that is fs.ErrNotExist. Faults are refusals, joined.
-func CheckSnapshot(ctx context.Context, site Site, generation string, e index.Snapshot, limits format.Limits) error {
-	_, err := checkSnapshot(ctx, site, generation, e, limits)
-	return err
-}
-
-// checkSnapshot also returns the reader, unless the head could not be read.
+// checkSnapshot replays a generation's body, and checks it against its name and its entry. A missing body gives
+// an error that is fs.ErrNotExist. Faults are refusals, joined. The reader is nil if the head could not be read.
 func checkSnapshot(
 	ctx context.Context, site Site, generation string, e index.Snapshot, limits format.Limits,
 ) (*snapshot.Reader, error) {
@@ -53,13 +47,7 @@ func checkSnapshot(
 	)
 }
 
-// CheckSeed is [CheckSnapshot] for a stream's seed, under every rule of a tab that does not depend on the app.
-func CheckSeed(ctx context.Context, site Site, stream string, e index.Seed, limits format.Limits) error {
-	_, err := checkSeed(ctx, site, stream, e, limits)
-	return err
-}
-
-// checkSeed also returns the head, unless it could not be read.
+// checkSeed is checkSnapshot for a stream's seed, under every rule of a tab that does not depend on the app.
 func checkSeed(ctx context.Context, site Site, stream string, e index.Seed, limits format.Limits) (*seed.Head, error) {
 	s, head, faults := openSeed(ctx, site, stream, e, limits)
 	if s == nil {
@@ -69,7 +57,7 @@ func checkSeed(ctx context.Context, site Site, stream string, e index.Seed, limi
 	return head, errors.Join(faults, s.again(ctx, limits, head.Check))
 }
 
-// ReadSeed makes the checks of [CheckSeed], all but those of the events. If they pass it gives use the head, and the
+// ReadSeed checks a seed's hash, head and entry, and not its events. If they pass it gives use the head, and the
 // document for [seed.Head.Check] or [seed.Head.Each]. Those are the very bytes that were hashed.
 func ReadSeed(
 	ctx context.Context,

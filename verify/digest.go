@@ -19,7 +19,7 @@ import (
 // RevisionDigest returns the digest of a revision's body, which is a snapshot or a seed.
 func RevisionDigest(ctx context.Context, body Body, r index.Revision, limits format.Limits) (string, error) {
 	if r.IsSeed() {
-		return SeedDigest(ctx, body, limits)
+		return finalDigest(readSeedSteps(ctx, body, limits))
 	}
 	return SnapshotDigest(ctx, body, limits)
 }
@@ -27,11 +27,6 @@ func RevisionDigest(ctx context.Context, body Body, r index.Revision, limits for
 // SnapshotDigest returns the state digest of a snapshot: that of the rows that are live at its cut.
 func SnapshotDigest(ctx context.Context, body Body, limits format.Limits) (string, error) {
 	return finalDigest(readSnapshotSteps(ctx, body, limits))
-}
-
-// SeedDigest returns the digest of a seed's events.
-func SeedDigest(ctx context.Context, body Body, limits format.Limits) (string, error) {
-	return finalDigest(readSeedSteps(ctx, body, limits))
 }
 
 func finalDigest(all steps, err error) (string, error) {
@@ -157,7 +152,11 @@ func SeedEvents(ctx context.Context, body Body, limits format.Limits, visit func
 // SeedEntry returns the entry that a seed had when it was published, from its revision and its body.
 func SeedEntry(ctx context.Context, site Site, r index.Revision, limits format.Limits) (index.Entry, error) {
 	entry := index.Seed{
-		Stream: r.Stream, Body: r.Body, ContentHash: r.ContentHash, Coverage: r.Coverage(), SavedAt: format.Time(r.Time),
+		Stream:      r.Stream,
+		Body:        r.Body,
+		ContentHash: r.ContentHash,
+		Coverage:    r.Coverage(),
+		SavedAt:     format.Time(r.Time),
 	}
 	err := SeedEvents(ctx, BodyOf(site, r.Body, r.ContentHash), limits, func(*seed.Event) error {
 		entry.Events++

@@ -106,15 +106,8 @@ func Publication(ctx context.Context, site Site, o Options) (*Report, error) {
 	return r, nil
 }
 
-// warnIfLate takes the first block of any event for the stream's start. A seed does not have its contracts' own.
 func (r *Report) warnIfLate(path string, head *seed.Head) {
-	if len(head.Source) < 2 { // the first hash is of the whole source, and always has block 0
-		return
-	}
-	first := head.Source[1].StartBlock
-	for _, event := range head.Source[2:] {
-		first = min(first, event.StartBlock)
-	}
+	first := head.FirstEventBlock()
 	if head.FromBlock > float64(first) {
 		const late = "it starts at block %.f, and its stream at block %d, so a tab refuses it as " + DoesNotReachBack +
 			", and no database can be rebuilt from it. Publish the seed of a database that has every log."

@@ -3,7 +3,6 @@ package verify
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 
 	"github.com/efgit/efgit/format"
@@ -13,16 +12,6 @@ import (
 // UnsoundBody means that a body that would be passed on does not verify.
 const UnsoundBody = "unsound-body"
 
-// refuseUnsound takes the result of checking a body. A fault or a missing file becomes
-// a refusal that names the body. Nil, and a failure to read it, stay as they are.
-func refuseUnsound(body string, checked error) error {
-	if !IsUnsound(checked) {
-		return checked
-	}
-	return format.Refuse(UnsoundBody, "%s is not sound: %s", body, format.Explain(checked).Problem).
-		Suggest("`efgit verify` says more.")
-}
-
 // IsUnsound reports whether the result of checking a body is a fault or a missing file, and not a failure to read it.
 func IsUnsound(checked error) bool {
 	return format.Reason(checked) != "" || errors.Is(checked, fs.ErrNotExist)
@@ -31,9 +20,14 @@ func IsUnsound(checked error) bool {
 // CheckEntry refuses as [UnsoundBody] an entry whose body a tab could not start from.
 func CheckEntry(ctx context.Context, site Site, e index.Entry, limits format.Limits) (err error) {
 	if e.IsSeed {
-		err = CheckSeed(ctx, site, e.Key, e.Seed, limits)
+		_, err = checkSeed(ctx, site, e.Key, e.Seed, limits)
 	} else {
-		err = CheckSnapshot(ctx, site, e.Key, e.Snapshot, limits)
+		_, err = checkSnapshot(ctx, site, e.Key, e.Snapshot, limits)
 	}
-	return refuseUnsound(fmt.Sprintf("%s, the body of %s,", e.Body(), e), err)
+	if !IsUnsound(err) {
+		return err
+	}
+	const problem = "%s, the body of %s, is not sound: %s"
+	return format.Refuse(UnsoundBody, problem, e.Body(), e, format.Explain(err).Problem).
+		Suggest("`efgit verify` says more.")
 }

@@ -3,6 +3,7 @@ package seed
 import (
 	"encoding/json"
 	"io"
+	"math"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
@@ -106,6 +107,16 @@ func (h *Head) checkLabels() error {
 		return format.Refuse(Incoherent, problem, jsjson.Append(nil, label), h.ConfigHash)
 	}
 	return nil
+}
+
+// FirstEventBlock returns the lowest start block of the source's events, or the highest number if it has none.
+// It stands for the stream's start: a seed has no contracts, and an event starts with its contract unless it has a range.
+func (h *Head) FirstEventBlock() int64 {
+	first := int64(math.MaxInt64)
+	for i := 1; i < len(h.Source); i++ { // the first hash is of the whole source, and always has block 0
+		first = min(first, h.Source[i].StartBlock)
+	}
+	return first
 }
 
 // OtherChain returns the JSON of the chain that the seed states, if that is not the source's.

@@ -191,7 +191,7 @@ func (h *handle) copyRow(page *Page, statement uintptr) {
 		case lib.SQLITE_INTEGER:
 			page.values = append(page.values, Value{Class: Integer, Int: lib.Xsqlite3_value_int64(h.tls, v)})
 		case lib.SQLITE_FLOAT:
-			page.values = append(page.values, realValue(lib.Xsqlite3_value_double(h.tls, v)))
+			page.values = append(page.values, RealValue(lib.Xsqlite3_value_double(h.tls, v)))
 		case lib.SQLITE_TEXT:
 			text := lib.Xsqlite3_value_text(h.tls, v)
 			page.addBytes(Text, libc.GoBytes(text, int(lib.Xsqlite3_value_bytes(h.tls, v))))

@@ -74,7 +74,7 @@ func (c cell) decode() (Value, bool) {
 		return Value{Class: Integer, Int: n}, err == nil
 	case c.Type == "float":
 		f, ok := c.Value.(float64)
-		return realValue(f), ok
+		return RealValue(f), ok
 	case c.Type == "text":
 		return Value{Class: Text, Bytes: []byte(text)}, isText
 	case c.Type == "blob" && c.Base64 != nil:

@@ -41,7 +41,8 @@ func IntegerValue(n int64) Value { return Value{Class: Integer, Int: n} }
 // TextValue returns a Text.
 func TextValue(text string) Value { return Value{Class: Text, Bytes: []byte(text)} }
 
-func realValue(f float64) Value { return Value{Class: Real, Int: int64(math.Float64bits(f))} }
+// RealValue returns a Real.
+func RealValue(f float64) Value { return Value{Class: Real, Int: int64(math.Float64bits(f))} }
 
 // A Page is rows that share memory, which the next read into the page reuses.
 type Page struct {

@@ -124,7 +124,7 @@ func serve(t *testing.T, handler http.Handler) (address string) {
 func TestEverySourceGivesTheSameValues(t *testing.T) {
 	path, _ := file(t)
 	address := serve(t, testrepos.LibSQL{Path: path, Token: "a+b"})
-	want := fmt.Sprint([][]Value{{{}, {Class: Text}, {Class: Blob}, {Class: Blob, Bytes: []byte{0, 255}}, realValue(2),
+	want := fmt.Sprint([][]Value{{{}, {Class: Text}, {Class: Blob}, {Class: Blob, Bytes: []byte{0, 255}}, RealValue(2),
 		{Class: Integer, Int: 1<<63 - 1}, {Class: Text, Bytes: []byte("é\x00'")}}})
 	for _, url := range []string{path, "http://" + address + "?authToken=a%2Bb", "ws://" + address + "?authToken=a%2Bb"} {
 		conn := open(t, url)

@@ -16,7 +16,7 @@ func rowOfEveryClass(n int, large bool) []Value {
 	}
 	return []Value{
 		IntegerValue(int64(n)),
-		realValue(float64(n) + 0.5),
+		RealValue(float64(n) + 0.5),
 		TextValue(strconv.Itoa(n)),
 		TextValue(""),
 		{Class: Blob, Bytes: blob},
