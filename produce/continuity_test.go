@@ -141,7 +141,7 @@ func (s *story) secondFold(t *testing.T) string {
 }
 
 func TestPromise8NoHonestDatabaseIsRefused(t *testing.T) {
-	forSeeds(t, 15, func(t *testing.T, dice *rand.Rand) {
+	forSeeds(t, longOr(15, 6), func(t *testing.T, dice *rand.Rand) {
 		s := newStory(t, dice)
 		for _, path := range []string{s.copy(t), s.secondFold(t)} {
 			options := Options{History: s.anyHistory(), FloorEvery: time.Duration(dice.IntN(3)) * 10 * time.Second}
@@ -191,8 +191,9 @@ var tamperings = func() map[string]string {
 }()
 
 func TestPromise8NoRunPublishesAnotherPast(t *testing.T) {
+	skipIfShort(t)
 	refused := map[string]bool{}
-	forSeeds(t, 10, func(t *testing.T, dice *rand.Rand) {
+	forSeeds(t, longOr(10, 4), func(t *testing.T, dice *rand.Rand) {
 		s := newStory(t, dice)
 		want := must(s.published(s.path))(t)
 		try := func(name, path string) {

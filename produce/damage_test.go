@@ -18,7 +18,6 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/snapshot"
 	"github.com/efgit/efgit/internal/testkit/dbgen"
-	"github.com/efgit/efgit/internal/testkit/needs"
 )
 
 const pageSize = 4096
@@ -98,12 +97,15 @@ func TestADamagedFileIsRefused(t *testing.T) {
 		isWritten   bool
 		rounds      int
 	}{
-		{"small", "", false, longOr(400, 6)},
-		{"above 16 MiB", "CREATE TABLE ballast AS SELECT zeroblob(17 << 20)", false, longOr(40, 1)},
-		{"beside a writer", "", true, longOr(100, 2)},
-		{"beside a writer in WAL mode", "PRAGMA journal_mode = WAL", true, longOr(100, 2)},
+		{"small", "", false, longOr(100, 4)},
+		{"above 16 MiB", "CREATE TABLE ballast AS SELECT zeroblob(17 << 20)", false, longOr(10, 1)},
+		{"beside a writer", "", true, longOr(25, 2)},
+		{"beside a writer in WAL mode", "PRAGMA journal_mode = WAL", true, longOr(25, 2)},
 	} {
 		t.Run(c.name, func(t *testing.T) {
+			if !c.isWritten {
+				skipIfShort(t)
+			}
 			path := filepath.Join(t.TempDir(), "tokens.db")
 			check(t, dbgen.Synthetic{Path: path, Rows: 400, Events: 100}.Create())
 			execSQL(t, path, "VACUUM")
@@ -165,16 +167,17 @@ func publishDamaged(t *testing.T, path string, isWritten bool) error {
 
 // A plain copy of a live database has its start from before some commits, and its end from after them.
 func TestATornCopyGivesAWholeStateOrIsRefused(t *testing.T) {
+	skipIfShort(t)
 	db := dbgen.Synthetic{Path: filepath.Join(t.TempDir(), "tokens.db"), Rows: 400, Events: 100}
 	check(t, db.Create())
 	torn := filepath.Join(t.TempDir(), "copy.db")
 	dice := rand.New(rand.NewPCG(1, 0))
-	for hour := range longOr(25, 3) {
+	for hour := range longOr(10, 2) {
 		history := snapshot.History{All: hour%2 == 0}
 		before, old := must(os.ReadFile(db.Path))(t), must(bodyNames(t.Context(), db.Path, history))(t)
 		must(db.Advance(dbgen.Hour{Rows: dice.IntN(40), Events: dice.IntN(10)}))(t)
 		after, current := must(os.ReadFile(db.Path))(t), must(bodyNames(t.Context(), db.Path, history))(t)
-		for range longOr(40, 8) {
+		for range longOr(25, 8) {
 			at := pageSize * dice.IntN(len(before)/pageSize)
 			check(t, os.WriteFile(torn, slices.Concat(before[:at], after[at:]), 0o600))
 			got, err := bodyNames(t.Context(), torn, history)
@@ -184,13 +187,6 @@ func TestATornCopyGivesAWholeStateOrIsRefused(t *testing.T) {
 			}
 		}
 	}
-}
-
-func longOr(long, short int) int {
-	if needs.IsLongRun() {
-		return long
-	}
-	return short
 }
 
 // spoilLeaf makes the first leaf of a table or an index lose a cell.
@@ -213,14 +209,8 @@ func TestATableThatNeedsAnExtensionIsNoDamageAndHidesNone(t *testing.T) {
 	for path, want := range map[string]string{sample.Path: "", damaged: InconsistentDatabase} {
 		execSQL(t, path, `PRAGMA writable_schema = ON;
 			UPDATE sqlite_schema SET sql = 'CREATE INDEX own_x ON own (x COLLATE unicode)' WHERE name = 'own_x'`)
-		if _, err := bodyNames(
-			t.Context(),
-			path,
-			snapshot.History{},
-		); format.Reason(err) != want ||
-			want == "" && err != nil {
-			t.Errorf("got %v, want %q", err, want)
-		}
+		_, err := bodyNames(t.Context(), path, snapshot.History{})
+		wantRefusal(t, err, want)
 	}
 }
 

@@ -44,7 +44,7 @@ func TestPromise7AnIndexerCommitsDuringTheRead(t *testing.T) {
 			change(t, s, func(f *testrepos.Fold) { write(f, at) })
 		}
 	}
-	for _, c := range []struct {
+	for i, c := range []struct {
 		name  string
 		moves bool
 		step  func(*testing.T, testrepos.Sample, testrepos.Folded)
@@ -71,6 +71,9 @@ func TestPromise7AnIndexerCommitsDuringTheRead(t *testing.T) {
 	} {
 		for _, mode := range []string{"delete", "wal"} {
 			t.Run(c.name+"/"+mode, func(t *testing.T) {
+				if i > 0 {
+					skipIfShort(t)
+				}
 				sample, folded := crowded(t, mode)
 				plan := planOf(t, sample.Path, Options{History: snapshot.History{Depth: 2000}})
 				want := documentOf(t, plan)

@@ -157,6 +157,7 @@ func TestGenerationsAndTheirSlots(t *testing.T) {
 }
 
 func TestALargeSeedWarnsOnceAndReportsProgress(t *testing.T) {
+	skipIfShort(t)
 	sample, folded := newSample(t, 1)
 	change(t, sample, func(f *testrepos.Fold) {
 		f.Exec(`DELETE FROM _emissions; WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT ?)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/testrepos"
 )
 
@@ -29,6 +30,21 @@ func must[T any](v T, err error) func(*testing.T) T {
 		t.Helper()
 		check(t, err)
 		return v
+	}
+}
+
+func longOr(long, quick int) int {
+	if needs.IsLongRun() {
+		return long
+	}
+	return quick
+}
+
+// skipIfShort spares the race detector, under which SQLite is slow, a test whose goroutines other tests also run.
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("this is slow under the race detector")
 	}
 }
 

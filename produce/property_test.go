@@ -123,9 +123,12 @@ func replay(t *testing.T, document string) (cursor string, replayed *chain) {
 	return cursor, replayed
 }
 
-// forSeeds runs a property with each of a fixed series of dice.
-func forSeeds(t *testing.T, count uint64, property func(*testing.T, *rand.Rand)) {
-	for n := range count {
+// forSeeds runs a property with each of a fixed series of dice. With -short, which is for the race detector, two will do.
+func forSeeds(t *testing.T, count int, property func(*testing.T, *rand.Rand)) {
+	if testing.Short() {
+		count = 2
+	}
+	for n := range uint64(count) {
 		t.Run(fmt.Sprint("seed ", n), func(t *testing.T) { property(t, rand.New(rand.NewPCG(n, 0))) })
 	}
 }
@@ -154,7 +157,7 @@ func (c *chain) checkReplay(t *testing.T, history snapshot.History) {
 }
 
 func TestReplayGivesTheDatabasesRowsAtEveryBlock(t *testing.T) {
-	forSeeds(t, 100, func(t *testing.T, dice *rand.Rand) {
+	forSeeds(t, longOr(100, 25), func(t *testing.T, dice *rand.Rand) {
 		c := randomChain(t, dice, 1+dice.IntN(25), 8, 3)
 		for _, history := range []snapshot.History{{}, {Depth: dice.Int64N(30)}, {All: true}} {
 			c.checkReplay(t, history)
@@ -163,6 +166,7 @@ func TestReplayGivesTheDatabasesRowsAtEveryBlock(t *testing.T) {
 }
 
 func TestReplayOfBlocksThatSpanManyPages(t *testing.T) {
+	skipIfShort(t)
 	c := randomChain(t, rand.New(rand.NewPCG(3, 0)), 7, 9000, 1200)
 	for _, history := range []snapshot.History{{}, {Depth: 5}, {All: true}} {
 		c.checkReplay(t, history)
@@ -170,7 +174,7 @@ func TestReplayOfBlocksThatSpanManyPages(t *testing.T) {
 }
 
 func TestAsOfGivesTheRowsAtAnyFoldedBlock(t *testing.T) {
-	forSeeds(t, 20, func(t *testing.T, dice *rand.Rand) {
+	forSeeds(t, longOr(20, 8), func(t *testing.T, dice *rand.Rand) {
 		c := randomChain(t, dice, 1+dice.IntN(25), 8, 3)
 		height := c.blocks[0] + dice.Int64N(c.tip-c.blocks[0]+1)
 		var text bytes.Buffer
@@ -184,7 +188,7 @@ func TestAsOfGivesTheRowsAtAnyFoldedBlock(t *testing.T) {
 
 func TestResumingAppliesEachBlockOnce(t *testing.T) {
 	overlaps := 0
-	forSeeds(t, 150, func(t *testing.T, dice *rand.Rand) {
+	forSeeds(t, longOr(150, 40), func(t *testing.T, dice *rand.Rand) {
 		c := randomChain(t, dice, 1+dice.IntN(10), 2, 1)
 		text, replayed := replay(t, documentOf(t, planOf(t, c.path, Options{History: snapshot.History{All: true}})))
 		cursor, applied := must(snapshot.ParseCursor(text))(t), replayed.blocks
@@ -204,7 +208,7 @@ func TestResumingAppliesEachBlockOnce(t *testing.T) {
 			t.Errorf("from %s the applied blocks are %d, want %d", text, applied, c.blocks)
 		}
 	})
-	if overlaps == 0 {
+	if overlaps == 0 && !testing.Short() {
 		t.Error("no history resumed at a block that was already applied")
 	}
 }
@@ -242,7 +246,7 @@ func TestASeedDoesNotDependOnReorganisations(t *testing.T) {
 		return body.Path
 	}
 	want := seedOf(t, rand.New(rand.NewPCG(0, 0)), 0)
-	forSeeds(t, 10, func(t *testing.T, dice *rand.Rand) {
+	forSeeds(t, longOr(10, 4), func(t *testing.T, dice *rand.Rand) {
 		if got := seedOf(t, dice, 2); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

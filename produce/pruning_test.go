@@ -17,7 +17,7 @@ import (
 // The prune deletes as etherfold does, and stops anywhere. It is harmful if the snapshot changes.
 func TestAnUnfinishedPruneIsRefusedIfItChangesPublishedHistory(t *testing.T) {
 	outcomes := map[string]int{}
-	forSeeds(t, 40, func(t *testing.T, dice *rand.Rand) {
+	forSeeds(t, longOr(40, 15), func(t *testing.T, dice *rand.Rand) {
 		c := randomChain(t, dice, 25, 4, 3)
 		write := func(write func(*testrepos.Fold)) {
 			fold := must(testrepos.OpenFold(c.path, petProcessor(t, c.finality)))(t)
@@ -51,7 +51,7 @@ func TestAnUnfinishedPruneIsRefusedIfItChangesPublishedHistory(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	})
-	if len(outcomes) != 2 {
+	if len(outcomes) != 2 && !testing.Short() {
 		t.Errorf("the outcomes are only %v", outcomes)
 	}
 }

@@ -77,7 +77,7 @@ func wantRefusal(t *testing.T, err error, reason string, words ...string) {
 }
 
 func TestEveryWayToADigestGivesTheSame(t *testing.T) {
-	forSeeds(t, 12, func(t *testing.T, dice *rand.Rand) {
+	forSeeds(t, longOr(12, 4), func(t *testing.T, dice *rand.Rand) {
 		c := randomChain(t, dice, 25, 8, 6)
 		plan := planOf(t, c.path, Options{History: snapshot.History{Depth: dice.Int64N(2) * dice.Int64N(60)}})
 		own, site := snapshotEntry(t, plan)

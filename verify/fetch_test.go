@@ -121,6 +121,7 @@ func TestAHostMaySayInThreeWaysThatItHasNoLedger(t *testing.T) {
 
 // A host that fails says nothing of the publication, so that is an error and no fault.
 func TestAFailingHostIsAnErrorWithoutTheURLsSecrets(t *testing.T) {
+	t.Parallel()
 	g := publishGame(t, 1)
 	body := must(os.ReadFile(filepath.Join(g.dir, g.entry().Body)))(t)
 	half := func(w http.ResponseWriter) { _, _ = w.Write(body[:len(body)/2]); w.(http.Flusher).Flush() }
@@ -151,9 +152,11 @@ func TestAFailingHostIsAnErrorWithoutTheURLsSecrets(t *testing.T) {
 }
 
 func TestAWaiterAsksForNoBodyThatTheIndexDoesNotName(t *testing.T) {
+	t.Parallel()
 	earlier, wanted, later := publishGame(t, 1), publishGame(t, 2), publishGame(t, 3)
 	for name, next := range map[string]*game{"the same": wanted, "a later one": later} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			var mu sync.Mutex
 			var asked []string
 			url := serveDir(t, next.dir, func(w http.ResponseWriter, r *http.Request) bool {
