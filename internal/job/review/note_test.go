@@ -46,7 +46,7 @@ func TestANoteDropsDetailToFitInAComment(t *testing.T) {
 		{3, "short", "9 of 27:"},
 		{20, long, "1 of 27:"},
 		{60, long, "Example rows are left out"},
-		{5000, long, "4995 more entities are left out"},
+		{1200, long[:4000], "1195 more entities are left out"},
 	} {
 		text := largeNote(c.count, c.text).markdown("")
 		endsEachBlock := strings.Count(text, "\n```")%2 == 0
