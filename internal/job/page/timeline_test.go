@@ -11,6 +11,7 @@ import (
 
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/history"
+	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/internal/upkeep"
 	"github.com/efgit/efgit/testrepos/githost"
 )
@@ -105,27 +106,30 @@ func (w *world) wantLogOnPage(repo, preview string) int {
 
 func TestTheTimelineIsTheLog(t *testing.T) {
 	for seed, c := range []struct {
-		name         string
-		pageFirst    bool
-		acts, labels int
+		name      string
+		pageFirst bool
+		labels    int
 	}{
-		{"the page first", true, 25, 0},
-		{"the page last", false, 25, 0},
-		{"the page first, and a long history", true, 20, 6},
-		{"the page last, and a long history", false, 20, 6},
+		{"the page first, and a long history", true, 9},
+		{"the page last, and a long history", false, 9},
+		{"the page first", true, 0},
+		{"the page last", false, 0},
 	} {
 		t.Run(c.name, func(t *testing.T) {
+			if c.labels == 0 {
+				needs.LongRun(t)
+			}
 			t.Parallel()
 			w := newWorld(t, uint64(seed))
 			w.hasPage = c.pageFirst
 			w.publish()
-			for range c.acts {
-				w.label(c.labels)
-				w.act()
+			w.playRound(c.labels)
+			if needs.IsLongRun() {
+				w.playRound(c.labels)
 			}
 			w.hasPage = true
 			w.correct()
-			if n := w.wantLogOnPage(site, ""); n <= c.acts*c.labels {
+			if n := w.wantLogOnPage(site, ""); n <= len(w.acts)*c.labels {
 				t.Errorf("the history has only %d records", n)
 			}
 			w.wantLogOnPage(mirror, "")

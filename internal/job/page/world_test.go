@@ -124,8 +124,9 @@ func (w *world) wrote(written gitlayout.Written, err error) bool {
 	return written.Changed
 }
 
-// act does one thing, and compares the timeline with the log if efgit wrote to a site that has the page.
-func (w *world) act() {
+// playRound does each thing once, in a random order, and each after that many labels.
+// It compares the timeline with the log whenever efgit wrote to a site that has the page.
+func (w *world) playRound(labels int) {
 	acts := []struct {
 		name string
 		do   func() (wrote bool)
@@ -144,10 +145,12 @@ func (w *world) act() {
 		{"compact", w.compact},
 		{"force and restore", w.forceAndRestore},
 	}
-	chosen := acts[w.random.IntN(len(acts))]
-	w.acts = append(w.acts, chosen.name)
-	if chosen.do() && w.hasPage {
-		w.wantLogOnPage(site, "")
+	for _, i := range w.random.Perm(len(acts)) {
+		w.label(labels)
+		w.acts = append(w.acts, acts[i].name)
+		if acts[i].do() && w.hasPage {
+			w.wantLogOnPage(site, "")
+		}
 	}
 }
 
