@@ -84,7 +84,8 @@ func (x *Index) Find(id plumbing.Hash) (int64, bool) {
 	if _, err := x.file.ReadAt(ids, x.ids.at(first)); err != nil {
 		return 0, false
 	}
-	i, ok := sort.Find(int(end-first), func(i int) int { return bytes.Compare(id[:], ids[int64(i)*x.ids.step:][:idSize]) })
+	compare := func(i int) int { return bytes.Compare(id[:], ids[int64(i)*x.ids.step:][:idSize]) }
+	i, ok := sort.Find(int(end-first), compare)
 	if !ok {
 		return 0, false
 	}
