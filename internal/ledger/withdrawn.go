@@ -124,7 +124,7 @@ func (l *Ledger) withdrawalsOfHashes(hashes []string, past publication.Past) ([]
 			unknown = append(unknown, index.Revision{ContentHash: contentHash, Cut: cut})
 			cut = stored.ToCut
 		}
-		all[i].Bodies = append(unknown, w.Bodies...)
+		all[i].Bodies = slices.Concat(unknown, w.Bodies)
 	}
 	return all, nil
 }
