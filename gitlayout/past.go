@@ -39,8 +39,12 @@ func (t *Tip) History(ctx context.Context) (History, error) {
 		if err != nil {
 			return h, err
 		}
-		h.first = t.Branch.TipOf(c)
-		h.byID[c.Hash.String()] = h.first
+		at := t.Branch.TipOf(c)
+		h.byID[c.Hash.String()] = at
+		// A branch that was forced and restored has another tool's root too, which may be the older.
+		if len(c.ParentHashes) == 0 && EventOf(c).Action == ActionCompact {
+			h.first = at
+		}
 	}
 	return h, nil
 }
