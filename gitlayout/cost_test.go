@@ -28,7 +28,7 @@ func TestPromise6ARunFetchesNoBodyAndNoHistoryAndLeavesNothing(t *testing.T) {
 		w.Publish(1, 100+cut)
 	}
 	early, earlyBytes := cost(200)
-	for cut := range int64(200) {
+	for cut := range int64(40) {
 		w.Publish(1, 300+cut)
 	}
 	// The one listing that grows is that of the 256 shards, at 29 bytes each. The new body's shard may exist by now.

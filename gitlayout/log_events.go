@@ -90,7 +90,7 @@ func (b *Branch) eventsOf(ctx context.Context, batch []*object.Commit) ([]Event,
 		if !events[i].Foreign {
 			continue
 		}
-		parents, err := b.Parents(ctx, c)
+		parents, err := b.parents(ctx, c)
 		if err != nil {
 			return nil, err
 		}

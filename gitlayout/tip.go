@@ -52,8 +52,8 @@ func (b *Branch) TipAt(ctx context.Context, id plumbing.Hash) (*Tip, error) {
 // TipOf is TipAt for a commit that has been read.
 func (b *Branch) TipOf(c *object.Commit) *Tip { return &Tip{Branch: b, Git: b.Git.Of(c)} }
 
-// Parents returns the branch as it was before a commit.
-func (b *Branch) Parents(ctx context.Context, c *object.Commit) ([]*Tip, error) {
+// parents returns the branch as it was before a commit.
+func (b *Branch) parents(ctx context.Context, c *object.Commit) ([]*Tip, error) {
 	parents := make([]*Tip, len(c.ParentHashes))
 	for i, id := range c.ParentHashes {
 		parent, err := b.TipAt(ctx, id)

@@ -1,6 +1,7 @@
 package upkeep_test
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +19,7 @@ func TestCompactKeepsTheLogAndArchivesEverything(t *testing.T) {
 		w.Publish(1, cut)
 		before, old := w.Records(), w.Head()
 		archive := w.Compact()
-		w.Equal("the log", w.Records(), before)
+		w.Equal("the log", string(world.Must(json.Marshal(w.Records()))), string(world.Must(json.Marshal(before))))
 		w.Equal("commits", w.Git("rev-list", "--count", "gh-pages"), 1)
 		w.Equal("the archived tip", archive.Git("rev-parse", archive.Branch.Name()), old)
 		w.Equal("what differs", w.Git("diff", "--name-only", old, "gh-pages"), "efgit-log.ndjson.gz")
