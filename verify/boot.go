@@ -11,6 +11,7 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/format/signature"
 	"github.com/efgit/efgit/internal/tool/bundle"
 )
 
@@ -41,6 +42,9 @@ type BootOptions struct {
 	Locations []string // of the index. All are asked, and the earlier are preferred
 	Preview   string   // if not empty, the preview beside each location is read instead
 	Bundle    string   // the URL or the file of the processor
+
+	// Keys, if there are any, must have signed a location's manifest. No index or ledger is then believed.
+	Keys signature.Keys
 
 	MaxAge time.Duration // if not zero, an entry that was saved longer before Now is refused
 	Now    time.Time     // the present if zero
@@ -91,7 +95,7 @@ func (a App) Boot(ctx context.Context, o BootOptions) (*Boot, error) {
 			return nil, err
 		}
 	}
-	places, err := a.placesAt(o.Locations, o.Preview)
+	places, err := a.placesOf(o)
 	if err != nil {
 		return nil, err
 	}

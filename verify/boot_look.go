@@ -9,6 +9,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/format/signature"
 	"github.com/efgit/efgit/format/snapshot"
 )
 
@@ -33,9 +34,12 @@ type answer struct {
 	entry       *anyEntry // nil if there is none
 }
 
-// ask reads a location's manifest, or its index if it has none.
+// ask reads a location's manifest, or with no keys its index if it has none.
 func (p *place) ask(ctx context.Context, s subject) (answer, error) {
 	r, err := p.site.Open(ctx, index.ManifestPath(s.key))
+	if errors.Is(err, fs.ErrNotExist) && p.keys.Any() {
+		return answer{}, format.Refuse(signature.Unsigned, "%s has no manifest for %s", Printable(p.location), s.key)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return p.askIndex(ctx, s)
 	}
@@ -55,6 +59,10 @@ func (p *place) ask(ctx context.Context, s subject) (answer, error) {
 			"the entry of %s is not a valid one",
 			index.ManifestPath(s.key),
 		)
+	}
+	if p.keys.Any() && !p.keys.Signed(m.Text) {
+		const problem = "none of the keys has signed the manifest for %s at %s"
+		return answer{}, format.Refuse(signature.Unsigned, problem, s.key, Printable(p.location))
 	}
 	return a, nil
 }

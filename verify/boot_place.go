@@ -7,6 +7,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/format/signature"
 	"github.com/efgit/efgit/format/snapshot"
 	"github.com/efgit/efgit/internal/ledger"
 )
@@ -17,6 +18,7 @@ type place struct {
 	site       Site
 	production Site // which has the withdrawals, those of a preview's bodies too
 	limits     format.Limits
+	keys       signature.Keys
 
 	index    *index.Index
 	indexErr error
@@ -25,12 +27,12 @@ type place struct {
 // previewEnding is what a location of a preview has after that of production's folder.
 var previewEnding = regexp.MustCompile(`([/\\])previews[/\\][^/\\]+([/\\]|[/\\][^/\\]+\.json)?$`)
 
-func (a App) placesAt(locations []string, preview string) ([]*place, error) {
+func (a App) placesOf(o BootOptions) ([]*place, error) {
 	fetcher := a.Fetcher
 	fetcher.pastCaches = true
 	var places []*place
-	for _, location := range locations {
-		site, err := fetcher.Site(location, preview)
+	for _, location := range o.Locations {
+		site, err := fetcher.Site(location, o.Preview)
 		if err != nil {
 			return nil, err
 		}
@@ -38,7 +40,8 @@ func (a App) placesAt(locations []string, preview string) ([]*place, error) {
 		if err != nil {
 			return nil, err
 		}
-		places = append(places, &place{location: location, site: site, production: production, limits: a.Limits})
+		p := &place{location: location, site: site, production: production, limits: a.Limits, keys: o.Keys}
+		places = append(places, p)
 	}
 	return places, nil
 }
@@ -67,6 +70,9 @@ func askLedgers(
 ) (doubts map[*place]error, refusal error) {
 	doubts = map[*place]error{}
 	for _, p := range places {
+		if p.keys.Any() {
+			continue // nobody signs a ledger
+		}
 		withdrawn := false
 		l, err := ledger.Load(ctx, p.production, p.limits)
 		if err == nil {

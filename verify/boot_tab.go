@@ -9,6 +9,7 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/format/signature"
 	"github.com/efgit/efgit/format/snapshot"
 	"github.com/efgit/efgit/internal/tool/bundle"
 )
@@ -165,7 +166,11 @@ func (t *tab) listFromFirstIndex(ctx context.Context) error {
 			t.Attempts = append(t.Attempts, p.attempt(err))
 			continue
 		}
-		t.list(ctx, p)
+		unsigned := t.list(ctx, p)
+		if len(t.Entries) == 0 && len(unsigned) > 0 {
+			t.Index, t.Attempts = "", append(t.Attempts, unsigned...)
+			continue
+		}
 		if len(t.Entries) == 0 {
 			return t.refuseEntries()
 		}
@@ -176,21 +181,37 @@ func (t *tab) listFromFirstIndex(ctx context.Context) error {
 }
 
 // list notes the location that is used, and the processor's entries in its index. A tab can do without that index.
-func (t *tab) list(ctx context.Context, p *place) {
+// With keys it takes each entry from its signed manifest, and returns why it left some out.
+func (t *tab) list(ctx context.Context, p *place) (unsigned []Attempt) {
 	t.Index, t.Entries = Printable(p.location), []Entry{}
 	ix, err := p.readIndex(ctx)
 	if err != nil {
 		ix = index.New()
 	}
 	for generation, e := range ix.Snapshots() {
-		if e.Processor == t.Processor {
+		if e.Processor != t.Processor {
+			continue
+		}
+		if !p.keys.Any() {
 			t.Entries = append(t.Entries, Entry{generation, e})
+			continue
+		}
+		a, err := p.ask(ctx, subject{generation, e.Stream, e.Processor})
+		if err != nil {
+			unsigned = append(unsigned, p.attempt(err))
+		} else if a.entry != nil {
+			t.Entries = append(t.Entries, Entry{generation, a.entry.Snapshot})
 		}
 	}
+	return unsigned
 }
 
 func (t *tab) refuseLocations() error {
 	telling := mostTelling(t.Attempts, leastTelling...)
+	if telling.Reason == signature.Unsigned {
+		return format.Refuse(telling.Reason, "no location has a signed manifest: %s", telling.Message).
+			Suggest("Check that this bundle was published with one of these keys. A preview is never signed: give it --key ''.")
+	}
 	return format.Refuse(telling.Reason, "no location has a valid index or manifest: %s", telling.Message).
 		Suggest("Check the URL, and that the host serves the branch.")
 }

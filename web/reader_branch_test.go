@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/format/signature"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/operate"
 	"github.com/efgit/efgit/internal/preview"
@@ -25,6 +26,7 @@ type pagesBranch struct {
 	folded testrepos.Folded // at the last publication
 	host   http.Handler
 	index  string // its URL
+	keys   signature.Keys
 
 	snapshotRequests atomic.Int64
 }
@@ -56,9 +58,15 @@ func isSnapshotRequest(r *http.Request) bool {
 }
 
 func (p *pagesBranch) open() *gitlayout.Branch {
-	branch := must(gitlayout.Open(p.t.Context(), gitlayout.Options{Repo: p.site.dir}))
+	branch := must(gitlayout.Open(p.t.Context(), gitlayout.Options{Repo: p.site.dir, Keys: p.keys}))
 	p.t.Cleanup(func() { branch.Close() })
 	return branch
+}
+
+// signWith makes the later runs sign with one of the tests' keys.
+func (p *pagesBranch) signWith(name string) {
+	private, _ := keyNamed(name)
+	p.keys = must(signature.Parse(nil, private))
 }
 
 // publish publishes the game when that many hours have been played.

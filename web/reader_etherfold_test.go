@@ -10,7 +10,7 @@ import (
 )
 
 // An indexing is what the stand-in for etherfold ended with. Its state and its seed are content hashes.
-type indexing struct{ Lookup, Outcome, Database, State, Seed string }
+type indexing struct{ Lookup, Outcome, Database, State, Seed, Failure string }
 
 // index loads the page again, and starts an app that indexes with etherfold.
 func (a app) index(changes options) indexing {

@@ -21,12 +21,14 @@ const example = "../examples/leaderboard"
 func TestTheManualShowsTheExample(t *testing.T) {
 	t.Parallel()
 	lines := string(must(os.ReadFile(example + "/state.js")))
-	if !strings.Contains(string(must(os.ReadFile("../docs/app.md"))), "```js\n"+lines+"```") {
+	// The manual may begin with an app that has no keys.
+	withoutKeys := func(text string) string { return regexp.MustCompile(`(?m)^  keys: .*\n`).ReplaceAllString(text, "") }
+	if !strings.Contains(withoutKeys(string(must(os.ReadFile("../docs/app.md")))), "```js\n"+withoutKeys(lines)+"```") {
 		t.Error("docs/app.md does not have the example's state.js")
 	}
 	snippet := string(must(os.ReadFile("page/snippet.js")))
 	for line := range strings.Lines(lines) {
-		ofTheSite := strings.Contains(line, "locations:") || strings.Contains(line, "streamConfig:")
+		ofTheSite := regexp.MustCompile(`locations:|keys:|streamConfig:`).MatchString(line)
 		if !ofTheSite && !strings.Contains(snippet, strings.TrimSpace(line)) {
 			t.Errorf("the page's lines lack the example's %q", line)
 		}
@@ -144,6 +146,8 @@ func testExample(t *testing.T, b *browser.Browser) {
 	} {
 		t.Run(mode, func(t *testing.T) {
 			branch := newPagesBranch(t, b)
+			isSigned := mode == "production"
+			e.write(".env.production", []byte("VITE_KEYS="+strings.Join(publicKeys("ours", "spare"), ",")))
 			tab := b.Open(t, serve(exampleApp{t, e.dir}, branch.index))
 			// Coming back online makes it look at once, and not after its minute.
 			const awaitText = `async (pattern) => {
@@ -160,6 +164,11 @@ func testExample(t *testing.T, b *browser.Browser) {
 				return browser.Call[string](tab, awaitText, fmt.Sprintf(shown, published.Snapshots[0].Entry.Cut))
 			}
 			browser.Call[string](tab, awaitText, "There is nothing to show. Cannot update")
+			if isSigned {
+				branch.publish(6)
+				browser.Call[string](tab, awaitText, "There is nothing to show. Cannot update.*has no signature")
+				branch.signWith("ours")
+			}
 			first := branch.publish(7)
 			before := follow(first)
 			if follow(branch.publish(9)) == before {

@@ -136,7 +136,10 @@ func (s *story) playAnHour() {
 func (s *story) branch() *gitlayout.Branch {
 	now := s.now
 	branch := must(
-		gitlayout.Open(s.t.Context(), gitlayout.Options{Repo: s.site.dir, Now: func() time.Time { return now }}),
+		gitlayout.Open(
+			s.t.Context(),
+			gitlayout.Options{Repo: s.site.dir, Keys: s.keys, Now: func() time.Time { return now }},
+		),
 	)
 	s.t.Cleanup(func() { branch.Close() })
 	return branch

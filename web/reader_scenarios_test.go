@@ -16,6 +16,7 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/format/signature"
 	"github.com/efgit/efgit/internal/testkit/browser"
 	"github.com/efgit/efgit/testrepos"
 	"github.com/efgit/efgit/verify"
@@ -26,12 +27,14 @@ type scenario struct {
 	Name      string
 	Locations []scenarioLocation
 	OwnSeed   string
+	Keys      []string
 	ending
 }
 
 type scenarioLocation struct {
 	Index, Manifest, Withdrawn string
 	Epoch                      int64
+	SignedBy                   []string
 	Files                      map[string]string
 }
 
@@ -84,6 +87,10 @@ func (s *stage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		content = "\ufeff" + strings.ReplaceAll(content, "\n", "\r\n")
 	case "other":
 		content = strings.Replace(content, `":"`, `":"0`, 1)
+	case "changed":
+		content = strings.Replace(content, `"epoch":0`, `"epoch":9`, 1)
+	case "patched":
+		content = strings.Replace(content, `"patches":[]`, `"patches":[{"body":"patch.ndjson.gz"}]`, 1)
 	case "wrong":
 		content = string(s.site.read(s.seeds["wrong"].Body))
 		if isSnapshotRequest(r) {
@@ -144,7 +151,14 @@ func (s *stage) manifestOf(at scenarioLocation, name string) string {
 		m.Entry = []byte("null")
 	}
 	m.Epoch = at.Epoch
-	return string(m.Bytes())
+	text := string(m.Bytes())
+	if at.Files["manifest"] == "another's" {
+		text = strings.Replace(text, `":"`, `":"0`, 1)
+	}
+	if at.SignedBy == nil {
+		return text
+	}
+	return signedBy(text, at.SignedBy...)
 }
 
 // A visited scenario names what it installed by a snapshot's content hash and by a seed's last block.
@@ -156,7 +170,7 @@ type visited struct {
 }
 
 // each visits every scenario on a host that serves the stage.
-func (s *stage) each(t *testing.T, host string, visit func(t *testing.T, locations, ownSeeds []string) visited) {
+func (s *stage) each(t *testing.T, host string, visit func(t *testing.T, locations, ownSeeds, keys []string) visited) {
 	for i, sc := range s.scenarios {
 		t.Run(sc.Name, func(t *testing.T) {
 			var folders, locations, ownSeeds []string
@@ -167,7 +181,7 @@ func (s *stage) each(t *testing.T, host string, visit func(t *testing.T, locatio
 			if sc.OwnSeed != "" {
 				ownSeeds = []string{folders[0] + s.seeds[sc.OwnSeed].Body}
 			}
-			if got := s.endingOf(visit(t, locations, ownSeeds), folders); got != sc.ending {
+			if got := s.endingOf(visit(t, locations, ownSeeds, publicKeys(sc.Keys...)), folders); got != sc.ending {
 				t.Errorf("got %+v, want %+v", got, sc.ending)
 			}
 		})
@@ -197,8 +211,8 @@ func TestScenariosInBoot(t *testing.T) {
 	}
 	// boot has verify's name for this fault.
 	tabsName := map[string]string{verify.HashMismatch: verify.IntegrityMismatch}
-	s.each(t, serve(t, s), func(t *testing.T, locations, ownSeeds []string) visited {
-		o := verify.BootOptions{Locations: locations, Bundle: s.game.Bundle}
+	s.each(t, serve(t, s), func(t *testing.T, locations, ownSeeds, keys []string) visited {
+		o := verify.BootOptions{Locations: locations, Bundle: s.game.Bundle, Keys: must(signature.Parse(keys, ""))}
 		o.Seed, o.SeedLocations = &verify.SeedOptions{}, ownSeeds
 		b := must(app.Boot(t.Context(), o))
 		v := visited{from: b.Index, seedRefusal: b.Seed.Reason, unchecked: len(b.Warnings) > 0}
@@ -217,8 +231,12 @@ func TestScenariosInBoot(t *testing.T) {
 func testScenariosInATab(t *testing.T, b *browser.Browser) {
 	s := newStage(t)
 	a := openApp(t, b, s.game, "")
-	s.each(t, b.Serve(s), func(t *testing.T, locations, ownSeeds []string) visited {
-		got := a.start(options{"locations": locations, "seed": options{"locations": ownSeeds}, "database": t.Name()})
+	s.each(t, b.Serve(s), func(t *testing.T, locations, ownSeeds, keys []string) visited {
+		o := options{"locations": locations, "seed": options{"locations": ownSeeds}, "database": t.Name()}
+		if keys != nil {
+			o["keys"] = keys
+		}
+		got := a.start(o)
 		v := visited{
 			refusal:     got.Snapshot.Reason,
 			from:        got.Snapshot.From,

@@ -29,6 +29,8 @@ func TestReader(t *testing.T) {
 		t.Run("the page", f.testPage)
 		t.Run("the store", f.testStore)
 		t.Run("scenarios", func(t *testing.T) { testScenariosInATab(t, b) })
+		t.Run("signed notes", func(t *testing.T) { testNotesInATab(t, b) })
+		t.Run("forgeries", func(t *testing.T) { testForgeries(t, b) })
 		t.Run("later visits", func(t *testing.T) { testLaterVisits(t, b) })
 		t.Run("random histories", func(t *testing.T) { testRandomHistories(t, b) })
 		if strings.HasSuffix(t.Name(), "Chromium") {

@@ -44,6 +44,7 @@ func testLaterVisits(t *testing.T, b *browser.Browser) {
 		"watching in two tabs":                      laterVisit.watchingInTwoTabs,
 		"at random":                                 laterVisit.atRandom,
 		"etherfold in two tabs":                     laterVisit.etherfoldInTwoTabs,
+		"etherfold with keys":                       laterVisit.etherfoldWithKeys,
 		"etherfold with bad bodies":                 laterVisit.etherfoldWithBadBodies,
 		"withdrawn since version 2":                 laterVisit.rolledBackSinceVersion2,
 	} {

@@ -18,6 +18,7 @@ type bootCmd struct {
 	Processor string   `short:"p" required:"" placeholder:"BUNDLE" help:"The app's bundle, as a file or a URL."`
 	Source    string   `placeholder:"PATH" help:"The app's source file or deployments folder. Without it the stream is not checked."`
 	configFlags
+	keyFlag
 	MaxAge  duration `placeholder:"DURATION" help:"Refuse an entry that is older."`
 	Seed    bool     `help:"Also install the index's seed."`
 	SeedURL []string `name:"seed-url" sep:"none" placeholder:"LOCATION" help:"Install this seed, not the index's. Repeat it for mirrors."`
@@ -30,6 +31,7 @@ type bootCmd struct {
 func (bootCmd) Help() string {
 	return `It hashes the bundle, asks every location for that generation, and replays its snapshot, as a tab would.
 It exits 3 if the tab would start with no snapshot, so it can gate an app's deploy. A refused seed does not stop it.
+With --key, a location counts only if one of the keys has signed its manifest.
 
 Example:
 
@@ -73,6 +75,10 @@ func (cmd *bootCmd) Run(ctx context.Context, c *console) error {
 func (cmd *bootCmd) options() (o verify.BootOptions, err error) {
 	o = verify.BootOptions{Locations: cmd.URL, Preview: cmd.Preview, Bundle: cmd.Processor, SeedLocations: cmd.SeedURL}
 	o.MaxAge, o.Now = time.Duration(cmd.MaxAge), cmd.now()
+	o.Keys, err = cmd.publicKeys()
+	if err != nil {
+		return o, err
+	}
 	switch {
 	case cmd.Seed || len(cmd.SeedURL) > 0:
 		o.Seed = new(cmd.seedOptions())

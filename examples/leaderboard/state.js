@@ -6,6 +6,7 @@ import source from './source.json';
 export const store = await IndexedDBStore.open('state');
 export const state = watch({
   locations: [import.meta.env.VITE_PUBLICATION],
+  keys: import.meta.env.VITE_KEYS?.split(','),
   bundle,
   source,
   streamConfig: {finality: 12},

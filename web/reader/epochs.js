@@ -1,15 +1,17 @@
 // Which of the locations' answers a tab may believe. Nothing here reads or writes.
 
 /** @import {Body} from './withdrawals.js' */
+import {isVouchedFor} from './keys.js';
 import {urlOf} from './locations.js';
 import {cutOf} from './withdrawals.js';
 
 /**
  * A run of entries of which each continues the last. A state of another line may be wrong.
  * @typedef {object} Line
- * @property {string} scope names the subject and the list of locations
+ * @property {string} scope names the subject, the list of locations and the set of keys
  * @property {number} epoch
  * @property {number} [since] if the site has started afresh, when its first known entry was saved
+ * @property {string} [signer] of a body: the app's key that signed the manifest which it was taken from
  */
 
 /**
@@ -28,16 +30,20 @@ import {cutOf} from './withdrawals.js';
  * @typedef {Dated & {line?: Line, index?: string, withdrawn?: boolean}} Held a snapshot or a seed in a store
  */
 
+// A host can replay any signed entry, and one that is older may be dated later by a publisher whose clock is ahead.
+const CLOCKS_DIFFER_BY = 60 * 60 * 1000;
+
 /**
  * Returns what a tab has seen once it has these claims too.
  * @param {Seen} seen
  * @param {Claim[]} claims
- * @param {{fromEveryLocation: boolean, held?: Held}} context
+ * @param {{fromEveryLocation: boolean, held?: Held, hasKeys?: boolean}} context
  * @returns {Seen}
  */
-export function advance(seen, claims, {fromEveryLocation, held}) {
+export function advance(seen, claims, {fromEveryLocation, held, hasKeys}) {
+	const margin = hasKeys ? CLOCKS_DIFFER_BY : 0;
 	let next = seen;
-	if (fromEveryLocation && claims.every((claim) => startsAfresh(claim, seen))) {
+	if (fromEveryLocation && claims.every((claim) => startsAfresh(claim, seen, margin))) {
 		next = {scope: seen.scope, epoch: 0, since: Math.min(...claims.map(({entry}) => timeOf(entry)))};
 	}
 	const epoch = Math.max(...claims.filter((claim) => !predates(claim, next)).map((claim) => claim.epoch));
@@ -45,9 +51,11 @@ export function advance(seen, claims, {fromEveryLocation, held}) {
 
 	for (const {entry} of claims.filter((claim) => isOfLine(claim, next))) {
 		if (!entry) continue;
+		if (held?.contentHash && held.contentHash === entry.contentHash) next = {...next, confirmed: held.contentHash};
+		// An entry that is behind may be a new site's. If its time counted, each would make the margin begin again.
+		if (hasKeys && (cutOf(entry) ?? 0) < (next.cut ?? 0)) continue;
 		const cut = Math.max(next.cut ?? 0, cutOf(entry) ?? 0);
 		next = {...next, cut, savedAt: Math.max(next.savedAt ?? 0, timeOf(entry))};
-		if (held?.contentHash && held.contentHash === entry.contentHash) next.confirmed = held.contentHash;
 	}
 	return next;
 }
@@ -56,12 +64,14 @@ export function advance(seen, claims, {fromEveryLocation, held}) {
  * A site never goes back without a new epoch. So an entry that is behind, and yet saved later, is of a new site.
  * @param {Claim} claim
  * @param {Seen} seen
+ * @param {number} margin the milliseconds by which it must be later
  */
-function startsAfresh({epoch, entry}, seen) {
+function startsAfresh({epoch, entry}, seen, margin) {
 	if (!entry) return false;
 	const lowerCut = (cutOf(entry) ?? Number.POSITIVE_INFINITY) < (seen.cut ?? 0);
 	const behind = epoch < seen.epoch || (epoch === seen.epoch && lowerCut);
-	return behind && secondOf(timeOf(entry)) > seen.epoch && timeOf(entry) > (seen.savedAt ?? 0);
+	const savedAt = timeOf(entry) - margin;
+	return behind && secondOf(savedAt) > seen.epoch && savedAt > (seen.savedAt ?? 0);
 }
 
 /**
@@ -105,12 +115,17 @@ export function standingOf(held, seen, urls) {
 
 /**
  * Returns what a stored body shows to have been seen, for a store that remembers nothing else.
+ * A signed body also tells a build that has changed its keys or its mirrors, so that a replay cannot move that back.
  * @param {Held | undefined} held
  * @param {string} scope
+ * @param {{urls: string[], keys?: string[]}} site
  * @returns {Seen | undefined}
  */
-export function seenIn(held, scope) {
-	return held?.line?.scope === scope ? {...held.line, cut: cutOf(held), savedAt: timeOf(held)} : undefined;
+export function seenIn(held, scope, {urls, keys}) {
+	if (!held?.line) return undefined;
+	const isSignedHere = keys && isVouchedFor(held, keys) && urls.includes(held.index ?? '');
+	if (held.line.scope !== scope && !isSignedHere) return undefined;
+	return {scope, epoch: held.line.epoch, since: held.line.since, cut: cutOf(held), savedAt: timeOf(held)};
 }
 
 /**

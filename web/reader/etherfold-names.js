@@ -1,8 +1,9 @@
 // etherfold cannot be told that its state is wrong, and its database cannot be deleted while any tab has it open.
-// So each epoch has a database of its own.
+// So each epoch has a database of its own. So has each set of keys, since nothing shows who signed what it holds.
 
 /** @import {Line} from './epochs.js' */
 /** @import {Notebook} from './notes.js' */
+import {digest} from './canonical.js';
 import {remember} from './notes.js';
 
 /** @typedef {{last: string, old: string[]}} Names those that a prefix has had, and that may still be databases */
@@ -12,12 +13,15 @@ import {remember} from './notes.js';
  * @param {Notebook} notes
  * @param {string} prefix the whole name at epoch 0, so that an app keeps the database that it had
  * @param {Line | undefined} line if it is not known, the name is the last that was used
+ * @param {string[]} [keys]
  */
-export async function nameDatabase(notes, prefix, line) {
+export async function nameDatabase(notes, prefix, line, keys) {
+	const suffix = keys ? `-signed-${digest(keys)}` : '';
 	const note = `databases ${prefix}`;
 	const {last, old} = await remember(notes, note, (/** @type {Names | undefined} */ names) => {
 		const {last, old} = names ?? {last: prefix, old: []};
-		const name = line ? nameOf(prefix, line) : last;
+		const withoutLine = last.endsWith(suffix) ? last : prefix + suffix;
+		const name = line ? nameOf(prefix, line) + suffix : withoutLine;
 		return {last: name, old: [...new Set([...old, last])].filter((other) => other !== name)};
 	});
 	await holdWhileOpen(last);

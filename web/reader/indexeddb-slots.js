@@ -2,6 +2,7 @@
 
 /** @import {RunId, Slot, State} from './indexeddb-schema.js' */
 /** @import {Build} from './install.js' */
+import {isVouchedFor} from './keys.js';
 import {previewOf} from './locations.js';
 
 /** The slot of what an earlier reader stored, and of a store that no start has used. */
@@ -30,14 +31,16 @@ export function withSlotFor(state, build, now) {
 
 /**
  * A build with no rows yet begins with another's, so that an app which gains a mirror need not download them again.
- * A preview and production never begin with each other's.
+ * A preview and production never begin with each other's, and a build with keys only with what they signed for.
  * @param {Build} build
  * @param {State['slots']} slots
  * @returns {[string, Slot] | undefined}
  */
 function nearestTo(build, slots) {
 	const preview = previewOf(build.locations[0]);
-	const kin = Object.entries(slots).filter(([, {installed}]) => installed && previewOf(installed.index) === preview);
+	const kin = Object.entries(slots).filter(([, {installed}]) => {
+		return installed && previewOf(installed.index) === preview && isVouchedFor(installed, build.keys);
+	});
 	kin.sort(([, a], [, b]) => b.usedAt - a.usedAt);
 	return kin.find(([, slot]) => isOf(build, slot)) ?? kin[0];
 }

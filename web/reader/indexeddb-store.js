@@ -37,6 +37,7 @@ export class IndexedDBStore {
 	#slot;
 	/** @type {(Writer & {sorter: Sorter, base: Partial<Slot>}) | undefined} the base is what its rows are added to */
 	#install;
+	hidesUncommitted = true;
 
 	/** @param {string} name of the database, which only stores of this class may use */
 	static async open(name) {

@@ -41,10 +41,15 @@ import {readSnapshot} from './snapshot.js';
  * @property {(contentHash: string) => unknown} [markWithdrawn] marks what is installed, if it still has that hash
  * @property {Remember} [remember] without it, only the open tab knows of an epoch whose state it could not install
  * @property {(build: Build) => unknown} [select] from now on the other methods are about this build's state
+ * @property {boolean} [hidesUncommitted] no row shows before commit. Without it, and with keys, a snapshot is
+ *   downloaded whole and checked before begin
  * @property {string | null} [lockName] of the Web Lock for its writes: by default the stream's, and none if null
  */
 
-/** @typedef {{scope: string, stream: string, processor: string, locations: string[]}} Build the scope names it */
+/**
+ * @typedef {{scope: string, stream: string, processor: string, locations: string[], keys?: string[]}} Build
+ *   the scope names it
+ */
 /** @typedef {Received & {rows: number, block?: number}} Progress */
 
 /**

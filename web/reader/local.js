@@ -6,6 +6,7 @@
 /** @import {Visit} from './start.js' */
 /** @import {LocalStatus} from './status.js' */
 import {standingOf} from './epochs.js';
+import {isVouchedFor} from './keys.js';
 import {urlOf} from './locations.js';
 import {remember} from './notes.js';
 import {asWithdrawn} from './withdrawals.js';
@@ -21,13 +22,15 @@ import {asWithdrawn} from './withdrawals.js';
  * Says what a store's rows are to this app, as far as the rows themselves can tell.
  * @param {Installed | undefined} installed
  * @param {{stream: string, processor?: string}} app with the identity of its bundle, once that has loaded
+ * @param {string[] | undefined} keys
  * @returns {LocalStatus}
  */
-export function describeLocal(installed, {stream, processor}) {
+export function describeLocal(installed, {stream, processor}, keys) {
 	if (!installed) return {status: 'empty'};
 	if (installed.stream !== stream || (processor && installed.processor !== processor)) {
 		return {status: 'other-generation', stream: installed.stream, processor: installed.processor};
 	}
+	if (!isVouchedFor(installed, keys)) return {status: 'unsigned'};
 	if (installed.withdrawn) return {status: 'withdrawn', ...asWithdrawn(installed)};
 	return processor ? {status: 'usable', at: installed.takenAt.number, checked: false} : {status: 'unconfirmed'};
 }
@@ -40,7 +43,7 @@ export function describeLocal(installed, {stream, processor}) {
  */
 export async function recallLocal({options: {store}, site}, subject) {
 	const installed = await store.installed();
-	const local = describeLocal(installed, subject);
+	const local = describeLocal(installed, subject, site.keys);
 	if (!installed || local.status !== 'usable') return {installed, local};
 
 	const seen = await remember(store, site.scopeOf(subject), (/** @type {Seen | undefined} */ old) => old);
@@ -50,12 +53,15 @@ export async function recallLocal({options: {store}, site}, subject) {
 }
 
 /**
- * Returns what is installed, if it is of this generation.
+ * Returns what is installed, if it is of this generation and the build may use it.
+ * The content hash of unsigned rows proves nothing, since a forged patch can claim any.
  * @param {Installed | undefined} installed
  * @param {Subject} subject
+ * @param {string[] | undefined} keys
  */
-export function ofSubject(installed, {stream, processor}) {
-	return installed?.stream === stream && installed.processor === processor ? installed : undefined;
+export function ofSubject(installed, {stream, processor}, keys) {
+	const isOfGeneration = installed?.stream === stream && installed.processor === processor;
+	return isOfGeneration && isVouchedFor(installed, keys) ? installed : undefined;
 }
 
 /**
@@ -67,9 +73,9 @@ export function ofSubject(installed, {stream, processor}) {
 export async function checkLocal(visit, look) {
 	const {store} = visit.options;
 	const installed = await store.installed();
-	await look.weigh(ofSubject(installed, look.subject));
+	await look.weigh(ofSubject(installed, look.subject, visit.site.keys));
 
-	let local = describeLocal(installed, look.subject);
+	let local = describeLocal(installed, look.subject, visit.site.keys);
 	const usable = installed && local.status === 'usable';
 	if (usable) local = await judge(visit, look, installed);
 	visit.status.update({local});

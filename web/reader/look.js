@@ -114,9 +114,9 @@ export class Look {
 		this.#site.transfer.signal?.throwIfAborted();
 		const requests = this.#requests.map((request) => ({...request}));
 		const answers = answersIn(requests);
-		const context = {fromEveryLocation: answers.length === requests.length, held};
+		const context = {fromEveryLocation: answers.length === requests.length, held, hasKeys: Boolean(this.#site.keys)};
 		const seen = await remember(this.#store, this.scope, (/** @type {Seen | undefined} */ old) => {
-			const before = old ?? seenIn(held, this.scope);
+			const before = old ?? seenIn(held, this.scope, this.#site);
 			return answers.length === 0 ? before : advance(before ?? {scope: this.scope, epoch: 0}, answers, context);
 		});
 		this.#weighed = requests;
@@ -153,11 +153,12 @@ export class Look {
 	 */
 	async #offerOf({location, manifest}, entry) {
 		const {scope, epoch, since} = /** @type {Seen} */ (this.seen);
-		const line = {scope, epoch, since};
+		const line = {scope, epoch, since, ...(manifest?.signer && {signer: manifest.signer})};
 		const {withdrawn, doubts} = await this.askLedgers(entry, this.withoutManifest());
 		const doubt = doubts.find((attempt) => attempt.location === location);
 		// The store's own mark gives way only to a new line, or to a ledger that no longer lists the body.
-		const held = this.#held;
+		// With keys, the mark on another build's rows may be the work of a forger.
+		const held = this.#site.keys && this.#held?.line?.scope !== scope ? undefined : this.#held;
 		const marked = held?.withdrawn && held.contentHash === entry.contentHash && cameIn(held, line);
 		return {
 			location: resolveBody(location, entry.body),

@@ -1,8 +1,10 @@
 /** @import {Transfer} from './download.js' */
+/** @import {Key} from './keys.js' */
 /** @import {SeedEntry, SnapshotEntry} from './publication.js' */
 import {readBeside} from './beside.js';
 import {generationDigest} from './identity.js';
 import {isObject, parseDocument} from './json.js';
+import {signerOf, unsigned} from './keys.js';
 import {Refusal} from './refusal.js';
 
 /**
@@ -10,7 +12,8 @@ import {Refusal} from './refusal.js';
  * @typedef {{key: string, stream: string, processor?: string}} Subject the key is that generation or that stream
  *
  * @typedef {SnapshotEntry | SeedEntry} Entry
- * @typedef {{epoch: number, entry: Entry | null, digest: string, patches: unknown[]}} Manifest
+ * @typedef {{epoch: number, entry: Entry | null, digest: string, patches: unknown[], signer?: string}} Manifest
+ *   the signer is the app's key that has signed it
  */
 
 const NEWLINE = 0x0a;
@@ -34,12 +37,19 @@ export function seedOf(stream) {
 
 /**
  * Reads a manifest, or throws a Refusal. It returns undefined if the site has none for this subject.
+ * With keys there must be one, and one of them must have signed it.
  * @param {string} location of the index
  * @param {Subject} subject
  * @param {Transfer} transfer
+ * @param {Key[]} [keys]
+ * @returns {Promise<Manifest | undefined>}
  */
-export function readManifest(location, subject, transfer) {
-	return readBeside(location, `efgit-manifests/${subject.key}.txt`, transfer, (bytes) => parse(bytes, subject));
+export async function readManifest(location, subject, transfer, keys) {
+	const manifest = await readBeside(location, `efgit-manifests/${subject.key}.txt`, transfer, async (bytes) => {
+		return {...parse(bytes, subject), signer: keys && (await signerOf(bytes, keys))};
+	});
+	if (keys && !manifest) throw unsigned(`${location} has no manifest for ${subject.key}`);
+	return manifest;
 }
 
 /**

@@ -25,6 +25,7 @@ export class MemoryStore {
 	#seeds = new Map();
 	/** No other tab can reach this store. */
 	lockName = null;
+	hidesUncommitted = true;
 
 	async installed() {
 		return this.#live.installed;

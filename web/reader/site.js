@@ -6,6 +6,7 @@
 /** @import {Body} from './withdrawals.js' */
 import {digest} from './canonical.js';
 import {headStart} from './download.js';
+import {parseKeys} from './keys.js';
 import {readLedger} from './ledger.js';
 import {urlOf} from './locations.js';
 import {readManifest} from './manifest.js';
@@ -31,23 +32,28 @@ export class Site {
 	#indexes = new Map();
 	/** @type {Map<string, Promise<Ledger>>} */
 	#ledgers = new Map();
+	#parsedKeys;
 
 	/**
 	 * @param {string | string[]} locations
 	 * @param {Transfer} transfer
+	 * @param {string[]} [keys] the app's public keys
 	 */
-	constructor(locations, transfer) {
+	constructor(locations, transfer, keys) {
 		this.locations = [...new Set([locations].flat())];
 		this.urls = this.locations.map(urlOf);
 		this.transfer = transfer;
+		this.#parsedKeys = parseKeys(keys);
+		this.keys = this.#parsedKeys && [...new Set(this.#parsedKeys.map(({text}) => text))].sort();
 	}
 
 	/**
 	 * Returns the name under which a tab keeps a subject's epoch and rows. Another site has epochs of its own.
+	 * So has another set of keys, since a thief may have signed any epoch with a key that has been dropped.
 	 * @param {Subject} subject
 	 */
 	scopeOf({key}) {
-		return digest({key, locations: [...this.urls].sort()});
+		return digest({key, locations: [...this.urls].sort(), ...(this.keys && {keys: this.keys})});
 	}
 
 	/**
@@ -57,7 +63,7 @@ export class Site {
 	 * @returns {Promise<Answer>}
 	 */
 	async ask(location, subject) {
-		const manifest = await readManifest(location, subject, this.transfer);
+		const manifest = await readManifest(location, subject, this.transfer, this.#parsedKeys);
 		if (manifest) {
 			const {epoch, entry} = manifest;
 			return {location, epoch, entry, manifest, lack: entry ? undefined : lackOf(subject)};
@@ -67,12 +73,13 @@ export class Site {
 	}
 
 	/**
-	 * Asks the ledgers of some locations whether a body is withdrawn.
+	 * Asks the ledgers of some locations whether a body is withdrawn. Nobody signs a ledger, so with keys none is asked.
 	 * @param {Body} body
 	 * @param {string[]} locations
 	 * @returns {Promise<Verdict[]>}
 	 */
-	askLedgers(body, locations) {
+	async askLedgers(body, locations) {
+		if (this.keys) return [];
 		const timeout = this.locations.length > 1 ? headStart(this.transfer) : this.transfer.timeout;
 		/** @param {string} location */
 		const ask = async (location) => {

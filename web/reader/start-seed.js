@@ -4,6 +4,7 @@
 /** @import {SeedOffer, SeedOutcome, SeedRules, StreamStore} from './seed.js' */
 /** @import {Visit} from './start.js' */
 /** @import {Body} from './withdrawals.js' */
+import {isVouchedFor} from './keys.js';
 import {askLedgers, asSuperseded} from './local.js';
 import {urlOf} from './locations.js';
 import {messageOf, Refusal} from './refusal.js';
@@ -113,8 +114,14 @@ async function checkHeldSeed(visit, look, own) {
 	const wrong = ({reason, message}) => {
 		return isReplaceable(visit.options.store) ? {withdrawn: {reason, message}} : {unchecked: {reason, message}};
 	};
+	// A seed is never patched, so its content hash shows whether it is one that has been signed since.
+	const isConfirmed = held.contentHash !== undefined && held.contentHash === look.seen?.confirmed;
+	if (!own && !isConfirmed && !isVouchedFor(held, visit.site.keys)) {
+		return wrong({reason: 'unsigned', message: "none of the app's keys has signed for the seed that is stored"});
+	}
 	// An epoch says nothing of a seed that came from elsewhere, but a ledger lists every withdrawn one.
-	const standing = own ? 'foreign' : look.standingOf(held);
+	// With keys there is no ledger, and a signed seed is the publisher's wherever it came from.
+	const standing = own ? 'foreign' : look.standingOf(visit.site.keys ? {...held, index: undefined} : held);
 	if (look.seen && standing === 'superseded') return wrong(asSuperseded(held, look.seen));
 	if (!look.isAnswered) return {unchecked: {reason: 'unreachable', message: 'no location could be read'}};
 

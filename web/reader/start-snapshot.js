@@ -6,6 +6,7 @@
 /** @import {SnapshotEntry} from './publication.js' */
 /** @import {Visit} from './start.js' */
 /** @import {PublicationStatus, SnapshotStatus} from './status.js' */
+import {fetchChecked} from './checked.js';
 import {blocksAhead, isBehind} from './epochs.js';
 import {installSnapshot} from './install.js';
 import {checkLocal} from './local.js';
@@ -135,7 +136,9 @@ async function install(visit, look, bundle, held) {
 
 	const whole = await takeFirst(offers(), hosts, async (offer, how) => {
 		if (offer.withdrawn) throw Refusal.of(asWithdrawn(offer.entry));
-		return installSnapshot(installOf(visit, bundle, offer, how));
+		if (!site.keys || options.store.hidesUncommitted) return installSnapshot(installOf(visit, bundle, offer, how));
+		const body = await fetchChecked(offer, 'snapshot', how);
+		return installSnapshot(installOf(visit, bundle, offer, {...how, fetch: async () => new Response(body)}));
 	});
 	const {taken} = whole;
 	const attempts = [...patched.attempts, ...whole.attempts];
@@ -166,6 +169,8 @@ async function* patchOffers(offers, local, {store, replaceLocal}) {
 		if (offer.withdrawn || tried.has(offer.index)) continue;
 		tried.add(offer.index);
 		wanted ??= offer.entry.contentHash;
+		// One key answers for all of a store's rows, so that they go when that key is dropped.
+		if (offer.line.signer && offer.line.signer !== held.line?.signer) continue;
 		const patches = offer.entry.contentHash === wanted ? patchesFrom(held, offer) : [];
 		if (patches.length > 0) yield {...offer, location: patches[patches.length - 1].location, held, patches};
 	}

@@ -10,6 +10,7 @@ import {loadBundle} from './bundle.js';
 import {abortedWith} from './download.js';
 import {Feed} from './feed.js';
 import {identifyStream} from './identity.js';
+import {parseKeys} from './keys.js';
 import {checkLocal, describeLocal, ofSubject, recallLocal} from './local.js';
 import {Look} from './look.js';
 import {generationOf, seedOf} from './manifest.js';
@@ -22,6 +23,7 @@ import {settleSnapshot} from './start-snapshot.js';
 /**
  * @typedef {object} App
  * @property {string | string[]} locations of publication.json. All are asked, and the earlier are preferred
+ * @property {string[]} [keys] public keys, as `efgit keygen` prints them. Only what one of them has signed is believed
  * @property {Source} source
  * @property {StreamConfig} [streamConfig]
  * @property {string} bundle the location of the very file that the publisher folded with
@@ -80,6 +82,7 @@ export function start(options) {
  * @param {App} app
  */
 export function checkOptions(app) {
+	parseKeys(app.keys);
 	const seed = seedRulesOf(app);
 	if (seed) {
 		checkPin(seed);
@@ -102,7 +105,7 @@ export function newVisit(options, stream) {
 	const status = new Feed(
 		/** @type {Status} */ ({phase: 'starting', stream: stream.digest, publication: {status: 'reading'}}),
 	);
-	return {options, stream, status, site: new Site(options.locations, options)};
+	return {options, stream, status, site: new Site(options.locations, options, options.keys)};
 }
 
 /**
@@ -117,7 +120,8 @@ export async function runSteps(visit, loaded) {
 	const seedLook = seed ? new Look(site, seedOf(stream.digest), store) : undefined;
 
 	// The local state is described first, since that needs no answer from the publication's host.
-	status.update({local: describeLocal(await store.installed(), {stream: stream.digest}), bundle: {status: 'loading'}});
+	const local = describeLocal(await store.installed(), {stream: stream.digest}, site.keys);
+	status.update({local, bundle: {status: 'loading'}});
 	const bundle = await tryLoading(visit, loaded);
 	const look = bundle && (await lookUp(visit, bundle));
 
@@ -155,9 +159,15 @@ async function lookUp(visit, {identity: processor}) {
 	const {options, stream, status, site} = visit;
 	const subject = generationOf(stream.digest, processor);
 	const look = new Look(site, subject, options.store);
-	await options.store.select?.({scope: look.scope, stream: stream.digest, processor, locations: site.urls});
+	await options.store.select?.({
+		scope: look.scope,
+		stream: stream.digest,
+		processor,
+		locations: site.urls,
+		keys: site.keys,
+	});
 	const {installed, local} = await recallLocal(visit, subject);
 	status.update({local});
-	await look.decide({held: ofSubject(installed, subject)});
+	await look.decide({held: ofSubject(installed, subject, site.keys)});
 	return look;
 }

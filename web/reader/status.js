@@ -21,9 +21,11 @@
 
 /**
  * What the store's rows are to this app. They are unconfirmed until the bundle has loaded.
+ * They are unsigned if the app has keys, and none of those signed for them.
  * Usable rows are checked once it is known that they are not withdrawn; a reason says why the ledger could not tell.
  * @typedef {{status: 'empty'}
  *   | {status: 'unconfirmed'}
+ *   | {status: 'unsigned'}
  *   | {status: 'other-generation', stream: string, processor: string}
  *   | ({status: 'usable', at: number, checked: boolean} & Partial<Refused>)
  *   | ({status: 'withdrawn'} & Refused)} LocalStatus

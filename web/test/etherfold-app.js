@@ -9,7 +9,7 @@ export function run(options) {
 	globalThis.worker = new Worker(import.meta.url, {type: 'module'});
 	worker.postMessage(options);
 	return new Promise((resolve, reject) => {
-		worker.onmessage = ({data}) => (data.failure ? reject(new Error(data.failure)) : resolve(data));
+		worker.onmessage = ({data}) => (data.thrown ? reject(new Error(data.thrown)) : resolve(data));
 		worker.onerror = ({message}) => reject(new Error(message));
 	});
 }
@@ -18,10 +18,10 @@ export async function databases() {
 	return (await indexedDB.databases()).map(({name}) => name);
 }
 
-async function index({locations, bundle, source, streamConfig}) {
+async function index({locations, keys, bundle, source, streamConfig}) {
 	bePatient();
-	const site = await connect({locations, bundle, source, streamConfig});
-	return hostIndexer({
+	const site = await connect({locations, keys, bundle, source, streamConfig});
+	const indexed = await hostIndexer({
 		processorBundle: {url: bundle},
 		source,
 		config: {stream: streamConfig},
@@ -29,8 +29,9 @@ async function index({locations, bundle, source, streamConfig}) {
 		keepStream: await createStore(await site.streamDatabaseName('app')),
 		...stateFactoriesFrom({open: async () => createStore(await site.databaseName('app')), fetch: site.fetch}),
 	});
+	return {...indexed, failure: (await site.failure())?.reason};
 }
 
 if (!globalThis.document) {
-	globalThis.onmessage = async ({data}) => postMessage(await index(data).catch((error) => ({failure: String(error)})));
+	globalThis.onmessage = async ({data}) => postMessage(await index(data).catch((error) => ({thrown: String(error)})));
 }
