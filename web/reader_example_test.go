@@ -21,9 +21,7 @@ const example = "../examples/leaderboard"
 func TestTheManualShowsTheExample(t *testing.T) {
 	t.Parallel()
 	lines := string(must(os.ReadFile(example + "/state.js")))
-	// The manual may begin with an app that has no keys.
-	withoutKeys := func(text string) string { return regexp.MustCompile(`(?m)^  keys: .*\n`).ReplaceAllString(text, "") }
-	if !strings.Contains(withoutKeys(string(must(os.ReadFile("../docs/app.md")))), "```js\n"+withoutKeys(lines)+"```") {
+	if !strings.Contains(string(must(os.ReadFile("../docs/app.md"))), "```js\n"+lines+"```") {
 		t.Error("docs/app.md does not have the example's state.js")
 	}
 	snippet := string(must(os.ReadFile("page/snippet.js")))
