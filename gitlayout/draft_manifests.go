@@ -21,7 +21,11 @@ import (
 
 // Manifest reads the manifest of a generation or a stream. One that is missing or not valid says nothing.
 func (t *Tip) Manifest(ctx context.Context, preview, key string) (index.Manifest, error) {
-	m, err := verify.ReadManifest(ctx, t.Site(preview), key, t.Branch.Options.Limits)
+	return manifestOf(ctx, t.Site(preview), key, t.Branch.Options.Limits)
+}
+
+func manifestOf(ctx context.Context, site index.Source, key string, limits format.Limits) (index.Manifest, error) {
+	m, err := verify.ReadManifest(ctx, site, key, limits)
 	if errors.Is(err, fs.ErrNotExist) || format.Reason(err) != "" {
 		return index.Manifest{}, nil
 	}

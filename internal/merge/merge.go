@@ -134,7 +134,8 @@ func (m *merger) addFiles(state publication.State) error {
 		}
 	}
 	for _, key := range m.Offer.Keys() {
-		if body, wasMade := m.made[key]; wasMade && body.entry.Body() == state.Line(key).Entry.Body() {
+		body, entry := m.made[key], state.Line(key).Entry
+		if entry.Exists() && body.entry.Body() == entry.Body() && body.entry.ContentHash() == entry.ContentHash() {
 			m.add(body.file, body.placed)
 			m.result.Made = append(m.result.Made, body.entry)
 		}

@@ -177,5 +177,5 @@ func (s *State) setEpoch(key string, epoch int64) {
 
 // startEpoch uses the real time, so that the later act also wins where two copies have lost touch.
 func (s *State) startEpoch(key string, act Act) {
-	s.setEpoch(key, max(s.Line(key).Epoch+1, act.RealTime.Unix()))
+	s.setEpoch(key, act.NextEpoch(s.Line(key).Epoch))
 }
