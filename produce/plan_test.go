@@ -100,6 +100,7 @@ func TestAStoredBundleThatGivesNoDeclarations(t *testing.T) {
 }
 
 func TestFinalityIsWorkedOut(t *testing.T) {
+	skipIfShort(t)
 	const filter = `"parse":{"filters":[{"event":"Fed","match":[["0x01"]]}]}`
 	for _, c := range []struct {
 		folded, given string

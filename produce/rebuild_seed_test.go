@@ -161,7 +161,8 @@ func TestOnlyASiteThatWasReadHasNoSeed(t *testing.T) {
 	sample, _ := newSample(t, 1)
 	document := seedOfSample(t, sample.Path)
 	withdraw := func(site seedSite, e index.Seed, contentHashes ...string) {
-		site[layout.LedgerName], site[layout.WithdrawnName] = ledgertest.Withdrawing(e.Stream, e.Coverage.ToBlock, contentHashes...)
+		ledgerText, withdrawals := ledgertest.Withdrawing(e.Stream, e.Coverage.ToBlock, contentHashes...)
+		site[layout.LedgerName], site[layout.WithdrawnName] = ledgerText, withdrawals
 	}
 	other := format.ContentHash(make([]byte, sha256.Size))
 	const failed = format.Unexplained

@@ -55,7 +55,8 @@ func seedEntry(t *testing.T, plan *Plan) (index.Entry, *oneBody) {
 	file, _, err := offer.Make(t.Context())
 	check(t, err)
 	offer.Entry.Body, offer.Entry.ContentHash = file.Path, bodyOf(file).ContentHash
-	return index.Entry{Key: offer.Entry.Stream, IsSeed: true, Seed: offer.Entry, Digest: file.Digest}, &oneBody{file: file}
+	entry := index.Entry{Key: offer.Entry.Stream, IsSeed: true, Seed: offer.Entry, Digest: file.Digest}
+	return entry, &oneBody{file: file}
 }
 
 func withoutDigest(entry index.Entry) index.Entry {

@@ -47,7 +47,8 @@ func (f *Finder) warnIfWithdrawn(ctx context.Context, s Snapshot, r index.Revisi
 	}
 	withdrawn, err := l.State(ctx, nil).IsWithdrawn(r)
 	if withdrawn {
-		f.Warn(format.Warning{Reason: index.Withdrawn, Message: "the snapshot of " + s.Name + " has been withdrawn as wrong"})
+		message := "the snapshot of " + s.Name + " has been withdrawn as wrong"
+		f.Warn(format.Warning{Reason: index.Withdrawn, Message: message})
 	}
 	return err
 }
