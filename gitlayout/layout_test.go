@@ -20,7 +20,7 @@ import (
 var samples = map[int]int{
 	1: 10,
 	2: 8,
-	3: 8,
+	3: 7,
 }
 
 func withSample(t *testing.T, layout int) *world.World {
