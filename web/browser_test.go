@@ -56,9 +56,25 @@ func drop(tab chromium.Tab, file string) {
 	}
 }
 
+// All of the page's tests share one browser, since starting it costs more than most of them do.
 func TestPageInChromium(t *testing.T) {
 	t.Parallel()
-	tab := chromium.Launch(t)
+	first := chromium.Launch(t)
+	for name, test := range map[string]func(*testing.T, chromium.Tab){
+		"directories":   testDirectories,
+		"production":    testProductionsPage,
+		"previews":      testPreviewsPage,
+		"timeline":      testTimeline,
+		"views":         testViews,
+		"place":         testVisitorsPlace,
+		"screens":       testEveryScreen,
+		"narrow screen": testLongNamesOnANarrowScreen,
+	} {
+		t.Run(name, func(t *testing.T) { test(t, first.Private(t)) })
+	}
+}
+
+func testDirectories(t *testing.T, tab chromium.Tab) {
 	for name, test := range map[string]func(*testing.T, chromium.Tab, *site){
 		"generations, rows and builds": testGenerations,
 		"a long timeline":              testLongTimeline,

@@ -150,10 +150,9 @@ func (p *pages) rollBack(generation, commit, note string) {
 
 func (p *pages) release(generation string) { p.rollBack(generation, "", "") }
 
-// runAll runs tests in one browser, each on a branch of its own.
-func runAll(t *testing.T, tests map[string]func(*testing.T, chromium.Tab, *pages)) {
+// runAll runs tests in one tab, each on a branch of its own.
+func runAll(t *testing.T, tab chromium.Tab, tests map[string]func(*testing.T, chromium.Tab, *pages)) {
 	t.Helper()
-	tab := chromium.Launch(t)
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) { test(t, tab.In(t), newPages(t)) })
 	}

@@ -10,9 +10,8 @@ import (
 	"github.com/efgit/efgit/testrepos"
 )
 
-func TestThePageKeepsItsVisitorsPlaceInChromium(t *testing.T) {
-	t.Parallel()
-	runAll(t, map[string]func(*testing.T, chromium.Tab, *pages){
+func testVisitorsPlace(t *testing.T, tab chromium.Tab) {
+	runAll(t, tab, map[string]func(*testing.T, chromium.Tab, *pages){
 		"news changes nothing":          testNewsChangesNothing,
 		"a reload, a link and Back":     testScrollAndTimeline,
 		"a preview's entity and page":   testPreviewsView,

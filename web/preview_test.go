@@ -22,9 +22,8 @@ import (
 	"github.com/efgit/efgit/testrepos"
 )
 
-func TestAPreviewsPageInChromium(t *testing.T) {
-	t.Parallel()
-	runAll(t, map[string]func(*testing.T, chromium.Tab, *pages){
+func testPreviewsPage(t *testing.T, tab chromium.Tab) {
+	runAll(t, tab, map[string]func(*testing.T, chromium.Tab, *pages){
 		"it opens on the latest push":         testLatestPush,
 		"a return to an older bundle":         testOlderBundle,
 		"production moves on":                 testProductionMovesOn,

@@ -17,9 +17,8 @@ import (
 	"github.com/efgit/efgit/internal/testkit/chromium"
 )
 
-func TestProductionsPageInChromium(t *testing.T) {
-	t.Parallel()
-	runAll(t, map[string]func(*testing.T, chromium.Tab, *pages){
+func testProductionsPage(t *testing.T, tab chromium.Tab) {
+	runAll(t, tab, map[string]func(*testing.T, chromium.Tab, *pages){
 		"a rollback":                       testRollback,
 		"open over a publish and a prune":  testLeftOpen,
 		"answers that a publish outdates":  testOutdatedAnswers,

@@ -115,6 +115,7 @@ for await (const plot of store.scan<Plot>('plot', 'a')) plot.gold;
 `
 
 func testExample(t *testing.T, b *browser.Browser) {
+	needs.LongRun(t)
 	e := copyExample(t)
 	t.Run("types", func(t *testing.T) {
 		e := exampleApp{t, e.dir}

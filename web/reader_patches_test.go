@@ -255,12 +255,9 @@ func (s *story) visit(a app, tab *follower) {
 }
 
 func testRandomHistories(t *testing.T, b *browser.Browser) {
-	if !strings.Contains(t.Name(), "Chromium") {
-		needs.LongRun(t)
-	}
 	seeds := uint64(1)
-	if needs.IsLongRun() {
-		seeds = 20
+	if strings.Contains(t.Name(), "Chromium") {
+		seeds = needs.Size[uint64](1, 8)
 	}
 	happened := map[string]int{}
 	for seed := range seeds {

@@ -2,6 +2,8 @@ package web_test
 
 import (
 	"testing"
+
+	"github.com/efgit/efgit/internal/testkit/needs"
 )
 
 func (f firstVisits) testStore(t *testing.T) {
@@ -10,7 +12,8 @@ func (f firstVisits) testStore(t *testing.T) {
 	f.run(t, "two writers that take no lock", func(a app) { a.checkStore("keepsTwoWritersApart", nil) })
 	f.run(t, "rows that are long unused", func(a app) { a.checkStore("dropsWhatIsLongUnused", nil) })
 
-	for _, stop := range []string{"stopWhileStaging", "stopWhileCommitting"} {
+	stops := []string{"stopWhileCommitting", "stopWhileStaging"}
+	for _, stop := range needs.Size(stops[:1], stops) {
 		f.run(t, "a closed tab/"+stop, func(a app) {
 			a.checkStore("fill", options{})
 			a.checkStore(stop, nil)

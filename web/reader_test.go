@@ -14,6 +14,7 @@ import (
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/testkit/browser"
+	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/internal/tool/statichost"
 	"github.com/efgit/efgit/testrepos"
 )
@@ -142,6 +143,7 @@ func (f firstVisits) testHosts(t *testing.T) {
 }
 
 func (f firstVisits) testBadBodies(t *testing.T) {
+	needs.LongRun(t) // the quick suite has them in test/start.test.js
 	missing := func(w http.ResponseWriter, _ []byte) { w.WriteHeader(http.StatusNotFound) }
 	truncated := func(w http.ResponseWriter, body []byte) { _, _ = w.Write(body[:len(body)-200]) }
 	changed := func(w http.ResponseWriter, body []byte) { _, _ = w.Write(tampered(body)) }
@@ -233,6 +235,7 @@ func (f firstVisits) testSeeds(t *testing.T) {
 
 // testPage is a short visit. The page's own tests need Chromium's keyboard and mouse.
 func (f firstVisits) testPage(t *testing.T) {
+	needs.LongRun(t)
 	const awaitText = `async (selector, text) => {
 		const shown = () => document.querySelector(selector)?.textContent ?? '';
 		for (const deadline = Date.now() + 60_000; !shown().includes(text); ) {

@@ -10,6 +10,7 @@ import (
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/testkit/browser"
+	"github.com/efgit/efgit/internal/testkit/needs"
 )
 
 // A laterVisit begins with a branch that has one publication, and an app that has not started yet.
@@ -20,34 +21,44 @@ type laterVisit struct {
 }
 
 func testLaterVisits(t *testing.T, b *browser.Browser) {
-	for name, test := range map[string]func(laterVisit){
+	visitAgain(t, b, map[string]func(laterVisit){
 		"a new build, within ten minutes":           laterVisit.newBuild,
-		"replaceLocal after a rollback":             laterVisit.replaceLocalAfterRollback,
-		"newer publications":                        laterVisit.newerPublications,
-		"a new build that has no entry":             laterVisit.newBuildWithoutEntry,
 		"two tabs at once":                          laterVisit.twoTabs,
 		"a tab that closes during its turn":         laterVisit.closedDuringItsTurn,
-		"a first location that hangs, and offline":  laterVisit.hangingLocation,
 		"a steady floor":                            laterVisit.steadyFloor,
 		"withdrawn by a rollback":                   laterVisit.rolledBack,
-		"withdrawn by a correction":                 laterVisit.corrected,
 		"withdrawn since version 1":                 laterVisit.rolledBackSinceVersion1,
 		"withdrawn, but not the state of version 1": laterVisit.goodSinceVersion1,
-		"withdrawn, and named by a preview":         laterVisit.withdrawnFromAPreview,
-		"a stale mirror":                            laterVisit.staleMirror,
-		"a restarted chain":                         laterVisit.restartedChain,
 		"a cache-first service worker":              func(v laterVisit) { v.behindACacheFirstWorker(false) },
 		"a service worker that ignores the query":   func(v laterVisit) { v.behindACacheFirstWorker(true) },
 		"production and previews on one origin":     laterVisit.productionAndPreviews,
 		"back to an earlier build":                  laterVisit.backToAnEarlierBuild,
 		"the storage is taken away":                 laterVisit.storageTakenAway,
 		"watching in two tabs":                      laterVisit.watchingInTwoTabs,
-		"at random":                                 laterVisit.atRandom,
 		"etherfold in two tabs":                     laterVisit.etherfoldInTwoTabs,
 		"etherfold with keys":                       laterVisit.etherfoldWithKeys,
 		"etherfold with bad bodies":                 laterVisit.etherfoldWithBadBodies,
 		"withdrawn since version 2":                 laterVisit.rolledBackSinceVersion2,
-	} {
+	})
+	// The quick suite has these rules in test/*.test.js, on a store in memory.
+	t.Run("as in Node.js", func(t *testing.T) {
+		needs.LongRun(t)
+		visitAgain(t, b, map[string]func(laterVisit){
+			"replaceLocal after a rollback":            laterVisit.replaceLocalAfterRollback,
+			"newer publications":                       laterVisit.newerPublications,
+			"a new build that has no entry":            laterVisit.newBuildWithoutEntry,
+			"a first location that hangs, and offline": laterVisit.hangingLocation,
+			"withdrawn by a correction":                laterVisit.corrected,
+			"withdrawn, and named by a preview":        laterVisit.withdrawnFromAPreview,
+			"a stale mirror":                           laterVisit.staleMirror,
+			"a restarted chain":                        laterVisit.restartedChain,
+			"at random":                                laterVisit.atRandom,
+		})
+	})
+}
+
+func visitAgain(t *testing.T, b *browser.Browser, tests map[string]func(laterVisit)) {
+	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			branch := newPagesBranch(t, b)
 			branch.site.game.Stream, branch.site.options.Seed = true, true

@@ -42,10 +42,9 @@ func publishAStory(p *pages) database {
 	return db
 }
 
-// TestThePageSuitsEveryScreen also takes the pictures from which docs/page.png is cut.
-func TestThePageSuitsEveryScreen(t *testing.T) {
-	t.Parallel()
-	tab, p := chromium.Launch(t), newPages(t)
+// testEveryScreen also takes the pictures from which docs/page.png is cut.
+func testEveryScreen(t *testing.T, tab chromium.Tab) {
+	p := newPages(t)
 	axe := string(must(os.ReadFile(needs.Path(t, "web/node_modules/axe-core/axe.min.js"))))
 	previewed := publishAStory(p)
 
@@ -64,7 +63,10 @@ func TestThePageSuitsEveryScreen(t *testing.T) {
 				media := emulation.SetEmulatedMediaParams{Features: features}
 				must(chromedp.Call(tab, emulation.SetEmulatedMedia, media))
 				inks[chromium.Call[string](tab, `() => getComputedStyle(document.body).color`)] = true
-				lookAt(t, tab, fmt.Sprintf("%s-%d-%s", name, width, scheme))
+				// The quick suite looks at each width and each scheme, and the long run at every pair.
+				if (width == 320) == (scheme == "dark") || needs.IsLongRun() || *screenshots != "" {
+					lookAt(t, tab, fmt.Sprintf("%s-%d-%s", name, width, scheme))
+				}
 			}
 			if len(inks) != 2 {
 				t.Errorf("light and dark have the text colours %v", inks)
@@ -73,9 +75,8 @@ func TestThePageSuitsEveryScreen(t *testing.T) {
 	}
 }
 
-func TestLongNamesAndNumbersFitANarrowScreen(t *testing.T) {
-	t.Parallel()
-	tab, p := chromium.Launch(t), newPages(t)
+func testLongNamesOnANarrowScreen(t *testing.T, tab chromium.Tab) {
+	p := newPages(t)
 	p.publish(p.pets("he stayed", "calm"))
 	p.preview(p.pets("he left", "calm", "glad"))
 	tab.Visit(p.url + previewPath)

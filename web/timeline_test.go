@@ -21,9 +21,8 @@ import (
 	"github.com/efgit/efgit/produce"
 )
 
-func TestTheTimelineInChromium(t *testing.T) {
-	t.Parallel()
-	runAll(t, map[string]func(*testing.T, chromium.Tab, *pages){
+func testTimeline(t *testing.T, tab chromium.Tab) {
+	runAll(t, tab, map[string]func(*testing.T, chromium.Tab, *pages){
 		"a promotion and a copy":      testLateArrivals,
 		"a page after a release":      testPageAfterRelease,
 		"corrections":                 testCorrections,

@@ -16,9 +16,8 @@ import (
 	"github.com/efgit/efgit/internal/testkit/chromium"
 )
 
-func TestViewsInChromium(t *testing.T) {
-	t.Parallel()
-	runAll(t, map[string]func(*testing.T, chromium.Tab, *pages){
+func testViews(t *testing.T, tab chromium.Tab) {
+	runAll(t, tab, map[string]func(*testing.T, chromium.Tab, *pages){
 		"the address keeps the view":      testAddress,
 		"a view is drawn whole":           testViewIsDrawnWhole,
 		"a search does not come late":     testSearchDoesNotComeLate,

@@ -10,6 +10,7 @@ import (
 )
 
 func TestCompletion(t *testing.T) {
+	t.Parallel()
 	// Each program loads the script, then does what its shell does on a tab at the end of $LINE.
 	programs := map[string]string{
 		"bash": `eval "$(efgit completion bash)"

@@ -13,6 +13,7 @@ import (
 )
 
 func TestTheDemosSuggestionsRun(t *testing.T) {
+	t.Parallel()
 	shell, cmd := needs.Program(t, "sh"), efgit("demo", "it's a demo", "--json")
 	cmd.Dir = t.TempDir()
 	out, err := cmd.Output()
@@ -32,6 +33,7 @@ func TestTheDemosSuggestionsRun(t *testing.T) {
 }
 
 func TestTheDemoEndsByServingItsPage(t *testing.T) {
+	t.Parallel()
 	cmd := efgit("demo", "--serve")
 	cmd.Dir = t.TempDir()
 	stdout, err := cmd.StdoutPipe()

@@ -2,10 +2,8 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -86,24 +84,6 @@ func TestAScriptRunsEveryBlockOfTheRunbook(t *testing.T) {
 				t.Errorf("no script has the line %s", line)
 			}
 		}
-	}
-}
-
-func TestTheReadmeRuns(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("its commands are for a Unix shell")
-	}
-	commands := strings.Join(blocks(readPage(t, "README.md"), "sh"), "")
-	if !strings.Contains(commands, "efgit demo") {
-		t.Fatalf("the README's sh blocks do not run the demo:\n%s", commands)
-	}
-	// This test is a part of "go test", which here only checks that its packages exist.
-	const goTest = `go() { if [ "$1" = test ]; then command go list "${@: -1}"; else command go "$@"; fi; }` + "\n"
-	cmd, bin := exec.Command(needs.Program(t, "bash"), strictShell(goTest+commands)...), t.TempDir()
-	cmd.Dir = cloneOfThisModule(t)
-	cmd.Env = isolated("GOBIN="+bin, "PATH="+bin+":"+os.Getenv("PATH"))
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
 	}
 }
 

@@ -27,11 +27,7 @@ func faultRunSize(t *testing.T) (publications int, seed uint64) {
 		}
 		return n
 	}
-	publications = 24
-	if needs.IsLongRun() {
-		publications = 1000
-	}
-	return number("EFGIT_TEST_PUBLISHES", publications), uint64(number("EFGIT_TEST_SEED", 1))
+	return number("EFGIT_TEST_PUBLISHES", needs.Size(24, 1000)), uint64(number("EFGIT_TEST_SEED", 1))
 }
 
 // Writers publish, roll back and prune, and are killed at it. They reach one repository through a

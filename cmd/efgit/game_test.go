@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/testrepos"
 	"github.com/efgit/efgit/testrepos/githost"
 	"github.com/efgit/efgit/testrepos/mkdb"
@@ -36,6 +37,7 @@ func succeeds(t *testing.T, args ...string) string {
 }
 
 func TestTheRealGameIsPublishedAndReadBack(t *testing.T) {
+	t.Parallel()
 	db := mkdb.Stratagems(t)
 	onDiskAndOverHTTP(t, func(t *testing.T, dir, location string) {
 		succeeds(t, "publish", "--db", db, "--repo", location)
@@ -59,10 +61,11 @@ func TestTheRealGameIsPublishedAndReadBack(t *testing.T) {
 	})
 }
 
-func TestSixteenGenerationsArePublishedAtOnce(t *testing.T) {
+func TestManyGenerationsArePublishedAtOnce(t *testing.T) {
+	t.Parallel()
 	var databases []string
 	var want []landing
-	for version := range 16 {
+	for version := range needs.Size(4, 16) {
 		sample := testrepos.Sample{Path: filepath.Join(t.TempDir(), "game.db"), Version: version + 1}
 		folded, err := sample.FoldTo(1)
 		noError(t, err)
@@ -75,10 +78,8 @@ func TestSixteenGenerationsArePublishedAtOnce(t *testing.T) {
 		}
 		processes.Wait()
 		checkBranch(t, dir, want, nil)
-		if entries := strings.Count(
-			gitIn(t, dir, "show", "gh-pages:publication.json"),
-			`"contentHash"`,
-		); entries != 16 {
+		entries := strings.Count(gitIn(t, dir, "show", "gh-pages:publication.json"), `"contentHash"`)
+		if entries != len(databases) {
 			t.Errorf("the index has %d entries", entries)
 		}
 	})

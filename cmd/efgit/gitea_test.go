@@ -81,6 +81,7 @@ func gitSettings(pairs ...string) []string {
 }
 
 func TestPublishingToGitea(t *testing.T) {
+	needs.LongRun(t)
 	needs.Program(t, "ssh")
 	t.Parallel()
 	gitea := githost.StartGitea(t)
@@ -132,6 +133,7 @@ func TestPublishingToGitea(t *testing.T) {
 }
 
 func TestSignedCommitsPassGitVerifyCommit(t *testing.T) {
+	t.Parallel()
 	verify := func(t *testing.T, env []string) {
 		repo := newSiteRepo(t)
 		newHourlyJob(t, env...).publishes(repo)

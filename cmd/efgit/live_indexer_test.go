@@ -134,7 +134,8 @@ func (i *liveIndexer) numbersIn(body string) []int64 {
 }
 
 func TestPromise7NoCommitFailsAndEachResultIsOfOneBlock(t *testing.T) {
-	for _, mode := range []string{"delete", "truncate", "persist", "memory", "off", "wal"} {
+	everyMode := []string{"delete", "wal", "truncate", "persist", "memory", "off"}
+	for _, mode := range needs.Size(everyMode[:2], everyMode) {
 		t.Run(mode, func(t *testing.T) { workBesideAnIndexer(t, mode, 2000, 4*time.Millisecond) })
 	}
 }

@@ -101,7 +101,8 @@ func killAmidWrite(cmd *exec.Cmd, dir string, dice *rand.Rand) (acknowledged boo
 }
 
 func TestOutSurvivesConcurrentWritersAndKills(t *testing.T) {
-	const writers, hours = 6, 15
+	t.Parallel()
+	writers, hours := needs.Size(3, 6), needs.Size(8, 15)
 	out := filepath.Join(t.TempDir(), "site")
 	var killed atomic.Int32
 	var acknowledged sync.Map
@@ -159,6 +160,7 @@ func TestOutSurvivesConcurrentWritersAndKills(t *testing.T) {
 
 // A limit on the size of files fails a write part-way, as a full disk does, and needs no privilege.
 func TestOutSurvivesAFullDisk(t *testing.T) {
+	t.Parallel()
 	shell, out := needs.Program(t, "sh"), t.TempDir()
 	sample := testrepos.Sample{Path: filepath.Join(t.TempDir(), "game.db")}
 	if _, err := sample.FoldTo(1); err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/testkit/chromium"
 	"github.com/efgit/efgit/internal/testkit/forgetest"
+	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/testrepos"
 	"github.com/efgit/efgit/verify"
 )
@@ -39,7 +40,7 @@ type pullRequest struct {
 func TestTheCommentDiffAndThePageAgree(t *testing.T) {
 	t.Parallel()
 	tab := chromium.Launch(t)
-	for seed := range uint64(2) {
+	for seed := range needs.Size[uint64](1, 2) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			p := newPullRequest(t, seed)
 			site, end, err := startServe("--repo", filepath.Join(p.dir, "site.git"))
@@ -48,9 +49,9 @@ func TestTheCommentDiffAndThePageAgree(t *testing.T) {
 
 			p.publish()
 			p.push()
-			// Each kind of step comes at least twice, in an order that the seed decides.
+			// Each kind of step comes once, or twice in a long run, in an order that the seed decides.
 			steps := []func(){p.push, p.revert, p.publish, p.release, p.rollBack}
-			for _, i := range p.dice.Perm(2 * len(steps)) {
+			for _, i := range p.dice.Perm(needs.Size(1, 2) * len(steps)) {
 				steps[i%len(steps)]()
 				p.compareAnswers(tab.In(t), site)
 			}

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/testrepos"
 	"github.com/efgit/efgit/testrepos/githost"
 )
@@ -54,6 +55,7 @@ type giteaProject struct {
 const giteaCode = "/repos/owner/code"
 
 func newGiteaProject(t *testing.T) *giteaProject {
+	needs.LongRun(t)
 	g := githost.StartGitea(t)
 	repository := map[string]any{"name": "code", "private": true, "auto_init": true, "default_branch": "main"}
 	g.Admin.Call(http.MethodPost, "/user/repos", repository, nil)

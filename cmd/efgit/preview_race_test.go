@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/testrepos"
 	"github.com/efgit/efgit/testrepos/githost"
 )
@@ -20,7 +21,8 @@ import (
 // Preview 1 has production's own generation, so it names production's bodies as prune comes for them.
 func TestPreviewsRacingProductionAndPruneLoseNothing(t *testing.T) {
 	t.Parallel()
-	const rounds, previews = 6, 3
+	const previews = 3
+	rounds := needs.Size(2, 6)
 	dir := t.TempDir()
 	repo := filepath.Join(dir, "site.git")
 	if err := testrepos.NewBare(repo); err != nil {

@@ -57,15 +57,31 @@ func runsDemo(t *testing.T, binary, clone string) {
 	output(t, dir, binary, "verify", "--repo", repos[0])
 }
 
-func TestInstalledFromAGitURL(t *testing.T) {
+// Go compiles the module again for each new folder, so one clone serves both the README and the installation.
+func TestTheReadmeRunsAndInstallsFromAGitURL(t *testing.T) {
+	needs.LongRun(t)
+	if runtime.GOOS == "windows" {
+		t.Skip("its commands are for a Unix shell")
+	}
+	t.Parallel()
+	commands := strings.Join(blocks(readPage(t, "README.md"), "sh"), "")
+	if !strings.Contains(commands, "efgit demo") {
+		t.Fatalf("the README's sh blocks do not run the demo:\n%s", commands)
+	}
+	// This test is a part of "go test", which here only checks that its packages exist.
+	const goTest = `go() { if [ "$1" = test ]; then command go list "${@: -1}"; else command go "$@"; fi; }` + "\n"
 	clone, bin := cloneOfThisModule(t), t.TempDir()
-	t.Setenv("GOBIN", bin)
-	output(t, clone, "go", "install", "./cmd/efgit")
+	cmd := exec.Command(needs.Program(t, "bash"), strictShell(goTest+commands+"go install ./cmd/efgit\n")...)
+	cmd.Dir, cmd.Env = clone, isolated("GOBIN="+bin, "PATH="+bin+":"+os.Getenv("PATH"))
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
 	runsDemo(t, filepath.Join(bin, "efgit"), clone)
 }
 
 func TestSnapshotRelease(t *testing.T) {
 	needs.LongRun(t)
+	t.Parallel()
 	goreleaser, tar := needs.Program(t, "goreleaser"), needs.Program(t, "tar")
 	clone, unpacked := cloneOfThisModule(t), t.TempDir()
 	// goreleaser only reads the remote's name.

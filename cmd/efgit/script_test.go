@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +22,12 @@ import (
 var update = flag.Bool("update", false, "rewrite the expected files of the scripts")
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"efgit": main, "etherfold": etherfold.Main})
+	// The tests start efgit over a thousand times, and most of those runs are too short to need a collection.
+	shortRun := func() {
+		debug.SetGCPercent(800)
+		main()
+	}
+	testscript.Main(m, map[string]func(){"efgit": shortRun, "etherfold": etherfold.Main})
 }
 
 // scriptCommands are the commands that scripts have beside testscript's own. Other test files add theirs.
@@ -31,6 +37,7 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args [
 }
 
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata",
 		Cmds:          scriptCommands,

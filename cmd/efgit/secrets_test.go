@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/testrepos"
 	"github.com/efgit/efgit/testrepos/githost"
 )
@@ -30,6 +31,7 @@ func spyOn(t *testing.T, log string, programs ...string) string {
 }
 
 func TestNoSecretShowsInOutputCommitsOrArguments(t *testing.T) {
+	t.Parallel()
 	const token, databaseToken = "s3cret-of-the-git-host-0123456789", "s3cret-of-the-database-0123456789"
 	basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
 	repo, dir := newSiteRepo(t), t.TempDir()
@@ -57,7 +59,7 @@ func TestNoSecretShowsInOutputCommitsOrArguments(t *testing.T) {
 	signing := []string{"commit.gpgSign", "true", "gpg.format", "ssh", "user.signingKey", key}
 
 	var seen strings.Builder
-	for _, way := range []struct {
+	for i, way := range []struct {
 		base          string
 		env, settings []string
 	}{
@@ -84,7 +86,8 @@ func TestNoSecretShowsInOutputCommitsOrArguments(t *testing.T) {
 		run(exitDone, "publish", "--repo", way.base+"/site.git", "--json")
 		run(exitDone, "status", "--repo", way.base+"/site.git")
 		run(exitUsage, "log", way.base+"/site.git")
-		for _, status := range []string{"401", "403", "404", "500"} {
+		statuses := []string{"401", "403", "404", "500"}
+		for _, status := range needs.Size([]string{statuses[i%len(statuses)]}, statuses) {
 			run(exitFailed, "publish", "--repo", way.base+"/"+status+"/site.git", "--json", "--retry-for", "0s")
 		}
 	}

@@ -4,16 +4,19 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/mod/sumdb/note"
 
+	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/testrepos"
 )
 
@@ -173,8 +176,14 @@ func (s *signedSite) signedText() string {
 func TestNoLaterRunSignsAForgery(t *testing.T) {
 	t.Parallel()
 	publish, correct := []string{"publish", "--db", "game.db"}, []string{"publish", "--db", "game.db", "--correct"}
-	for name, f := range forgeries {
-		for i, next := range []string{"the same database", "a later database", "a rollback", "a correction"} {
+	nextRuns := []string{"the same database", "a later database", "a rollback", "a correction"}
+	for n, name := range slices.Sorted(maps.Keys(forgeries)) {
+		f := forgeries[name]
+		for i, next := range nextRuns {
+			// The quick suite has each forgery and each next run, and the long run has every pair.
+			if i != n%len(nextRuns) && !needs.IsLongRun() {
+				continue
+			}
 			thorough := i%2 != len(name)%2
 			t.Run(fmt.Sprint(name, ", then ", next, ", thorough ", thorough), func(t *testing.T) {
 				t.Parallel()

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/efgit/efgit/internal/testkit/chromium"
+	"github.com/efgit/efgit/internal/testkit/needs"
 )
 
 // A driver controls one browser, whose tabs share their storage and their cache.
@@ -36,13 +37,14 @@ type Browser struct {
 	spare  string // a tab that an ended test has left, since a new one costs a process
 }
 
-// Each runs a subtest in each browser, which skips if that one is not installed. With -short it runs only Chromium.
+// Each runs a subtest in each browser, which skips if that one is not installed.
+// Firefox and WebKit are part of the long run.
 func Each(t *testing.T, test func(*testing.T, *Browser)) {
 	t.Helper()
 	for _, engine := range engines {
 		t.Run(engine.name, func(t *testing.T) {
-			if testing.Short() && engine.name != "Chromium" {
-				t.Skip("-short runs only Chromium")
+			if engine.name != "Chromium" {
+				needs.LongRun(t)
 			}
 			test(t, &Browser{t: t, driver: engine.launch(t)})
 		})

@@ -28,7 +28,7 @@ func (d *chromiumDriver) open() (string, error) {
 	ctx, closeTab := chromedp.NewContext(d.first)
 	id := strconv.Itoa(len(d.tabs))
 	d.tabs[id] = chromiumTab{ctx, closeTab}
-	return id, chromedp.Do(ctx)
+	return id, chromium.Attach(ctx)
 }
 
 func (d *chromiumDriver) close(tab string) error {

@@ -4,6 +4,7 @@ package chromium
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -11,6 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/css"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 
 	"github.com/efgit/efgit/internal/testkit/needs"
@@ -37,14 +41,40 @@ func Launch(tb testing.TB) Tab {
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		// Nobody sees the window, whose address bar is a web page that costs as much as the tested one.
+		chromedp.Flag("disable-features", "Translate,InitialWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,RenderDocument"),
+		chromedp.Flag("enable-features", "NetworkServiceInProcess2"),
+		chromedp.Flag("disable-gpu", true),
 		chromedp.WindowSize(1280, 900),
 	)
 	browser, end := chromedp.NewExecAllocator(context.Background(), options...)
 	tb.Cleanup(end)
 	ctx, closeTab := chromedp.NewContext(browser)
 	tb.Cleanup(closeTab)
-	// The first action starts the browser, which would end with a context that had a deadline.
+	if err := Attach(ctx); err != nil {
+		tb.Fatal(err)
+	}
+	return Tab{ctx, tb}
+}
+
+// Attach opens the tab of a new chromedp context, which must have no deadline, or the tab would end with it.
+// chromedp asks to hear of each request and style sheet. No test listens, and it makes every page slower.
+func Attach(ctx context.Context) error {
 	if err := chromedp.Do(ctx); err != nil {
+		return err
+	}
+	_, networkErr := chromedp.Call(ctx, network.Disable, cdp.Empty{})
+	_, cssErr := chromedp.Call(ctx, css.Disable, cdp.Empty{})
+	return errors.Join(networkErr, cssErr)
+}
+
+// Private opens another tab in the same browser, with a cache and storage of its own, until the test ends.
+// It costs much less than another browser.
+func (t Tab) Private(tb testing.TB) Tab {
+	tb.Helper()
+	ctx, closeTab := chromedp.NewContext(t.Context, chromedp.WithNewBrowserContext())
+	tb.Cleanup(closeTab)
+	if err := Attach(ctx); err != nil {
 		tb.Fatal(err)
 	}
 	return Tab{ctx, tb}

@@ -10,15 +10,23 @@ import (
 	"testing"
 )
 
-// IsLongRun reports whether EFGIT_TEST_LONG asks for the tests that take minutes.
+// IsLongRun reports whether EFGIT_TEST_LONG asks for the slow tests.
 func IsLongRun() bool { return os.Getenv("EFGIT_TEST_LONG") != "" }
 
-// LongRun skips a test that takes minutes, unless those were asked for.
+// LongRun skips a slow test, unless those were asked for.
 func LongRun(tb testing.TB) {
 	tb.Helper()
 	if !IsLongRun() {
-		tb.Skip("this takes minutes: set EFGIT_TEST_LONG=1")
+		tb.Skip("this is slow: set EFGIT_TEST_LONG=1")
 	}
+}
+
+// Size returns how much a test does: one value in the quick suite, and another in a long run.
+func Size[T any](quick, long T) T {
+	if IsLongRun() {
+		return long
+	}
+	return quick
 }
 
 // Program returns the path of the first of the named programs that is on PATH.
