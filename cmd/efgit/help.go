@@ -37,6 +37,8 @@ func withHelpAsFlag(args []string) []string {
 	switch {
 	case len(args) == 0:
 		return []string{"--help"}
+	case args[0] == "help" && slices.Contains(args, "--help-all"):
+		return args[1:]
 	case args[0] == "help":
 		return withHelpAsFlag(append(slices.Clone(args[1:]), "--help"))
 	}
