@@ -69,7 +69,10 @@ func TestAnEpochThatGuessesTheClockIsNotSigned(t *testing.T) {
 
 	keys, err := signature.Parse(nil, s.private)
 	s.check(err)
-	b, err := gitlayout.Open(t.Context(), gitlayout.Options{Repo: filepath.Join(s.dir, "site.git"), Keys: keys, RealTime: guess})
+	b, err := gitlayout.Open(
+		t.Context(),
+		gitlayout.Options{Repo: filepath.Join(s.dir, "site.git"), Keys: keys, RealTime: guess},
+	)
 	s.check(err)
 	defer b.Close()
 	if _, _, err := upkeep.Restore(t.Context(), b, nil, audit.Losses); format.Reason(err) != signature.Unsigned {

@@ -23,6 +23,9 @@ import (
 // Patience is long because it only ends a test that has already gone wrong, perhaps on a loaded machine.
 const Patience = 2 * time.Minute
 
+// costlyFeatures slow each page's load, and no test sees them. The address bar, for one, is a web page of its own.
+const costlyFeatures = "Translate,InitialWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,RenderDocument"
+
 // A Tab fails its test at the first thing that goes wrong. Its context is chromedp's.
 type Tab struct {
 	context.Context
@@ -41,8 +44,7 @@ func Launch(tb testing.TB) Tab {
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-		// Nobody sees the window, whose address bar is a web page that costs as much as the tested one.
-		chromedp.Flag("disable-features", "Translate,InitialWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,RenderDocument"),
+		chromedp.Flag("disable-features", costlyFeatures),
 		chromedp.Flag("enable-features", "NetworkServiceInProcess2"),
 		chromedp.Flag("disable-gpu", true),
 		chromedp.WindowSize(1280, 900),
