@@ -44,7 +44,7 @@ func copyExample(t *testing.T) exampleApp {
 	needs.Path(t, "web/node_modules/typescript")
 	e := exampleApp{t, t.TempDir()}
 	for _, file := range must(os.ReadDir(example)) {
-		if !file.IsDir() {
+		if file.Type().IsRegular() {
 			e.write(file.Name(), must(os.ReadFile(filepath.Join(example, file.Name()))))
 		}
 	}
