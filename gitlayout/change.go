@@ -65,7 +65,7 @@ func (b *Branch) attempt(ctx context.Context, plan Change) (Written, error) {
 	}
 	// Any other push would move the keeper, and lose what it holds.
 	if len(commits) == 0 || commits[0].Joins == nil {
-		if err := tip.checkKeeper(ctx); err != nil {
+		if err := tip.CheckKeeper(ctx); err != nil {
 			return Written{}, err
 		}
 	}

@@ -17,7 +17,7 @@ const Damaged = "damaged"
 // [Damaged] if something in use has gone. Every write but restore passes it first, so that commit is itself sound.
 // On a branch that only efgit writes, it fetches nothing.
 func (t *Tip) CheckUndamaged(ctx context.Context) error {
-	if err := t.checkKeeper(ctx); err != nil {
+	if err := t.CheckKeeper(ctx); err != nil {
 		return err
 	}
 	last, err := t.LastOwn(ctx)

@@ -41,9 +41,10 @@ type Draft struct {
 	spared  map[string]int64          // how many bytes of each are sent as a delta
 	upgrade []Commit                  // to this layout, which go first if anything else is written
 
-	made     map[string]index.Entry   // from this run's own input, by generation or stream
-	chains   map[string][]index.Patch // that lead to the new entries, by generation
-	hasInput bool                     // an offer comes from the operator, and not from the branch
+	made      map[string]index.Entry   // from this run's own input, by generation or stream
+	chains    map[string][]index.Patch // that lead to the new entries, by generation
+	signsAnew bool                     // the run's key has not yet signed one of those
+	hasInput  bool                     // an offer comes from the operator, and not from the branch
 
 	// What the branch has so far.
 	foreignFollows bool // another tool may have committed since efgit last did
@@ -58,7 +59,7 @@ func (t *Tip) Draft(ctx context.Context, preview string) (*Draft, error) {
 	if err := t.prefetch(ctx, preview); err != nil {
 		return nil, err
 	}
-	check := t.checkKeeper
+	check := t.CheckKeeper
 	if preview == "" {
 		check = t.CheckUndamaged
 	}
@@ -165,9 +166,8 @@ func (d *Draft) Commits(ctx context.Context, final Event) ([]Commit, error) {
 			return nil, nil
 		}
 		// Another tool may have changed the index or a manifest, which no longer agree.
-		final = Event{Action: ActionRestore}
-		if d.keys().CanSign() && len(d.made) > 0 {
-			final.Action = ActionSign
+		if final.Action != ActionSign {
+			final = Event{Action: ActionRestore}
 		}
 	}
 	withdraws := d.State.WithdrawalsChanged() || d.isOldLayout() || d.upgrade != nil

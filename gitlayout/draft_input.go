@@ -84,6 +84,7 @@ func (d *Draft) findUnsigned(ctx context.Context, m *merge.Merge) (map[string]in
 		}
 		if !d.keys().SignedItself(old.Text) {
 			m.Rules.SkipIdle, m.Rules.SeedEvery = 0, 0
+			d.signsAnew = true
 		}
 		line := d.State.Line(key)
 		if d.keys().Signed(old.Text) && old.Says(ledger.Manifest(line, d.index)) {

@@ -13,7 +13,7 @@ import (
 // Anyone who can push may have written all that is on the branch. So a manifest gets a signature only for
 // what this run has made from its input, and for what one of the project's keys has signed before.
 
-// ActionSign is that of a run that changed nothing but a manifest's signature.
+// ActionSign is that of a run that signed an entry, and changed none.
 const ActionSign = "sign"
 
 // keys returns none for a preview, which is never signed.

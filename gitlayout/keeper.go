@@ -42,7 +42,8 @@ func (t *Tip) holdsKeeper(ctx context.Context) (_ bool, err error) {
 	return t.keeperHolds || !t.HasKeeper(), err
 }
 
-func (t *Tip) checkKeeper(ctx context.Context) error {
+// CheckKeeper refuses as [Damaged] a branch that was deleted or forced.
+func (t *Tip) CheckKeeper(ctx context.Context) error {
 	lost, err := t.LostKeeper(ctx)
 	if err != nil || lost == nil {
 		return err

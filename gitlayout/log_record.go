@@ -148,7 +148,7 @@ func (e Event) record(f Fact) Record {
 // targetGeneration returns the event's target, if that is a generation.
 func (e Event) targetGeneration() string {
 	switch e.Action {
-	case ActionPublish, ActionRollback, ActionRelease, ActionLabel, ActionWithdraw:
+	case ActionPublish, ActionRollback, ActionRelease, ActionLabel, ActionWithdraw, ActionSign:
 		return e.Target
 	}
 	return ""

@@ -47,7 +47,11 @@ func (b *Branch) Publish(ctx context.Context, offer index.Offer, o PublishOption
 			return nil, err
 		}
 		d.State = d.State.Label(labelled, o.Labels...)
-		return d.Commits(ctx, done.event(offer, labelled, o.Labels))
+		e := done.event(offer, labelled, o.Labels)
+		if d.signsAnew && e.Action == ActionLabel && len(done.Made) > 0 {
+			e.Action, e.Target = ActionSign, cmp.Or(labelled, done.Made[0].Revision().Generation)
+		}
+		return d.Commits(ctx, e)
 	})
 	if err != nil {
 		return nil, err

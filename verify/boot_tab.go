@@ -210,7 +210,7 @@ func (t *tab) refuseLocations() error {
 	telling := mostTelling(t.Attempts, leastTelling...)
 	if telling.Reason == signature.Unsigned {
 		return format.Refuse(telling.Reason, "no location has a signed manifest: %s", telling.Message).
-			Suggest("Check that this bundle was published with one of these keys. A preview is never signed: give it --key ''.")
+			Suggest("A build that was never published has none either, and nor has a preview. To learn more, give --key ''.")
 	}
 	return format.Refuse(telling.Reason, "no location has a valid index or manifest: %s", telling.Message).
 		Suggest("Check the URL, and that the host serves the branch.")

@@ -93,7 +93,7 @@ func outdated(ctx context.Context, site index.Site) ([]index.File, error) {
 	if exists && !isSealed(html) {
 		const problem = "the site has an %s that efgit did not write, or that was edited since"
 		return nil, format.Refuse(ForeignPage, problem, frontFile).
-			Suggest("Publish under a --prefix of its own, remove that file, or leave out --page.").
+			Suggest("Publish under a --prefix of its own, remove that file, or leave out --page (in a project, `efgit init --no-page`).").
 			With("path", frontFile)
 	}
 	built, err := build()

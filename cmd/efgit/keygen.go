@@ -59,7 +59,12 @@ func (f keyFlag) publicKeys() (signature.Keys, error) {
 }
 
 func (f keyFlag) signingKeys(c *console) (signature.Keys, error) {
-	return signature.Parse(withoutBlanks(f.Key), c.signingKey)
+	keys, err := signature.Parse(withoutBlanks(f.Key), c.signingKey)
+	if keys.IsUnlisted() {
+		const text = "%s: EFGIT_SIGNING_KEY is none of the keys of efgit.toml or --key. Builds that pin only those refuse what it signs."
+		c.warnf(text, signature.UnlistedKey)
+	}
+	return keys, err
 }
 
 // signingKey takes the key out of the environment, so that no program that efgit starts inherits it.

@@ -45,6 +45,12 @@ func (cmd *logCmd) Run(ctx context.Context, c *console) error {
 		Previews: cmd.Previews, Limit: int(cmd.MaxCount),
 	}
 	return cmd.read(ctx, c, nil, func(_ *gitlayout.Branch, tip *gitlayout.Tip) error {
+		if err := tip.CheckKeeper(ctx); format.Reason(err) == gitlayout.Damaged {
+			e := format.Explain(err)
+			c.warnf("%s: the log is not whole: %s. %s", e.Reason, e.Problem, e.Fix)
+		} else if err != nil {
+			return err
+		}
 		if cmd.ByGeneration {
 			lives, log, err := query.Lives(ctx, tip)
 			if err != nil {

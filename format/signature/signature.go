@@ -23,6 +23,8 @@ const (
 	// NoSigningKey means that the publication is signed, and the command would change a manifest without
 	// EFGIT_SIGNING_KEY.
 	NoSigningKey = "no-signing-key"
+	// UnlistedKey means that EFGIT_SIGNING_KEY is none of the project's keys, so builds that pin only those refuse what it signs.
+	UnlistedKey = "unlisted-key"
 )
 
 const keyName = "efgit"
@@ -32,8 +34,9 @@ func Generate() (private, public string, err error) { return note.GenerateKey(ra
 
 // Keys are the public keys that a project trusts, and perhaps a private one to sign with. The zero Keys trust nothing.
 type Keys struct {
-	trusted []note.Verifier
-	signer  note.Signer
+	trusted    []note.Verifier
+	signer     note.Signer
+	isUnlisted bool
 }
 
 // Parse reads public keys, and the text of a private key's file unless that is empty.
@@ -57,7 +60,9 @@ func Parse(public []string, private string) (Keys, error) {
 			Suggest("Give it the text of the file that `efgit keygen` wrote, and not that file's name.")
 	}
 	k.signer = signer
+	listed := len(k.trusted)
 	k.trust(ownKey{signer})
+	k.isUnlisted = listed > 0 && len(k.trusted) > listed
 	return k, nil
 }
 
@@ -76,6 +81,9 @@ func (k Keys) Any() bool { return len(k.trusted) > 0 }
 
 // CanSign reports whether there is a private key.
 func (k Keys) CanSign() bool { return k.signer != nil }
+
+// IsUnlisted reports whether public keys were given, and the private key is none of theirs.
+func (k Keys) IsUnlisted() bool { return k.isUnlisted }
 
 // Sign returns a text, which ends in a newline, as a signed note.
 func (k Keys) Sign(text []byte) ([]byte, error) {

@@ -25,6 +25,7 @@ func (m *merger) reportSnapshots(state publication.State, decisions []publicatio
 			merged.Siblings = processors[entry.Snapshot.Stream]
 			m.warnIfEmpty(entry)
 		}
+		m.warnIfReinstated(entry)
 		m.result.Snapshots = append(m.result.Snapshots, merged)
 	}
 }
@@ -58,5 +59,15 @@ func (m *merger) warnIfEmpty(first index.Entry) {
 		const message = "the first snapshot of %s has no rows. " +
 			"If the contracts have had events, check that the processor's handlers match them."
 		m.warn(EmptyState, message, first)
+	}
+}
+
+// warnIfReinstated tells an operator who gave --correct with the very database that was rolled back.
+func (m *merger) warnIfReinstated(entry index.Entry) {
+	// The rules have read the list if it matters, so this cannot fail.
+	if wasWithdrawn, _ := m.before.IsWithdrawn(entry.Revision()); wasWithdrawn && m.Rules.Correct && !m.IsPreview {
+		const message = "the snapshot of %s at cut %d had been withdrawn, and is now the entry again. " +
+			"If this is the wrong database, roll back once more."
+		m.warn(index.Withdrawn, message, entry, entry.Cut())
 	}
 }

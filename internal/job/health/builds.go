@@ -112,7 +112,8 @@ func (c Chain) ofRef(s *history.Status, ref string) Link {
 	generation := s.Labels[project.LabelOf(ref)]
 	at := slices.IndexFunc(s.Generations, func(e entry) bool { return e.Generation == generation })
 	if at < 0 {
-		return broken(verify.NoEntry, "nothing is published with the label %s", project.LabelOf(ref)).next(seeHourly)
+		return broken(verify.NoEntry, "nothing is published with the label %s", project.LabelOf(ref)).
+			next("%s A run by hand needs --label %s.", seeHourly, project.LabelOf(ref))
 	}
 	return c.ofAge(s.Generations[at], seeHourly)
 }
@@ -125,12 +126,8 @@ func (c Chain) ofAge(e entry, ifStale string) Link {
 	case e.Hold != nil:
 		const release = "Once the database is right, run `efgit rollback %s --release`, " +
 			"or publish with --correct."
-		return broken(
-			publication.Held,
-			"%s is held at cut %d by a rollback",
-			name,
-			e.Cut,
-		).next(release, format.Short(e.Generation))
+		return broken(publication.Held, "%s is held at cut %d by a rollback", name, e.Cut).
+			next(release, format.Short(e.Generation))
 	case e.Saved().IsZero():
 		return unchecked("the entry of %s does not say when it was published", name)
 	case age < -time.Hour:
