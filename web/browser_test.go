@@ -18,6 +18,7 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/testkit/chromium"
+	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/internal/tool/statichost"
 )
 
@@ -60,8 +61,8 @@ func drop(tab chromium.Tab, file string) {
 func TestPageInChromium(t *testing.T) {
 	t.Parallel()
 	first := chromium.Launch(t)
+	t.Run("directories", func(t *testing.T) { testDirectories(t, first.Private(t)) })
 	for name, test := range map[string]func(*testing.T, chromium.Tab){
-		"directories":   testDirectories,
 		"production":    testProductionsPage,
 		"previews":      testPreviewsPage,
 		"timeline":      testTimeline,
@@ -70,7 +71,10 @@ func TestPageInChromium(t *testing.T) {
 		"screens":       testEveryScreen,
 		"narrow screen": testLongNamesOnANarrowScreen,
 	} {
-		t.Run(name, func(t *testing.T) { test(t, first.Private(t)) })
+		t.Run(name, func(t *testing.T) {
+			needs.LongRun(t)
+			test(t, first.Private(t))
+		})
 	}
 }
 

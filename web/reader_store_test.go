@@ -8,12 +8,16 @@ import (
 
 func (f firstVisits) testStore(t *testing.T) {
 	f.run(t, "a state is replaced only by a commit", func(a app) { a.checkStore("replacesAState", nil) })
+	t.Run("at length", f.testStoreAtLength)
+}
+
+func (f firstVisits) testStoreAtLength(t *testing.T) {
+	needs.LongRun(t)
 	f.run(t, "patches make an overlay, which is merged", func(a app) { a.checkStore("takesPatches", nil) })
 	f.run(t, "two writers that take no lock", func(a app) { a.checkStore("keepsTwoWritersApart", nil) })
 	f.run(t, "rows that are long unused", func(a app) { a.checkStore("dropsWhatIsLongUnused", nil) })
 
-	stops := []string{"stopWhileCommitting", "stopWhileStaging"}
-	for _, stop := range needs.Size(stops[:1], stops) {
+	for _, stop := range []string{"stopWhileStaging", "stopWhileCommitting"} {
 		f.run(t, "a closed tab/"+stop, func(a app) {
 			a.checkStore("fill", options{})
 			a.checkStore(stop, nil)

@@ -175,6 +175,7 @@ func (f firstVisits) testBadBodies(t *testing.T) {
 }
 
 func (f firstVisits) testBundles(t *testing.T) {
+	needs.LongRun(t)
 	f.run(t, "a wrong bundle", func(a app) {
 		f.site.write("other.js", append(must(os.ReadFile(f.folded.Bundle)), '\n'))
 		got := a.start(options{"bundle": "/own/site/other.js"})

@@ -22,37 +22,36 @@ type laterVisit struct {
 
 func testLaterVisits(t *testing.T, b *browser.Browser) {
 	visitAgain(t, b, map[string]func(laterVisit){
-		"a new build, within ten minutes":           laterVisit.newBuild,
-		"two tabs at once":                          laterVisit.twoTabs,
-		"a tab that closes during its turn":         laterVisit.closedDuringItsTurn,
-		"a steady floor":                            laterVisit.steadyFloor,
-		"withdrawn by a rollback":                   laterVisit.rolledBack,
-		"withdrawn since version 1":                 laterVisit.rolledBackSinceVersion1,
-		"withdrawn, but not the state of version 1": laterVisit.goodSinceVersion1,
-		"a cache-first service worker":              func(v laterVisit) { v.behindACacheFirstWorker(false) },
-		"a service worker that ignores the query":   func(v laterVisit) { v.behindACacheFirstWorker(true) },
-		"production and previews on one origin":     laterVisit.productionAndPreviews,
-		"back to an earlier build":                  laterVisit.backToAnEarlierBuild,
-		"the storage is taken away":                 laterVisit.storageTakenAway,
-		"watching in two tabs":                      laterVisit.watchingInTwoTabs,
-		"etherfold in two tabs":                     laterVisit.etherfoldInTwoTabs,
-		"etherfold with keys":                       laterVisit.etherfoldWithKeys,
-		"etherfold with bad bodies":                 laterVisit.etherfoldWithBadBodies,
-		"withdrawn since version 2":                 laterVisit.rolledBackSinceVersion2,
+		"a new build, within ten minutes": laterVisit.newBuild,
+		"withdrawn by a rollback":         laterVisit.rolledBack,
 	})
-	// The quick suite has these rules in test/*.test.js, on a store in memory.
-	t.Run("as in Node.js", func(t *testing.T) {
+	t.Run("at length", func(t *testing.T) {
 		needs.LongRun(t)
 		visitAgain(t, b, map[string]func(laterVisit){
-			"replaceLocal after a rollback":            laterVisit.replaceLocalAfterRollback,
-			"newer publications":                       laterVisit.newerPublications,
-			"a new build that has no entry":            laterVisit.newBuildWithoutEntry,
-			"a first location that hangs, and offline": laterVisit.hangingLocation,
-			"withdrawn by a correction":                laterVisit.corrected,
-			"withdrawn, and named by a preview":        laterVisit.withdrawnFromAPreview,
-			"a stale mirror":                           laterVisit.staleMirror,
-			"a restarted chain":                        laterVisit.restartedChain,
-			"at random":                                laterVisit.atRandom,
+			"two tabs at once":                          laterVisit.twoTabs,
+			"a tab that closes during its turn":         laterVisit.closedDuringItsTurn,
+			"a steady floor":                            laterVisit.steadyFloor,
+			"withdrawn since version 1":                 laterVisit.rolledBackSinceVersion1,
+			"withdrawn, but not the state of version 1": laterVisit.goodSinceVersion1,
+			"a cache-first service worker":              func(v laterVisit) { v.behindACacheFirstWorker(false) },
+			"a service worker that ignores the query":   func(v laterVisit) { v.behindACacheFirstWorker(true) },
+			"production and previews on one origin":     laterVisit.productionAndPreviews,
+			"back to an earlier build":                  laterVisit.backToAnEarlierBuild,
+			"the storage is taken away":                 laterVisit.storageTakenAway,
+			"watching in two tabs":                      laterVisit.watchingInTwoTabs,
+			"etherfold in two tabs":                     laterVisit.etherfoldInTwoTabs,
+			"etherfold with keys":                       laterVisit.etherfoldWithKeys,
+			"etherfold with bad bodies":                 laterVisit.etherfoldWithBadBodies,
+			"withdrawn since version 2":                 laterVisit.rolledBackSinceVersion2,
+			"replaceLocal after a rollback":             laterVisit.replaceLocalAfterRollback,
+			"newer publications":                        laterVisit.newerPublications,
+			"a new build that has no entry":             laterVisit.newBuildWithoutEntry,
+			"a first location that hangs, and offline":  laterVisit.hangingLocation,
+			"withdrawn by a correction":                 laterVisit.corrected,
+			"withdrawn, and named by a preview":         laterVisit.withdrawnFromAPreview,
+			"a stale mirror":                            laterVisit.staleMirror,
+			"a restarted chain":                         laterVisit.restartedChain,
+			"at random":                                 laterVisit.atRandom,
 		})
 	})
 }
