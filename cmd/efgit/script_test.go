@@ -46,6 +46,7 @@ func TestScripts(t *testing.T) {
 			env.Values[testOfScript{}] = env.T()
 			env.Setenv("HOME", env.WorkDir)
 			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+			env.Setenv("GIT_TEST_FSYNC", "0") // no test cuts the power
 			env.Setenv("GIT_CONFIG_GLOBAL", filepath.Join(env.WorkDir, ".gitconfig"))
 			for _, who := range []string{"AUTHOR", "COMMITTER"} {
 				env.Setenv("GIT_"+who+"_NAME", "test")
@@ -103,7 +104,8 @@ func efgit(args ...string) *exec.Cmd {
 
 // isolated returns the environment with these variables, and without this machine's settings for git.
 func isolated(variables ...string) []string {
-	return slices.Concat(os.Environ(), []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull}, variables)
+	ofGit := []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_TEST_FSYNC=0"}
+	return slices.Concat(os.Environ(), ofGit, variables)
 }
 
 // testOfScript is the key of a script's own test, for the commands that may skip it.

@@ -36,6 +36,7 @@ const (
 func TestMain(m *testing.M) {
 	for name, value := range map[string]string{
 		"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.DevNull, "GIT_AUTHOR_EMAIL": authorAddress,
+		"GIT_TEST_FSYNC": "0",
 	} {
 		if err := os.Setenv(name, value); err != nil {
 			panic(err)

@@ -2,7 +2,6 @@ package publish_test
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -10,14 +9,11 @@ import (
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/audit"
 	"github.com/efgit/efgit/internal/job/publish"
+	testworld "github.com/efgit/efgit/internal/testkit/world"
 	"github.com/efgit/efgit/testrepos"
 )
 
-func TestMain(m *testing.M) {
-	must(0, os.Setenv("GIT_CONFIG_NOSYSTEM", "1"))
-	must(0, os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull))
-	m.Run()
-}
+func TestMain(m *testing.M) { testworld.Main(m) }
 
 func must[T any](value T, err error) T {
 	if err != nil {

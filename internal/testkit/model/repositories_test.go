@@ -14,20 +14,10 @@ import (
 	"github.com/efgit/efgit/internal/audit"
 	"github.com/efgit/efgit/internal/testkit/model"
 	"github.com/efgit/efgit/internal/testkit/needs"
+	testworld "github.com/efgit/efgit/internal/testkit/world"
 )
 
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{
-		"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.DevNull,
-		"GIT_AUTHOR_NAME": "test", "GIT_AUTHOR_EMAIL": "test@example.com",
-		"GIT_COMMITTER_NAME": "test", "GIT_COMMITTER_EMAIL": "test@example.com",
-	} {
-		if err := os.Setenv(name, value); err != nil {
-			panic(err)
-		}
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { testworld.Main(m) }
 
 // The first generation is played most, so that its histories get deep.
 var (
