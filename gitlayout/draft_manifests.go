@@ -2,7 +2,6 @@ package gitlayout
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -81,10 +80,12 @@ func (d *Draft) writeManifests(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, tip := range []*Tip{d.Tip, cmp.Or(d.Follows, d.Tip)} {
-		if err := tip.prefetchManifests(ctx, d.Preview, keys); err != nil {
-			return err
-		}
+	err = d.Tip.prefetchManifests(ctx, d.Preview, keys)
+	if err == nil && d.Follows != nil {
+		err = d.Follows.prefetchManifests(ctx, d.Preview, keys)
+	}
+	if err != nil {
+		return err
 	}
 	for _, key := range keys {
 		if err := d.writeManifest(ctx, d.State.Line(key)); err != nil {

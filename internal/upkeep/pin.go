@@ -19,16 +19,8 @@ func Pin(
 	b *gitlayout.Branch,
 	body, note string,
 ) (contentHash string, w gitlayout.Written, err error) {
-	start, err := hashStart(body)
-	if err != nil {
-		return "", w, err
-	}
-	w, err = b.Apply(ctx, func(ctx context.Context, tip *gitlayout.Tip) ([]gitlayout.Commit, error) {
-		d, err := tip.Draft(ctx, "")
-		if err != nil {
-			return nil, err
-		}
-		contentHash, err = findPresent(ctx, tip, start)
+	w, err = actOnBody(ctx, b, body, func(d *gitlayout.Draft, start string) (_ []gitlayout.Commit, err error) {
+		contentHash, err = findPresent(ctx, d.Tip, start)
 		if err != nil {
 			return nil, err
 		}
@@ -71,26 +63,38 @@ func Unpin(
 	b *gitlayout.Branch,
 	body, note string,
 ) (contentHash string, w gitlayout.Written, err error) {
-	start, err := hashStart(body)
-	if err != nil {
-		return "", w, err
-	}
-	w, err = b.Apply(ctx, func(ctx context.Context, tip *gitlayout.Tip) ([]gitlayout.Commit, error) {
-		d, err := tip.Draft(ctx, "")
-		if err != nil {
-			return nil, err
-		}
+	w, err = actOnBody(ctx, b, body, func(d *gitlayout.Draft, start string) (_ []gitlayout.Commit, err error) {
 		contentHash, err = gitlayout.Only(start, slices.Values(slices.Sorted(maps.Keys(d.State.Pins()))))
 		if err != nil {
 			return nil, err
 		}
 		if contentHash == "" {
-			return nil, warnIfUnpublished(ctx, tip)
+			return nil, warnIfUnpublished(ctx, d.Tip)
 		}
 		d.State = d.State.Unpin(contentHash)
 		return d.Commits(ctx, gitlayout.Event{Action: gitlayout.ActionUnpin, Target: contentHash, Note: note})
 	})
 	return contentHash, w, err
+}
+
+// actOnBody plans a change to production that is about one body. The plan gets the start of that body's content hash.
+func actOnBody(
+	ctx context.Context,
+	b *gitlayout.Branch,
+	body string,
+	plan func(d *gitlayout.Draft, start string) ([]gitlayout.Commit, error),
+) (gitlayout.Written, error) {
+	start, err := hashStart(body)
+	if err != nil {
+		return gitlayout.Written{}, err
+	}
+	return b.Apply(ctx, func(ctx context.Context, tip *gitlayout.Tip) ([]gitlayout.Commit, error) {
+		d, err := tip.Draft(ctx, "")
+		if err != nil {
+			return nil, err
+		}
+		return plan(d, start)
+	})
 }
 
 // hashStart returns the start of the content hash that a user means by a hash, its first digits, or a body's name.
