@@ -1,5 +1,13 @@
 package main
 
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
 // cli is the whole command line, in the order of --help.
 type cli struct {
 	globalFlags
@@ -43,4 +51,21 @@ type cli struct {
 	Action   actionCmd   `cmd:"" group:"In workflows" help:"Run the inputs of action.yml."`
 
 	Complete completeCmd `cmd:"" hidden:"" help:"Answer a completion script."`
+}
+
+// onlyCommand keeps kong from building the flags of every other command, which would take half of a short run's time.
+// It leaves all of them if the word is no command, or is the one that completes the others.
+func onlyCommand(word string) kong.Option {
+	var commands []string
+	for field := range reflect.TypeFor[cli]().Fields() {
+		if !field.Anonymous {
+			commands = append(commands, field.Name)
+		}
+	}
+	at := slices.IndexFunc(commands, func(name string) bool { return strings.ToLower(name) == word })
+	if at < 0 || word == "complete" {
+		return kong.IgnoreFields()
+	}
+	others := slices.Delete(commands, at, at+1)
+	return kong.IgnoreFields(`^cli\.(` + strings.Join(others, "|") + `)$`)
 }

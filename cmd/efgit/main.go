@@ -39,10 +39,12 @@ func runIn(ctx context.Context, find func() (project.File, error), args []string
 	c.hideArguments(slices.Concat(args, variablesWithURLs()))
 	variables := &settings{c: c}
 	file := &projectSettings{ctx: ctx, variables: variables, find: find}
+	args = withHelpAsFlag(args)
 	var root cli
 	finished := false // by a flag such as --help
 	parser := kong.Must(&root, append(helpOptions(),
 		kong.Name("efgit"),
+		onlyCommand(args[0]),
 		kong.Writers(c.stdout, stderr),
 		kong.Exit(func(int) { finished = true }),
 		kong.WithBeforeResolve(func(command *kong.Context, at *kong.Path) error {
@@ -58,7 +60,7 @@ func runIn(ctx context.Context, find func() (project.File, error), args []string
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(c),
 	)...)
-	command, err := parser.Parse(withHelpAsFlag(args))
+	command, err := parser.Parse(args)
 	if finished || c.stdout.err != nil {
 		return c.finish(nil)
 	}

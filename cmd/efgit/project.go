@@ -43,7 +43,7 @@ func (p *projectSettings) load(c *console, command *kong.Context) error {
 		c.hideArguments(values)
 	}
 	var all []project.Command
-	for _, leaf := range command.Model.Leaves(false) {
+	for _, leaf := range kong.Must(&cli{}).Model.Leaves(false) {
 		if !slices.Contains(withoutProject, leaf.Path()) {
 			all = append(all, describeCommand(leaf, func(*kong.Flag) []string { return nil }))
 		}
