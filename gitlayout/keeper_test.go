@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/efgit/efgit/format/index"
@@ -50,35 +51,44 @@ func isUndone(w *world.World, change func()) {
 	isKept(w, "after a restore")
 }
 
+// efgit waits a second before it calls a branch forced, so all the hosts run at once, whatever -parallel says.
 func TestTheKeeperOnEachKindOfHost(t *testing.T) {
+	t.Parallel()
+	var hosts sync.WaitGroup
 	for name, setUp := range map[string]func(*world.World){
 		"local":             func(*world.World) {},
 		"local, not atomic": withoutAtomicPushes,
 		"http":              func(w *world.World) { serve(w) },
 		"http, not atomic":  func(w *world.World) { withoutAtomicPushes(w); serve(w) },
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			w := world.New(t)
-			setUp(w)
-			first := w.Publish(1, 100)
-			isKept(w, "of a new branch")
-			w.Publish(1, 200)
-			isKept(w, "after a publication")
-
-			isUndone(w, func() { w.Git("update-ref", "-d", "refs/heads/gh-pages") })
-			isUndone(w, func() { w.Git("update-ref", "refs/heads/gh-pages", first) })
-			isUndone(w, func() { w.Foreign(world.Checkout.DeployAfresh) })
-			w.Equal("the deployer's file is there", w.Has("index.html"), true)
-			w.Sound()
-
-			w.Compact()
-			isKept(w, "after a compaction")
-			w.Equal("the commits that any ref holds", w.Git("rev-list", "--count", "--all"), 1)
-			w.Publish(1, 300)
-			w.Sound()
+		hosts.Go(func() {
+			t.Run(name, func(t *testing.T) {
+				w := world.New(t)
+				setUp(w)
+				keepsEverything(w)
+			})
 		})
 	}
+	hosts.Wait()
+}
+
+func keepsEverything(w *world.World) {
+	first := w.Publish(1, 100)
+	isKept(w, "of a new branch")
+	w.Publish(1, 200)
+	isKept(w, "after a publication")
+
+	isUndone(w, func() { w.Git("update-ref", "-d", "refs/heads/gh-pages") })
+	isUndone(w, func() { w.Git("update-ref", "refs/heads/gh-pages", first) })
+	isUndone(w, func() { w.Foreign(world.Checkout.DeployAfresh) })
+	w.Equal("the deployer's file is there", w.Has("index.html"), true)
+	w.Sound()
+
+	w.Compact()
+	isKept(w, "after a compaction")
+	w.Equal("the commits that any ref holds", w.Git("rev-list", "--count", "--all"), 1)
+	w.Publish(1, 300)
+	w.Sound()
 }
 
 func TestAKeeperThatIsBehindIsSound(t *testing.T) {
