@@ -30,14 +30,6 @@ func TotalSize(bodies []Body) (total int64) {
 	return total
 }
 
-func pathsOf(previews []string, pathIn func(preview string) string) []string {
-	paths := make([]string, len(previews))
-	for i, preview := range previews {
-		paths[i] = pathIn(preview)
-	}
-	return paths
-}
-
 // previewFolders lists the folders under previews/. Some may be another tool's, with no index.
 func (t *Tip) previewFolders(ctx context.Context) ([]string, error) {
 	children, err := t.Git.Names(ctx, t.Branch.Layout.Previews())
@@ -57,14 +49,12 @@ func (t *Tip) Previews(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	paths, all := t.Branch.Layout, append([]string{""}, folders...)
-	files := slices.Concat(pathsOf(all, paths.Index), pathsOf(all, paths.Ledger))
-	if err := t.Branch.Git.Prefetch(ctx, []gittree.Commit{t.Git}, files); err != nil {
+	if err := t.prefetch(ctx, append(folders, ""), index.FileName, layout.LedgerName); err != nil {
 		return nil, err
 	}
 	var found []string
 	for _, name := range folders {
-		hasIndex, err := t.Git.Has(ctx, paths.Index(name))
+		hasIndex, err := t.Git.Has(ctx, t.Branch.Layout.Index(name))
 		if err != nil {
 			return nil, err
 		}

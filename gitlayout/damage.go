@@ -79,10 +79,8 @@ func (t *Tip) damageSince(ctx context.Context, last *Tip) (Fault, error) {
 		return Fault{}, err
 	}
 	for _, e := range now.List {
-		if withdrawn, err := before.IsWithdrawn(
-			e.Revision(),
-		); err != nil ||
-			withdrawn && !before.Line(e.Key).Entry.Exists() {
+		withdrawn, err := before.IsWithdrawn(e.Revision())
+		if err != nil || withdrawn && !before.Line(e.Key).Entry.Exists() {
 			return Faultf(FaultEntryWithdrawn, "%s names %s again, which is withdrawn", e, e.Body()), err
 		}
 	}

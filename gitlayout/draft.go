@@ -12,9 +12,9 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/layout"
 	"github.com/efgit/efgit/internal/ledger"
 	"github.com/efgit/efgit/internal/publication"
-	"github.com/efgit/efgit/internal/tool/gittree"
 )
 
 // A Draft is the state of production or of one preview while a change is planned.
@@ -56,7 +56,14 @@ type Draft struct {
 
 // Draft reads a preview, or a production that is not damaged and has every decision of its mirrors.
 func (t *Tip) Draft(ctx context.Context, preview string) (*Draft, error) {
-	if err := t.prefetch(ctx, preview); err != nil {
+	// A manifest that is not there brings the listing of the others.
+	if err := t.prefetch(
+		ctx,
+		[]string{preview},
+		index.FileName,
+		layout.LedgerName,
+		index.ManifestPath(""),
+	); err != nil {
 		return nil, err
 	}
 	check := t.CheckKeeper
@@ -120,13 +127,6 @@ func (t *Tip) DraftFrom(ctx context.Context, preview string, withLedger, withInd
 		d.beforeLedger = d.encodeLedger()
 	}
 	return d, nil
-}
-
-// prefetch brings the index, the ledger and the listing of the manifests together.
-func (t *Tip) prefetch(ctx context.Context, preview string) error {
-	paths := t.Branch.Layout
-	files := []string{paths.Index(preview), paths.Ledger(preview), paths.Manifest(preview, "")}
-	return t.Branch.Git.Prefetch(ctx, []gittree.Commit{t.Git}, files)
 }
 
 func (d *Draft) isOldLayout() bool { return d.beforeLayout > 0 && d.beforeLayout < ledger.Layout }

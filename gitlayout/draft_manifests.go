@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -14,7 +15,6 @@ import (
 	"github.com/efgit/efgit/format/signature"
 	"github.com/efgit/efgit/internal/ledger"
 	"github.com/efgit/efgit/internal/publication"
-	"github.com/efgit/efgit/internal/tool/gittree"
 	"github.com/efgit/efgit/verify"
 )
 
@@ -40,7 +40,10 @@ func (t *Tip) Manifests(ctx context.Context, preview string) (map[string]index.M
 	if err != nil {
 		return nil, err
 	}
-	keys := slices.DeleteFunc(keysOf(in.List), func(key string) bool { return !ledger.HasManifest(key) })
+	keys := slices.DeleteFunc(
+		slices.Sorted(maps.Keys(in.ByKey)),
+		func(key string) bool { return !ledger.HasManifest(key) },
+	)
 	if err := t.prefetchManifests(ctx, preview, keys); err != nil {
 		return nil, err
 	}
@@ -54,16 +57,12 @@ func (t *Tip) Manifests(ctx context.Context, preview string) (map[string]index.M
 	return all, nil
 }
 
-func keysOf(entries []index.Entry) (keys []string) {
-	for _, entry := range entries {
-		keys = append(keys, entry.Key)
-	}
-	return keys
-}
-
 func (t *Tip) prefetchManifests(ctx context.Context, preview string, keys []string) error {
-	files := pathsOf(keys, func(key string) string { return t.Branch.Layout.Manifest(preview, key) })
-	return t.Branch.Git.Prefetch(ctx, []gittree.Commit{t.Git}, files)
+	var files []string
+	for _, key := range keys {
+		files = append(files, index.ManifestPath(key))
+	}
+	return t.prefetch(ctx, []string{preview}, files...)
 }
 
 // writeManifests is the only place where a manifest is written.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/layout"
 	"github.com/efgit/efgit/internal/ledger"
-	"github.com/efgit/efgit/internal/tool/gittree"
 )
 
 // The reasons for which a publication does not fit.
@@ -70,11 +70,7 @@ func (r *Room) addUp(ctx context.Context, d *Draft) error {
 		return err
 	}
 	names = append(names, "")
-	if err := r.branch.Git.Prefetch(
-		ctx,
-		[]gittree.Commit{d.Tip.Git},
-		pathsOf(names, r.branch.Layout.Ledger),
-	); err != nil {
+	if err := d.Tip.prefetch(ctx, names, layout.LedgerName); err != nil {
 		return err
 	}
 	r.Stored = r.adding

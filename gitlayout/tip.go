@@ -68,6 +68,17 @@ func (b *Branch) parents(ctx context.Context, c *object.Commit) ([]*Tip, error) 
 // Commit returns the commit's id; "" if the branch does not exist.
 func (t *Tip) Commit() string { return gittree.Text(t.Git.ID) }
 
+// prefetch brings files from beside the index of each of some previews, all in one request.
+func (t *Tip) prefetch(ctx context.Context, previews []string, names ...string) error {
+	var files []string
+	for _, preview := range previews {
+		for _, name := range names {
+			files = append(files, path.Join(t.Branch.Layout.Dir(preview), name))
+		}
+	}
+	return t.Branch.Git.Prefetch(ctx, []gittree.Commit{t.Git}, files)
+}
+
 // Index reads a preview's index, or production's for "". If there is none the error is fs.ErrNotExist.
 func (t *Tip) Index(ctx context.Context, preview string) (*index.Index, error) {
 	r, err := t.open(ctx, t.Branch.Layout.Index(preview))
