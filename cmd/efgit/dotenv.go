@@ -7,10 +7,11 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/joho/godotenv"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/efgit/efgit/internal/project"
 )
 
 const dotenvFile = ".env"
@@ -20,17 +21,21 @@ var dotenvStatement = regexp.MustCompile(
 	`(?m)^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*[=:][ \t]*(?:'[^']*'|"(?:\\.|[^"\\])*"|` + "`[^`]*`" + `)?.*$`)
 
 // readDotenv returns the text of .env. There is none if that is a folder, as a Python environment is.
-func readDotenv() (string, error) {
+// A file that cannot be opened stops nothing, as the run may need none of it.
+func readDotenv(c *console) string {
 	info, err := os.Stat(dotenvFile)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
-		return "", nil
+		return ""
 	}
-	data, err := os.ReadFile(dotenvFile)
+	// A secret manager makes it a pipe, which stays silent until the manager is unlocked.
+	slow := time.AfterFunc(time.Second, func() { c.notef("waiting for %s to be read; is it a pipe?", dotenvFile) })
+	defer slow.Stop()
+	text, err := project.ReadText(dotenvFile)
 	if err != nil {
-		return "", err
+		c.warnf("%s is ignored: %v", dotenvFile, err)
+		return ""
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	return string(text), err
+	return text
 }
 
 // dotenvValue returns one variable's value. The file is the whole project's, so only that variable's own lines must be right.

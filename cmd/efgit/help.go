@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -8,14 +9,6 @@ import (
 
 	"github.com/alecthomas/kong"
 )
-
-func helpOptions() []kong.Option {
-	return []kong.Option{
-		kong.Description("Publish an etherfold indexer's state to a git pages branch, and read it back."),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.Help(printHelp),
-	}
-}
 
 const helpNotes = `
 Settings
@@ -49,22 +42,19 @@ type helpAllFlag bool
 
 // BeforeReset runs before kong asks for a command's required flags.
 func (helpAllFlag) BeforeReset(command *kong.Context) error {
-	defer command.Exit(exitDone)
 	return command.PrintUsage(false)
 }
 
 // printHelp gives the overview, or a command's help, whose rare flags need --help-all.
 func printHelp(options kong.HelpOptions, command *kong.Context) error {
 	if command.Selected() == nil {
-		return printOverview(command)
+		return cmp.Or(printOverview(command), errAnswered)
 	}
-	showAll := slices.ContainsFunc(command.Path, func(given *kong.Path) bool {
-		return given.Flag != nil && given.Flag.Name == "help-all"
-	})
+	showAll := slices.Contains(command.Args, "--help-all")
 	for _, flag := range command.Flags() {
 		flag.Hidden = flag.Hidden || !showAll && isRare(flag)
 	}
-	return kong.DefaultHelpPrinter(options, command)
+	return cmp.Or(kong.DefaultHelpPrinter(options, command), errAnswered)
 }
 
 func isRare(flag *kong.Flag) bool {

@@ -5,10 +5,10 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -37,31 +37,23 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 func runIn(ctx context.Context, find func() (project.File, error), args []string, stdout, stderr io.Writer) int {
 	c := newConsole(stdout, stderr, slices.Contains(args, "--json"))
 	c.hideArguments(slices.Concat(args, variablesWithURLs()))
-	variables := &settings{c: c}
-	file := &projectSettings{ctx: ctx, variables: variables, find: find}
+	s := &settings{c: c, find: find, values: map[string]any{}}
 	args = withHelpAsFlag(args)
 	var root cli
-	finished := false // by a flag such as --help
-	parser := kong.Must(&root, append(helpOptions(),
+	parser := kong.Must(&root,
 		kong.Name("efgit"),
+		kong.Description("Publish an etherfold indexer's state to a git pages branch, and read it back."),
 		onlyCommand(args[0]),
 		kong.Writers(c.stdout, stderr),
-		kong.Exit(func(int) { finished = true }),
-		kong.WithBeforeResolve(func(command *kong.Context, at *kong.Path) error {
-			if at.App == nil { // kong calls a hook once for each word of the command line
-				return nil
-			}
-			if finished {
-				return errFinished
-			}
-			return errors.Join(refuseRepeats(command), file.load(c, command))
-		}),
-		kong.Resolvers(file, variables),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Help(printHelp),
+		kong.WithBeforeResolve(s.load),
+		kong.Resolvers(kong.ResolverFunc(s.resolve)),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(c),
-	)...)
+	)
 	command, err := parser.Parse(args)
-	if finished || c.stdout.err != nil {
+	if errors.Is(err, errAnswered) || c.stdout.err != nil {
 		return c.finish(nil)
 	}
 	c.json = root.JSON || c.json && err != nil
@@ -71,31 +63,15 @@ func runIn(ctx context.Context, find func() (project.File, error), args []string
 		err = refuseMisplacedURLs(command)
 	}
 	if err == nil {
-		file.begin(c)
 		err = command.Run()
 	}
 	code := c.finish(err)
-	if code == exitUsage || code == exitRefused {
-		file.explain(c)
+	// The user did not type what came from the file, and may not know that it had a part.
+	if (code == exitUsage || code == exitRefused) && len(s.keys) > 0 {
+		c.notef("  From %s: %s.", s.file.Path, strings.Join(s.keys, ", "))
 	}
 	return code
 }
 
-// errFinished stops kong, which would go on after --help to read .env and the project file.
-var errFinished = errors.New("finished")
-
-// refuseRepeats refuses a flag that takes one value and is given twice, of which kong would keep the last.
-func refuseRepeats(command *kong.Context) error {
-	seen := map[*kong.Flag]bool{}
-	for _, given := range command.Path {
-		flag := given.Flag
-		if flag == nil || flag.IsCumulative() || flag.IsBool() {
-			continue
-		}
-		if seen[flag] {
-			return fmt.Errorf("--%s is given twice, and this command takes one", flag.Name)
-		}
-		seen[flag] = true
-	}
-	return nil
-}
+// errAnswered stops kong after --help or --version, which need no command, .env or project file.
+var errAnswered = errors.New("answered")

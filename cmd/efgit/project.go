@@ -1,79 +1,213 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
-	"reflect"
+	"os"
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/alecthomas/kong"
 
 	"github.com/efgit/efgit/internal/project"
-	"github.com/efgit/efgit/verify"
+	"github.com/efgit/efgit/internal/tool/gitwire"
 )
 
 // withoutProject are the commands that work beside any project file, even a broken one.
 var withoutProject = []string{"completion", "complete", "demo", "action"}
 
-// projectSettings is the resolver that gives flags the values of efgit.toml.
-type projectSettings struct {
-	ctx       context.Context //nolint:containedctx // kong passes a resolver none
-	variables *settings
-	find      func() (project.File, error)
-
-	file project.File
-	project.Settings
+// oneRunFlags decide or name a single act. In the file they would apply to every later one.
+var oneRunFlags = []string{
+	"allow-older", "all-bodies", "to", "release", "body", "note",
+	"pr", "name", "preview", "generation", "source-commit", "run-url",
 }
 
-func (*projectSettings) Validate(*kong.Application) error { return nil }
+// notTaken lists the flags that have a key's name and another meaning, such as a filter or a further check.
+var notTaken = map[string][]string{
+	"verify":           {"processor"},
+	"boot":             {"seed"},
+	"rebuild":          {"source"},
+	"export":           {"max-site-size"},
+	"preview sweep":    {"source-repo"},
+	"database fetch":   {"audit"},
+	"database prepare": {"audit"},
+	"database keep":    {"audit"},
+}
 
-// load reads the file, once kong knows the command and before it resolves any flag.
-func (p *projectSettings) load(c *console, command *kong.Context) error {
-	selected := command.Selected()
-	if selected == nil || slices.Contains(withoutProject, selected.Path()) {
-		return nil
-	}
-	file, err := p.find()
-	if err != nil || len(file.Values) == 0 {
-		return err
-	}
-	for _, values := range file.Values {
-		c.hideArguments(values)
-	}
-	var all []project.Command
-	for _, leaf := range kong.Must(&cli{}).Model.Leaves(false) {
-		if !slices.Contains(withoutProject, leaf.Path()) {
-			all = append(all, describeCommand(leaf, func(*kong.Flag) []string { return nil }))
+// onlyIfBuilt lists the files that a command can do without. A fresh clone does not have them yet.
+var onlyIfBuilt = map[string][]string{
+	"publish":         {"processor"},
+	"preview publish": {"processor"},
+	"identity":        {"processor", "source"},
+}
+
+// yields say which keys give way to other flags: to those of the command line and the variables,
+// and to the keys that have no yield or an earlier one. For each key the first yield that fits counts.
+var yields = []struct {
+	command  string // every command if empty
+	keys, to []string
+}{
+	{"rebuild", []string{"repo", "url", "dir"}, []string{"stream-only", "repo", "url"}},
+	{"rebuild", []string{"db"}, []string{"repo", "url", "dir"}},
+	{"rebuild", []string{"indexer"}, []string{"db"}},
+	{"identity", []string{"processor"}, []string{"db"}},
+	{"identity", []string{"db"}, []string{"source", "processor"}},
+	{"preview publish", []string{"source"}, []string{"db", "from"}},
+	{"verify", []string{"url", "dir"}, []string{"repo", "url", "history", "since", "read-bodies"}},
+	{"publish", []string{"branch", "prefix", "site-root", "max-site-size", "label", "wait-served"}, []string{"out"}},
+	{"", []string{"url", "dir"}, []string{"repo", "url"}},
+	{"", []string{"branch", "prefix", "site-root"}, []string{"url", "dir"}},
+	{"", []string{"finality"}, []string{"stream-config"}},
+	{"", []string{"processor", "indexer", "history", "floor-every", "seed", "with-bundle"}, []string{"from"}},
+	{"", []string{"stream-config"}, []string{"from"}},
+}
+
+// checkKeys refuses a key that none of the commands takes, and a list for a key that has one value.
+func checkKeys(file project.File, commands []*kong.Node) error {
+	isKey, isList := map[string]bool{}, map[string]bool{} // each has every flag
+	for _, command := range commands {
+		if slices.Contains(withoutProject, command.Path()) {
+			continue
+		}
+		for _, flag := range flagsOf(command) {
+			isKey[flag.Name] = isKey[flag.Name] || !hasNoVariable(flag) && !slices.Contains(oneRunFlags, flag.Name)
+			isList[flag.Name] = isList[flag.Name] || flag.IsSlice()
 		}
 	}
-	if err := file.Check(all); err != nil {
-		return err
+	for _, key := range slices.Sorted(maps.Keys(file.Values)) {
+		switch _, isFlag := isKey[key]; {
+		case key == "token":
+			return fmt.Errorf("%s cannot hold a token: set EFGIT_TOKEN", file.Path)
+		case key == "mirror":
+			return fmt.Errorf("%s has no key mirror: list mirrors in repo, after the first repository", file.Path)
+		case !isFlag:
+			return fmt.Errorf("%s has an unknown key %q; the nearest is %s", file.Path, key, nearest(key, isKey))
+		case !isKey[key]:
+			const problem = "%s cannot hold %s, which is for one run: give --%s on the command line"
+			return fmt.Errorf(problem, file.Path, key, key)
+		case !isList[key] && len(file.Values[key]) > 1:
+			return fmt.Errorf("%s gives %s several values, and it takes one", file.Path, key)
+		}
 	}
-	given := func(flag *kong.Flag) []string { return p.variables.given(command, flag) }
-	p.file, p.Settings = file, file.For(p.ctx, describeCommand(selected, given))
 	return nil
 }
 
-func describeCommand(node *kong.Node, given func(*kong.Flag) []string) project.Command {
-	flags := slices.Concat(node.AllFlags(false)...)
-	command := project.Command{Name: node.Path(), Flags: map[string]project.Flag{}}
-	for _, flag := range flags {
-		described := project.Flag{
-			List:  flag.IsSlice(),
-			Local: hasNoVariable(flag),
-			Path:  takesPath(flag),
-			Given: given(flag),
+func nearest(key string, isKey map[string]bool) string {
+	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(isKey)), func(name string) bool { return !isKey[name] })
+	return slices.MinFunc(keys, func(a, b string) int {
+		return cmp.Compare(levenshtein.ComputeDistance(key, a), levenshtein.ComputeDistance(key, b))
+	})
+}
+
+func flagsOf(command *kong.Node) []*kong.Flag { return slices.Concat(command.AllFlags(false)...) }
+
+func hasNoVariable(flag *kong.Flag) bool {
+	return flag.Tag.Get("var") == "-" || flag.Name == "help" || flag.Name == "version"
+}
+
+// An invocation is a command, and the first value of each flag that it has been given so far.
+type invocation struct {
+	*kong.Node
+	given map[string]string
+}
+
+func (i invocation) gives(flag string) bool {
+	_, isGiven := i.given[flag]
+	return isGiven
+}
+
+// openFlags returns the flags that a weaker source may still give: neither they nor any that exclude them are given.
+func (i invocation) openFlags() []*kong.Flag {
+	var closed []string // groups of flags that exclude each other
+	for _, flag := range flagsOf(i.Node) {
+		if i.gives(flag.Name) {
+			closed = append(closed, flag.Xor...)
 		}
-		for _, other := range flags {
-			if excludes(other, flag) {
-				described.Excludes = append(described.Excludes, other.Name)
-			}
-		}
-		command.Flags[flag.Name] = described
 	}
-	return command
+	return slices.DeleteFunc(flagsOf(i.Node), func(flag *kong.Flag) bool {
+		isExcluded := slices.ContainsFunc(flag.Xor, func(group string) bool { return slices.Contains(closed, group) })
+		return hasNoVariable(flag) || i.gives(flag.Name) || isExcluded
+	})
+}
+
+// take returns what the file gives the open flags, and the files that it would have given if they were there.
+// Paths start at the current folder, but for init they are as written.
+func (i invocation) take(ctx context.Context, file project.File) (taken map[string][]string, unbuilt []string) {
+	flags := i.openFlags()
+	slices.SortStableFunc(flags, func(a, b *kong.Flag) int {
+		placeOfA, _ := i.yieldOf(a.Name)
+		placeOfB, _ := i.yieldOf(b.Name)
+		return placeOfA - placeOfB
+	})
+	taken = map[string][]string{}
+	inForce := func(other string) bool { return i.gives(other) || taken[other] != nil }
+	for _, flag := range flags {
+		values := i.valuesOf(file, flag.Name)
+		_, yieldsTo := i.yieldOf(flag.Name)
+		if len(values) == 0 || !i.takes(ctx, file, flag.Name) || slices.ContainsFunc(yieldsTo, inForce) {
+			continue
+		}
+		if takesPath(flag) && i.Path() != "init" {
+			values = file.Locate(ctx, flag.Name, values)
+		}
+		if slices.Contains(onlyIfBuilt[i.Path()], flag.Name) && isMissing(values[0]) {
+			unbuilt = append(unbuilt, values[0])
+		} else {
+			taken[flag.Name] = values
+		}
+	}
+	return taken, unbuilt
+}
+
+// yieldOf returns a key's place among all the keys in yields, and the flags that it gives way to. With no yield it is 0.
+func (i invocation) yieldOf(key string) (place int, to []string) {
+	for _, y := range yields {
+		if at := slices.Index(y.keys, key); at >= 0 && (y.command == "" || y.command == i.Path()) {
+			return place + at + 1, y.to
+		}
+		place += len(y.keys)
+	}
+	return 0, nil
+}
+
+// valuesOf returns a flag's values: those of its own key, or of the key that says the same thing.
+func (i invocation) valuesOf(file project.File, flag string) []string {
+	switch {
+	case len(file.Values[flag]) > 0:
+		return file.Values[flag]
+	case flag == "mirror" && len(file.Values["repo"]) > 0 && !i.gives("repo"):
+		return file.Values["repo"][1:]
+	case flag == "url" && i.Path() == "boot", flag == "wait-served" && i.Path() == "wait":
+		return file.Values["site-url"]
+	}
+	return nil
+}
+
+func (i invocation) takes(ctx context.Context, file project.File, flag string) bool {
+	switch {
+	case flag == "wait-served", flag == "site-url" && i.Path() != "init":
+		return !i.isElsewhere(ctx, file)
+	case i.Path() == "boot" && (flag == "pin" || flag == "reach-back-to"):
+		return i.gives("seed") || i.gives("seed-url") || len(file.Values["seed-url"]) > 0
+	}
+	return !slices.Contains(notTaken[i.Path()], flag)
+}
+
+// isElsewhere reports whether the command is told to use another branch than the file's, which the file's site does not serve.
+func (i invocation) isElsewhere(ctx context.Context, file project.File) bool {
+	return slices.ContainsFunc([]string{"repo", "branch", "prefix"}, func(flag string) bool {
+		own := file.Values[flag]
+		if !i.gives(flag) || len(own) == 0 {
+			return false
+		}
+		if flag == "repo" {
+			own = file.Locate(ctx, flag, own)
+		}
+		return i.given[flag] != own[0]
+	})
 }
 
 // takesPath reports whether a flag's value can be a path on this machine. Its placeholder in --help says so.
@@ -89,42 +223,7 @@ func takesPath(flag *kong.Flag) bool {
 	})
 }
 
-func (p *projectSettings) Resolve(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
-	var list []any
-	for _, value := range p.Values[flag.Name] {
-		// kong's own message of a bad value would not name the file.
-		scan := kong.Scan().PushTyped(value, kong.FlagValueToken)
-		if err := flag.Parse(scan, reflect.New(flag.Target.Type()).Elem()); err != nil {
-			return nil, fmt.Errorf("in %s, %s", p.file.Path, strings.TrimPrefix(err.Error(), "--"))
-		}
-		list = append(list, value)
-	}
-	switch {
-	case list == nil:
-		return nil, nil
-	case flag.IsSlice():
-		return list, nil
-	}
-	return list[0], nil
-}
-
-// begin says what of the file goes unused, and keeps the token from a host that only the file names.
-func (p *projectSettings) begin(c *console) {
-	for _, path := range p.Unbuilt {
-		c.notef("%s names %s, which is not there; going on without it", p.file.Path, path)
-	}
-	repos := p.Values["repo"]
-	if c.token == "" || len(repos) == 0 || project.MayGetToken(p.ctx, repos[0]) {
-		return
-	}
-	c.token = ""
-	c.warnf("EFGIT_TOKEN is not sent to %s, a host that only %s names. Give it as --repo, or add it as a remote.",
-		verify.Printable(repos[0]), p.file.Path)
-}
-
-// explain names the flags that came from the file, for a user who did not type what was refused.
-func (p *projectSettings) explain(c *console) {
-	if len(p.Values) > 0 {
-		c.notef("  From %s: %s.", p.file.Path, strings.Join(slices.Sorted(maps.Keys(p.Values)), ", "))
-	}
+func isMissing(path string) bool {
+	_, err := os.Stat(path)
+	return gitwire.IsPath(path) && os.IsNotExist(err)
 }

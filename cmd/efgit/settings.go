@@ -1,75 +1,96 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"maps"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
-	"time"
+	"sync"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/efgit/efgit/internal/project"
+	"github.com/efgit/efgit/internal/tool/gitwire"
+	"github.com/efgit/efgit/verify"
 )
 
-// settings gives a flag that is not on the command line the value of
-// EFGIT_<FLAG>. A flag tagged var:"NAME" then tries etherfold's variable NAME,
-// in the environment and in .env, and one tagged var:"-" has no variable,
-// nor a key in efgit.toml. A blank value counts as not given.
+// settings are the values of the flags that are not on the command line.
+//
+// A flag gets the value of EFGIT_<FLAG>. One tagged var:"NAME" then tries etherfold's variable NAME, in the
+// environment and in .env. Last comes its key in efgit.toml. A flag tagged var:"-" has no variable and no key.
+// A blank value counts as not given.
 type settings struct {
 	c      *console
-	dotenv *string // nil until it is needed
+	find   func() (project.File, error)
+	values map[string]any // by flag, as kong takes them
+
+	file project.File
+	keys []string // the flags whose values came from the file
 }
 
-func (*settings) Validate(*kong.Application) error { return nil }
-
-func (s *settings) Resolve(command *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
-	value, err := s.lookUp(command, flag)
-	if err != nil || value == "" {
-		return nil, err
-	}
-	return value, nil
+func (s *settings) resolve(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
+	return s.values[flag.Name], nil
 }
 
-func (s *settings) lookUp(command *kong.Context, flag *kong.Flag) (string, error) {
-	if hasNoVariable(flag) || displaced(command, flag) {
-		return "", nil
+// load finds the values, once kong knows the command and before it resolves any flag.
+func (s *settings) load(ctx context.Context, line *kong.Context, at *kong.Path) error {
+	if at.App == nil { // kong calls a hook once for each word of the command line
+		return nil
 	}
-	etherfolds := flag.Tag.Get("var")
-	if value := flagVariable(flag.Name); value != "" || etherfolds == "" {
-		return value, nil
+	typed, err := typedFlags(line)
+	if err != nil {
+		return err
 	}
-	if value := variable(etherfolds); value != "" {
-		return value, nil
-	}
-	return dotenvValue(s.dotenvText(), etherfolds)
-}
-
-// given returns the values that the command line or a variable has for a flag, or nil if neither has any.
-func (s *settings) given(command *kong.Context, flag *kong.Flag) []string {
-	if slices.ContainsFunc(command.Path, func(given *kong.Path) bool { return given.Flag == flag }) {
-		if values, isList := command.FlagValue(flag).([]string); isList {
-			return values
+	command := invocation{cmp.Or(line.Selected(), line.Model.Node), typed}
+	given := maps.Clone(typed)
+	dotenv := sync.OnceValue(func() string { return readDotenv(s.c) })
+	for _, flag := range command.openFlags() {
+		value, err := variableOf(flag, dotenv)
+		if err != nil {
+			return err
 		}
-		return []string{fmt.Sprint(command.FlagValue(flag))}
+		if value != "" {
+			s.values[flag.Name], given[flag.Name] = value, value
+		}
 	}
-	if value, _ := s.lookUp(command, flag); value != "" { // Resolve reports the error
-		return []string{value}
+	if line.Selected() == nil || slices.Contains(withoutProject, command.Path()) {
+		return nil
 	}
-	return nil
+	return s.loadFile(ctx, invocation{command.Node, given})
 }
 
-func hasNoVariable(flag *kong.Flag) bool {
-	return flag.Tag.Get("var") == "-" || flag.Name == "help" || flag.Name == "version"
+// typedFlags returns the first value of each flag on the command line.
+// It refuses a flag that takes one value and is given twice, of which kong would keep the last.
+func typedFlags(line *kong.Context) (map[string]string, error) {
+	typed := map[string]string{}
+	for _, word := range line.Path {
+		flag := word.Flag
+		if flag == nil {
+			continue
+		}
+		if _, isRepeated := typed[flag.Name]; isRepeated && !flag.IsCumulative() && !flag.IsBool() {
+			return nil, fmt.Errorf("--%s is given twice, and this command takes one", flag.Name)
+		}
+		value := line.FlagValue(flag)
+		if list, _ := value.([]string); len(list) > 0 {
+			value = list[0]
+		}
+		typed[flag.Name] = fmt.Sprint(value)
+	}
+	return typed, nil
 }
 
-// displaced reports whether the command line has a flag that excludes this one, and so beats its variable.
-func displaced(command *kong.Context, flag *kong.Flag) bool {
-	return slices.ContainsFunc(command.Path, func(given *kong.Path) bool {
-		return given.Flag != nil && excludes(given.Flag, flag)
-	})
-}
-
-func excludes(a, b *kong.Flag) bool {
-	return a != b && slices.ContainsFunc(a.Xor, func(group string) bool { return slices.Contains(b.Xor, group) })
+func variableOf(flag *kong.Flag, dotenv func() string) (string, error) {
+	etherfolds := flag.Tag.Get("var")
+	value := cmp.Or(flagVariable(flag.Name), variable(etherfolds))
+	if value != "" || etherfolds == "" {
+		return value, nil
+	}
+	return dotenvValue(dotenv(), etherfolds)
 }
 
 func flagVariable(flag string) string {
@@ -80,20 +101,50 @@ func variable(name string) string {
 	return strings.TrimSpace(os.Getenv(name))
 }
 
-// dotenvText reads .env once. A file that cannot be opened stops nothing, as the run may need none of it.
-func (s *settings) dotenvText() string {
-	if s.dotenv == nil {
-		// A secret manager makes it a pipe, which stays silent until the manager is unlocked.
-		slow := time.AfterFunc(
-			time.Second,
-			func() { s.c.notef("waiting for %s to be read; is it a pipe?", dotenvFile) },
-		)
-		text, err := readDotenv()
-		slow.Stop()
-		if err != nil {
-			s.c.warnf("%s is ignored: %v", dotenvFile, err)
-		}
-		s.dotenv = &text
+func (s *settings) loadFile(ctx context.Context, command invocation) (err error) {
+	s.file, err = s.find()
+	if err != nil || len(s.file.Values) == 0 {
+		return err
 	}
-	return *s.dotenv
+	for _, values := range s.file.Values {
+		s.c.hideArguments(values)
+	}
+	if err := checkKeys(s.file, kong.Must(&cli{}).Model.Leaves(false)); err != nil {
+		return err
+	}
+	taken, unbuilt := command.take(ctx, s.file)
+	s.keys = slices.Sorted(maps.Keys(taken))
+	for _, flag := range flagsOf(command.Node) {
+		if err := s.set(flag, taken[flag.Name]); err != nil {
+			return err
+		}
+	}
+	for _, path := range unbuilt {
+		s.c.notef("%s names %s, which is not there; going on without it", s.file.Path, path)
+	}
+	// A pull request can edit the file, so the clone's remotes or the CI job must name the token's host too.
+	if repos := taken["repo"]; s.c.token != "" && len(repos) > 0 && !gitwire.IsFamiliar(ctx, repos[0]) {
+		s.c.token = ""
+		s.c.warnf("EFGIT_TOKEN is not sent to %s, a host that only %s names. Give it as --repo, or add it as a remote.",
+			verify.Printable(repos[0]), s.file.Path)
+	}
+	return nil
+}
+
+// set gives a flag the file's values. It tries each, since kong's own message of a bad one would not name the file.
+func (s *settings) set(flag *kong.Flag, values []string) error {
+	var list []any
+	for _, value := range values {
+		scan := kong.Scan().PushTyped(value, kong.FlagValueToken)
+		if err := flag.Parse(scan, reflect.New(flag.Target.Type()).Elem()); err != nil {
+			return fmt.Errorf("in %s, %s", s.file.Path, strings.TrimPrefix(err.Error(), "--"))
+		}
+		list = append(list, value)
+	}
+	if len(list) > 0 && flag.IsSlice() {
+		s.values[flag.Name] = list
+	} else if len(list) > 0 {
+		s.values[flag.Name] = list[0]
+	}
+	return nil
 }

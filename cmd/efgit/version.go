@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"runtime"
 	"runtime/debug"
-
-	"github.com/alecthomas/kong"
 )
 
 // version is set by the linker in a release. Other builds have the one that Go records.
@@ -14,13 +12,12 @@ var version string
 type versionFlag bool
 
 // BeforeReset runs before kong asks for a command.
-func (versionFlag) BeforeReset(app *kong.Kong, c *console) error {
+func (versionFlag) BeforeReset(c *console) error {
 	recorded := ""
 	if build, ok := debug.ReadBuildInfo(); ok {
 		recorded = build.Main.Version
 	}
 	name := cmp.Or(version, recorded, "(devel)")
 	c.printf("efgit %s (%s, %s/%s)", name, runtime.Version(), runtime.GOOS, runtime.GOARCH)
-	app.Exit(exitDone)
-	return c.emit(map[string]string{"version": name})
+	return cmp.Or(c.emit(map[string]string{"version": name}), errAnswered)
 }

@@ -1,5 +1,4 @@
-// Package project reads efgit.toml, which holds the flags that do not change from run to run,
-// and decides which of its keys a command takes.
+// Package project reads efgit.toml, which holds the flags that do not change from run to run.
 package project
 
 import (
@@ -57,13 +56,18 @@ func isTop(dir string) bool {
 
 // Read reads the project file at a path.
 func Read(path string) (File, error) {
-	text, err := readText(path)
+	text, err := ReadText(path)
 	if err != nil {
 		return File{}, fmt.Errorf("cannot read %s: %w", path, err)
 	}
 	var document map[string]any
-	if _, err := toml.Decode(text, &document); err != nil {
-		return File{}, syntaxError(path, err)
+	_, err = toml.Decode(text, &document)
+	if syntax, ok := errors.AsType[toml.ParseError](err); ok {
+		const problem = `%s, line %d: %s; a line looks like skip-idle = "12h"`
+		return File{}, fmt.Errorf(problem, path, syntax.Position.Line, syntax.Message)
+	}
+	if err != nil {
+		return File{}, fmt.Errorf("%s: %w", path, err)
 	}
 	f := File{Path: path, Values: map[string][]string{}}
 	for _, key := range slices.Sorted(maps.Keys(document)) {
@@ -75,7 +79,8 @@ func Read(path string) (File, error) {
 	return f, nil
 }
 
-func readText(path string) (string, error) {
+// ReadText reads a file of settings, however it was saved.
+func ReadText(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
@@ -88,18 +93,6 @@ func readText(path string) (string, error) {
 		return "", errors.New("it is larger than 1 MiB")
 	}
 	return string(text), err
-}
-
-func syntaxError(path string, err error) error {
-	if problem, ok := errors.AsType[toml.ParseError](err); ok {
-		return fmt.Errorf(
-			`%s, line %d: %s; a line looks like skip-idle = "12h"`,
-			path,
-			problem.Position.Line,
-			problem.Message,
-		)
-	}
-	return fmt.Errorf("%s: %w", path, err)
 }
 
 // spell returns a TOML value, or each one of a list, as a command line would have it.

@@ -11,8 +11,8 @@ import (
 
 var repositoryKeys = []string{"repo", "from-repo", "archive-to"}
 
-// locate returns a key's values with each relative path made to start at the current folder.
-func (f File) locate(ctx context.Context, key string, values []string) []string {
+// Locate returns a key's values with each relative path made to start at the current folder.
+func (f File) Locate(ctx context.Context, key string, values []string) []string {
 	dir := filepath.Dir(f.Path)
 	if dir == "." {
 		return values
@@ -30,7 +30,3 @@ func (f File) locate(ctx context.Context, key string, values []string) []string 
 	}
 	return located
 }
-
-// MayGetToken reports whether EFGIT_TOKEN may go to the host of a repository that the file gave.
-// A pull request can edit the file, so the clone's remotes or the CI job must name that host too.
-func MayGetToken(ctx context.Context, repo string) bool { return gitwire.IsFamiliar(ctx, repo) }

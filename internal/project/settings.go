@@ -73,7 +73,7 @@ func (f File) For(ctx context.Context, command Command) Settings {
 			values = values[:1]
 		}
 		if flag.Path && command.Name != "init" {
-			values = f.locate(ctx, name, values)
+			values = f.Locate(ctx, name, values)
 		}
 		if slices.Contains(onlyIfBuilt[command.Name], name) && isMissing(values[0]) {
 			s.Unbuilt = append(s.Unbuilt, values[0])
@@ -147,7 +147,7 @@ func (f File) isElsewhere(ctx context.Context, command Command) bool {
 			return false
 		}
 		if name == "repo" {
-			own = f.locate(ctx, name, own)
+			own = f.Locate(ctx, name, own)
 		}
 		return given[0] != own[0]
 	})

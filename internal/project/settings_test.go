@@ -71,7 +71,7 @@ func TestPathsStartAtTheFile(t *testing.T) {
 		"git@example.com:a/b":   "git@example.com:a/b",
 		"sha256:0123456789abcd": "sha256:0123456789abcd",
 	} {
-		if got := file.locate(t.Context(), "db", []string{value})[0]; got != want {
+		if got := file.Locate(t.Context(), "db", []string{value})[0]; got != want {
 			t.Errorf("%s becomes %s, want %s", value, got, want)
 		}
 	}
