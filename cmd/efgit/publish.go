@@ -49,7 +49,7 @@ func (cmd *publishCmd) job(c *console) (job publish.Job, err error) {
 	job.Out = produce.Output{Dir: cmd.Out, Limits: cmd.limits(), DryRun: cmd.DryRun}
 	toDirectory := strings.TrimSpace(cmd.Out) != ""
 	switch {
-	case !toDirectory && len(cmd.repos()) == 0:
+	case !toDirectory && len(withoutBlanks(cmd.Repo)) == 0:
 		return job, usagef("there is no default target: give --repo or --out")
 	case !toDirectory:
 		job.Repos, err = cmd.repoOptions(c)

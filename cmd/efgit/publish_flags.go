@@ -21,15 +21,7 @@ type publishFlags struct {
 }
 
 // Validate is called by kong.
-func (f *publishFlags) Validate() error {
-	if err := f.check(); err != nil {
-		return err
-	}
-	_, err := f.sitePairs()
-	return err
-}
-
-func (f *publishFlags) repos() []string { return withoutBlanks(f.Repo) }
+func (f *publishFlags) Validate() error { return f.check(f.Repo) }
 
 func (f *publishFlags) repoOptions(c *console) ([]gitlayout.Options, error) {
 	return f.withRepos(c, f.Repo)

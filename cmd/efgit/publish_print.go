@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ func (r *publishReport) print(c *console) {
 		r.printAsEtherfold(c)
 		return
 	}
-	r.printHeadline(c)
+	c.printf("%s", r.headline(r.subject()))
 	for _, m := range r.result.Snapshots {
 		r.printSnapshot(c, m)
 	}
@@ -41,31 +42,35 @@ func (r *publishReport) print(c *console) {
 	}
 }
 
-func (r *publishReport) printHeadline(c *console) {
-	what, where := r.countEntries(), r.target
+func (r *publishReport) subject() string {
+	what := r.countEntries()
 	if r.plan != nil {
 		what = "generation " + format.Short(r.plan.Generation)
 	}
 	if len(r.Labels) > 0 {
 		what += " (" + strings.Join(r.Labels, ", ") + ")"
 	}
+	return what
+}
+
+func (r *publishReport) headline(what string) string {
+	where := r.target
 	if r.Preview != "" {
 		where = "preview " + r.Preview + " on " + where
 	}
 	switch {
 	case r.onlySigned && r.DryRun:
-		c.printf("dry run: would sign %s on %s", what, where)
+		return fmt.Sprintf("dry run: would sign %s on %s", what, where)
 	case r.onlySigned:
-		c.printf("signed %s on %s", what, where)
+		return fmt.Sprintf("signed %s on %s", what, where)
 	case r.result.Outcome == index.Skipped:
-		c.printf("skipped %s: %s", what, r.Message)
+		return fmt.Sprintf("skipped %s: %s", what, r.Message)
 	case r.result.Outcome == index.Unchanged:
-		c.printf("unchanged: %s has nothing to gain from %s", where, what)
+		return fmt.Sprintf("unchanged: %s has nothing to gain from %s", where, what)
 	case r.DryRun:
-		c.printf("dry run: would publish %s to %s", what, where)
-	default:
-		c.printf("published %s to %s", what, where)
+		return fmt.Sprintf("dry run: would publish %s to %s", what, where)
 	}
+	return fmt.Sprintf("published %s to %s", what, where)
 }
 
 func (r *publishReport) countEntries() string {
@@ -98,15 +103,9 @@ func printSeed(c *console, m index.Merged[index.Seed]) {
 	case m.Why != "":
 		c.printf("seed %s: %s", m.Outcome, m.Why)
 	case m.Outcome == index.Published:
+		const text = "seed: %s, %s, %s of blocks %d to %d"
 		events := countText(int(m.Entry.Events), "event", "")
-		c.printf(
-			"seed: %s, %s, %s of blocks %d to %d",
-			hash,
-			bytesText(m.Body.Size),
-			events,
-			blocks.FromBlock,
-			blocks.ToBlock,
-		)
+		c.printf(text, hash, bytesText(m.Body.Size), events, blocks.FromBlock, blocks.ToBlock)
 	default:
 		c.printf("seed: %s, to block %d, %s", hash, blocks.ToBlock, m.Outcome)
 	}

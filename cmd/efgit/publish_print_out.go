@@ -30,15 +30,10 @@ func (r *publishReport) printEtherfoldHeadline(c *console) {
 	if r.plan != nil {
 		what = "the canonical generation " + r.plan.Generation
 	}
-	switch {
-	case r.result.Outcome == index.Skipped:
-		c.printf("etherfold publish: skipped %s: %s.", what, r.Message)
-	case r.result.Outcome == index.Unchanged:
-		c.printf("etherfold publish: unchanged: %s has nothing to gain from %s.", r.target, what)
-	case r.DryRun:
-		c.printf("etherfold publish: dry run: would publish %s into %s.", what, r.target)
-	default:
+	if r.result.Outcome == index.Published && !r.DryRun {
 		c.printf("etherfold publish: PUBLISHED %s into %s.", what, r.target)
+	} else {
+		c.printf("etherfold publish: %s.", r.headline(what))
 	}
 }
 

@@ -98,13 +98,6 @@ func (r *publishReport) setResult(result *index.Result) {
 	}
 }
 
-func (r *publishReport) exitCode() int {
-	if r.result != nil {
-		return exitDone
-	}
-	return r.problem.exitCode()
-}
-
 // report prints what became of the first target and of its mirrors, waits for the host if asked, and gives the exit code.
 func (f *publishFlags) report(ctx context.Context, c *console, reports []*publishReport) error {
 	first := reports[0]
@@ -122,30 +115,40 @@ func (f *publishFlags) report(ctx context.Context, c *console, reports []*publis
 		} else {
 			r.printAsMirror(c)
 		}
-		code = cmp.Or(code, r.exitCode())
+		if r.result == nil {
+			code = cmp.Or(code, r.exitCode())
+		}
 		committed = committed || r.Commit != ""
 	}
-	pairs, _ := f.sitePairs() // Validate has checked them
-	unserved := map[*publishReport]bool{}
-	for _, pair := range pairs {
-		if f.DryRun || pair.Repo >= len(reports) || reports[pair.Repo].result == nil {
-			continue
-		}
-		r := reports[pair.Repo]
-		err := f.waitForReport(ctx, c, pair, r)
-		unserved[r] = unserved[r] || err != nil
-		r.Served = !unserved[r]
-		if err != nil {
-			p := problemOf(err)
-			c.explain(p)
-			r.Reason, r.Message, r.Fix = p.Reason, p.Message, p.Fix
-			code = cmp.Or(code, p.exitCode())
+	for i, r := range reports {
+		// A single site is the first target's.
+		if r.result != nil && !f.DryRun && (len(f.Served) > 1 || len(f.Served) == 1 && r == first) {
+			code = cmp.Or(code, f.waitFor(ctx, c, r, i, len(reports)))
 		}
 	}
 	if err := c.emit(first); err != nil {
 		return err
 	}
 	return exitAfter(code, committed)
+}
+
+// waitFor waits until each site of one of the targets serves what that was given, and returns the exit code.
+func (f *publishFlags) waitFor(ctx context.Context, c *console, r *publishReport, target, targets int) (code int) {
+	wait := publish.Wait{Repo: f.readOptions(c, f.limits()), Preview: r.Preview, Result: r.result}
+	if repos, err := withMirrors(c, wait.Repo, f.Repo); err == nil { // with --out there are none
+		wait.Repo = repos[target]
+	}
+	for _, url := range f.sitesOf(target, targets) {
+		wait.URL = url
+		if _, _, err := f.wait(ctx, c, wait); err != nil {
+			p := problemOf(err)
+			c.explain(p)
+			r.Reason, r.Message, r.Fix = p.Reason, p.Message, p.Fix
+			code = cmp.Or(code, p.exitCode())
+		}
+	}
+	r.Served = code == exitDone
+	return code
 }
 
 func printWarning(c *console, warning format.Warning) {

@@ -46,28 +46,22 @@ Example:
 	efgit status -p dist/processor.js --site-url https://game.example/publication.json --max-age 16h`
 }
 
-// A chainReport is the answer to "is everything fine?".
-type chainReport struct {
-	Health health.State  `json:"health"` // the worst of the links' states
-	Links  []health.Link `json:"links"`
-}
-
-type statusReport struct {
-	chainReport
-	*history.Status
-	Limit  int64     `json:"limit"`
-	FullAt time.Time `json:"fullAt,omitzero"` // absent if the site does not grow
-}
-
 func (cmd *statusCmd) Run(ctx context.Context, c *console) error {
-	chain, err := cmd.chain(c)
+	if len(withoutBlanks(cmd.Repo)) == 0 {
+		cmd.Repo = []string{"origin"}
+	}
+	repos, err := withMirrors(c, cmd.readOptions(c, cmd.limits()), cmd.Repo)
+	if err != nil {
+		return err
+	}
+	chain, err := cmd.chain(c, repos[1:])
 	if err != nil {
 		return err
 	}
 	if cmd.Dir != "" || cmd.URL != "" {
-		return cmd.ofSite(ctx, c, chain)
+		return cmd.ofSite(ctx, c, chain, repos[0])
 	}
-	reader := repoReader{cmd.repos()[0], cmd.branchFlags, cmd.limitFlags}
+	reader := repoReader{repos[0].Repo, cmd.branchFlags, cmd.limitFlags}
 	return reader.read(ctx, c, cmd.now, func(b *gitlayout.Branch, tip *gitlayout.Tip) error {
 		s, err := history.StatusOf(ctx, tip)
 		if err != nil {
@@ -75,29 +69,27 @@ func (cmd *statusCmd) Run(ctx context.Context, c *console) error {
 		}
 		c.printf("%s, at commit %s", b, format.Short(s.Commit))
 		cmd.printEntries(c, s)
-		links, err := chain.OfBranch(ctx, tip, s)
+		report, err := chain.Check(ctx, tip, s)
 		if err != nil {
 			return err
 		}
-		printLinks(c, links)
-		fullAt := history.FullAt(s, chain.SiteLimit, chain.Now)
-		return c.emit(statusReport{chainReport{health.Worst(links), links}, s, chain.SiteLimit, fullAt})
+		printLinks(c, report)
+		return c.emit(struct {
+			health.Report
+			*history.Status
+			Limit  int64     `json:"limit"`
+			FullAt time.Time `json:"fullAt,omitzero"` // absent if the site does not grow
+		}{report, s, chain.SiteLimit, history.FullAt(s, chain.SiteLimit, chain.Now)})
 	})
 }
 
-func (cmd *statusCmd) repos() []string {
-	if repos := withoutBlanks(cmd.Repo); len(repos) > 0 {
-		return repos
-	}
-	return []string{"origin"}
-}
-
-func (cmd *statusCmd) chain(c *console) (chain health.Chain, err error) {
+func (cmd *statusCmd) chain(c *console, mirrors []gitlayout.Options) (chain health.Chain, err error) {
 	chain = health.Chain{
 		Bundle:    cmd.Processor,
 		Refs:      withoutBlanks(cmd.Ref),
 		MaxAge:    time.Duration(cmd.MaxAge),
 		SiteURL:   cmd.SiteURL,
+		Mirrors:   mirrors,
 		AppBundle: cmd.AppBundle,
 		SiteLimit: cmp.Or(int64(cmd.MaxSiteSize), publish.PagesLimit),
 		Now:       cmd.now(),
@@ -108,56 +100,33 @@ func (cmd *statusCmd) chain(c *console) (chain health.Chain, err error) {
 	if _, err := parseStreamConfig(cmd.StreamConfig); err != nil {
 		return chain, err
 	}
-	chain.Keys, err = cmd.publicKeys()
-	if err != nil {
-		return chain, err
-	}
 	// A source that a build has yet to make leaves one link unchecked, and the others are still worth seeing.
 	chain.App, chain.SourceErr = cmd.loadApp(c, cmd.Source)
-	chain.App.Fetcher, chain.App.Limits = cmd.fetcher(), cmd.limits()
-	repos, err := withMirrors(c, cmd.branchOptions(c), cmd.repos())
-	if err != nil {
-		return chain, err
-	}
-	chain.Mirrors = repos[1:]
-	return chain, nil
-}
-
-func (cmd *statusCmd) branchOptions(c *console) gitlayout.Options {
-	o := cmd.options(c, "")
-	o.Limits = cmd.limits()
-	return o
+	chain.App.Fetcher = cmd.fetcher()
+	chain.Keys, err = cmd.publicKeys()
+	return chain, err
 }
 
 // ofSite shows the entries of a directory or a served site, which has no history to take totals or growth from.
-func (cmd *statusCmd) ofSite(ctx context.Context, c *console, chain health.Chain) error {
-	location := published.Location{URL: cmd.URL, Dir: cmd.Dir, Branch: cmd.branchOptions(c), Fetcher: cmd.fetcher()}
-	from, err := location.Open(ctx)
+func (cmd *statusCmd) ofSite(ctx context.Context, c *console, chain health.Chain, o gitlayout.Options) error {
+	from, err := published.Location{URL: cmd.URL, Dir: cmd.Dir, Branch: o, Fetcher: cmd.fetcher()}.Open(ctx)
 	if err != nil {
 		return err
 	}
 	defer from.Close()
-	site, err := from.Site("")
-	if err != nil {
-		return err
-	}
-	s, err := history.SiteStatus(ctx, site, cmd.limits(), func(err error) { c.warnf("%v", err) })
+	s, err := history.SiteStatus(ctx, from, func(err error) { c.warnf("%v", err) })
 	if err != nil {
 		return err
 	}
 	c.printf("%s", from.Name)
 	cmd.printEntries(c, s)
-	links, err := chain.OfSite(ctx, s)
+	report, err := chain.Check(ctx, nil, s)
 	if err != nil {
 		return err
 	}
-	printLinks(c, links)
+	printLinks(c, report)
 	return c.emit(struct {
-		chainReport
-		Generations []history.GenerationStatus `json:"generations"`
-		Seeds       []history.SeedStatus       `json:"seeds"`
-		Pins        []history.PinStatus        `json:"pins"`
-		Labels      map[string]string          `json:"labels,omitempty"`
-		Withdrawn   int                        `json:"withdrawn"`
-	}{chainReport{health.Worst(links), links}, s.Generations, s.Seeds, s.Pins, s.Labels, s.Withdrawn})
+		health.Report
+		history.Entries
+	}{report, s.Entries})
 }

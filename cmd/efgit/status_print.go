@@ -15,11 +15,11 @@ import (
 )
 
 // printLinks writes a line for each link, and the answer last, where a terminal leaves it in sight.
-func printLinks(c *console, links []health.Link) {
+func printLinks(c *console, report health.Report) {
 	words := map[health.State]string{health.OK: "ok", health.Unchecked: "unchecked", health.Broken: "BROKEN"}
 	names := map[health.State][]string{}
 	var rows [][]string
-	for _, link := range links {
+	for _, link := range report.Links {
 		name, message := link.Name, link.Message
 		if link.Name == "ref" {
 			name += " " + link.Subject
@@ -36,7 +36,7 @@ func printLinks(c *console, links []health.Link) {
 	c.printf("")
 	c.table(nil, rows)
 	list := func(state health.State) string { return strings.Join(slices.Compact(names[state]), ", ") }
-	switch health.Worst(links) {
+	switch report.Health {
 	case health.Broken:
 		c.printf("\nBroken: %s.", list(health.Broken))
 	case health.Unchecked:

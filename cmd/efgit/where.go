@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/gitlayout"
 )
 
@@ -24,6 +25,13 @@ func (f branchFlags) options(c *console, repo string) gitlayout.Options {
 		RetryFor: max(time.Duration(f.RetryFor), time.Nanosecond),
 		Warn:     c.warn, Secret: c.hide,
 	}
+}
+
+// readOptions are those of a command that only reads, before it is given its repository.
+func (f branchFlags) readOptions(c *console, limits format.Limits) gitlayout.Options {
+	o := f.options(c, "")
+	o.Limits = limits
+	return o
 }
 
 // repoReader are the flags of a command that reads a branch.

@@ -46,15 +46,14 @@ func (c Chain) ofSite(ctx context.Context, tip *gitlayout.Tip, s *history.Status
 		return unchecked("the branch has no sound publication to compare it with")
 	}
 	url := verify.Printable(c.SiteURL)
-	host := publish.Host{URL: c.SiteURL, Limits: c.App.Limits}
-	err := host.Look(ctx, c.App.Fetcher, tip)
+	err := publish.Look(ctx, c.App.Fetcher, c.SiteURL, tip)
 	if err == nil {
 		return fine("%s serves the branch", url)
 	}
 	if _, isNetwork := errors.AsType[net.Error](err); isNetwork {
 		return unchecked("it cannot be reached: %v", err)
 	}
-	if off := host.CheckPages(ctx, tip.Branch.Options); off != nil {
+	if off := publish.CheckPages(ctx, c.SiteURL, tip.Branch.Options); off != nil {
 		return linkOf(off)
 	}
 	if format.Reason(err) == verify.CORSRedirect {

@@ -6,7 +6,6 @@ package health
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/efgit/efgit/format"
@@ -67,20 +66,16 @@ func (l Link) named(name, subject string) Link {
 	return l
 }
 
-// Worst returns the state of a whole chain.
-func Worst(links []Link) State {
-	for _, state := range []State{Broken, Unchecked} {
-		if slices.ContainsFunc(links, func(l Link) bool { return l.State == state }) {
-			return state
-		}
-	}
-	return OK
+// A Report is the answer to "is everything fine?".
+type Report struct {
+	Health State  `json:"health"` // the worst of the links' states
+	Links  []Link `json:"links"`
 }
 
 // A Chain is what a project says of itself. A link whose part is empty stays unchecked.
 type Chain struct {
 	Bundle    string     // the file of the checkout's processor
-	App       verify.App // the checkout's. Its Fetcher and Limits serve every link
+	App       verify.App // the checkout's. Its Fetcher serves every link
 	SourceErr error      // why App has no Source, if one was named
 	Refs      []string   // if there are none, every label counts as one
 	MaxAge    time.Duration
@@ -92,37 +87,39 @@ type Chain struct {
 	Now       time.Time
 }
 
-// OfBranch checks the chain of a branch, whose status has been read.
-func (c Chain) OfBranch(ctx context.Context, tip *gitlayout.Tip, s *history.Status) ([]Link, error) {
-	links := c.ofCheckout(ctx, s)
-	links = append(links, ofHistory(tip, s).named("branch", ""))
+// Check checks the chain of a publication whose status has been read. A directory or a served site has no tip.
+func (c Chain) Check(ctx context.Context, tip *gitlayout.Tip, s *history.Status) (Report, error) {
+	links := append([]Link{c.ofBundle(ctx, s).named("bundle", "")}, c.ofRefs(s)...)
+	if tip == nil {
+		links = append(links,
+			unchecked("with --dir or --url, its history, keys, mirrors and room are not read").named("branch", ""),
+			c.ofApp(ctx, s).named("app", ""),
+		)
+	} else {
+		links = append(links, c.ofBranch(ctx, tip, s)...)
+	}
+	report := Report{OK, links}
+	for i, link := range links {
+		if s.Damage != "" && link.Reason == verify.NoEntry {
+			links[i] = unchecked("the damage may have taken its entry").named(link.Name, link.Subject)
+		}
+		if links[i].State != OK && report.Health != Broken {
+			report.Health = links[i].State
+		}
+	}
+	return report, context.Cause(ctx)
+}
+
+func (c Chain) ofBranch(ctx context.Context, tip *gitlayout.Tip, s *history.Status) []Link {
+	links := []Link{ofHistory(tip, s).named("branch", "")}
 	links = append(links, c.ofSignatures(ctx, tip, s)...)
 	links = append(links, c.ofSite(ctx, tip, s).named("site", ""))
 	for _, mirror := range c.Mirrors {
 		links = append(links, ofMirror(ctx, tip, mirror))
 	}
-	links = append(links,
+	return append(links,
 		c.ofApp(ctx, s).named("app", ""),
 		c.ofRoom(tip, s).named("room", ""),
 		ofRepository(s).named("repository", ""),
 	)
-	for i, link := range links {
-		if s.Damage != "" && link.Reason == verify.NoEntry {
-			links[i] = unchecked("the damage may have taken its entry").named(link.Name, link.Subject)
-		}
-	}
-	return links, context.Cause(ctx)
-}
-
-// OfSite checks as much of the chain as a directory or a served site can show.
-func (c Chain) OfSite(ctx context.Context, s *history.Status) ([]Link, error) {
-	links := append(c.ofCheckout(ctx, s),
-		unchecked("with --dir or --url, its history, keys, mirrors and room are not read").named("branch", ""),
-		c.ofApp(ctx, s).named("app", ""),
-	)
-	return links, context.Cause(ctx)
-}
-
-func (c Chain) ofCheckout(ctx context.Context, s *history.Status) []Link {
-	return append([]Link{c.ofBundle(ctx, s).named("bundle", "")}, c.ofRefs(s)...)
 }

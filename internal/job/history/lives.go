@@ -37,7 +37,7 @@ func (q Query) Lives(ctx context.Context, tip *gitlayout.Tip) ([]*Life, Log, err
 	if limit > 0 && limit < len(lives) {
 		lives = lives[:limit]
 	}
-	labels, err := labelsOf(ctx, tip)
+	labels, err := labelsAfter(ctx, tip, nil)
 	for _, l := range lives {
 		if l.Preview == "" {
 			l.Labels = LabelsOf(l.Generation, labels)

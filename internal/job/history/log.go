@@ -78,9 +78,7 @@ func (q *Query) resolve(ctx context.Context, tip *gitlayout.Tip, events gitlayou
 	if err != nil {
 		return err
 	}
-	if generation, isLabel := labels[q.Generation]; isLabel {
-		q.Generation = generation
-	}
+	q.Generation = cmp.Or(labels[q.Generation], q.Generation)
 	switch {
 	case !isDigestStart(q.Generation) && len(labels) > 0:
 		return format.Refuse(format.Usage, "--generation %q is not a label, a digest or the start of one", q.Generation).
@@ -96,41 +94,37 @@ func (q *Query) resolve(ctx context.Context, tip *gitlayout.Tip, events gitlayou
 	return nil
 }
 
-// labels returns the labels that the query's generation may be among. The log knows
-// where each pointed at an earlier time, and those that another tool removed with the ledger.
+// labels returns the labels that the query's generation may be among.
 func (q *Query) labels(ctx context.Context, tip *gitlayout.Tip, events gitlayout.Events) (map[string]string, error) {
 	if q.Generation == "" {
 		return nil, nil
 	}
-	current, err := labelsOf(ctx, tip)
-	isKnown := current[q.Generation] != "" || isDigestStart(q.Generation)
-	if err != nil || isKnown && q.At.IsZero() {
-		return current, err
+	labels, err := labelsAfter(ctx, tip, events)
+	if err != nil || labels[q.Generation] != "" || isDigestStart(q.Generation) || !q.At.IsZero() {
+		return labels, err
 	}
-	if q.At.IsZero() {
-		events, err = tip.AllEvents(ctx)
-		if err != nil {
-			return nil, err
-		}
+	// The log still has a label that another tool removed with the ledger.
+	events, err = tip.AllEvents(ctx)
+	if err != nil {
+		return nil, err
 	}
+	return labelsAfter(ctx, tip, events)
+}
+
+// labelsAfter returns the generation that each label pointed at after the events, or points at now if they do not set it.
+// A damaged ledger has no labels, since the log must stay readable.
+func labelsAfter(ctx context.Context, tip *gitlayout.Tip, events gitlayout.Events) (map[string]string, error) {
+	l, err := ledger.Salvage(ctx, tip.Site(""), tip.Branch.Options.Limits, nil)
 	labels := map[string]string{}
-	for _, e := range events {
-		for _, r := range e.Records() {
-			for _, label := range r.Labels {
-				labels[label] = cmp.Or(labels[label], r.Generation)
+	maps.Copy(labels, l.Labels)
+	for _, e := range slices.Backward(events) {
+		for _, label := range e.Labels {
+			if e.Preview == "" && e.Generation() != "" {
+				labels[label] = e.Generation()
 			}
 		}
 	}
-	for label, generation := range current {
-		labels[label] = cmp.Or(labels[label], generation)
-	}
-	return labels, nil
-}
-
-// labelsOf returns the generation of each label. A damaged ledger has none, since the log must stay readable.
-func labelsOf(ctx context.Context, tip *gitlayout.Tip) (map[string]string, error) {
-	l, err := ledger.Salvage(ctx, tip.Site(""), tip.Branch.Options.Limits, nil)
-	return l.Labels, err
+	return labels, err
 }
 
 func digitsOf(digest string) string { return strings.TrimPrefix(strings.ToLower(digest), "sha256:") }

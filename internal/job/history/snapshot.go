@@ -24,10 +24,11 @@ func SnapshotAt(
 	if err != nil {
 		return none, nil, err
 	}
-	start, err := labelledThen(ctx, tip, events, generation)
+	labels, err := labelsAfter(ctx, tip, events)
 	if err != nil {
 		return none, nil, err
 	}
+	start := cmp.Or(labels[generation], strings.ToLower(generation))
 	live, generations := snapshotsOf(events.Standing(), preview, start)
 	if len(live) == 0 {
 		return none, nil, format.Refuse(gitlayout.UnknownGeneration,
@@ -97,16 +98,4 @@ func snapshotsOf(events gitlayout.Events, preview, start string) (found []index.
 		}
 	}
 	return found, generations
-}
-
-// labelledThen returns the generation that a label pointed at after the events, or
-// points at now if it was not yet in use. Any other name is taken for the start of a digest.
-func labelledThen(ctx context.Context, tip *gitlayout.Tip, events gitlayout.Events, name string) (string, error) {
-	for _, e := range events {
-		if e.Preview == "" && slices.Contains(e.Labels, name) {
-			return e.Generation(), nil
-		}
-	}
-	labels, err := labelsOf(ctx, tip)
-	return cmp.Or(labels[name], strings.ToLower(name)), err
 }

@@ -6,24 +6,29 @@ import (
 	"io"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/job/published"
 	"github.com/efgit/efgit/internal/ledger"
 	"github.com/efgit/efgit/verify"
 )
 
 // SiteStatus is as much of a status as a directory or a served site can give: the entries, and what
 // the ledger says of them. It reads each entry's body for its size, and warns of a file that it cannot read.
-func SiteStatus(ctx context.Context, site verify.Site, limits format.Limits, warn func(error)) (*Status, error) {
-	ix, err := verify.ReadIndex(ctx, site, limits)
+func SiteStatus(ctx context.Context, from *published.Publication, warn func(error)) (*Status, error) {
+	site, err := from.Site("")
 	if err != nil {
 		return nil, err
 	}
-	l, err := ledger.Salvage(ctx, site, limits, warn)
+	ix, err := verify.ReadIndex(ctx, site, from.Limits)
+	if err != nil {
+		return nil, err
+	}
+	l, err := ledger.Salvage(ctx, site, from.Limits, warn)
 	if err != nil {
 		warn(err)
 	}
 	s := new(Status)
 	err = s.list(l.State(ctx, ix.Entries()), func(body string) int64 {
-		size, err := readSize(ctx, site, body, limits)
+		size, err := readSize(ctx, site, body, from.Limits)
 		if err != nil {
 			warn(err)
 			return 0

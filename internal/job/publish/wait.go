@@ -19,37 +19,156 @@ import (
 // NotServed means that the host did not serve the publication in time, or GitHub Pages is switched off.
 const NotServed = "not-served"
 
-// A Host is a static site that should come to serve a branch.
-type Host struct {
-	URL     string // of production's index, or of its folder
+type notServed struct{ problem, advice string }
+
+func (e notServed) Error() string { return e.problem }
+
+func (e notServed) Explain() (reason, fix string) {
+	return NotServed, "The push itself is safe. " + e.advice
+}
+
+// A Wait waits until a static host serves what was published.
+type Wait struct {
+	URL     string            // of production's index, or of its folder
+	Repo    gitlayout.Options // after a run that wrote a directory, only its Limits and Warn
+	Preview string
+	Result  *index.Result // the run whose entries to wait for; nil for every entry of production
 	Timeout time.Duration
-	Limits  format.Limits
-	Warn    func(text string) // is told, once each, of answers that some tabs cannot use; may be nil
 }
 
-// A Pair is a repository and a host that serves it, by their places among the --repo and --wait-served flags.
-type Pair struct{ Repo, Host int }
-
-// Pairs matches repositories with hosts: in order if there are as many of each, or else one with all of the other.
-func Pairs(repos, hosts int) ([]Pair, error) {
-	if repos != hosts && repos != 1 && hosts != 1 {
-		return nil, format.Refuse(format.Usage, "%d repositories cannot be matched with %d sites", repos, hosts).
-			Suggest("Give one --wait-served, or one for each --repo in the same order.")
+// Run returns the repository's name, and the commit that was its tip.
+func (w Wait) Run(ctx context.Context) (repo, commit string, err error) {
+	if w.Repo.Repo == "" {
+		return "", "", w.poll(ctx, verify.Waiter{Limits: w.Repo.Limits}, entriesOf(w.Result))
 	}
-	pairs := make([]Pair, max(repos, hosts))
-	for i := range pairs {
-		pairs[i] = Pair{Repo: min(i, repos-1), Host: min(i, hosts-1)}
+	b, err := gitlayout.Open(ctx, w.Repo)
+	if err != nil {
+		return w.Repo.Repo, "", err
 	}
-	return pairs, nil
+	defer b.Close()
+	commit, err = w.forBranch(ctx, b)
+	return b.Repo(), commit, err
 }
 
-// CheckPages fails as [NotServed] if the host is GitHub Pages, and the repository has that switched off.
+func (w Wait) forBranch(ctx context.Context, b *gitlayout.Branch) (commit string, err error) {
+	if err := CheckPages(ctx, w.URL, w.Repo); err != nil {
+		return "", err
+	}
+	tip, err := b.Tip(ctx)
+	if err != nil {
+		return "", err
+	}
+	if tip.Commit() == "" {
+		return "", fmt.Errorf("there is no branch %s: nothing is published there", b)
+	}
+	want, err := w.wanted(ctx, tip)
+	if err != nil {
+		return "", err
+	}
+	waiter, err := waiterFor(ctx, tip, w.Preview)
+	if err != nil {
+		return "", err
+	}
+	return tip.Commit(), w.poll(ctx, waiter, want)
+}
+
+func (w Wait) wanted(ctx context.Context, tip *gitlayout.Tip) (*index.Index, error) {
+	if w.Result != nil {
+		return entriesOf(w.Result), nil
+	}
+	ix, err := tip.Index(ctx, "")
+	if err == nil && len(ix.Bodies()) == 0 {
+		err = format.Refuse(format.Usage, "the branch has no entry to wait for; check --prefix and --site-root")
+	}
+	return ix, err
+}
+
+func entriesOf(result *index.Result) *index.Index {
+	ix := index.New()
+	for _, merged := range result.Snapshots {
+		if merged.Entry.ContentHash != "" {
+			ix.SetSnapshot(merged.Key, merged.Entry)
+		}
+	}
+	for _, merged := range result.Seeds {
+		if merged.Entry.ContentHash != "" {
+			ix.SetSeed(merged.Key, merged.Entry)
+		}
+	}
+	return ix
+}
+
+func (w Wait) poll(ctx context.Context, waiter verify.Waiter, want *index.Index) error {
+	said := map[string]bool{}
+	warnOnce := func(text string) {
+		if !said[text] {
+			said[text] = true
+			w.Repo.Warn(text)
+		}
+	}
+	requestTimeout := min(max(w.Timeout, time.Second), 30*time.Second)
+	site, err := verify.Fetcher{Timeout: requestTimeout, Warn: warnOnce, CrossOrigin: true}.Site(w.URL, w.Preview)
+	if err != nil {
+		return err
+	}
+	waiter.Timeout = w.Timeout
+	err = waiter.Wait(ctx, site, want)
+	late, isLate := errors.AsType[*verify.NotServedError](err)
+	if !isLate {
+		return err
+	}
+	if last := format.Explain(late.Last); last.Reason == verify.CORSRedirect {
+		return notServed{late.Error(), last.Fix}
+	}
+	return notServed{late.Error(), "Likely causes: Pages is not switched on for this branch and folder; " +
+		"the push was made with a token, such as GITHUB_TOKEN, whose pushes start no Pages build; " +
+		"the URL is not this publication's; or the host is slow, and --wait-timeout is too short."}
+}
+
+// Look asks once whether a host serves every entry of production, and downloads no body.
+func Look(ctx context.Context, fetcher verify.Fetcher, url string, tip *gitlayout.Tip) error {
+	want, err := tip.Index(ctx, "")
+	if err != nil {
+		return err
+	}
+	waiter, err := waiterFor(ctx, tip, "")
+	if err != nil {
+		return err
+	}
+	fetcher.CrossOrigin = true
+	site, err := fetcher.Site(url, "")
+	if err != nil {
+		return err
+	}
+	return waiter.Look(ctx, site, want)
+}
+
+// waiterFor returns a waiter that knows the branch's epochs and signatures.
+func waiterFor(ctx context.Context, tip *gitlayout.Tip, preview string) (verify.Waiter, error) {
+	waiter := verify.Waiter{Limits: tip.Branch.Options.Limits}
+	l, err := tip.Ledger(ctx, preview)
+	if err != nil || l.Layout < ledger.Layout {
+		return waiter, err
+	}
+	waiter.Epochs = map[string]int64{}
+	maps.Copy(waiter.Epochs, l.Epochs)
+	if len(l.Signed) > 0 {
+		waiter.Signed, err = tip.Manifests(ctx, preview)
+	}
+	return waiter, err
+}
+
+// CheckPages fails as [NotServed] if a URL is on GitHub Pages, and the repository has that switched off.
 // Whatever it cannot find out is left to the wait.
-func (h Host) CheckPages(ctx context.Context, o gitlayout.Options) error {
+func CheckPages(ctx context.Context, url string, o gitlayout.Options) error {
 	repo, err := forge.ParseRepository(o.Repo)
-	if err == nil && forge.IsMissingAtPages(ctx, h.URL) {
+	if err == nil && forge.IsMissingAtPages(ctx, url) {
 		if pages, err := pagesOf(ctx, repo, o.Token); err == nil && pages.Off {
-			return pagesOff{repo, pages.Private}
+			advice := "Choose a source at " + repo.String() + "/settings/pages."
+			if pages.Private {
+				advice += " The repository is private, and the free plan has Pages only for public ones."
+			}
+			return notServed{"Pages is switched off for " + repo.Name, advice}
 		}
 	}
 	return nil
@@ -63,149 +182,4 @@ func pagesOf(ctx context.Context, repo forge.Repository, token string) (forge.Pa
 		return forge.Pages{}, err
 	}
 	return client.Pages(ctx)
-}
-
-type pagesOff struct {
-	repo    forge.Repository
-	private bool
-}
-
-func (e pagesOff) Error() string { return "Pages is switched off for " + e.repo.Name }
-
-func (e pagesOff) Explain() (reason, fix string) {
-	fix = "The push itself is safe. Choose a source at " + e.repo.String() + "/settings/pages."
-	if e.private {
-		fix += " The repository is private, and the free plan has Pages only for public ones."
-	}
-	return NotServed, fix
-}
-
-// WaitForBranch waits until the host serves every entry of production, and returns the commit that it waited for.
-func (h Host) WaitForBranch(ctx context.Context, b *gitlayout.Branch) (commit string, err error) {
-	tip, err := b.Tip(ctx)
-	if err != nil {
-		return "", err
-	}
-	if tip.Commit() == "" {
-		return "", fmt.Errorf("there is no branch %s: nothing is published there", b)
-	}
-	ix, err := tip.Index(ctx, "")
-	if err != nil {
-		return "", err
-	}
-	if len(ix.Bodies()) == 0 {
-		return "", format.Refuse(format.Usage, "the branch has no entry to wait for; check --prefix and --site-root")
-	}
-	return tip.Commit(), h.wait(ctx, b, "", ix)
-}
-
-// Look asks once whether the host serves every entry of production, and downloads no body.
-func (h Host) Look(ctx context.Context, fetcher verify.Fetcher, tip *gitlayout.Tip) error {
-	want, err := tip.Index(ctx, "")
-	if err != nil {
-		return err
-	}
-	waiter, err := h.waiterFor(ctx, tip, "")
-	if err != nil {
-		return err
-	}
-	fetcher.CrossOrigin = true
-	site, err := fetcher.Site(h.URL, "")
-	if err != nil {
-		return err
-	}
-	return waiter.Look(ctx, site, want)
-}
-
-// WaitForResult waits until the host serves the entries of one run, in a preview's index or in production's for "".
-// The repository is the one that the run wrote to, or nil for a directory.
-func (h Host) WaitForResult(ctx context.Context, repo *gitlayout.Options, preview string, result *index.Result) error {
-	want := index.New()
-	for _, merged := range result.Snapshots {
-		if merged.Entry.ContentHash != "" {
-			want.SetSnapshot(merged.Key, merged.Entry)
-		}
-	}
-	for _, merged := range result.Seeds {
-		if merged.Entry.ContentHash != "" {
-			want.SetSeed(merged.Key, merged.Entry)
-		}
-	}
-	if repo == nil {
-		return h.wait(ctx, nil, preview, want)
-	}
-	if err := h.CheckPages(ctx, *repo); err != nil {
-		return err
-	}
-	b, err := gitlayout.Open(ctx, *repo)
-	if err != nil {
-		return err
-	}
-	defer b.Close()
-	return h.wait(ctx, b, preview, want)
-}
-
-func (h Host) wait(ctx context.Context, b *gitlayout.Branch, preview string, want *index.Index) error {
-	requestTimeout := min(max(h.Timeout, time.Second), 30*time.Second)
-	fetcher := verify.Fetcher{Timeout: requestTimeout, Warn: onceEach(h.Warn), CrossOrigin: true}
-	site, err := fetcher.Site(h.URL, preview)
-	if err != nil {
-		return err
-	}
-	waiter := verify.Waiter{Timeout: h.Timeout, Limits: h.Limits}
-	if b != nil {
-		tip, err := b.Tip(ctx)
-		if err != nil {
-			return err
-		}
-		waiter, err = h.waiterFor(ctx, tip, preview)
-		if err != nil {
-			return err
-		}
-	}
-	err = waiter.Wait(ctx, site, want)
-	if late, ok := errors.AsType[*verify.NotServedError](err); ok {
-		return notServed{late}
-	}
-	return err
-}
-
-// waiterFor returns a waiter that also knows the branch's epochs and signatures.
-func (h Host) waiterFor(ctx context.Context, tip *gitlayout.Tip, preview string) (verify.Waiter, error) {
-	waiter := verify.Waiter{Timeout: h.Timeout, Limits: h.Limits}
-	l, err := tip.Ledger(ctx, preview)
-	if err != nil || l.Layout < ledger.Layout {
-		return waiter, err
-	}
-	waiter.Epochs = map[string]int64{}
-	maps.Copy(waiter.Epochs, l.Epochs)
-	if len(l.Signed) > 0 {
-		waiter.Signed, err = tip.Manifests(ctx, preview)
-	}
-	return waiter, err
-}
-
-// onceEach keeps a poll from repeating its warnings.
-func onceEach(warn func(string)) func(string) {
-	if warn == nil {
-		return nil
-	}
-	said := map[string]bool{}
-	return func(text string) {
-		if !said[text] {
-			said[text] = true
-			warn(text)
-		}
-	}
-}
-
-type notServed struct{ *verify.NotServedError }
-
-func (e notServed) Explain() (reason, fix string) {
-	if last := format.Explain(e.Last); last.Reason == verify.CORSRedirect {
-		return NotServed, "The push itself is safe. " + last.Fix
-	}
-	return NotServed, "The push itself is safe. Likely causes: Pages is not switched on for this branch and folder; " +
-		"the push was made with a token, such as GITHUB_TOKEN, whose pushes start no Pages build; " +
-		"the URL is not this publication's; or the host is slow, and --wait-timeout is too short."
 }
