@@ -114,10 +114,15 @@ func reply(w http.ResponseWriter, status int, answer any) {
 	_ = json.NewEncoder(w).Encode(answer) // the client may have gone
 }
 
-func page(r *http.Request, all []object) []object {
+func page(w http.ResponseWriter, r *http.Request, all []object) []object {
 	size, _ := strconv.Atoi(r.FormValue("per_page"))
 	number, _ := strconv.Atoi(r.FormValue("page"))
 	start := min(max(number-1, 0)*size, len(all))
+	if start+size < len(all) {
+		query := r.URL.Query()
+		query.Set("page", strconv.Itoa(max(number, 1)+1))
+		w.Header().Set("Link", "<http://"+r.Host+r.URL.Path+"?"+query.Encode()+`>; rel="next"`)
+	}
 	return all[start:min(start+size, len(all))]
 }
 
@@ -189,7 +194,7 @@ func (s *Server) get(w http.ResponseWriter, r *http.Request) {
 		}
 		all = append(all, asset)
 	}
-	reply(w, http.StatusOK, page(r, all))
+	reply(w, http.StatusOK, page(w, r, all))
 }
 
 func (s *Server) store(w http.ResponseWriter, r *http.Request) {

@@ -32,7 +32,7 @@ func (s *Server) listCaches(w http.ResponseWriter, r *http.Request) {
 	if r.FormValue("sort") == "created_at" && r.FormValue("direction") != "asc" {
 		slices.Reverse(all)
 	}
-	reply(w, http.StatusOK, object{"total_count": len(all), "actions_caches": page(r, all)})
+	reply(w, http.StatusOK, object{"total_count": len(all), "actions_caches": page(w, r, all)})
 }
 
 func (s *Server) listArtifacts(w http.ResponseWriter, r *http.Request) {
@@ -43,7 +43,7 @@ func (s *Server) listArtifacts(w http.ResponseWriter, r *http.Request) {
 			all = append(all, object{"id": idOf(path), "name": filepath.Base(path)})
 		}
 	}
-	reply(w, http.StatusOK, object{"total_count": len(all), "artifacts": page(r, all)})
+	reply(w, http.StatusOK, object{"total_count": len(all), "artifacts": page(w, r, all)})
 }
 
 func deleteFrom(dir string) http.HandlerFunc {
