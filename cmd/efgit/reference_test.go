@@ -186,30 +186,25 @@ func flagTable(flags []*kong.Flag) string {
 
 // keyTable asks the project file's own code which commands would take each key.
 func keyTable(ctx context.Context, nodes []*kong.Node) string {
-	var commands []project.Command
+	commands := slices.DeleteFunc(slices.Clone(nodes), func(node *kong.Node) bool {
+		return slices.Contains(withoutProject, node.Path())
+	})
 	keys := map[string]bool{}
-	for _, node := range nodes {
-		if slices.Contains(withoutProject, node.Path()) {
-			continue
-		}
-		command := describeCommand(node, func(*kong.Flag) []string { return nil })
-		commands = append(commands, command)
-		for name, flag := range command.Flags {
-			keys[name] = true
-			flag.Path = false // so that no path is looked up
-			command.Flags[name] = flag
+	for _, command := range commands {
+		for _, flag := range flagsOf(command) {
+			keys[flag.Name] = true
 		}
 	}
 	rows := [][]string{{"key", "commands that take it"}}
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
 		file := project.File{Values: map[string][]string{key: {"."}}}
-		if file.Check(commands) != nil {
+		if checkKeys(file, commands) != nil {
 			continue
 		}
 		var takers []string
 		for _, command := range commands {
-			if len(file.For(ctx, command).Values) > 0 {
-				takers = append(takers, command.Name)
+			if taken, _ := (invocation{Node: command}).take(ctx, file); len(taken) > 0 {
+				takers = append(takers, command.Path())
 			}
 		}
 		switch len(takers) {
