@@ -127,6 +127,10 @@ func (cmd *statusCmd) ofSite(ctx context.Context, c *console, chain health.Chain
 	printLinks(c, report)
 	return c.emit(struct {
 		health.Report
-		history.Entries
-	}{report, s.Entries})
+		Generations []history.GenerationStatus `json:"generations"`
+		Seeds       []history.SeedStatus       `json:"seeds"`
+		Pins        []history.PinStatus        `json:"pins"`
+		Labels      map[string]string          `json:"labels,omitempty"`
+		Withdrawn   int                        `json:"withdrawn"`
+	}{report, s.Generations, s.Seeds, s.Pins, s.Labels, s.Withdrawn})
 }

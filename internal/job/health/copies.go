@@ -10,6 +10,7 @@ import (
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/history"
 	"github.com/efgit/efgit/internal/job/publish"
+	"github.com/efgit/efgit/internal/job/published"
 	"github.com/efgit/efgit/internal/project"
 	"github.com/efgit/efgit/internal/tool/span"
 	"github.com/efgit/efgit/verify"
@@ -74,17 +75,13 @@ func ofMirror(ctx context.Context, first *gitlayout.Tip, o gitlayout.Options) Li
 	defer cancel()
 	o.RetryFor = time.Nanosecond
 	name := verify.Printable(o.Repo)
-	b, err := gitlayout.Open(ctx, o)
-	if err != nil {
-		return unchecked("%s cannot be opened: %s", name, format.Explain(err).Problem).named("mirror", name)
-	}
-	defer b.Close()
-	name = b.Repo()
-	tip, err := b.Tip(ctx)
+	mirror, err := published.Location{Branch: o}.Open(ctx)
 	if err != nil {
 		return unchecked("%s cannot be read: %s", name, format.Explain(err).Problem).named("mirror", name)
 	}
-	link, err := compareMirror(ctx, first, tip)
+	defer mirror.Close()
+	name = mirror.Branch.Repo()
+	link, err := compareMirror(ctx, first, mirror.Tip)
 	if err != nil {
 		link = linkOf(err)
 		link.Message = name + ": " + link.Message

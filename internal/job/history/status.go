@@ -17,12 +17,16 @@ import (
 
 // A Status is what is live on a branch, and what it weighs.
 type Status struct {
-	Commit string `json:"commit"`
-	Entries
-	Previews   []preview.Summary `json:"previews"`
-	Bodies     int               `json:"bodies"`
-	Stored     int64             `json:"bytesStored"`     // in bodies, previews included
-	Superseded int64             `json:"bytesSuperseded"` // of those, what a prune could remove in time
+	Commit      string             `json:"commit"`
+	Generations []GenerationStatus `json:"generations"`
+	Seeds       []SeedStatus       `json:"seeds"`
+	Previews    []preview.Summary  `json:"previews"`
+	Pins        []PinStatus        `json:"pins"`
+	Labels      map[string]string  `json:"labels,omitempty"` // the generation of each
+	Withdrawn   int                `json:"withdrawn"`        // snapshots and seeds
+	Bodies      int                `json:"bodies"`
+	Stored      int64              `json:"bytesStored"`     // in bodies, previews included
+	Superseded  int64              `json:"bytesSuperseded"` // of those, what a prune could remove in time
 	// RepositoryGrowth is the bytes of new bodies, less those that they share with earlier ones.
 	RepositoryGrowth int64  `json:"repositoryBytesPerDay"`
 	Growth           int64  `json:"bytesPerDay"` // of the site: added less removed, over the last 28 days
@@ -31,15 +35,6 @@ type Status struct {
 	Keeper bool `json:"keeper"`
 	// Written is the time of the publication's last commit.
 	Written time.Time `json:"-"`
-}
-
-// Entries are the part of a status that a directory or a served site has too.
-type Entries struct {
-	Generations []GenerationStatus `json:"generations"`
-	Seeds       []SeedStatus       `json:"seeds"`
-	Pins        []PinStatus        `json:"pins"`
-	Labels      map[string]string  `json:"labels,omitempty"` // the generation of each
-	Withdrawn   int                `json:"withdrawn"`        // snapshots and seeds
 }
 
 // A GenerationStatus is one generation's entry.

@@ -22,7 +22,7 @@ func TestASteadyBodyIsPushedAsWhatChangedAndNothingIsDownloaded(t *testing.T) {
 	s.repo.Repo = running.URL + "/site.git"
 	s.repo.Warn = func(text string) { t.Log(text) }
 
-	db := dbgen.Synthetic{Path: filepath.Join(t.TempDir(), "game.db"), Rows: 20_000}
+	db := dbgen.Synthetic{Path: filepath.Join(t.TempDir(), "game.db"), Rows: needs.Size(6_000, 20_000)}
 	must(0, db.Create())
 	job := s.job(fold{path: db.Path}, index.Rules{})
 	job.Input.Options.Seed, job.Input.Options.FloorEvery = false, 365*24*time.Hour

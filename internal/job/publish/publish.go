@@ -36,16 +36,11 @@ func (j Job) Run(ctx context.Context) (prepared Prepared, targets []Target, err 
 		if len(j.Repos) == 0 {
 			targets = []Target{j.toDirectory(ctx, p.Offer)}
 		} else {
-			targets = ToBranches(
-				ctx,
-				j.Repos,
-				"",
-				j.Options,
-				func(b *gitlayout.Branch) (*gitlayout.Publication, error) {
-					p.Offer.Page = page.For(j.Page, nil)
-					return b.Publish(ctx, p.Offer, j.Options)
-				},
-			)
+			write := func(b *gitlayout.Branch) (*gitlayout.Publication, error) {
+				p.Offer.Page = page.For(j.Page, nil)
+				return b.Publish(ctx, p.Offer, j.Options)
+			}
+			targets = ToBranches(ctx, j.Repos, "", j.Options, write)
 		}
 		first := &targets[0]
 		if j.Input.Options.FloorEvery != 0 && first.Err == nil && first.Value.Outcome == index.Published {
