@@ -15,11 +15,12 @@ func Under(dir, file string) (string, bool) {
 	return strings.CutPrefix(file, dir+"/")
 }
 
-var previewName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
+var previewName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
 // CheckPreviewName refuses a name that no preview can have.
 func CheckPreviewName(name string) error {
-	if !previewName.MatchString(name) || strings.HasSuffix(name, ".") {
+	const longest = 100
+	if len(name) > longest || !previewName.MatchString(name) || strings.HasSuffix(name, ".") {
 		return format.Refuse(format.Usage, "%q cannot name a preview", name).
 			Suggest("Use up to 100 letters, digits, dots, dashes and underscores, starting with a letter or a digit.")
 	}
