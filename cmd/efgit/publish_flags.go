@@ -34,7 +34,7 @@ type offerFlags struct {
 	AllBodies bool   `rare:"" help:"With --from, also keep every body at its old path, superseded ones too."`
 	Page      bool   `help:"Also publish a page that shows the publication. It then stays current."`
 
-	SkipIdle   duration `group:"Merging" placeholder:"DURATION" help:"Skip if no row has changed and the entry is younger than this."`
+	SkipIdle   duration `group:"Merging" placeholder:"DURATION" help:"Skip if the database records no change, and the entry is younger than this."`
 	SeedEvery  duration `group:"Merging" rare:"" placeholder:"DURATION" help:"With --seed, leave the seed alone until it is this old."`
 	Correct    bool     `group:"Merging" var:"-" help:"Trust this state: end a hold, and withdraw what it contradicts."`
 	AllowOlder bool     `group:"Merging" rare:"" help:"Replace an entry that has a higher cut."`

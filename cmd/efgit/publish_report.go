@@ -12,7 +12,7 @@ import (
 	"github.com/efgit/efgit/produce"
 )
 
-// idleReason means that --skip-idle skipped the run, since no row has changed and the entry is young.
+// idleReason means that --skip-idle skipped the run, since the database records no change and the entry is young.
 const idleReason = "idle"
 
 // A publishReport is what became of one run at one target.

@@ -121,7 +121,7 @@ func whyIdle(act Act, entry index.Entry, c Candidate) string {
 	case isYoung && entry.IsSeed:
 		return "the published seed is younger than --seed-every"
 	case isYoung && published.TakenAt == offered.TakenAt && published.Floor == offered.Floor:
-		return "no row has changed, and the entry is younger than --skip-idle"
+		return "the database records no change since the entry, which is younger than --skip-idle"
 	}
 	return ""
 }
