@@ -7,7 +7,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/database"
 )
 
@@ -22,12 +22,12 @@ type databaseCmd struct {
 }
 
 type databaseFileFlag struct {
-	DB string `name:"db" var:"DB" required:"" placeholder:"FILE" help:"The indexer's database: a path or a file: URL."`
+	DB database.File `name:"db" var:"DB" required:"" placeholder:"FILE" help:"The indexer's database: a path or a file: URL."`
 }
 
-func (f databaseFileFlag) job(c *console) (database.Job, error) {
-	path, err := database.FilePath(f.DB)
-	return database.Job{Path: path, Now: time.Now, Warn: func(w format.Warning) { c.warnf("%s", w) }}, err
+// job returns a job that has no branch.
+func (f databaseFileFlag) job(c *console) database.Job {
+	return database.Job{Path: string(f.DB), Site: gitlayout.Options{Now: time.Now, Warn: c.warn}}
 }
 
 type cacheKeyFlag struct {
@@ -48,36 +48,20 @@ type copiesFlags struct {
 	limitFlags
 }
 
-func (f copiesFlags) job(ctx context.Context, c *console) (database.Job, error) {
-	job, err := f.databaseFileFlag.job(c)
-	if err != nil {
-		return job, err
-	}
-	job.Label, job.Audit, job.Now = f.Label, f.Audit, f.now
+func (f copiesFlags) job(ctx context.Context, c *console) (job database.Job, err error) {
+	job = database.Job{Path: string(f.DB), Label: f.Label, Audit: f.Audit, CacheKey: f.CacheKey}
 	job.PartSize = max(int64(f.PartSize), 1<<10)
 	job.Site = f.options(c, f.Repo)
-	job.Site.Limits = f.limits()
+	job.Site.Limits, job.Site.Now = f.limits(), f.now
 	job.Site.Keys, err = f.publicKeys()
-	if err != nil {
-		return job, err
+	if err == nil {
+		err = job.Connect(ctx)
 	}
-	job.Storage, err = database.OpenStorage(ctx, f.CacheKey, "", c.warn)
-	if err != nil {
-		return job, err
-	}
-	job.Forge, err = database.OpenForge(ctx, job.Site)
 	return job, err
 }
 
 type refoldFlag struct {
-	Refold string `var:"-" enum:"no,seed,nothing,copy" default:"no" placeholder:"FROM" help:"Start again: from seed, nothing or copy."`
-}
-
-func (f refoldFlag) start() database.Start {
-	if f.Refold == "no" {
-		return ""
-	}
-	return database.Start(f.Refold)
+	Refold database.Start `var:"-" enum:"no,seed,nothing,copy" default:"no" placeholder:"FROM" help:"Start again: from seed, nothing or copy."`
 }
 
 // foldInputFlags say what the fold will be given.
@@ -111,7 +95,7 @@ func (cmd *databaseFetchCmd) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	fetched, err := job.Fetch(ctx, cmd.Indexer, cmd.start())
+	fetched, err := job.Fetch(ctx, cmd.Indexer, cmd.Refold)
 	if err != nil {
 		return err
 	}
@@ -133,10 +117,7 @@ func (cmd *databaseTrimCmd) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	job, err := cmd.job(c)
-	if err != nil {
-		return err
-	}
+	job := cmd.job(c)
 	job.Site.Limits = cmd.limits()
 	trimmed, err := job.Trim(ctx, input, cmd.SeedFrom)
 	if err != nil {
@@ -163,7 +144,7 @@ func (cmd *databasePrepareCmd) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	prepared, err := job.Prepare(ctx, input, cmd.start())
+	prepared, err := job.Prepare(ctx, input, cmd.Refold)
 	if err != nil {
 		return err
 	}
@@ -178,21 +159,17 @@ type databaseReceiveCmd struct {
 }
 
 func (cmd *databaseReceiveCmd) Run(ctx context.Context, c *console) error {
-	job, err := cmd.job(c)
-	if err != nil {
+	job := cmd.job(c)
+	job.Label, job.CacheKey, job.Artifact = cmd.Label, cmd.CacheKey, cmd.Artifact
+	if err := job.Connect(ctx); err != nil {
 		return err
 	}
-	job.Label = cmd.Label
-	job.Storage, err = database.OpenStorage(ctx, cmd.CacheKey, cmd.Artifact, c.warn)
-	if err != nil {
-		return err
-	}
-	received, err := job.Receive(ctx)
+	commit, err := job.Receive(ctx)
 	if err != nil {
 		return err
 	}
 	c.printf("received: %s", job.Path)
-	return c.emit(act{Outcome: "received", Commit: received.Commit})
+	return c.emit(act{Outcome: "received", Commit: commit})
 }
 
 type databaseFoldCmd struct {
@@ -203,13 +180,9 @@ type databaseFoldCmd struct {
 }
 
 func (cmd *databaseFoldCmd) Run(ctx context.Context) error {
-	path, err := database.FilePath(cmd.DB)
-	if err != nil {
-		return err
-	}
 	fold := database.Fold{
 		Script: cmd.Script,
-		Path:   path,
+		Path:   string(cmd.DB),
 		Stall:  max(time.Duration(cmd.Stall), time.Second),
 		Limit:  time.Duration(cmd.Limit),
 		Stdout: os.Stdout,

@@ -78,8 +78,8 @@ func (cmd *previewPublishCmd) job(c *console) (review.Job, error) {
 		Against: cmd.Against,
 		BaseRef: variable("GITHUB_BASE_REF"),
 		Comment: cmd.Comment,
-		Links:   review.Links{Site: cmd.siteURL(), App: cmd.AppURL},
-		Forges:  review.CurrentForges(repos[0]),
+		SiteURL: cmd.siteURL(),
+		AppURL:  cmd.AppURL,
 		Warn:    c.warn,
 		Note:    func(text string) { c.notef("%s", text) },
 		Redact:  c.redact,
@@ -129,7 +129,7 @@ func (cmd *previewPublishCmd) reportPreview(
 ) error {
 	first := reports[0]
 	if first.result != nil {
-		first.URL, first.Comment = result.URL, result.Comment
+		first.URL, first.Comment = result.URL, result.CommentURL
 	}
 	var failed problem
 	if result.CommentErr != nil {

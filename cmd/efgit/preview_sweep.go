@@ -26,11 +26,10 @@ Example:
 
 type sweepReport struct {
 	act
-	Reason   string          `json:"reason,omitempty"`
-	Message  string          `json:"message,omitempty"`
-	Fix      string          `json:"fix,omitempty"`
-	Removed  []string        `json:"removed"`
-	Previews []review.Ruling `json:"previews"`
+	Reason  string `json:"reason,omitempty"`
+	Message string `json:"message,omitempty"`
+	Fix     string `json:"fix,omitempty"`
+	review.Swept
 }
 
 func (cmd *previewSweepCmd) Run(ctx context.Context, c *console) error {
@@ -42,8 +41,7 @@ func (cmd *previewSweepCmd) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	forges := review.CurrentForges(repos[0])
-	sweep := review.Sweep{Only: only, Now: cmd.now(), Grace: time.Duration(cmd.Grace), Forges: forges}
+	sweep := review.Sweep{Only: only, Now: cmd.now(), Grace: time.Duration(cmd.Grace)}
 	inDoubt := false
 	err = reportEach(c, sweep.Run(ctx, repos), func(o mirrors.Outcome[review.Swept]) any {
 		inDoubt = inDoubt || o.Value.Doubt != nil
@@ -67,7 +65,7 @@ func (cmd *previewSweepCmd) report(c *console, swept review.Swept, w gitlayout.W
 	c.table(nil, rows)
 	what := countText(len(swept.Removed), "preview", "previews")
 	done := cmd.acted(c, w, "swept", what, "no preview is known to be finished with")
-	report := sweepReport{act: done, Removed: swept.Removed, Previews: swept.Rulings}
+	report := sweepReport{act: done, Swept: swept}
 	if swept.Doubt == nil {
 		return report
 	}

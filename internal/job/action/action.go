@@ -10,7 +10,6 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/tool/actions"
-	"github.com/efgit/efgit/internal/tool/forge"
 )
 
 // A Step is one use of the Action.
@@ -45,7 +44,7 @@ func (s Step) Run() error {
 	if err := actions.SetOutputs(s.outputs(r)); err != nil {
 		return err
 	}
-	if _, err := forge.CurrentJob().Summarize(s.summary(r)); err != nil {
+	if _, err := actions.Summarize(s.summary(r)); err != nil {
 		return err
 	}
 	return failure

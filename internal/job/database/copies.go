@@ -14,10 +14,10 @@ import (
 	"github.com/efgit/efgit/internal/tool/forge"
 )
 
-// daysKept is how many days' good copies stay. A weekly audit can notice a wrong state a week late.
-const daysKept = 14
-
 const (
+	// daysKept is how many days' good copies stay. A weekly audit can notice a wrong state a week late.
+	daysKept   = 14
+	auditsKept = 2
 	heldPrefix = "held-"
 	timeInName = "2006-01-02T150405Z"
 )

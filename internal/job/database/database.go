@@ -13,16 +13,12 @@ package database
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"time"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/tool/forge"
-	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
 // The reasons of the warnings that the job gives.
@@ -46,37 +42,46 @@ type Job struct {
 	// Audit marks the database that checks the others. It has a release of its own, and never comes from the seed.
 	Audit bool
 
-	Site     gitlayout.Options // the publication
-	Forge    *forge.Client     // for the repository that has the copies
-	Storage  Storage           // what the run keeps at GitHub
+	Site     gitlayout.Options // the publication; its clock and its Warn are the job's too
 	PartSize int64             // the most that one asset of a copy holds
-	Now      func() time.Time
-	Warn     func(format.Warning)
+	CacheKey string            // the start of its keys in the Actions cache; may be ""
+	Artifact string            // the name under which this run's jobs pass it on; may be ""
+
+	releases *forge.Client // for the publication's repository, which has the copies
+	storage  *forge.Client // for the code's repository, which has the caches and the artifact
+	run      forge.Job
 }
 
-// FilePath returns the file that a database's path or URL names, and refuses a server.
-func FilePath(db string) (string, error) {
-	at, err := sqlconn.Parse(db)
-	if err != nil || at.Path == "" {
-		return "", format.Refuse(format.Usage, "--db is neither a path nor a file: URL")
+// Connect opens the forges that the job's fields name.
+func (j *Job) Connect(ctx context.Context) (err error) {
+	j.run = forge.CurrentJob()
+	if j.CacheKey != "" || j.Artifact != "" {
+		if j.run.Repository == "" || j.run.Ref == "" {
+			return format.Refuse(format.Usage, "--cache-key and --artifact work only in a job of GitHub Actions")
+		}
+		code := forge.Repository{Server: j.run.Server, Name: j.run.Repository}
+		access := j.run.Access(code)
+		access.RetryFor, access.Warn = time.Minute, j.Site.Warn
+		access.Advice = "To list and delete caches and artifacts, the job needs `actions: write`."
+		j.storage, err = forge.Open(ctx, code, access)
 	}
-	return at.Path, nil
-}
-
-// OpenForge returns a client for the repository of a publication, which also has the copies.
-func OpenForge(ctx context.Context, site gitlayout.Options) (*forge.Client, error) {
-	repo, err := forge.ParseRepository(site.Repo)
+	if err != nil || j.Site.Repo == "" {
+		return err
+	}
+	data, err := forge.ParseRepository(j.Site.Repo)
 	if err != nil {
-		return nil, format.Refuse(format.Usage, "--repo is %v", err)
+		return format.Refuse(format.Usage, "--repo is %v", err)
 	}
-	access := forge.CurrentJob().Access(repo)
-	access.Token = cmp.Or(site.Token, access.Token)
-	access.RetryFor, access.Warn = site.RetryFor, site.Warn
-	return forge.Open(ctx, repo, access)
+	access := j.run.Access(data)
+	access.Token = cmp.Or(j.Site.Token, access.Token)
+	access.RetryFor, access.Warn = j.Site.RetryFor, j.Site.Warn
+	access.Advice = "The copies are in a draft release. The job needs `contents: write`, or a token that has it for --repo."
+	j.releases, err = forge.Open(ctx, data, access)
+	return err
 }
 
 func (j Job) warn(reason, text string, args ...any) {
-	j.Warn(format.Warning{Reason: reason, Message: fmt.Sprintf(text, args...)})
+	j.Site.Warn(reason + ": " + fmt.Sprintf(text, args...))
 }
 
 // A failure is an error with a stable reason, and advice.
@@ -84,26 +89,3 @@ type failure struct{ reason, problem, fix string }
 
 func (f failure) Error() string                 { return f.problem }
 func (f failure) Explain() (reason, fix string) { return f.reason, f.fix }
-
-// The database's files are its path with these endings.
-const (
-	journalEnding = "-journal"
-	noteEnding    = "-efgit.json"
-)
-
-var endings = []string{"", journalEnding, "-wal", "-shm", noteEnding}
-
-func (j Job) exists() bool {
-	info, err := os.Stat(j.Path)
-	return err == nil && info.Size() > 0
-}
-
-// remove deletes the database, with SQLite's files and the note.
-func (j Job) remove() error {
-	for _, ending := range endings {
-		if err := os.Remove(j.Path + ending); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return nil
-}

@@ -39,7 +39,7 @@ func TestAHostThatFailsIsNotALostCopy(t *testing.T) {
 	w.retryFor(0)
 	for _, request := range []string{"GET /storage", "POST /api/graphql", "GET /api/v3/repos/acme/game/releases"} {
 		w.releases.Fail(request, 1000)
-		if _, err := w.prepare(""); err == nil || !strings.Contains(err.Error(), "HTTP 502") {
+		if _, err := w.prepare(NoRefold); err == nil || !strings.Contains(err.Error(), "HTTP 502") {
 			t.Errorf("while %s fails, the error is %v", request, err)
 		}
 	}
@@ -91,7 +91,7 @@ func TestOnlyAComparedDatabaseIsCopied(t *testing.T) {
 	w.chain.Idle(1)
 	w.run(Cache, "skipped copied")
 	w.nextDay()
-	w.starts("", Cache)
+	w.starts(NoRefold, Cache)
 	w.check(os.Remove(w.job.Path))
 	w.fold(lossy)
 	w.finish("skipped contradicts")
@@ -108,7 +108,7 @@ func TestABadDatabaseIsDropped(t *testing.T) {
 	w.fold(lossy)
 	w.finish("contradicts dropped")
 
-	w.starts("", Copy)
+	w.starts(NoRefold, Copy)
 	w.fold(etherfold.Node{})
 	w.check(os.Truncate(w.job.Path, 20_000))
 	w.finish("inconsistent-database dropped")
@@ -127,7 +127,7 @@ func TestDamageIsPassedOver(t *testing.T) {
 	w.check(err)
 	newest[len(newest)-6] ^= 1 // in gzip's checksum
 	w.check(os.WriteFile(w.assets()[1], newest, 0o666))
-	w.equal("the copy", w.starts("", Copy).Copy, filepath.Base(w.assets()[0]))
+	w.equal("the copy", w.starts(NoRefold, Copy).Copy, filepath.Base(w.assets()[0]))
 	w.equal("the warnings", w.warnings, []string{DroppedDatabase, DamagedCopy})
 }
 
@@ -154,7 +154,7 @@ func TestAKilledFoldIsRolledBack(t *testing.T) {
 
 func TestARefoldWaitsForItsCorrection(t *testing.T) {
 	w := newWorld(t)
-	w.starts("", Nothing)
+	w.starts(NoRefold, Nothing)
 	w.fold(lossy)
 	w.finish("published copied")
 	w.chain.Play(1)
@@ -217,7 +217,7 @@ func TestALargeCopyIsSplit(t *testing.T) {
 		t.Error("a failed upload is no error")
 	}
 	w.loseCache()
-	if name := w.starts("", Copy).Copy; !strings.HasPrefix(name, "2026-09-01") || len(w.warnings) > 0 {
+	if name := w.starts(NoRefold, Copy).Copy; !strings.HasPrefix(name, "2026-09-01") || len(w.warnings) > 0 {
 		t.Errorf("the copy is %s, with the warnings %q", name, w.warnings)
 	}
 }
@@ -254,11 +254,11 @@ func TestTheAuditNeverStartsFromProduction(t *testing.T) {
 	w.run(Nothing, "published copied")
 	w.loseCache()
 	w.job.Audit = true
-	w.starts("", Nothing)
+	w.starts(NoRefold, Nothing)
 	w.fold(etherfold.Node{StallAt: 1001000})
 	w.finish("older-cut copied")
 	w.loseCache()
-	w.starts("", Copy)
+	w.starts(NoRefold, Copy)
 }
 
 func TestAStalledFoldOfANewSourceFailsTheRun(t *testing.T) {
@@ -267,7 +267,7 @@ func TestAStalledFoldOfANewSourceFailsTheRun(t *testing.T) {
 
 	// The bundle is the same, so publish takes the old source's generation, and has no complaint.
 	w.source = etherfold.Source(2)
-	w.starts("", Cache)
+	w.starts(NoRefold, Cache)
 	w.fold(etherfold.Node{StallAt: 1001000})
 	w.finish("unchanged " + FoldStalled)
 
@@ -287,7 +287,7 @@ func TestASourceThatChangesWithinItsStreamKeepsOnlyTheLogs(t *testing.T) {
 		t.Fatalf("the source has no ABI to add to:\n%s", w.source)
 	}
 	w.source = changed
-	w.starts("", Cache)
+	w.starts(NoRefold, Cache)
 	w.equal("before the fold", w.publish(false).Reason, "no-canonical-generation")
 	w.fold(etherfold.Node{})
 	w.finish("skipped unchanged")

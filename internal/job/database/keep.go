@@ -3,9 +3,12 @@ package database
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/internal/job/published"
 	"github.com/efgit/efgit/internal/publication"
 	"github.com/efgit/efgit/produce"
 )
@@ -35,32 +38,31 @@ type Kept struct {
 
 // Keep copies a good database to the release once a day, and deletes a bad one so that the cache does not pass it on.
 func (j Job) Keep(ctx context.Context, r Result) (Kept, error) {
-	kept, err := j.keep(ctx, r)
-	return kept, aboutRelease(err)
-}
-
-func (j Job) keep(ctx context.Context, r Result) (Kept, error) {
+	accepted := r.Outcome == index.Published || r.Outcome == index.Unchanged || r.Outcome == index.Skipped
 	switch {
-	case j.Audit:
-		return j.keepAudit(ctx)
-	case r.Outcome == index.Published || r.Outcome == index.Unchanged || r.Outcome == index.Skipped:
-		return j.keepAccepted(ctx, r)
-	case r.Reason == publication.Held:
-		return j.keepHeld(ctx)
+	case j.Audit && !j.exists():
+		return unchanged("the fold left no database"), nil
+	case j.Audit: // it is copied whatever its state, since a week is too long for the cache
+		name := copyName(j.Site.Now(), "", false)
+		return Kept{Outcome: Copied, Copy: name}, j.upload(ctx, name, auditsKept)
 	case isBad(r.Reason):
 		return j.drop(ctx, r.Reason)
+	case !accepted && r.Reason != publication.Held:
+		return unchanged("a run that ends in " + r.Reason + " does not show whether the database is good"), nil
 	}
-	return unchanged("a run that ends in " + r.Reason + " does not show whether the database is good"), nil
-}
-
-// keepAudit copies the audit's database, whatever its state. A week is too long for the cache.
-func (j Job) keepAudit(ctx context.Context) (Kept, error) {
-	if !j.exists() {
-		return unchanged("the fold left no database"), nil
+	copies, err := j.copies(ctx)
+	if err != nil {
+		return Kept{}, err
 	}
-	const auditsKept = 2
-	name := copyName(j.Now(), "", false)
-	return Kept{Outcome: Copied, Copy: name}, j.upload(ctx, name, auditsKept)
+	if accepted {
+		return j.keepAccepted(ctx, r, copies)
+	}
+	// A held generation cannot be published, and so cannot be compared. Its copy has another name.
+	name := copyName(j.Site.Now(), "", true)
+	if hasTodays(copies, name) {
+		return unchanged("the release has today's copy of the held database"), nil
+	}
+	return Kept{Outcome: Copied, Copy: name}, j.upload(ctx, name, daysKept)
 }
 
 // isBad reports whether a refusal's reason says that the database is damaged, or disagrees with the site.
@@ -70,32 +72,28 @@ func isBad(reason string) bool {
 
 func unchanged(why string) Kept { return Kept{Outcome: Unchanged, Message: why} }
 
-func (j Job) keepAccepted(ctx context.Context, r Result) (Kept, error) {
+func (j Job) keepAccepted(ctx context.Context, r Result, copies []storedCopy) (Kept, error) {
 	n := j.note()
-	if err := j.checkPromoted(ctx, n.Stream); err != nil {
-		return Kept{}, err
-	}
-	copies, err := j.copies(ctx)
+	name := copyName(j.Site.Now(), r.Generation, false)
+	// After a correction or a new start, today's copy may hold the wrong state.
+	isDue := !hasTodays(copies, name) || r.Correction != nil || !hasGoodSince(copies, n.Started)
+	db, err := produce.Open(ctx, j.Path)
 	if err != nil {
 		return Kept{}, err
 	}
-	name := copyName(j.Now(), r.Generation, false)
-	// After a correction or a new start, today's copy may hold the wrong state.
-	if hasTodays(copies, name) && r.Correction == nil && hasGoodSince(copies, n.Started) {
-		return unchanged("the release has today's copy"), nil
-	}
+	stalled := checkPromoted(ctx, db, n.Stream)
 	// A run that was skipped has read no row.
-	if !r.Compared {
-		if err := j.compare(ctx, r.Generation); err != nil {
-			return j.keepUnproven(ctx, err)
-		}
+	if stalled == nil && isDue && !r.Compared {
+		err = j.compare(ctx, db, r.Generation)
 	}
-	return Kept{Outcome: Copied, Copy: name}, j.upload(ctx, name, daysKept)
-}
-
-// keepUnproven acts on the error of a comparison.
-func (j Job) keepUnproven(ctx context.Context, err error) (Kept, error) {
+	db.Close()
 	switch reason := format.Reason(err); {
+	case stalled != nil:
+		return Kept{}, stalled
+	case !isDue:
+		return unchanged("the release has today's copy"), nil
+	case err == nil:
+		return Kept{Outcome: Copied, Copy: name}, j.upload(ctx, name, daysKept)
 	case reason == "":
 		return Kept{}, err
 	case isBad(reason):
@@ -106,17 +104,49 @@ func (j Job) keepUnproven(ctx context.Context, err error) (Kept, error) {
 	return unchanged("the database could not be compared with the entry"), nil
 }
 
-// keepHeld copies the database of a generation that cannot be published, and so cannot be compared, under another name.
-func (j Job) keepHeld(ctx context.Context) (Kept, error) {
-	copies, err := j.copies(ctx)
+// checkPromoted fails if the fold of a new stream has not caught up, although etherfold exited 0.
+// publish cannot tell, since it is given only the bundle, and the old stream's generation has that bundle too.
+func checkPromoted(ctx context.Context, db *produce.Database, stream string) error {
+	generations, err := db.Generations(ctx)
+	isIn := map[produce.Slot]bool{}
+	for _, g := range generations {
+		isIn[g.Slot] = isIn[g.Slot] || g.Stream == stream
+	}
+	if isIn[produce.Canonical] || !isIn[produce.Successor] {
+		return err
+	}
+	return failure{
+		reason:  FoldStalled,
+		problem: fmt.Sprintf("the fold of the new stream %s has stalled, so only the old stream is published", stream),
+		fix:     "Look for a handler's error in the log of the fold. The next run goes on from here.",
+	}
+}
+
+// compare checks the database for damage, and compares it with a generation's entry, as verify --db does.
+// It downloads the entry's body only if the ledger has no digest of it, or to describe a difference.
+func (j Job) compare(ctx context.Context, db *produce.Database, generation string) error {
+	if err := db.Check(ctx); err != nil {
+		return err
+	}
+	witness, err := db.Witness(ctx, produce.AsOf{Generation: generation}, j.Site.Limits)
 	if err != nil {
-		return Kept{}, err
+		return err
 	}
-	name := copyName(j.Now(), "", true)
-	if hasTodays(copies, name) {
-		return unchanged("the release has today's copy of the held database"), nil
+	publication, err := published.Location{Branch: j.Site}.Open(ctx)
+	if err != nil {
+		return err
 	}
-	return Kept{Outcome: Copied, Copy: name}, j.upload(ctx, name, daysKept)
+	defer publication.Close()
+	catalog, err := publication.Catalog(ctx, "")
+	if err != nil {
+		return err
+	}
+	generation, _, err = catalog.Pick(generation)
+	if err != nil {
+		return err
+	}
+	entry := catalog.Ledger.State(ctx, catalog.Index.Entries()).Line(generation).Entry
+	return witness.Compare(ctx, catalog.Site, entry)
 }
 
 func (j Job) drop(ctx context.Context, reason string) (Kept, error) {
@@ -127,13 +157,10 @@ func (j Job) drop(ctx context.Context, reason string) (Kept, error) {
 			return unchanged("the refolded database stays, for a manual run with correct"), err
 		}
 	}
-	if err := j.remove(); err != nil {
-		return Kept{}, err
-	}
 	const text = "the database is dropped as %s. The next run starts from the last good copy, or the seed."
 	j.warn(DroppedDatabase, text, reason)
-	if err := j.writeNote(note{Dropped: reason}); err != nil {
+	if err := errors.Join(j.remove(), j.writeNote(note{Dropped: reason})); err != nil {
 		return Kept{}, err
 	}
-	return Kept{Outcome: Dropped}, j.Storage.deleteCaches(ctx, 0)
+	return Kept{Outcome: Dropped}, j.deleteCaches(ctx, 0)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/tool/forge"
 )
 
 // The reasons that Receive gives.
@@ -35,53 +36,68 @@ const (
 // cachePatience is how long a cache that does not come is waited for. Past that, it is taken to be damaged.
 const cachePatience = 6 * time.Hour
 
-var commitID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
-
-// Received says what a fold's job has handed over.
-type Received struct {
-	Commit string `json:"commit,omitempty"` // that the bundle was built from
-}
-
-// Receive looks at the files that the fold's job has handed over. The project's code may have written any of them.
-func (j Job) Receive(ctx context.Context) (Received, error) {
-	if err := j.Storage.tidy(ctx); err != nil {
+// Receive looks at the files that the fold's job has handed over, and returns the commit that the bundle was built from.
+// The project's code may have written any of them.
+func (j Job) Receive(ctx context.Context) (commit string, err error) {
+	err = j.deleteCaches(ctx, 2) // a preview may be downloading the one before the newest
+	if j.Artifact != "" {        // a private repository pays for it by the hour
+		err = errors.Join(err, j.storage.DeleteArtifact(ctx, j.run.Run, j.Artifact))
+	}
+	if err != nil {
 		j.warn(NotTidied, "%v", err)
 	}
 	// A journal can name any file, which SQLite then deletes.
 	if err := os.Remove(j.Path + journalEnding); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Received{}, err
+		return "", err
 	}
 	if n := j.note(); n.Missing {
-		return Received{}, j.explainMissing(ctx, n)
+		return "", j.explainMissing(ctx, n)
 	}
 	dir := filepath.Dir(j.Path)
 	if _, err := os.Stat(filepath.Join(dir, bundleFile)); err != nil {
-		return Received{}, failure{
+		return "", failure{
 			reason:  NotFolded,
 			problem: "no finished fold of " + j.Label + " has come to this job",
 			fix:     "Look at the log of the job that folds. To try again, re-run all jobs, and not this one alone.",
 		}
 	}
-	commit := strings.TrimSpace(string(readSmall(filepath.Join(dir, commitFile))))
-	return Received{Commit: commitID.FindString(commit)}, nil
+	commit = strings.TrimSpace(string(readSmall(filepath.Join(dir, commitFile))))
+	return regexp.MustCompile(`^[0-9a-f]{40,64}$`).FindString(commit), nil
 }
 
 // explainMissing tells a cache that failed from one that is empty. To the job that restores it, both look the same.
 func (j Job) explainMissing(ctx context.Context, n note) error {
-	caches, err := j.Storage.caches(ctx)
+	caches, err := j.caches(ctx)
 	if err != nil {
 		return err
 	}
-	if n.Dropped == "" && len(caches) > 0 && j.Now().Sub(caches[0].CreatedAt) < cachePatience {
+	if n.Dropped == "" && len(caches) > 0 && j.Site.Now().Sub(caches[0].CreatedAt) < cachePatience {
 		return failure{
 			reason:  CacheFailed,
 			problem: "the Actions cache has the database of " + j.Label + ", and did not give it to the fold",
 			fix:     "The next run tries again. Once that entry is six hours old, the database comes from a copy.",
 		}
 	}
-	if err := j.Storage.deleteCaches(ctx, 0); err != nil {
+	if err := j.deleteCaches(ctx, 0); err != nil {
 		return err
 	}
 	return format.Refuse(DatabaseLost, "the Actions cache has no sound database of %s, so nothing was folded", j.Label).
 		Suggest("A run from the Actions tab fetches it from a copy or the seed. A scheduled run starts such a run itself.")
+}
+
+// caches lists the database's entries in the Actions cache, newest first.
+func (j Job) caches(ctx context.Context) ([]forge.Cache, error) {
+	if j.CacheKey == "" {
+		return nil, nil
+	}
+	return j.storage.Caches(ctx, j.run.Ref, j.CacheKey)
+}
+
+// deleteCaches deletes the database's entries, except for that many of the newest.
+func (j Job) deleteCaches(ctx context.Context, spared int) error {
+	caches, err := j.caches(ctx)
+	if err != nil || len(caches) <= spared {
+		return err
+	}
+	return j.storage.DeleteCaches(ctx, caches[spared:])
 }

@@ -13,13 +13,16 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/testkit/etherfold"
+	"github.com/efgit/efgit/internal/tool/forge"
 )
 
 // newSplitWorld returns a world whose workflow folds in one job, and publishes in another.
 func newSplitWorld(t *testing.T) *world {
 	w := newWorld(t)
-	w.job.Storage = Storage{Forge: w.job.Forge, Ref: "main", CacheKey: "db:one:", Run: "7", Artifact: "db-one"}
+	w.job.CacheKey, w.job.Artifact = "db:one:", "db-one"
+	w.job.storage, w.job.run = w.job.releases, forge.Job{Ref: "main", Run: "7"}
 	return w
 }
 
@@ -54,21 +57,21 @@ func (w *world) fetches(refold, want Start) {
 // trims runs Trim as the job that folds does, which can reach neither the forge nor the branch.
 func (w *world) trims(seedURL string, want Start) {
 	w.Helper()
-	reader := Job{Path: w.job.Path, Warn: w.job.Warn}
+	reader := Job{Path: w.job.Path, Site: gitlayout.Options{Warn: w.job.Site.Warn}}
 	trimmed, err := reader.Trim(w.Context(), w.input(), seedURL)
 	w.check(err)
 	w.equal("the fold starts from", trimmed.From, want)
 }
 
-func (w *world) receives(wantReason string) Received {
+func (w *world) receives(wantReason string) (commit string) {
 	w.Helper()
-	received, err := w.job.Receive(w.Context())
+	commit, err := w.job.Receive(w.Context())
 	reason := ""
 	if err != nil {
 		reason = format.Explain(err).Reason
 	}
 	w.equal("receive", reason, wantReason)
-	return received
+	return commit
 }
 
 func TestALostDatabaseIsFetchedForTheFold(t *testing.T) {
@@ -78,7 +81,7 @@ func TestALostDatabaseIsFetchedForTheFold(t *testing.T) {
 		w.trims("", "")
 		w.receives(DatabaseLost)
 		w.loseCache()
-		w.fetches("", from)
+		w.fetches(NoRefold, from)
 		w.trims("", from)
 		w.fold(etherfold.Node{})
 		w.finish("published copied")
@@ -94,11 +97,11 @@ func TestALostDatabaseIsFetchedForTheFold(t *testing.T) {
 func TestOnlyARefoldPassesOverTheCache(t *testing.T) {
 	w := newSplitWorld(t)
 	w.save("main", "db:one:1", time.Hour)
-	w.fetches("", Cache)
+	w.fetches(NoRefold, Cache)
 	w.fetches(Nothing, Nothing)
 
 	w.releases.Fail("/actions/caches", 1000)
-	if _, err := w.job.Fetch(t.Context(), "", ""); err == nil {
+	if _, err := w.job.Fetch(t.Context(), "", NoRefold); err == nil {
 		t.Error("a list of caches that fails is taken for an empty one")
 	}
 }
@@ -156,11 +159,11 @@ func TestWhatIsHandedOverIsOnlyData(t *testing.T) {
 	w.put(bundleFile, "")
 	commit := strings.Repeat("a1", 20)
 	w.put(commitFile, commit+"\n")
-	w.equal("the commit", w.receives("").Commit, commit)
+	w.equal("the commit", w.receives(""), commit)
 
 	w.put(commitFile, commit+"\n--correct")
 	w.put("indexer.db"+journalEnding, "anything")
-	w.equal("a commit with more text", w.receives("").Commit, "")
+	w.equal("a commit with more text", w.receives(""), "")
 	_, err := os.Stat(w.job.Path + journalEnding)
 	w.equal("the journal is gone", os.IsNotExist(err), true)
 }

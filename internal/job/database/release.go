@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/tool/forge"
 	"github.com/efgit/efgit/internal/tool/scratch"
 )
@@ -21,26 +20,13 @@ func (j Job) releaseName() string {
 	return "efgit-db-" + j.Label
 }
 
-func aboutRelease(err error) error {
-	const fix = "The copies are in a draft release. The job needs `contents: write`, or a token that has it for --repo."
-	return withAdvice(err, fix)
-}
-
-// withAdvice replaces the forge's advice, which is about pull requests.
-func withAdvice(err error, fix string) error {
-	if _, fromForge := errors.AsType[*forge.Error](err); !fromForge || forge.Unavailable(err) {
-		return err
-	}
-	return failure{format.Explain(err).Reason, err.Error(), fix}
-}
-
 // copies lists the copies. There are none only if the host says so: a host that fails is an error.
 func (j Job) copies(ctx context.Context) ([]storedCopy, error) {
-	release, err := j.Forge.FindRelease(ctx, j.releaseName())
+	release, err := j.releases.FindRelease(ctx, j.releaseName())
 	if err != nil || release == nil {
 		return nil, err
 	}
-	assets, err := j.Forge.Assets(ctx, release)
+	assets, err := j.releases.Assets(ctx, release)
 	return copiesOf(assets), err
 }
 
@@ -58,7 +44,7 @@ func (j Job) upload(ctx context.Context, name string, days int) error {
 	if err != nil {
 		return err
 	}
-	release, err := j.Forge.KeepDraft(ctx, j.releaseName(), releaseNotes)
+	release, err := j.releases.KeepDraft(ctx, j.releaseName(), releaseNotes)
 	if err != nil {
 		return err
 	}
@@ -66,7 +52,7 @@ func (j Job) upload(ctx context.Context, name string, days int) error {
 	for i := range parts {
 		start := i * j.PartSize
 		part := io.NewSectionReader(archive, start, min(j.PartSize, size-start))
-		if err := j.Forge.Upload(ctx, release, partName(name, i+1, parts), part); err != nil {
+		if err := j.releases.Upload(ctx, release, partName(name, i+1, parts), part); err != nil {
 			return err
 		}
 	}
@@ -74,13 +60,13 @@ func (j Job) upload(ctx context.Context, name string, days int) error {
 }
 
 func (j Job) deleteOutdated(ctx context.Context, release *forge.Release, newest string, days int) error {
-	assets, err := j.Forge.Assets(ctx, release)
+	assets, err := j.releases.Assets(ctx, release)
 	if err != nil {
 		return err
 	}
 	for _, old := range outdated(copiesOf(assets), newest, days) {
 		for _, asset := range old.assets {
-			if err := j.Forge.DeleteAsset(ctx, asset); err != nil {
+			if err := j.releases.DeleteAsset(ctx, asset); err != nil {
 				return err
 			}
 		}
@@ -88,24 +74,26 @@ func (j Job) deleteOutdated(ctx context.Context, release *forge.Release, newest 
 	return nil
 }
 
-// download puts a copy in the database's place, which must be free.
+// download puts a copy in the database's place.
 func (j Job) download(ctx context.Context, c storedCopy) error {
 	archive, err := scratch.New()
 	if err != nil {
 		return err
 	}
 	defer archive.Close()
+	var size int64
 	for _, asset := range c.assets {
-		if err := j.Forge.Download(ctx, asset, archive.File); err != nil {
+		if err := j.releases.Download(ctx, asset, archive, size); err != nil {
 			return fmt.Errorf("the copy %s cannot be downloaded: %w", c.name, err)
 		}
+		size += asset.Size
 	}
-	if _, err := archive.Seek(0, io.SeekStart); err != nil {
+	if err := j.remove(); err != nil {
 		return err
 	}
 	err = j.unpack(archive)
 	if _, isLocal := errors.AsType[*fs.PathError](err); err != nil && !isLocal {
-		return fmt.Errorf("%w: %w", errUnreadable, err)
+		return unreadable(err.Error())
 	}
 	return err
 }

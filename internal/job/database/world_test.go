@@ -51,10 +51,12 @@ func newWorld(t *testing.T) *world {
 	w.job = Job{
 		Path:     filepath.Join(w.dir, ".efgit", "indexer.db"),
 		Label:    "release/1",
-		Site:     gitlayout.Options{Repo: filepath.Join(w.dir, "site.git"), Now: func() time.Time { return w.now }},
 		PartSize: 1 << 30,
-		Now:      func() time.Time { return w.now },
-		Warn:     func(warning format.Warning) { w.warnings = append(w.warnings, warning.Reason) },
+	}
+	w.job.Site = gitlayout.Options{Repo: filepath.Join(w.dir, "site.git"), Now: func() time.Time { return w.now }}
+	w.job.Site.Warn = func(warning string) {
+		reason, _, _ := strings.Cut(warning, ":")
+		w.warnings = append(w.warnings, reason)
 	}
 	w.retryFor(0)
 	w.check(testrepos.NewBare(w.job.Site.Repo))
@@ -67,7 +69,7 @@ func (w *world) retryFor(patience time.Duration) {
 	access := forge.Access{API: w.server + "/api/v3", Token: "secret", RetryFor: patience}
 	client, err := forge.Open(w.Context(), forge.Repository{Server: w.server, Name: "acme/game"}, access)
 	w.check(err)
-	w.job.Forge = client
+	w.job.releases = client
 }
 
 func (w *world) check(err error) {
@@ -153,7 +155,7 @@ func (w *world) finish(want string) {
 // run is an hour with a sound node.
 func (w *world) run(from Start, want string) {
 	w.Helper()
-	w.starts("", from)
+	w.starts(NoRefold, from)
 	w.fold(etherfold.Node{})
 	w.finish(want)
 }

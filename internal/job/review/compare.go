@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"slices"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
@@ -13,7 +12,6 @@ import (
 	"github.com/efgit/efgit/internal/job/history"
 	"github.com/efgit/efgit/internal/job/published"
 	"github.com/efgit/efgit/internal/ledger"
-	"github.com/efgit/efgit/internal/preview"
 	"github.com/efgit/efgit/internal/tool/excerpt"
 	"github.com/efgit/efgit/produce"
 	"github.com/efgit/efgit/verify"
@@ -31,108 +29,64 @@ const (
 // longestFailure is how many characters of an error a comparison keeps.
 const longestFailure = 500
 
-// A comparer makes the comparison of one push.
-type comparer struct {
-	*run
-	production *published.Catalog
-	comparison *Comparison
-	baseline   index.Snapshot
-}
-
-// compare compares the head with production as a tip has it. A preview is worth having
-// without a difference, so most of what can go wrong only becomes the comparison's Why.
-func (r *run) compare(ctx context.Context, tip *gitlayout.Tip) (*Comparison, *preview.Review, error) {
-	c := &comparer{run: r, comparison: r.uncompared()}
-	err := c.compareAt(ctx, tip)
-	if err != nil {
-		return nil, nil, err
-	}
-	review := &preview.Review{Comparison: c.comparison.encode()}
-	if c.comparison.Baseline != nil {
-		review.Baseline, review.Entry = c.comparison.Baseline.Generation, c.baseline
-	}
-	return c.comparison, review, nil
-}
-
-// uncompared returns the comparison of a run that cannot read production.
-func (r *run) uncompared() *Comparison {
-	head := Side{Generation: r.head.Generation, Stream: r.head.Stream, Processor: r.head.Processor}
-	return &Comparison{Head: head, Why: productionUnreadable}
-}
-
-func (c *comparer) compareAt(ctx context.Context, tip *gitlayout.Tip) (err error) {
-	c.production, err = published.ReadCatalog(ctx, tip.Site(""), c.Limits)
+// compare fills in c, which knows only the head, from production as a tip has it, and returns the baseline's entry.
+// A preview is worth having without a difference, so most of what can go wrong only becomes c.Why.
+func (r *run) compare(ctx context.Context, tip *gitlayout.Tip, c *Comparison) (baseline index.Snapshot, err error) {
+	production, err := published.ReadCatalog(ctx, tip.Site(""), r.Limits)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		c.production = &published.Catalog{Site: tip.Site(""), Index: index.New(), Ledger: ledger.New()}
-	case format.Reason(err) != "" && c.Against == "":
-		c.Warn("production's " + format.Explain(err).Problem)
-		return nil
+		production = &published.Catalog{Site: tip.Site(""), Index: index.New(), Ledger: ledger.New()}
+	case format.Reason(err) != "" && r.Against == "":
+		r.Warn("production's " + format.Explain(err).Problem)
+		return baseline, nil
 	case err != nil:
-		return err
+		return baseline, err
 	}
-	if err := c.chooseBaseline(); err != nil {
-		return err
+	// Without a name, Pick takes the generation that was published last.
+	name := r.Against
+	if _, labelled := production.Index.Snapshot(production.Ledger.Labels[r.BaseRef]); name == "" && labelled {
+		name = r.BaseRef
 	}
-	headBody, err := c.describeHead(ctx)
-	switch {
-	case err != nil:
-		return err
-	case c.comparison.Head.ContentHash == "":
-		c.comparison.Why = seedOnly
-		return nil
-	case c.comparison.Baseline == nil:
-		c.comparison.Why = productionEmpty
-		return nil
-	case c.keepEarlier(ctx, tip):
-		return nil
+	generation, baseline, err := production.Pick(name)
+	if err == nil {
+		c.Baseline = new(sideOf(production, generation, baseline))
+		c.Baseline.Body = baseline.Body
+	} else if name != "" {
+		return baseline, err
 	}
-	return c.setDifference(ctx, headBody)
+
+	head, headBody, err := r.headSnapshot(ctx, production)
+	if err != nil || head.ContentHash == "" {
+		c.Why = seedOnly
+		return baseline, err
+	}
+	c.Head = sideOf(production, r.head.Generation, head)
+	if c.Baseline == nil {
+		c.Why = productionEmpty
+		return baseline, nil
+	}
+	if earlier, entry := r.earlier(ctx, tip, production, c); earlier != nil {
+		*c = *earlier
+		return entry, nil
+	}
+	return baseline, r.setDifference(ctx, c, production.Body(baseline), headBody)
 }
 
-// chooseBaseline takes the generation that was asked for, or else the one that
-// has the label of the pull request's base, or else the one that was published last.
-func (c *comparer) chooseBaseline() error {
-	name := c.Against
-	if _, labelled := c.production.Index.Snapshot(c.production.Ledger.Labels[c.BaseRef]); name == "" && labelled {
-		name = c.BaseRef
-	}
-	generation, entry, err := c.production.Pick(name)
-	if err != nil && name == "" {
-		return nil //nolint:nilerr // production has no generation yet
-	}
-	if err != nil {
-		return err
-	}
-	baseline := c.sideOf(generation, entry)
-	baseline.Body = entry.Body
-	c.comparison.Baseline, c.baseline = &baseline, entry
-	return nil
-}
-
-// describeHead returns the snapshot that the run offers, or else the one that it borrows from production.
-func (c *comparer) describeHead(ctx context.Context) (verify.Body, error) {
-	generation := c.head.Generation
-	offers := c.prepared.Offer.Snapshots
-	at := slices.IndexFunc(offers, func(o index.SnapshotOffer) bool { return o.Generation == generation })
-	if at < 0 {
-		entry, found := c.production.Index.Snapshot(generation)
-		if found {
-			c.comparison.Head = c.sideOf(generation, entry)
+// headSnapshot returns the snapshot that the run offers, or else the one that it borrows from production, if any.
+func (r *run) headSnapshot(ctx context.Context, production *published.Catalog) (index.Snapshot, verify.Body, error) {
+	for _, offer := range r.Prepared.Offer.Snapshots {
+		if offer.Generation == r.head.Generation {
+			file, err := offer.Make(ctx)
+			offer.Entry.ContentHash = index.HashOf(file.Path)
+			open := func(context.Context) (io.ReadCloser, error) { return file.Open() }
+			return offer.Entry, verify.Body{Open: open}, err
 		}
-		return c.production.Body(entry), nil
 	}
-	file, err := offers[at].Make(ctx)
-	if err != nil {
-		return verify.Body{}, err
-	}
-	entry := offers[at].Entry
-	_, entry.ContentHash, _ = index.ParseName(file.Path)
-	c.comparison.Head = c.sideOf(generation, entry)
-	return verify.Body{Open: func(context.Context) (io.ReadCloser, error) { return file.Open() }}, nil
+	entry, _ := production.Index.Snapshot(r.head.Generation)
+	return entry, production.Body(entry), nil
 }
 
-func (c *comparer) sideOf(generation string, entry index.Snapshot) Side {
+func sideOf(production *published.Catalog, generation string, entry index.Snapshot) Side {
 	return Side{
 		Generation:  generation,
 		Stream:      entry.Stream,
@@ -140,45 +94,43 @@ func (c *comparer) sideOf(generation string, entry index.Snapshot) Side {
 		ContentHash: entry.ContentHash,
 		Floor:       entry.Floor,
 		Cut:         entry.Cut,
-		Labels:      history.LabelsOf(generation, c.production.Ledger.Labels),
+		Labels:      history.LabelsOf(generation, production.Ledger.Labels),
 	}
 }
 
-// keepEarlier takes over the preview's comparison if that shows the same code's effect on the same
-// snapshot. So a job that is run again changes nothing, even after production has moved on.
-func (c *comparer) keepEarlier(ctx context.Context, tip *gitlayout.Tip) bool {
-	site := tip.Site(c.Preview.Name)
-	earlier, err := LoadComparison(ctx, site, c.Limits)
-	if err != nil || earlier == nil || earlier.Baseline == nil || earlier.Difference == nil {
-		return false
+// earlier returns the preview's comparison and its baseline, if that shows the same code's effect on the same
+// snapshot as now would. So a job that is run again changes nothing, even after production has moved on.
+func (r *run) earlier(
+	ctx context.Context, tip *gitlayout.Tip, production *published.Catalog, now *Comparison,
+) (_ *Comparison, baseline index.Snapshot) {
+	site := tip.Site(r.Preview.Name)
+	c, err := LoadComparison(ctx, site, r.Limits)
+	if err != nil || c == nil || c.Baseline == nil || c.Difference == nil || !c.Difference.SameBlock {
+		return nil, baseline
 	}
-	now, was := c.comparison, earlier.Baseline
-	samePair := earlier.Head.ContentHash == now.Head.ContentHash && earlier.Head.Generation == now.Head.Generation &&
-		was.Generation == now.Baseline.Generation
-	if !samePair || !earlier.Difference.SameBlock {
-		return false
+	was := index.Revision{Generation: c.Baseline.Generation, Cut: c.Baseline.Cut, ContentHash: c.Baseline.ContentHash}
+	sameHead := c.Head.ContentHash == now.Head.ContentHash && c.Head.Generation == now.Head.Generation
+	if !sameHead || was.Generation != now.Baseline.Generation {
+		return nil, baseline
 	}
-	l, err := ledger.Load(ctx, site, c.Limits)
+	l, err := ledger.Load(ctx, site, r.Limits)
 	if err != nil || l.Preview == nil || l.Preview.Baseline == nil {
-		return false
+		return nil, baseline
 	}
-	baseline := index.Revision{Generation: was.Generation, Cut: was.Cut, ContentHash: was.ContentHash}
-	withdrawn, err := c.production.Ledger.State(ctx, nil).IsWithdrawn(baseline)
-	if err != nil || withdrawn {
-		return false
+	if withdrawn, err := production.Ledger.State(ctx, nil).IsWithdrawn(was); err != nil || withdrawn {
+		return nil, baseline
 	}
-	c.comparison, c.baseline = earlier, l.Preview.Baseline.Entry
-	return true
+	return c, l.Preview.Baseline.Entry
 }
 
-func (c *comparer) setDifference(ctx context.Context, headBody verify.Body) error {
-	difference, err := c.difference(ctx, headBody)
+func (r *run) setDifference(ctx context.Context, c *Comparison, baselineBody, headBody verify.Body) error {
+	difference, err := r.difference(ctx, *c.Baseline, baselineBody, headBody)
 	if errors.Is(err, produce.ErrMoved) || ctx.Err() != nil {
 		return errors.Join(err, ctx.Err())
 	}
 	if err != nil {
-		c.Warn("cannot compare with production: " + err.Error())
-		c.comparison.Why = comparisonFailed + excerpt.Start(c.Redact(format.Explain(err).Problem), longestFailure)
+		r.Warn("cannot compare with production: " + err.Error())
+		c.Why = comparisonFailed + excerpt.Start(r.Redact(format.Explain(err).Problem), longestFailure)
 		return nil
 	}
 	for _, entity := range difference.Entities {
@@ -186,22 +138,25 @@ func (c *comparer) setDifference(ctx context.Context, headBody verify.Body) erro
 			entity.Examples[i] = shortened(row, longestValue)
 		}
 	}
-	c.comparison.Difference, c.comparison.Why = difference, ""
+	c.Difference, c.Why = difference, ""
 	return nil
 }
 
 // difference compares at one block if it can, so that what differs is the code's doing and not the chain's.
-func (c *comparer) difference(ctx context.Context, headBody verify.Body) (*verify.Difference, error) {
+func (r *run) difference(
+	ctx context.Context,
+	baseline Side,
+	baselineBody, headBody verify.Body,
+) (*verify.Difference, error) {
 	diff := func(a, b verify.Body) (*verify.Difference, error) {
-		return verify.Diff(ctx, a, b, mostRecorded, c.Limits)
+		return verify.Diff(ctx, a, b, mostRecorded, r.Limits)
 	}
-	baselineBody := c.production.Body(c.baseline)
-	plan := c.prepared.Plan
-	if plan == nil || c.baseline.Cut == plan.Cut {
+	plan := r.Prepared.Plan
+	if plan == nil || baseline.Cut == plan.Cut {
 		return diff(baselineBody, headBody)
 	}
 
-	headAtBaselinesCut := func(ctx context.Context, w io.Writer) error { return plan.WriteAsOf(ctx, w, c.baseline.Cut) }
+	headAtBaselinesCut := func(ctx context.Context, w io.Writer) error { return plan.WriteAsOf(ctx, w, baseline.Cut) }
 	difference, err := diff(baselineBody, verify.Body{Open: verify.Piped(headAtBaselinesCut)})
 	if err == nil || errors.Is(err, produce.ErrMoved) {
 		return difference, err
@@ -209,21 +164,19 @@ func (c *comparer) difference(ctx context.Context, headBody verify.Body) (*verif
 	problem := format.Explain(err).Problem
 
 	// A pull request's copy of production's database is often behind it, and then holds both generations.
-	difference, err = diff(verify.Body{Open: verify.Piped(c.writeBaselineAtHeadsCut)}, headBody)
+	baselineAtHeadsCut := func(ctx context.Context, w io.Writer) error {
+		db, err := produce.Open(ctx, r.Input.DB)
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		at := produce.AsOf{Indexer: plan.Indexer, Generation: baseline.Generation, Block: plan.Cut}
+		return db.WriteAsOf(ctx, w, at)
+	}
+	difference, err = diff(verify.Body{Open: verify.Piped(baselineAtHeadsCut)}, headBody)
 	if err == nil || errors.Is(err, produce.ErrMoved) {
 		return difference, err
 	}
-	c.Note("the database cannot be read at production's cut: " + problem)
+	r.Note("the database cannot be read at production's cut: " + problem)
 	return diff(baselineBody, headBody)
-}
-
-func (c *comparer) writeBaselineAtHeadsCut(ctx context.Context, w io.Writer) error {
-	db, err := produce.Open(ctx, c.Input.DB)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	plan := c.prepared.Plan
-	at := produce.AsOf{Indexer: plan.Indexer, Generation: c.comparison.Baseline.Generation, Block: plan.Cut}
-	return db.WriteAsOf(ctx, w, at)
 }

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -10,26 +11,21 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/layout"
-	"github.com/efgit/efgit/internal/ledger"
-	"github.com/efgit/efgit/internal/preview"
 	"github.com/efgit/efgit/internal/tool/forge"
 )
 
-// Links are the addresses that a comment gives.
-type Links struct {
-	Site *url.URL // where production's index is served; nil for GitHub Pages' default
-	App  AppURL
-}
-
-// index returns where a preview's index is served, or "" if that is not known.
-func (l Links) index(repo string, branch gitlayout.Options, preview string) (string, error) {
-	site := l.Site
-	if site == nil {
-		site = pagesURL(repo, branch)
+// indexURL returns where the preview's index is served, or "" if that is not known. repo is the first one's URL.
+func (j Job) indexURL(repo string) (string, error) {
+	site := j.SiteURL
+	if r, err := forge.ParseRepository(repo); site == nil && err == nil && r.PagesURL() != "" {
+		pages, _ := url.Parse(
+			r.PagesURL(),
+		) // a repository's name has nothing that a URL may not
+		folders, _ := layout.New(j.Repos[0].SiteRoot, j.Repos[0].Prefix) // opening the branch has checked them
+		site = pages.JoinPath(folders.Prefix())
 	}
-	if site == nil && strings.Contains(string(l.App), "{index}") {
+	if site == nil && strings.Contains(string(j.AppURL), "{index}") {
 		const problem = "--app-url has {index}, so give --site-url, the address at which the branch is served"
 		return "", format.Refuse(format.Usage, problem)
 	}
@@ -37,18 +33,7 @@ func (l Links) index(repo string, branch gitlayout.Options, preview string) (str
 		return "", nil
 	}
 	folder := url.URL{Scheme: site.Scheme, Host: site.Host, Path: strings.TrimSuffix(site.Path, index.FileName)}
-	return folder.JoinPath(layout.PreviewsDir, preview, index.FileName).String(), nil
-}
-
-// pagesURL returns where GitHub Pages serves production's index by default, or nil for a repository elsewhere.
-func pagesURL(repo string, branch gitlayout.Options) *url.URL {
-	r, err := forge.ParseRepository(repo)
-	if err != nil || r.PagesURL() == "" {
-		return nil
-	}
-	site, _ := url.Parse(r.PagesURL())                       // a repository's name has nothing that a URL may not
-	folders, _ := layout.New(branch.SiteRoot, branch.Prefix) // opening the branch has checked them
-	return site.JoinPath(folders.Prefix())
+	return folder.JoinPath(layout.PreviewsDir, j.Preview.Name, index.FileName).String(), nil
 }
 
 // A WebURL is an address that ends up in a comment, so it may hold no password.
@@ -83,9 +68,15 @@ func (a *AppURL) UnmarshalText(text []byte) error {
 	return new(WebURL).UnmarshalText(placeholder.ReplaceAll(text, []byte("0")))
 }
 
-func (a AppURL) fill(indexURL string, p preview.ID, head ledger.Head, commit string) string {
-	values := []string{indexURL, fmt.Sprint(p.PR), p.Name, head.Generation, head.Processor, commit}
-	return placeholder.ReplaceAllStringFunc(string(a), func(used string) string {
+// appLink returns the app's address with its placeholders filled in, or "".
+func (r *run) appLink() string {
+	commit := r.Repos[0].SourceCommit
+	// A job's own commit is a trial merge, which the pull request does not show.
+	if pull, ok := forge.CurrentJob().PullRequest(); ok && pull.Number == r.Preview.PR {
+		commit = cmp.Or(pull.Head.SHA, commit)
+	}
+	values := []string{r.URL, fmt.Sprint(r.Preview.PR), r.Preview.Name, r.head.Generation, r.head.Processor, commit}
+	return placeholder.ReplaceAllStringFunc(string(r.AppURL), func(used string) string {
 		return url.QueryEscape(values[slices.Index(placeholders, used)])
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/preview"
 )
 
 func TestAPreviewsURLOnGitHubPages(t *testing.T) {
@@ -13,7 +14,8 @@ func TestAPreviewsURLOnGitHubPages(t *testing.T) {
 		"https://acme.github.io/game/data/previews/pr-1/publication.json":  {SiteRoot: "docs", Prefix: "data"},
 		"https://acme.github.io/game/state/previews/pr-1/publication.json": {SiteRoot: "docs", Prefix: "docs/state"},
 	} {
-		got, err := Links{}.index("git@github.com:acme/game.git", branch, "pr-1")
+		job := Job{Preview: preview.ID{Name: "pr-1"}, Repos: []gitlayout.Options{branch}}
+		got, err := job.indexURL("git@github.com:acme/game.git")
 		if err != nil || got != want {
 			t.Errorf("%+v gives %s and %v, want %s", branch, got, err, want)
 		}

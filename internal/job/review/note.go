@@ -3,7 +3,6 @@ package review
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -124,11 +123,9 @@ func nameOf(side Side) string {
 	return strings.Join(names, " ")
 }
 
-var commitID = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
-
 func commitCell(source forge.Repository, commit string) string {
 	cell := markdown.Code(cmp.Or(format.Short(commit), "-"))
-	if !commitID.MatchString(commit) {
+	if len(commit) < 7 || len(commit) > 64 || strings.Trim(commit, "0123456789abcdef") != "" {
 		return cell
 	}
 	return markdown.Link(cell, source.CommitURL(commit))

@@ -2,6 +2,7 @@ package review
 
 import (
 	"context"
+	"net/url"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
@@ -28,8 +29,8 @@ type Job struct {
 	Against string // production's generation to compare with, as a label or the start of a digest
 	BaseRef string // the branch that the pull request is to be merged into
 	Comment bool
-	Links   Links
-	Forges  Forges
+	SiteURL *url.URL // where production's index is served; nil for GitHub Pages' default
+	AppURL  AppURL
 
 	Warn, Note func(text string)
 	Redact     func(text string) string // hides secrets in what is published
@@ -49,7 +50,7 @@ type Result struct {
 	URL      string // of the preview's index, if the site's is known
 	Fork     bool   // the push was denied to a fork's job, which is no failure
 
-	Comment    string // its URL
+	CommentURL string
 	CommentErr error  // the preview is published all the same
 	Text       string // the comment's, if it is left to the caller to show
 }
@@ -57,51 +58,51 @@ type Result struct {
 // Run publishes the preview with its comparison, and then tells the pull request.
 // Its error is the input's. What went wrong at a repository is in that target.
 func (j Job) Run(ctx context.Context) (*Result, error) {
-	var r *run
-	publishAll := func(prepared publish.Prepared, head *ledger.Head) error {
-		r = &run{Job: j, prepared: prepared, head: *head}
-		r.result.Prepared = prepared
-		write := func(b *gitlayout.Branch) (*gitlayout.Publication, error) { return r.publishTo(ctx, b) }
-		r.result.Targets = publish.ToBranches(ctx, j.Repos, j.Preview.Name, j.Options, write)
-		return publish.Moved(r.result.Targets)
+	r := &run{Job: j}
+	var err error
+	if j.Borrow == nil {
+		err = j.Input.Prepare(ctx, func(prepared publish.Prepared) error {
+			r.Prepared, r.head = prepared, ledger.HeadOf(prepared.Offer)
+			return r.publish(ctx)
+		})
+	} else {
+		err = r.borrow(ctx)
 	}
-	if err := j.prepare(ctx, publishAll); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	return &r.result, r.tell(ctx)
+	return &r.Result, r.tell(ctx)
 }
 
-func (j Job) prepare(ctx context.Context, use func(publish.Prepared, *ledger.Head) error) error {
-	if j.Borrow == nil {
-		return j.Input.Prepare(ctx, func(prepared publish.Prepared) error {
-			head := ledger.HeadOf(prepared.Offer)
-			if head == nil {
-				return format.Refuse(preview.NothingToPreview, "%s has no snapshot and no seed", j.Input.From)
-			}
-			return use(prepared, head)
-		})
-	}
-	if _, err := verify.Entities(ctx, j.Borrow.Bundle); err != nil {
-		return err
-	}
-	stream, processor := j.Borrow.Stream, identity.Processor(j.Borrow.Bundle)
-	var prepared publish.Prepared
-	if j.Borrow.WithBundle {
-		prepared.Offer.Bundles = []index.File{index.FileOf(index.BundleBody.Name(processor), j.Borrow.Bundle)}
-	}
-	head := &ledger.Head{Generation: identity.Generation(stream, processor), Stream: stream, Processor: processor}
-	return use(prepared, head)
-}
-
-// A run is a job whose input is prepared.
+// A run is a job at work.
 type run struct {
 	Job
-	prepared publish.Prepared
-	head     ledger.Head
+	Result
+	head *ledger.Head
+	note note
+}
 
-	comparison *Comparison
-	note       *note // for the comment, after a push that succeeded
-	result     Result
+func (r *run) borrow(ctx context.Context) error {
+	if _, err := verify.Entities(ctx, r.Borrow.Bundle); err != nil {
+		return err
+	}
+	stream, processor := r.Borrow.Stream, identity.Processor(r.Borrow.Bundle)
+	if r.Borrow.WithBundle {
+		r.Prepared.Offer.Bundles = []index.File{index.FileOf(index.BundleBody.Name(processor), r.Borrow.Bundle)}
+	}
+	r.head = &ledger.Head{Generation: identity.Generation(stream, processor), Stream: stream, Processor: processor}
+	return r.publish(ctx)
+}
+
+func (r *run) publish(ctx context.Context) error {
+	if r.head == nil {
+		return format.Refuse(preview.NothingToPreview, "%s has no snapshot and no seed", r.Input.From)
+	}
+	head := Side{Generation: r.head.Generation, Stream: r.head.Stream, Processor: r.head.Processor}
+	r.note = note{preview: r.Preview, comparison: &Comparison{Head: head, Why: productionUnreadable}}
+	write := func(b *gitlayout.Branch) (*gitlayout.Publication, error) { return r.publishTo(ctx, b) }
+	r.Targets = publish.ToBranches(ctx, r.Repos, r.Preview.Name, r.Options, write)
+	return publish.Moved(r.Targets)
 }
 
 func (r *run) publishTo(ctx context.Context, b *gitlayout.Branch) (*gitlayout.Publication, error) {
@@ -109,14 +110,18 @@ func (r *run) publishTo(ctx context.Context, b *gitlayout.Branch) (*gitlayout.Pu
 	if err != nil {
 		return nil, err
 	}
-	r.result.URL, err = r.Links.index(b.Repo(), r.Repos[0], r.Preview.Name)
+	r.URL, err = r.indexURL(b.Repo())
 	if err != nil {
 		return nil, err
 	}
-	push := preview.Push{ID: r.Preview, Offer: r.prepared.Offer, Options: r.Options}
-	r.comparison, push.Review, err = r.compare(ctx, tip)
+	baseline, err := r.compare(ctx, tip, r.note.comparison)
 	if err != nil {
 		return nil, err
+	}
+	push := preview.Push{ID: r.Preview, Offer: r.Prepared.Offer, Options: r.Options}
+	push.Review = &preview.Review{Comparison: r.note.comparison.encode()}
+	if side := r.note.comparison.Baseline; side != nil {
+		push.Review.Baseline, push.Review.Entry = side.Generation, baseline
 	}
 	productionHasPage, err := web.Has(ctx, tip.Site(""))
 	if err != nil {
@@ -124,11 +129,11 @@ func (r *run) publishTo(ctx context.Context, b *gitlayout.Branch) (*gitlayout.Pu
 	}
 	push.Offer.Page = page.For(r.Page || productionHasPage, nil)
 	if r.Borrow != nil {
-		push.Borrow = &r.head
+		push.Borrow = r.head
 	}
 	done, err := preview.Publish(ctx, b, push)
 	if err == nil && r.Comment {
-		r.note = r.noteAfter(ctx, b, done)
+		r.describe(ctx, b, done)
 	}
 	return done, err
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/efgit/efgit/internal/job/review"
 	"github.com/efgit/efgit/internal/preview"
 	"github.com/efgit/efgit/internal/testkit/forgetest"
-	"github.com/efgit/efgit/internal/tool/forge"
 	"github.com/efgit/efgit/testrepos"
 )
 
@@ -65,7 +64,6 @@ func (p project) push(t *testing.T, pr int) *review.Result {
 		Input:   p.fold(t, 2, 8),
 		Repos:   p.repos,
 		Comment: true,
-		Forges:  review.Forges{Job: forge.CurrentJob(), Data: p.repos[0]},
 		Warn:    log,
 		Note:    log,
 		Redact:  func(text string) string { return text },
@@ -144,7 +142,7 @@ func TestASweepRemovesOnlyWhatHasBeenClosedForLongEnough(t *testing.T) {
 	now := time.Now()
 	p.github.SetPullRequest(2, forgetest.PullRequest{ClosedAt: now.Add(-time.Hour)})
 	p.github.SetPullRequest(3, forgetest.PullRequest{ClosedAt: now.Add(-3 * time.Hour)})
-	sweep := review.Sweep{Now: now, Grace: 2 * time.Hour, Forges: review.CurrentForges(p.repos[0])}
+	sweep := review.Sweep{Now: now, Grace: 2 * time.Hour}
 	outcomes := sweep.Run(t.Context(), p.repos)
 	if len(outcomes) != len(p.repos) {
 		t.Fatalf("got %+v", outcomes)

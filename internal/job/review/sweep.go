@@ -12,16 +12,14 @@ import (
 	"github.com/efgit/efgit/internal/tool/forge"
 )
 
-// A Sweep removes the previews of closed pull requests. One sweep serves a repository and then its mirrors.
+// A Sweep removes the previews of closed pull requests.
 type Sweep struct {
-	Only   string // the source repository whose previews are judged; "" for any
-	Now    time.Time
-	Grace  time.Duration
-	Forges Forges
+	Only  string // the source repository whose previews are judged; "" for any
+	Now   time.Time
+	Grace time.Duration
 
+	data    gitlayout.Options // of the first repository
 	sources map[string]*source
-	// kept outlives a lost race. A ruling to remove does not: the winner may have been the pull request, reopened.
-	kept map[preview.ID]Ruling
 }
 
 // A source that has failed is not asked again, so a host that is down costs one wait, however many previews it has.
@@ -35,85 +33,75 @@ type Ruling struct {
 	Preview string `json:"preview"`
 	Remove  bool   `json:"remove"`
 	Why     string `json:"why"`
-	err     error  // if the forge could not tell
 }
 
 // Swept is what a sweep did on one branch.
 type Swept struct {
-	Rulings []Ruling
-	Removed []string
-	Doubt   error // a preview stays because its forge could not tell
+	Removed []string `json:"removed"`
+	Rulings []Ruling `json:"previews"`
+	Doubt   error    `json:"-"` // a preview stays because its forge could not tell
 }
 
 // Run sweeps the first repository, and then its mirrors.
 func (s *Sweep) Run(ctx context.Context, repos []gitlayout.Options) []mirrors.Outcome[Swept] {
-	s.sources, s.kept = map[string]*source{}, map[preview.ID]Ruling{}
-	sweep := func(b *gitlayout.Branch) (Swept, gitlayout.Written, error) { return s.sweep(ctx, b) }
+	s.sources = map[string]*source{}
+	sweep := func(b *gitlayout.Branch) (Swept, gitlayout.Written, error) {
+		if s.data.Repo == "" {
+			s.data = repos[0]
+			s.data.Repo = b.Repo() // the URL, where a remote's name was given
+		}
+		var swept Swept
+		// After a lost race it judges anew: the winner may have been a pull request, reopened.
+		written, err := preview.Sweep(ctx, b, func(previews []preview.Summary) ([]string, error) {
+			swept = s.judgeAll(ctx, previews)
+			return swept.Removed, ctx.Err()
+		})
+		return swept, written, err
+	}
 	return mirrors.Job[Swept]{Repos: repos, Mode: mirrors.Repeat, Act: sweep}.Run(ctx)
 }
 
-func (s *Sweep) sweep(ctx context.Context, b *gitlayout.Branch) (Swept, gitlayout.Written, error) {
-	var swept Swept
-	choose := func(previews []preview.Summary) ([]string, error) {
-		swept = Swept{Rulings: []Ruling{}, Removed: []string{}}
-		for _, p := range previews {
-			swept.add(s.ruling(ctx, p.ID))
+func (s *Sweep) judgeAll(ctx context.Context, previews []preview.Summary) Swept {
+	swept := Swept{Removed: []string{}, Rulings: []Ruling{}}
+	for _, p := range previews {
+		remove, why, err := s.judge(ctx, p.ID)
+		if err != nil {
+			why = "cannot tell: " + err.Error()
+			swept.Doubt = fmt.Errorf("cannot tell whether the pull request of %s is closed: %w", p.Name, err)
 		}
-		return swept.Removed, ctx.Err()
+		if remove {
+			swept.Removed = append(swept.Removed, p.Name)
+		}
+		swept.Rulings = append(swept.Rulings, Ruling{p.Name, remove, why})
 	}
-	written, err := preview.Sweep(ctx, b, choose)
-	return swept, written, err
+	return swept
 }
 
-func (s *Swept) add(ruling Ruling) {
-	s.Rulings = append(s.Rulings, ruling)
-	if ruling.Remove {
-		s.Removed = append(s.Removed, ruling.Preview)
-	}
-	if ruling.err != nil {
-		s.Doubt = fmt.Errorf("cannot tell whether the pull request of %s is closed: %w", ruling.Preview, ruling.err)
-	}
-}
-
-func (s *Sweep) ruling(ctx context.Context, p preview.ID) Ruling {
-	if ruling, known := s.kept[p]; known {
-		return ruling
-	}
-	ruling := s.judge(ctx, p)
-	ruling.Preview = p.Name
-	if !ruling.Remove {
-		s.kept[p] = ruling
-	}
-	return ruling
-}
-
-func (s *Sweep) judge(ctx context.Context, p preview.ID) Ruling {
+func (s *Sweep) judge(ctx context.Context, p preview.ID) (remove bool, why string, err error) {
 	switch {
 	case p.PR == 0:
-		return Ruling{Why: "it records no pull request"}
+		return false, "it records no pull request", nil
 	case p.SourceRepo == "":
-		return Ruling{Why: "it records no source repository"}
+		return false, "it records no source repository", nil
 	case s.Only != "" && !strings.EqualFold(s.Only, p.SourceRepo):
-		return Ruling{Why: "it is from " + p.SourceRepo}
+		return false, "it is from " + p.SourceRepo, nil
 	}
 	pull, err := s.ask(ctx, p)
 	closed := pull.ClosedAt.UTC()
 	switch {
-	case err != nil:
-		return Ruling{Why: "cannot tell: " + err.Error(), err: err}
-	case !pull.Closed():
-		return Ruling{Why: "open"}
+	case err != nil || !pull.Closed():
+		return false, "open", err
 	case s.Now.Sub(closed) < s.Grace:
-		return Ruling{Why: "closed, and spared until " + closed.Add(s.Grace).Format(time.RFC3339)}
+		return false, "closed, and spared until " + closed.Add(s.Grace).Format(time.RFC3339), nil
 	}
-	return Ruling{Remove: true, Why: "closed at " + closed.Format(time.RFC3339)}
+	return true, "closed at " + closed.Format(time.RFC3339), nil
 }
 
 func (s *Sweep) ask(ctx context.Context, p preview.ID) (forge.PullRequest, error) {
 	from := s.sources[p.SourceRepo]
 	if from == nil {
 		from = new(source)
-		from.client, from.err = s.Forges.open(ctx, p.SourceRepo)
+		from.client, from.err = openForge(ctx, p.SourceRepo, s.data)
 		s.sources[p.SourceRepo] = from
 	}
 	if from.err != nil {

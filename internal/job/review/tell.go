@@ -10,6 +10,7 @@ import (
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/preview"
+	"github.com/efgit/efgit/internal/tool/actions"
 	"github.com/efgit/efgit/internal/tool/forge"
 )
 
@@ -22,28 +23,39 @@ const ForkNotice = "Nothing was published: the pull request is from a fork, " +
 
 // tell writes the comment, or the summary of a fork's job. A comment that fails is in the result.
 func (r *run) tell(ctx context.Context) error {
-	first := r.result.Targets[0]
-	if isDeniedPush(first.Err) && r.isFromFork(ctx) {
-		r.result.Fork = true
-		n := &note{preview: r.Preview, comparison: cmp.Or(r.comparison, r.uncompared())}
-		return r.summarize(n.markdown(ForkNotice))
+	first := r.Targets[0]
+	data := r.Repos[0]
+	data.Repo = first.Repo // the URL, where a remote's name was given
+	if isDeniedPush(first.Err) && r.isFromFork(ctx, data) {
+		r.Fork = true
+		return r.summarize(r.note.markdown(ForkNotice))
 	}
 	if first.Err != nil || !r.Comment {
 		return nil //nolint:nilerr // the target has its error
 	}
 	text := r.note.markdown("")
-	if r.Repos[0].DryRun {
-		r.result.Text = text
+	if data.DryRun {
+		r.Text = text
 		return nil
 	}
-	r.result.CommentErr = r.comment(ctx, first.Value.Index, text)
+	client, err := openForge(ctx, r.Preview.SourceRepo, data)
+	if err == nil {
+		// The topic is the index's path, so that each publication of a site has its own comment.
+		r.CommentURL, err = client.KeepComment(ctx, r.Preview.PR, first.Value.Index, r.Redact(text))
+	}
+	if forge.Denied(err) && r.isFromFork(ctx, data) {
+		r.Warn("there is no comment: the pull request is from a fork, so its job has a read-only token")
+		r.CommentErr = r.summarize(text)
+	} else if err != nil {
+		r.CommentErr = fmt.Errorf("the preview is on the branch, but its comment was not written: %w", err)
+	}
 	return nil
 }
 
-// noteAfter describes the preview as the branch has it after a push, with what other runs have published.
-func (r *run) noteAfter(ctx context.Context, b *gitlayout.Branch, done *gitlayout.Publication) *note {
-	n := &note{preview: r.Preview, comparison: r.comparison, warnings: done.Warnings, url: r.result.URL}
-	n.app = r.Links.App.fill(r.result.URL, r.Preview, r.head, cmp.Or(HeadCommit(r.Preview), r.Repos[0].SourceCommit))
+// describe adds to the note the preview as the branch has it after a push, with what other runs have published.
+func (r *run) describe(ctx context.Context, b *gitlayout.Branch, done *gitlayout.Publication) {
+	n := &r.note
+	n.warnings, n.url, n.app = done.Warnings, r.URL, r.appLink()
 	tip, err := b.Tip(ctx)
 	if err == nil {
 		n.state, err = preview.Read(ctx, tip, r.Preview.Name)
@@ -52,7 +64,7 @@ func (r *run) noteAfter(ctx context.Context, b *gitlayout.Branch, done *gitlayou
 	if err == nil && done.Outcome == index.Skipped {
 		var earlier *Comparison
 		earlier, err = LoadComparison(ctx, tip.Site(r.Preview.Name), r.Limits)
-		n.comparison = cmp.Or(earlier, r.comparison)
+		n.comparison = cmp.Or(earlier, n.comparison)
 	}
 	if err != nil {
 		r.Warn("the comment describes this run alone: " + err.Error())
@@ -66,30 +78,13 @@ func (r *run) noteAfter(ctx context.Context, b *gitlayout.Branch, done *gitlayou
 			n.state.Generations = append(n.state.Generations, generation)
 		}
 	}
-	return n
-}
-
-// comment keeps the pull request's comment. Its topic is the index's path, so that each publication of a site has its own.
-func (r *run) comment(ctx context.Context, indexPath, text string) error {
-	client, err := r.Forges.open(ctx, r.Preview.SourceRepo)
-	if err == nil {
-		r.result.Comment, err = client.KeepComment(ctx, r.Preview.PR, indexPath, r.Redact(text))
-	}
-	if forge.Denied(err) && r.isFromFork(ctx) {
-		r.Warn("there is no comment: the pull request is from a fork, so its job has a read-only token")
-		return r.summarize(text)
-	}
-	if err != nil {
-		return fmt.Errorf("the preview is on the branch, but its comment was not written: %w", err)
-	}
-	return nil
 }
 
 // summarize writes a text to the job's summary, or leaves it in the result if there is none.
 func (r *run) summarize(text string) error {
-	written, err := r.Forges.Job.Summarize(r.Redact(text))
+	written, err := actions.Summarize(r.Redact(text))
 	if !written {
-		r.result.Text = text
+		r.Text = text
 	}
 	return err
 }
@@ -102,14 +97,14 @@ func isDeniedPush(err error) bool {
 }
 
 // isFromFork believes the job's event, and without one asks the forge.
-func (r *run) isFromFork(ctx context.Context) bool {
-	if pull, ok := r.Forges.Job.PullRequest(); ok {
+func (r *run) isFromFork(ctx context.Context, data gitlayout.Options) bool {
+	if pull, ok := forge.CurrentJob().PullRequest(); ok {
 		return pull.FromFork()
 	}
 	if r.Preview.PR == 0 || r.Preview.SourceRepo == "" {
 		return false
 	}
-	client, err := r.Forges.open(ctx, r.Preview.SourceRepo)
+	client, err := openForge(ctx, r.Preview.SourceRepo, data)
 	if err != nil {
 		return false
 	}

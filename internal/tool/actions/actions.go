@@ -1,5 +1,5 @@
-// Package actions speaks to a GitHub Actions runner: a step's log, annotations
-// and outputs. Whatever text it is given stays text.
+// Package actions speaks to a GitHub Actions runner: a step's log, annotations,
+// outputs and summary. Whatever text it is given stays text.
 package actions
 
 import (
@@ -37,10 +37,23 @@ func SetOutputs(outputs map[string]string) error {
 	for name, value := range outputs {
 		fmt.Fprintf(&text, "%s<<%s\n%s\n%s\n", name, end, value, end)
 	}
-	file, err := os.OpenFile(os.Getenv("GITHUB_OUTPUT"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return fmt.Errorf("the runner's GITHUB_OUTPUT: %w", err)
+	return appendTo("GITHUB_OUTPUT", text.String())
+}
+
+// Summarize adds Markdown to the job's summary, and reports whether the job has one.
+func Summarize(text string) (bool, error) {
+	if strings.TrimSpace(os.Getenv("GITHUB_STEP_SUMMARY")) == "" {
+		return false, nil
 	}
-	_, err = file.WriteString(text.String())
+	return true, appendTo("GITHUB_STEP_SUMMARY", "\n"+text+"\n")
+}
+
+// appendTo adds text to the file that one of the runner's variables names.
+func appendTo(variable, text string) error {
+	file, err := os.OpenFile(os.Getenv(variable), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return fmt.Errorf("the runner's %s: %w", variable, err)
+	}
+	_, err = file.WriteString(text)
 	return errors.Join(err, file.Close())
 }

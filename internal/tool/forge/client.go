@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -34,6 +35,7 @@ type Access struct {
 	Token    string        // sent to the API's origin alone
 	RetryFor time.Duration // how long one request may wait out rate limits and passing faults
 	Warn     func(string)
+	Advice   string // for a request that is turned down; by default that for a pull request
 }
 
 // A Client asks a forge about one repository.
@@ -51,12 +53,12 @@ func Open(ctx context.Context, r Repository, access Access) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{r, access, &http.Client{Transport: transport, Timeout: requestTimeout, CheckRedirect: followOnOrigin}}
+	c := &Client{r, access, &http.Client{Transport: transport, Timeout: requestTimeout, CheckRedirect: follow}}
 	if c.access.API != "" {
 		return c, nil
 	}
 	var answer struct{ Version string }
-	_, err = c.call(ctx, http.MethodGet, r.Server+giteaAPI+"/version", nil, &answer)
+	err = c.call(ctx, http.MethodGet, r.Server+giteaAPI+"/version", nil, &answer)
 	switch {
 	case answer.Version != "":
 		c.access.API = r.Server + giteaAPI
@@ -76,49 +78,54 @@ func hostedAPI(server string) string {
 	return ""
 }
 
-// followOnOrigin is stricter than net/http, which passes a token on to another
-// port or a subdomain, and turns a redirected edit into a read that seems to succeed.
-func followOnOrigin(next *http.Request, via []*http.Request) error {
-	if origin(next.URL) != origin(via[0].URL) || next.Method != via[0].Method || len(via) > 5 {
+// follow is stricter than net/http, which passes a token on to another port or a subdomain, and turns
+// a redirected edit into a read that seems to succeed. Only a download may leave the origin, without the token.
+func follow(next *http.Request, via []*http.Request) error {
+	leaves := origin(next.URL) != origin(via[0].URL)
+	isDownload := via[0].Header.Get("Accept") == assetType
+	if leaves && !isDownload || next.Method != via[0].Method || len(via) > 5 {
 		return http.ErrUseLastResponse
+	}
+	if leaves {
+		next.Header.Del("Authorization")
 	}
 	return nil
 }
 
-// home returns the repository's address in the API.
-func (c *Client) home() string { return c.access.API + "/repos/" + c.repository.Name }
+// endpoint returns an address below the repository's in the API.
+func (c *Client) endpoint(path string, args ...any) string {
+	return c.access.API + "/repos/" + c.repository.Name + fmt.Sprintf(path, args...)
+}
 
 func (c *Client) graphQL() string { return strings.TrimSuffix(c.access.API, "/v3") + "/graphql" }
 
-func (c *Client) endpoint(path string, number int) string {
-	return c.home() + fmt.Sprintf(path, number)
-}
-
-// listAll returns the items of every page of a list.
-func listAll[Page, Item any](
-	ctx context.Context, c *Client, address string, query url.Values, itemsOf func(Page) []Item,
-) ([]Item, error) {
-	const perPage = 100
-	query.Set("per_page", strconv.Itoa(perPage))
-	var all []Item
+// eachPage decodes every page of a list, and hands it to use.
+// It counts the pages itself, so that no link can lead the token to another server.
+func eachPage[Page any](ctx context.Context, c *Client, address string, query url.Values, use func(Page)) error {
+	const mostPages = 200
+	query.Set("per_page", "100")
 	for number := 1; number <= mostPages; number++ {
 		query.Set("page", strconv.Itoa(number))
 		var page Page
-		if _, err := c.call(ctx, http.MethodGet, address+"?"+query.Encode(), nil, &page); err != nil {
-			return nil, err
+		var header http.Header
+		err := c.retry(ctx, func() (err error) {
+			header, err = c.send(ctx, http.MethodGet, address+"?"+query.Encode(), nil, &page)
+			return err
+		})
+		if err != nil {
+			return err
 		}
-		items := itemsOf(page)
-		all = append(all, items...)
-		if len(items) < perPage {
-			return all, nil
+		use(page)
+		if !strings.Contains(strings.Join(header.Values("Link"), ","), `rel="next"`) {
+			return nil
 		}
 	}
-	return nil, fmt.Errorf("%s has more than %d pages", address, mostPages)
+	return fmt.Errorf("%s has more than %d pages", address, mostPages)
 }
 
 // delete removes what has an address. That it is gone already is no error.
 func (c *Client) delete(ctx context.Context, address string) error {
-	_, err := c.call(ctx, http.MethodDelete, address, nil, nil)
+	err := c.call(ctx, http.MethodDelete, address, nil, nil)
 	if e, ok := errors.AsType[*Error](err); ok && e.status == http.StatusNotFound {
 		return nil
 	}
@@ -126,96 +133,91 @@ func (c *Client) delete(ctx context.Context, address string) error {
 }
 
 // call makes a request that is safe to repeat.
-func (c *Client) call(ctx context.Context, method, address string, body, answer any) (http.Header, error) {
-	var header http.Header
-	err := c.retry(ctx, func() (err error) {
-		header, err = c.send(ctx, method, address, body, answer)
+func (c *Client) call(ctx context.Context, method, address string, body, answer any) error {
+	return c.retry(ctx, func() error {
+		_, err := c.send(ctx, method, address, body, answer)
 		return err
 	})
-	return header, err
 }
 
 // retry repeats an attempt after a rate limit, and a few times after another
 // passing fault. A wait that would outlast RetryFor is not begun.
 func (c *Client) retry(ctx context.Context, attempt func() error) error {
-	var last error
+	deadline := time.Now().Add(c.access.RetryFor)
+	pauses := backoff.NewExponentialBackOff()
 	faults := 0
-	try := func() (struct{}, error) {
-		last = attempt()
-		e, _ := errors.AsType[*Error](last)
+	for ctx.Err() == nil {
+		err := attempt()
+		e, _ := errors.AsType[*Error](err)
 		if e == nil || !e.passing() || e.retried {
-			return struct{}{}, backoff.Permanent(last)
+			return err
 		}
-		if e.wait > 0 {
-			return struct{}{}, &backoff.RetryAfterError{Duration: e.wait}
+		wait := e.wait
+		if wait == 0 {
+			wait = pauses.NextBackOff()
+			faults++
 		}
-		faults++
-		if faults == mostFaults {
-			return struct{}{}, backoff.Permanent(last)
+		if faults == mostFaults || wait > time.Until(deadline) {
+			e.retried = true
+			return cmp.Or(ctx.Err(), err)
 		}
-		return struct{}{}, last
-	}
-	warn := func(_ error, wait time.Duration) {
-		if c.access.Warn != nil {
-			c.access.Warn(fmt.Sprintf("%v; trying again in %s", last, wait.Round(100*time.Millisecond)))
+		if c.access.Warn != nil && ctx.Err() == nil {
+			c.access.Warn(fmt.Sprintf("%v; trying again in %s", err, wait.Round(100*time.Millisecond)))
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(wait):
 		}
 	}
-	_, err := backoff.Retry(ctx, try, backoff.WithMaxElapsedTime(max(c.access.RetryFor, 1)), backoff.WithNotify(warn))
-	if err != nil && ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if e, ok := errors.AsType[*Error](last); ok {
-		e.retried = true
-	}
-	return last
+	return ctx.Err()
 }
 
+// send makes one request with a body and an answer in JSON, either of which may be nil.
 func (c *Client) send(ctx context.Context, method, address string, body, answer any) (http.Header, error) {
-	request, err := c.newRequest(ctx, method, address, body)
-	if err != nil {
-		return nil, err
-	}
-	what := method + " " + request.URL.Redacted()
-	response, err := c.http.Do(request)
-	if err != nil {
-		return nil, unanswered(what, errors.Unwrap(err))
-	}
-	defer response.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(response.Body, largestAnswer+1))
-	switch {
-	case err != nil:
-		return nil, unanswered(what, err)
-	case response.StatusCode/100 != 2:
-		return nil, errorOf(what, response, data)
-	case len(data) > largestAnswer:
-		return nil, fmt.Errorf("%s: the answer is larger than %d bytes", what, largestAnswer)
-	case answer == nil:
-		return response.Header, nil
-	}
-	if err := json.Unmarshal(data, answer); err != nil {
-		return nil, fmt.Errorf("%s: the answer is not that of a forge's API: %w", what, err)
-	}
-	return response.Header, nil
-}
-
-func (c *Client) newRequest(ctx context.Context, method, address string, body any) (*http.Request, error) {
-	var content bytes.Buffer
+	var content, received bytes.Buffer
 	if body != nil {
-		if err := json.NewEncoder(&content).Encode(body); err != nil {
-			return nil, err
-		}
+		_ = json.NewEncoder(&content).Encode(body) // every body is plain data
 	}
 	request, err := http.NewRequestWithContext(ctx, method, address, &content)
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("Accept", "application/vnd.github+json")
-	request.Header.Set("User-Agent", "efgit")
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
+	header, err := c.exchange(c.http, request, &received, largestAnswer)
+	if err != nil || answer == nil {
+		return header, err
+	}
+	if err := json.Unmarshal(received.Bytes(), answer); err != nil {
+		return nil, fmt.Errorf("%s: the answer is not that of a forge's API: %w", nameOf(request), err)
+	}
+	return header, nil
+}
+
+// exchange makes one request with the token, and copies the answer to w.
+func (c *Client) exchange(client *http.Client, request *http.Request, w io.Writer, limit int64) (http.Header, error) {
+	request.Header.Set("Accept", cmp.Or(request.Header.Get("Accept"), "application/vnd.github+json"))
+	request.Header.Set("User-Agent", "efgit")
 	if c.access.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.access.Token)
 	}
-	return request, nil
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, unanswered(request, errors.Unwrap(err))
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return nil, turnedDown(request, response, c.access.Advice)
+	}
+	size, err := io.Copy(w, io.LimitReader(response.Body, limit+1))
+	if _, isLocal := errors.AsType[*os.PathError](err); err != nil && !isLocal {
+		return nil, unanswered(request, err)
+	}
+	if size > limit {
+		return nil, fmt.Errorf("%s: the answer is larger than %d bytes", nameOf(request), limit)
+	}
+	return response.Header, err
 }
+
+func nameOf(request *http.Request) string { return request.Method + " " + request.URL.Redacted() }

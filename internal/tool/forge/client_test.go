@@ -78,7 +78,7 @@ func TestOnlyItsOwnCommentIsEditedAmongHundreds(t *testing.T) {
 				after[len(before)].Body != "<!-- efgit pr-7 -->\nsecond" {
 				t.Errorf("%d comments became %d, ending in %+v", len(before), len(after), after[len(after)-1])
 			}
-			if edits, lastPages := count(github, "PATCH"), count(github, "&page=3"); edits != 1 || lastPages != 4 {
+			if edits, lastPages := count(github, "PATCH"), count(github, "?page=3"); edits != 1 || lastPages != 4 {
 				t.Errorf("%d edits and %d reads of the third page; want 1 and 4", edits, lastPages)
 			}
 		})
@@ -170,8 +170,13 @@ func TestNoRequestLeavesTheAPIsOrigin(t *testing.T) {
 		github, client := connect(t, forgetest.UserToken)
 		github.FailOnce("per_page", fault)
 		_, err := client.KeepComment(t.Context(), pr, "topic", "text")
-		if err == nil || len(elsewhere.Requests())+len(github.Comments()) > 0 {
-			t.Errorf("%s: %v, and the other server saw %q", name, err, elsewhere.Requests())
+		// A link says only that there is another page, which the API's own origin is asked for.
+		wantComments := map[string]int{"a redirect": 0, "a link": 1}[name]
+		if (err == nil) != (wantComments == 1) || len(github.Comments()) != wantComments {
+			t.Errorf("%s: %v, with the comments %+v", name, err, github.Comments())
+		}
+		if seen := elsewhere.Requests(); len(seen) > 0 {
+			t.Errorf("%s: the other server saw %q", name, seen)
 		}
 	}
 }

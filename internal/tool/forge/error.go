@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -36,34 +37,31 @@ type Error struct {
 	request   string
 	status    int // zero without an answer
 	message   string
+	advice    string        // the client's own
 	wait      time.Duration // that the forge asks for
 	untrusted bool          // its certificate
 	retried   bool          // so that retries around retries do not multiply
 }
 
 // unanswered is the Error of a request that got no answer.
-func unanswered(request string, err error) *Error {
-	return &Error{request: request, message: err.Error(), untrusted: gitwire.Untrusted(err)}
+func unanswered(request *http.Request, err error) *Error {
+	return &Error{request: nameOf(request), message: err.Error(), untrusted: gitwire.Untrusted(err)}
 }
 
-func errorOf(request string, response *http.Response, body []byte) *Error {
+func turnedDown(request *http.Request, response *http.Response, advice string) *Error {
 	var answer struct{ Message string }
-	_ = json.Unmarshal(body, &answer) // a proxy's page has no message
-	e := &Error{
-		request: request,
-		status:  response.StatusCode,
-		message: cmp.Or(answer.Message, http.StatusText(response.StatusCode)),
-	}
+	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<16)).Decode(&answer) // a proxy's page has no message
+	e := &Error{request: nameOf(request), status: response.StatusCode, advice: advice}
+	e.message = cmp.Or(answer.Message, http.StatusText(e.status))
 	switch e.status {
 	case http.StatusForbidden, http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		e.wait = waitFor(response, e.message)
+		e.wait = waitFor(response.Header, e.message)
 	}
 	return e
 }
 
 // waitFor follows GitHub's rules for a rate limit, in their order.
-func waitFor(response *http.Response, message string) time.Duration {
-	header := response.Header
+func waitFor(header http.Header, message string) time.Duration {
 	if wait, ok := gitwire.RetryAfter(header); ok {
 		return max(wait, time.Second)
 	}
@@ -96,14 +94,16 @@ func (e *Error) Explain() (reason, fix string) {
 	case e.passing():
 		return reasonUnavailable, "Try again later."
 	case e.denied():
-		return reasonDenied, "A comment needs `pull-requests: write` (on Gitea, write:issue and read:user), " +
-			"and a sweep `pull-requests: read`. " + tokens
+		const needs = "A comment needs `pull-requests: write` (on Gitea, write:issue and read:user), " +
+			"and a sweep `pull-requests: read`. "
+		return reasonDenied, cmp.Or(e.advice, needs+tokens)
 	case e.status == http.StatusNotFound:
-		return reasonNotFound, "Check --source-repo and --pr. A private repository is not found without a token. " + tokens
+		const check = "Check --source-repo and --pr. A private repository is not found without a token. "
+		return reasonNotFound, cmp.Or(e.advice, check+tokens)
 	case e.status/100 == 3:
-		return reasonMoved, "Give the repository's present address as --source-repo."
+		return reasonMoved, cmp.Or(e.advice, "Give the repository's present address as --source-repo.")
 	}
-	return reasonOther, ""
+	return reasonOther, e.advice
 }
 
 func (e *Error) passing() bool {

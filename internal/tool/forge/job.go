@@ -3,7 +3,6 @@ package forge
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"os"
 	"strings"
 )
@@ -18,21 +17,20 @@ type Job struct {
 	Ref        string // that the run is for, such as refs/heads/main or refs/pull/7/merge
 	Run        string // the run's id
 
-	api, token, eventFile, summaryFile string
+	api, token, eventFile string
 }
 
 // CurrentJob reads the environment.
 func CurrentJob() Job {
 	variable := func(name string) string { return strings.TrimSpace(os.Getenv("GITHUB_" + name)) }
 	return Job{
-		Server:      cmp.Or(strings.TrimRight(variable("SERVER_URL"), "/"), gitHub),
-		Repository:  variable("REPOSITORY"),
-		Ref:         variable("REF"),
-		Run:         variable("RUN_ID"),
-		api:         variable("API_URL"),
-		token:       variable("TOKEN"),
-		eventFile:   variable("EVENT_PATH"),
-		summaryFile: variable("STEP_SUMMARY"),
+		Server:     cmp.Or(strings.TrimRight(variable("SERVER_URL"), "/"), gitHub),
+		Repository: variable("REPOSITORY"),
+		Ref:        variable("REF"),
+		Run:        variable("RUN_ID"),
+		api:        variable("API_URL"),
+		token:      variable("TOKEN"),
+		eventFile:  variable("EVENT_PATH"),
 	}
 }
 
@@ -55,17 +53,4 @@ func (j Job) PullRequest() (PullRequest, bool) {
 		return PullRequest{}, false
 	}
 	return *event.PullRequest, true
-}
-
-// Summarize adds Markdown to the job's summary, and reports whether the job has one.
-func (j Job) Summarize(text string) (bool, error) {
-	if j.summaryFile == "" {
-		return false, nil
-	}
-	file, err := os.OpenFile(j.summaryFile, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
-	if err != nil {
-		return true, err
-	}
-	_, err = file.WriteString("\n" + text + "\n")
-	return true, errors.Join(err, file.Close())
 }

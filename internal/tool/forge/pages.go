@@ -17,7 +17,7 @@ func (c *Client) Pages(ctx context.Context) (Pages, error) {
 		HasPages *bool `json:"has_pages"`
 		Private  bool
 	}
-	_, err := c.call(ctx, http.MethodGet, c.home(), nil, &answer)
+	err := c.call(ctx, http.MethodGet, c.endpoint(""), nil, &answer)
 	return Pages{Off: answer.HasPages != nil && !*answer.HasPages, Private: answer.Private}, err
 }
 

@@ -42,7 +42,7 @@ func (p PullRequest) FromFork() bool {
 func (c *Client) PullRequest(ctx context.Context, number int) (PullRequest, error) {
 	var p PullRequest
 	address := c.endpoint("/pulls/%d", number)
-	if _, err := c.call(ctx, http.MethodGet, address, nil, &p); err != nil {
+	if err := c.call(ctx, http.MethodGet, address, nil, &p); err != nil {
 		return PullRequest{}, err
 	}
 	if known := p.State == "open" || p.Closed() && !p.ClosedAt.IsZero(); !known {

@@ -2,12 +2,10 @@ package forge
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -15,8 +13,7 @@ import (
 	"github.com/efgit/efgit/internal/tool/gitwire"
 )
 
-// transferTimeout ends one attempt to move an asset, which has up to 2 GiB.
-const transferTimeout = 20 * time.Minute
+const assetType = "application/octet-stream"
 
 // A Release is one of GitHub's releases.
 type Release struct {
@@ -51,7 +48,7 @@ func (c *Client) FindRelease(ctx context.Context, tag string) (*Release, error) 
 		Errors []struct{ Message string }
 	}
 	query := map[string]any{"query": releaseQuery, "variables": variables}
-	if _, err := c.call(ctx, http.MethodPost, c.graphQL(), query, &answer); err != nil {
+	if err := c.call(ctx, http.MethodPost, c.graphQL(), query, &answer); err != nil {
 		return nil, err
 	}
 	// GraphQL reports a failure with the status 200, and with null where the release would be.
@@ -65,7 +62,7 @@ func (c *Client) FindRelease(ctx context.Context, tag string) (*Release, error) 
 		return nil, nil
 	}
 	var release Release
-	_, err := c.call(ctx, http.MethodGet, c.endpoint("/releases/%d", found.Release.DatabaseID), nil, &release)
+	err := c.call(ctx, http.MethodGet, c.endpoint("/releases/%d", found.Release.DatabaseID), nil, &release)
 	return &release, err
 }
 
@@ -78,33 +75,31 @@ func (c *Client) KeepDraft(ctx context.Context, name, notes string) (release *Re
 			return err
 		}
 		draft := map[string]any{"tag_name": name, "name": name, "body": notes, "draft": true}
-		_, err = c.send(ctx, http.MethodPost, c.home()+"/releases", draft, &release)
+		_, err = c.send(ctx, http.MethodPost, c.endpoint("/releases"), draft, &release)
 		return err
 	})
 	return release, err
 }
 
 // Assets returns a release's files.
-func (c *Client) Assets(ctx context.Context, r *Release) ([]Asset, error) {
+func (c *Client) Assets(ctx context.Context, r *Release) (all []Asset, err error) {
 	address := c.endpoint("/releases/%d/assets", r.ID)
-	return listAll(ctx, c, address, url.Values{}, func(page []Asset) []Asset { return page })
+	err = eachPage(ctx, c, address, url.Values{}, func(page []Asset) { all = append(all, page...) })
+	return all, err
 }
 
-// Download appends an asset to a file.
-func (c *Client) Download(ctx context.Context, a Asset, to *os.File) error {
-	start, err := to.Seek(0, io.SeekEnd)
+// Download writes an asset to a file, from an offset on.
+func (c *Client) Download(ctx context.Context, a Asset, to io.WriterAt, offset int64) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.endpoint("/releases/assets/%d", a.ID), nil)
 	if err != nil {
 		return err
 	}
+	request.Header.Set("Accept", assetType)
 	return c.retry(ctx, func() error {
-		request, err := c.newRequest(ctx, http.MethodGet, c.endpoint("/releases/assets/%d", a.ID), nil)
-		if err != nil {
-			return err
-		}
-		request.Header.Set("Accept", "application/octet-stream")
-		size, err := c.transfer(request, io.NewOffsetWriter(to, start))
-		if err == nil && size != a.Size {
-			return &Error{request: "GET " + a.Name, message: fmt.Sprintf("it gave %d bytes of %d", size, a.Size)}
+		w := io.NewOffsetWriter(to, offset)
+		_, err := c.exchange(c.forAssets(), request, w, a.Size)
+		if size, _ := w.Seek(0, io.SeekCurrent); err == nil && size < a.Size {
+			return unanswered(request, fmt.Errorf("it gave %d of the %d bytes of %s", size, a.Size, a.Name))
 		}
 		return err
 	})
@@ -123,14 +118,14 @@ func (c *Client) Upload(ctx context.Context, r *Release, name string, content *i
 		if err != nil {
 			return err
 		}
-		request, err := c.newRequest(ctx, http.MethodPost, address+"?name="+url.QueryEscape(name), nil)
+		body := io.NewSectionReader(content, 0, content.Size())
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, address+"?name="+url.QueryEscape(name), body)
 		if err != nil {
 			return err
 		}
-		request.Header.Set("Content-Type", "application/octet-stream")
-		request.Body, request.GetBody = io.NopCloser(io.NewSectionReader(content, 0, content.Size())), nil
+		request.Header.Set("Content-Type", assetType)
 		request.ContentLength = content.Size()
-		_, err = c.transfer(request, io.Discard)
+		_, err = c.exchange(c.forAssets(), request, io.Discard, largestAnswer)
 		return err
 	})
 }
@@ -140,24 +135,9 @@ func (c *Client) DeleteAsset(ctx context.Context, a Asset) error {
 	return c.delete(ctx, c.endpoint("/releases/assets/%d", a.ID))
 }
 
-// transfer makes a request whose body or answer may be large, and copies the answer to w.
-func (c *Client) transfer(request *http.Request, w io.Writer) (int64, error) {
-	what := request.Method + " " + request.URL.Redacted()
-	client := &http.Client{Transport: viaGit{c.repository}, Timeout: transferTimeout, CheckRedirect: followToStorage}
-	response, err := client.Do(request)
-	if err != nil {
-		return 0, unanswered(what, errors.Unwrap(err))
-	}
-	defer response.Body.Close()
-	if response.StatusCode/100 != 2 {
-		answer, _ := io.ReadAll(io.LimitReader(response.Body, 1<<16)) // the status says enough
-		return 0, errorOf(what, response, answer)
-	}
-	size, err := io.Copy(w, response.Body)
-	if _, isLocal := errors.AsType[*os.PathError](err); err != nil && !isLocal {
-		return size, unanswered(what, err)
-	}
-	return size, err
+// forAssets returns a client with the time to move 2 GiB.
+func (c *Client) forAssets() *http.Client {
+	return &http.Client{Transport: viaGit{c.repository}, Timeout: 20 * time.Minute, CheckRedirect: follow}
 }
 
 // viaGit connects as git would, and decides that for each request, since uploads and storage have hosts of their own.
@@ -170,15 +150,4 @@ func (v viaGit) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	transport.DisableKeepAlives = true
 	return transport.RoundTrip(request)
-}
-
-// followToStorage follows a download to the server that stores it, which does not get the token.
-func followToStorage(next *http.Request, via []*http.Request) error {
-	if via[0].Method != http.MethodGet || len(via) > 5 {
-		return http.ErrUseLastResponse
-	}
-	if origin(next.URL) != origin(via[0].URL) {
-		next.Header.Del("Authorization")
-	}
-	return nil
 }

@@ -38,8 +38,9 @@ func TestADownloadStartsOverAndKeepsTheTokenFromTheStorage(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	for range 2 {
-		if err := client.Download(t.Context(), Asset{Size: int64(len(content))}, file); err != nil {
+	asset := Asset{Size: int64(len(content))}
+	for part := range int64(2) {
+		if err := client.Download(t.Context(), asset, file, part*asset.Size); err != nil {
 			t.Fatal(err)
 		}
 	}

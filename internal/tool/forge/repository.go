@@ -81,12 +81,6 @@ func (r Repository) On(server string) bool {
 	return err == nil && r.Server == origin(u)+u.Path
 }
 
-func sameOrigin(a, b string) bool {
-	first, errA := url.Parse(a)
-	second, errB := url.Parse(b)
-	return errA == nil && errB == nil && origin(first) == origin(second)
-}
-
 var defaultPorts = map[string]string{"http": ":80", "https": ":443"}
 
 func origin(u *url.URL) string {

@@ -2,6 +2,8 @@ package forge
 
 import (
 	"context"
+	"errors"
+	"net/http"
 	"net/url"
 	"time"
 )
@@ -13,12 +15,13 @@ type Cache struct {
 }
 
 // Caches returns the entries that runs for a ref have saved under keys with this prefix, newest first.
-func (c *Client) Caches(ctx context.Context, ref, prefix string) ([]Cache, error) {
+func (c *Client) Caches(ctx context.Context, ref, prefix string) (all []Cache, err error) {
 	type page struct {
 		Caches []Cache `json:"actions_caches"`
 	}
 	query := url.Values{"ref": {ref}, "key": {prefix}, "sort": {"created_at"}, "direction": {"desc"}}
-	return listAll(ctx, c, c.home()+"/actions/caches", query, func(p page) []Cache { return p.Caches })
+	err = eachPage(ctx, c, c.endpoint("/actions/caches"), query, func(p page) { all = append(all, p.Caches...) })
+	return all, err
 }
 
 // DeleteCaches removes entries of the Actions cache.
@@ -33,17 +36,11 @@ func (c *Client) DeleteCaches(ctx context.Context, caches []Cache) error {
 
 // DeleteArtifact removes a run's artifact with this name, if it has one.
 func (c *Client) DeleteArtifact(ctx context.Context, run, name string) error {
-	type artifact struct{ ID int }
-	type page struct{ Artifacts []artifact }
-	address := c.home() + "/actions/runs/" + url.PathEscape(run) + "/artifacts"
-	found, err := listAll(ctx, c, address, url.Values{"name": {name}}, func(p page) []artifact { return p.Artifacts })
-	if err != nil {
-		return err
+	var found struct{ Artifacts []struct{ ID int } }
+	address := c.endpoint("/actions/runs/%s/artifacts?per_page=100&name=%s", url.PathEscape(run), url.QueryEscape(name))
+	err := c.call(ctx, http.MethodGet, address, nil, &found)
+	for _, artifact := range found.Artifacts {
+		err = errors.Join(err, c.delete(ctx, c.endpoint("/actions/artifacts/%d", artifact.ID)))
 	}
-	for _, a := range found {
-		if err := c.delete(ctx, c.endpoint("/actions/artifacts/%d", a.ID)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }

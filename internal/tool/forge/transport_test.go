@@ -86,7 +86,7 @@ func TestAnAssetIsMovedThroughGitsProxy(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	if err := client.Download(t.Context(), Asset{Size: int64(len(openPullText))}, file); err != nil {
+	if err := client.Download(t.Context(), Asset{Size: int64(len(openPullText))}, file, 0); err != nil {
 		t.Error(err)
 	}
 }

@@ -2,10 +2,12 @@ package review
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/preview"
 	"github.com/efgit/efgit/internal/tool/forge"
 )
@@ -34,12 +36,17 @@ func SourceRepo(given string) (string, error) {
 	return r.String(), nil
 }
 
-// HeadCommit returns the latest commit of a preview's pull request, or "" if that did not start the CI's job.
-// The job's own commit is a trial merge, which the pull request does not show.
-func HeadCommit(id preview.ID) string {
-	pull, ok := forge.CurrentJob().PullRequest()
-	if !ok || pull.Number != id.PR {
-		return ""
+// openForge connects to a source repository. Its address may come from the branch, where others write,
+// so it gets the token of data, the first repository, only if both are on one host.
+func openForge(ctx context.Context, sourceRepo string, data gitlayout.Options) (*forge.Client, error) {
+	source, err := forge.ParseRepository(sourceRepo)
+	if err != nil {
+		return nil, fmt.Errorf("the source repository is %w", err)
 	}
-	return pull.Head.SHA
+	access := forge.CurrentJob().Access(source)
+	if host, err := forge.ParseRepository(data.Repo); err == nil && source.On(host.Server) {
+		access.Token = cmp.Or(access.Token, data.Token)
+	}
+	access.RetryFor, access.Warn = data.RetryFor, data.Warn
+	return forge.Open(ctx, source, access)
 }

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/internal/job/published"
 	"github.com/efgit/efgit/produce"
 )
@@ -23,20 +23,8 @@ const (
 	Nothing Start = "nothing"
 )
 
-// An Input is what the fold will be given.
-type Input struct {
-	Source  *identity.Source // nil if only the fold knows it
-	Config  identity.Config
-	Indexer string
-}
-
-// stream returns the digest of the stream, or "" without a source.
-func (in Input) stream() string {
-	if in.Source == nil {
-		return ""
-	}
-	return identity.Stream(in.Source.Hashes, in.Config)
-}
+// NoRefold asks for the best start that there is.
+const NoRefold Start = "no"
 
 // Prepared says where the database came from.
 type Prepared struct {
@@ -46,9 +34,9 @@ type Prepared struct {
 
 // Prepare leaves at the job's path the best database that there is, or none.
 // It is undamaged, and has room for another generation and another stream.
-// If refold is not empty, the database comes from there and nowhere else.
+// With a refold, the database comes from there and nowhere else.
 func (j Job) Prepare(ctx context.Context, in Input, refold Start) (Prepared, error) {
-	if refold == "" {
+	if refold == NoRefold {
 		p, err := j.Trim(ctx, in, "")
 		if err != nil || p.From != "" {
 			return p, err
@@ -62,11 +50,11 @@ func (j Job) Prepare(ctx context.Context, in Input, refold Start) (Prepared, err
 	return p, err
 }
 
-// Fetch gets the database that a fold is to start from, unless the Actions cache has one and refold is empty.
+// Fetch gets the database that a fold is to start from, unless the Actions cache has one and there is no refold.
 // It needs a token that sees the copies, and so it cannot know the source, which the project's code may compute.
 func (j Job) Fetch(ctx context.Context, indexer string, refold Start) (Prepared, error) {
-	if refold == "" {
-		caches, err := j.Storage.caches(ctx)
+	if refold == NoRefold {
+		caches, err := j.caches(ctx)
 		if err != nil || len(caches) > 0 {
 			return Prepared{From: Cache}, err
 		}
@@ -74,65 +62,47 @@ func (j Job) Fetch(ctx context.Context, indexer string, refold Start) (Prepared,
 	return j.fetch(ctx, Input{Indexer: indexer}, refold)
 }
 
-func (j Job) fetch(ctx context.Context, in Input, refold Start) (p Prepared, err error) {
+func (j Job) fetch(ctx context.Context, in Input, refold Start) (Prepared, error) {
 	if err := os.MkdirAll(filepath.Dir(j.Path), 0o777); err != nil {
+		return Prepared{}, err
+	}
+	p, err := j.startFrom(ctx, in, refold)
+	if err != nil {
 		return p, err
 	}
-	if refold == "" {
-		p, err = j.best(ctx, in)
-	} else {
-		p, err = j.refold(ctx, in, refold)
-	}
-	if err != nil {
-		return p, aboutRelease(err)
-	}
-	ofCopy := j.note()
-	n := note{Fetched: p.From, Started: j.Now(), Refolded: refold != "", Stream: ofCopy.Stream, Source: ofCopy.Source}
+	n := j.note() // a copy's own
+	n = note{Fetched: p.From, Started: j.Site.Now(), Refolded: refold != NoRefold, Stream: n.Stream, Source: n.Source}
 	return p, j.writeNote(n)
-}
-
-func (j Job) best(ctx context.Context, in Input) (Prepared, error) {
-	name, err := j.fromCopy(ctx)
-	if err != nil || name != "" {
-		return Prepared{From: Copy, Copy: name}, err
-	}
-	if j.Audit {
-		return Prepared{From: Nothing}, nil
-	}
-	return j.seedOrNothing(ctx, in, published.Location{Branch: j.Site})
-}
-
-func (j Job) seedOrNothing(ctx context.Context, in Input, at published.Location) (Prepared, error) {
-	err := j.fromSeed(ctx, in, at)
-	if refusal, ok := errors.AsType[*format.Refusal](err); ok {
-		j.warn(FromNothing, "There is no database to start from, and %s. Folding from nothing.", refusal.Problem)
-		return Prepared{From: Nothing}, nil
-	}
-	return Prepared{From: Seed}, err
 }
 
 // NoCopy means that `refold: copy` found no sound copy of the database.
 const NoCopy = "no-copy"
 
-func (j Job) refold(ctx context.Context, in Input, from Start) (p Prepared, err error) {
-	p.From = from
-	if err := j.remove(); err != nil {
-		return p, err
-	}
-	switch from {
-	case Seed:
-		err = j.fromSeed(ctx, in, published.Location{Branch: j.Site})
-	case Copy:
-		p.Copy, err = j.fromCopy(ctx)
-		if err == nil && p.Copy == "" {
-			err = format.Refuse(NoCopy, "the release %s has no sound copy of the database", j.releaseName()).
-				Suggest("Refold from the seed, or from nothing.")
+// startFrom replaces the database with the one that refold names, or else with the best.
+func (j Job) startFrom(ctx context.Context, in Input, refold Start) (Prepared, error) {
+	if refold == NoRefold || refold == Copy {
+		name, err := j.fromCopy(ctx)
+		if err != nil || name != "" {
+			return Prepared{From: Copy, Copy: name}, err
 		}
 	}
-	return p, err
+	if err := j.remove(); err != nil {
+		return Prepared{}, err
+	}
+	branch := published.Location{Branch: j.Site}
+	switch {
+	case refold == Copy:
+		return Prepared{}, format.Refuse(NoCopy, "the release %s has no sound copy of the database", j.releaseName()).
+			Suggest("Refold from the seed, or from nothing.")
+	case refold == Seed:
+		return Prepared{From: Seed}, j.fromSeed(ctx, in, branch)
+	case refold == Nothing || j.Audit:
+		return Prepared{From: Nothing}, nil
+	}
+	return j.seedOrNothing(ctx, in, branch)
 }
 
-// fromCopy restores the best copy that is sound, and returns its name. With none it returns "", and leaves no database.
+// fromCopy restores the best copy that is sound, and returns its name, or "".
 func (j Job) fromCopy(ctx context.Context) (string, error) {
 	copies, err := j.copies(ctx)
 	if err != nil {
@@ -141,9 +111,6 @@ func (j Job) fromCopy(ctx context.Context) (string, error) {
 	for _, c := range copies {
 		if !c.complete() {
 			continue
-		}
-		if err := j.remove(); err != nil {
-			return "", err
 		}
 		err := j.download(ctx, c)
 		if err == nil {
@@ -154,7 +121,34 @@ func (j Job) fromCopy(ctx context.Context) (string, error) {
 		}
 		j.warn(DamagedCopy, "the copy %s is passed over: %s", c.name, format.Explain(err).Problem)
 	}
-	return "", j.remove()
+	return "", nil
+}
+
+// check only reads, since a job that can write runs it. A rebuild would run the database's own SQL.
+func (j Job) check(ctx context.Context) error {
+	db, err := j.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if err := db.Check(ctx); err != nil {
+		return err
+	}
+	generations, err := db.Generations(ctx)
+	isCanonical := func(g produce.Generation) bool { return g.Slot == produce.Canonical }
+	if err == nil && !slices.ContainsFunc(generations, isCanonical) {
+		return unreadable("no fold has begun in it")
+	}
+	return err
+}
+
+func (j Job) seedOrNothing(ctx context.Context, in Input, at published.Location) (Prepared, error) {
+	err := j.fromSeed(ctx, in, at)
+	if refusal, ok := errors.AsType[*format.Refusal](err); ok {
+		j.warn(FromNothing, "There is no database to start from, and %s. Folding from nothing.", refusal.Problem)
+		return Prepared{From: Nothing}, nil
+	}
+	return Prepared{From: Seed}, err
 }
 
 // fromSeed rebuilds the database from the published seed of the fold's stream.
