@@ -58,20 +58,6 @@ Example:
 	efgit init --action acme/efgit@v1 --repo https://github.com/acme/game-data --mirror https://codeberg.org/acme/game`
 }
 
-type initReport struct {
-	Files    []initFile `json:"files"`
-	Prefix   string     `json:"prefix"`
-	IndexURL string     `json:"indexUrl"`
-	Left     []string   `json:"left"`
-	DryRun   bool       `json:"dryRun,omitempty"`
-}
-
-type initFile struct {
-	Path    string `json:"path"`
-	Outcome string `json:"outcome"`
-	Diff    string `json:"diff,omitempty"`
-}
-
 func (cmd *initCmd) Run(ctx context.Context, c *console) error {
 	c.hideArguments(cmd.Mirror)
 	old, err := project.Find()
@@ -85,29 +71,19 @@ func (cmd *initCmd) Run(ctx context.Context, c *console) error {
 		Site:    cmd.options(c, cmd.Repo),
 		Note:    func(text string) { c.notef("%s", text) },
 	}
-	plan, err := job.Plan(ctx)
+	job.Site.DryRun = cmd.DryRun
+	result, err := job.Run(ctx)
 	if err != nil {
 		return err
 	}
-	report := initReport{
-		Prefix:   plan.Project.Prefix,
-		IndexURL: plan.Project.ShownIndexURL(),
-		Left:     plan.Left,
-		DryRun:   cmd.DryRun,
-	}
-	for _, file := range plan.Files {
-		change, err := plan.Write(file, cmd.DryRun)
-		if err != nil {
-			return err
-		}
-		cmd.printFile(c, file, change)
-		report.Files = append(report.Files, initFile{file.Path, change.Outcome, change.Diff})
+	for _, file := range result.Files {
+		cmd.printFile(c, file)
 	}
 	c.printf("\nLeft to do:")
-	for i, step := range plan.Left {
+	for i, step := range result.Left {
 		printLines(c, fmt.Sprintf("%d. %s", i+1, step))
 	}
-	return c.emit(report)
+	return c.emit(result)
 }
 
 func (cmd *initCmd) choices() setup.Project {
@@ -137,21 +113,21 @@ func (cmd *initCmd) choices() setup.Project {
 	}
 }
 
-func (cmd *initCmd) printFile(c *console, file setup.File, change setup.Change) {
+func (cmd *initCmd) printFile(c *console, file setup.File) {
 	if cmd.DryRun && file.Text != "" {
 		c.printf("--- # %s", file.Path)
 		printLines(c, strings.ReplaceAll(file.Text, "\r\n", "\n"))
 	}
 	switch {
-	case change.Outcome == setup.Kept:
+	case file.Outcome == setup.Kept:
 		const warning = "%s exists and differs, and is kept: it was edited, or an earlier efgit wrote it. " +
 			"Make the changes below by hand, or delete it and run init again."
 		c.warnf(warning, file.Path)
 		c.printf("kept: %s", file.Path)
-		printLines(c, change.Diff)
-	case !cmd.DryRun || change.Outcome == setup.Unchanged:
-		c.printf("%s: %s", change.Outcome, file.Path)
-	case change.Outcome == setup.Removed:
+		printLines(c, file.Diff)
+	case !cmd.DryRun || file.Outcome == setup.Unchanged:
+		c.printf("%s: %s", file.Outcome, file.Path)
+	case file.Outcome == setup.Removed:
 		c.printf("dry run: would have removed %s", file.Path)
 	}
 }

@@ -9,65 +9,57 @@ import (
 	"github.com/efgit/efgit/format/signature"
 )
 
-// A shape is what a value must look like. Only a script may hold "${{", which a runner evaluates.
-type shape struct {
-	pattern *regexp.Regexp
-	what    string
-}
-
-func newShape(pattern, what string) shape { return shape{regexp.MustCompile(pattern), what} }
-
-var (
-	actionShape = newShape(`^[\w.-]+/[\w./-]+@[\w./-]+$`, "OWNER/REPO@REF, such as acme/efgit@v1")
-	refShape    = newShape(`^\w[\w./@-]*$`, "a branch or a tag named with letters, digits and . _ - / @")
-	folderShape = newShape(
-		`^([\w-][\w.-]*(/[\w-][\w.-]*)*)?$`,
-		"a folder inside the branch, named with letters, digits and . _ -",
-	)
-	pathShape    = newShape(`^([^/~$\pC][^$\pC]*)?$`, "a path relative to the repository's root")
-	nameShape    = newShape(`^[^$\pC]*$`, "a name without $ or control characters")
-	urlShape     = newShape(`^(https?://[^\s'$\pC]+)?$`, "an http or https URL")
-	scriptShape  = newShape(`^$|\S`, "a shell command")
-	packageShape = newShape(`^[^$'{}\pC]+$`, "a path without $, braces or quotes")
-	versionShape = newShape(`^[\w .^~<>=|*+-]*$`, "a version")
+// What a value must look like. Only a script may hold "${{", which a runner evaluates.
+const (
+	actionShape = `^[\w.-]+/[\w./-]+@[\w./-]+$`
+	refShape    = `^\w[\w./@-]*$`
+	folderShape = `^([\w-][\w.-]*(/[\w-][\w.-]*)*)?$`
+	pathShape   = `^([^/~$\pC][^$\pC]*)?$`
+	urlShape    = `^(https?://[^\s'$\pC]+)?$`
+	scriptShape = `^$|\S`
 )
 
+// check refuses a value that would not stay one value in a workflow.
 func (p Project) check() error {
-	for _, flag := range []struct {
-		name   string
-		shape  shape
-		values []string
-	}{
-		{"--action", actionShape, []string{p.Action}},
-		{"--ref", refShape, p.Refs},
-		{"--branch", refShape, []string{p.Branch}},
-		{"--site-root", folderShape, []string{p.SiteRoot}},
-		{"--prefix", folderShape, []string{p.Prefix}},
-		{"--processor", pathShape, []string{p.Bundle}},
-		{"--source", pathShape, []string{p.Source}},
-		{"--indexer", nameShape, []string{p.Indexer}},
-		{"--build", scriptShape, []string{p.Build}},
-		{"--fold", scriptShape, []string{p.Fold}},
-		{"--source-command", scriptShape, []string{p.SourceCommand}},
-		{"the package's folder", packageShape, []string{p.Workspace.Package}},
-		{"the package manager's version", versionShape, []string{p.Workspace.ToolVersion}},
-		{"--app-bundle", urlShape, []string{p.AppBundle}},
-		{"--node-url", urlShape, []string{p.NodeURL}},
-		{"--app-url", urlShape, []string{p.AppURL}},
-		{"--site-url", urlShape, []string{strings.TrimPrefix(p.SiteURL, unknownSiteURL)}},
-	} {
-		for _, value := range flag.values {
-			if !flag.shape.pattern.MatchString(value) {
-				return format.Refuse(format.Usage, "%s %q is not %s", flag.name, value, flag.shape.what)
-			}
+	const (
+		aRef    = "a branch or a tag named with letters, digits and . _ - / @"
+		aFolder = "a folder inside the branch, named with letters, digits and . _ -"
+		aPath   = "a path relative to the repository's root"
+		aScript = "a shell command"
+		aURL    = "an http or https URL"
+	)
+	type rule struct{ name, value, shape, what string }
+	rules := []rule{
+		{"--action", p.Action, actionShape, "OWNER/REPO@REF, such as acme/efgit@v1"},
+		{"--branch", p.Branch, refShape, aRef},
+		{"--site-root", p.SiteRoot, folderShape, aFolder},
+		{"--prefix", p.Prefix, folderShape, aFolder},
+		{"--processor", p.Bundle, pathShape, aPath},
+		{"--source", p.Source, pathShape, aPath},
+		{"--indexer", p.Indexer, `^[^$\pC]*$`, "a name without $ or control characters"},
+		{"--build", p.Build, scriptShape, aScript},
+		{"--fold", p.Fold, scriptShape, aScript},
+		{"--source-command", p.SourceCommand, scriptShape, aScript},
+		{"the package's folder", p.Workspace.Package, `^[^$'{}\pC]+$`, "a path without $, braces or quotes"},
+		{"the package manager's version", p.Workspace.ToolVersion, `^[\w .^~<>=|*+-]*$`, "a version"},
+		{"--app-bundle", p.AppBundle, urlShape, aURL},
+		{"--node-url", p.NodeURL, urlShape, aURL},
+		{"--app-url", p.AppURL, urlShape, aURL},
+		{"--site-url", strings.TrimPrefix(p.SiteURL, unknownSiteURL), urlShape, aURL},
+	}
+	for i, ref := range p.Refs {
+		if slices.Contains(p.Refs[:i], ref) {
+			return format.Refuse(format.Usage, "--ref names the same ref twice")
+		}
+		rules = append(rules, rule{"--ref", ref, refShape, aRef})
+	}
+	for _, r := range rules {
+		if !matches(r.shape, r.value) {
+			return format.Refuse(format.Usage, "%s %q is not %s", r.name, r.value, r.what)
 		}
 	}
 	if _, err := signature.Parse(p.Keys, ""); err != nil {
 		return err
-	}
-	distinct := slices.Compact(slices.Sorted(slices.Values(p.Refs)))
-	if len(distinct) < len(p.Refs) {
-		return format.Refuse(format.Usage, "--ref names the same ref twice")
 	}
 	if !p.Artifact && p.SiteRoot != "" && p.SiteRoot != "docs" {
 		return format.Refuse(format.Usage, "Pages serves a branch from its root or from docs, and not from %s", p.SiteRoot).
@@ -75,3 +67,6 @@ func (p Project) check() error {
 	}
 	return nil
 }
+
+// matches compiles its pattern on each call, so that no other command pays for that as it starts.
+func matches(pattern, text string) bool { return regexp.MustCompile(pattern).MatchString(text) }

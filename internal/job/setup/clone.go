@@ -8,8 +8,6 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -43,13 +41,6 @@ func (c clone) has(name string) bool {
 	return err == nil
 }
 
-// isAtRoot reports whether a file, by its path from the working directory, is in the clone's root.
-func (c clone) isAtRoot(name string) bool {
-	folder, _ := os.Stat(filepath.Dir(name)) // SameFile is false of nil
-	root, _ := os.Stat(c.root)
-	return os.SameFile(folder, root)
-}
-
 // read returns a file's text, or "" if it cannot be read.
 func (c clone) read(name string) string {
 	text, _ := os.ReadFile(filepath.Join(c.root, name))
@@ -70,64 +61,67 @@ func remoteURL(ctx context.Context, remote string) string {
 	return askGit(ctx, "config", "--get", "remote."+remote+".url")
 }
 
-// listRemote returns the commit of each ref that a repository has and a pattern matches.
-func listRemote(ctx context.Context, repo string, patterns ...string) map[string]string {
-	refs := map[string]string{}
-	for line := range strings.Lines(askGit(ctx, append([]string{"ls-remote", "--", repo}, patterns...)...)) {
-		commit, name, _ := strings.Cut(strings.TrimSpace(line), "\t")
-		refs[name] = commit
-	}
-	return refs
-}
-
-// repository returns the repository on a forge that a URL or a remote's name stands for.
-func (clone) repository(ctx context.Context, remoteOrURL string) (forge.Repository, error) {
-	if repo, err := forge.ParseRepository(remoteOrURL); err == nil || strings.Contains(remoteOrURL, ":") {
-		return repo, err
+// repositoryOf returns the repository on a forge that a URL or a remote's name stands for.
+func repositoryOf(ctx context.Context, remoteOrURL string) (forge.Repository, error) {
+	if strings.Contains(remoteOrURL, ":") {
+		return forge.ParseRepository(remoteOrURL)
 	}
 	return forge.ParseRepository(remoteURL(ctx, remoteOrURL))
 }
 
-var remoteHead = regexp.MustCompile(`(?m)^ref: refs/heads/(\S+)\s+HEAD$`)
-
-// defaultBranch returns origin's default branch, or "". The clone's record comes second, as it outlives a renaming.
-func (clone) defaultBranch(ctx context.Context) string {
-	if head := remoteHead.FindStringSubmatch(askGit(ctx, "ls-remote", "--symref", "origin", "HEAD")); head != nil {
-		return head[1]
-	}
-	return strings.TrimPrefix(askGit(ctx, "symbolic-ref", "refs/remotes/origin/HEAD"), "refs/remotes/origin/")
-}
-
-// absentRefs returns the refs that origin does not have. An origin that is empty or does not answer lacks none.
-func (clone) absentRefs(ctx context.Context, refs []string) []string {
-	has := listRemote(ctx, "origin", append([]string{"HEAD"}, refs...)...)
-	return slices.DeleteFunc(slices.Clone(refs), func(ref string) bool {
-		return len(has) == 0 || commitID.MatchString(ref) || has["refs/heads/"+ref] != "" || has["refs/tags/"+ref] != ""
-	})
-}
-
-// likelyBranch guesses the default branch. The current one comes last, since it is often a feature's.
-func (clone) likelyBranch(ctx context.Context) string {
-	for _, name := range []string{"main", "master"} {
-		if askGit(ctx, "rev-parse", "--verify", "--quiet", "refs/heads/"+name) != "" {
-			return name
+// listRemote returns the commit of each ref that a repository has and a pattern matches, and the branch of its HEAD.
+func listRemote(ctx context.Context, repo string, patterns ...string) (commits map[string]string, head string) {
+	commits = map[string]string{}
+	for line := range strings.Lines(askGit(ctx, append([]string{"ls-remote", "--symref", "--", repo}, patterns...)...)) {
+		value, name, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		commits[name] = value
+		if branch, ok := strings.CutPrefix(value, "ref: refs/heads/"); ok && name == "HEAD" {
+			head = branch
 		}
 	}
-	return cmp.Or(askGit(ctx, "branch", "--show-current"), "main")
+	return commits, head
 }
 
-var (
-	deploysPages  = regexp.MustCompile(`(?m)^[^#\n]*\buses:\s*["']?actions/deploy-pages@`)
-	exportsBranch = regexp.MustCompile(`(?m)^[^#\n]*\b(command:\s*["']?|efgit )export\b`)
-)
+// refs returns the refs that the user has chosen, or else origin's default branch.
+func (j Job) refs(ctx context.Context) []string {
+	has, head := listRemote(ctx, "origin", append([]string{"HEAD"}, j.Choices.Refs...)...)
+	// The clone's record comes second, as it outlives a renaming.
+	recorded := askGit(ctx, "symbolic-ref", "refs/remotes/origin/HEAD")
+	head = cmp.Or(head, strings.TrimPrefix(recorded, "refs/remotes/origin/"))
+	for _, ref := range j.Choices.Refs {
+		// An origin that is empty or does not answer lacks none.
+		if len(has) > 0 && !isCommit(ref) && has["refs/heads/"+ref] == "" && has["refs/tags/"+ref] == "" {
+			j.warnf(
+				"origin has no branch or tag %s, so its runs will fail. Its default branch is %s: give --ref.",
+				ref,
+				head,
+			)
+		}
+	}
+	if len(j.Choices.Refs) > 0 {
+		return j.Choices.Refs
+	}
+	if head == "" {
+		// The current branch comes last, since it is often a feature's.
+		usual, _, _ := strings.Cut(
+			askGit(ctx, "branch", "--list", "--format=%(refname:lstrip=2)", "main", "master"),
+			"\n",
+		)
+		head = cmp.Or(usual, askGit(ctx, "branch", "--show-current"), "main")
+		j.warnf("origin names no default branch, so the workflows publish %s. Give --ref to choose.", head)
+	}
+	return []string{head}
+}
 
 // pagesDeployer returns a workflow that deploys Pages from anything but the pages branch, or "".
 func (c clone) pagesDeployer() string {
-	tree := os.DirFS(c.root)
-	names, _ := fs.Glob(tree, workflowsDir+"*.y*ml") // the pattern is sound
+	const (
+		deploysPages  = `(?m)^[^#\n]*\buses:\s*["']?actions/deploy-pages@`
+		exportsBranch = `(?m)^[^#\n]*\b(command:\s*["']?|efgit )export\b`
+	)
+	names, _ := fs.Glob(os.DirFS(c.root), workflowsDir+"*.y*ml") // the pattern is sound
 	for _, name := range names {
-		text, _ := fs.ReadFile(tree, name) // what cannot be read deploys nothing
-		if deploysPages.Match(text) && !exportsBranch.Match(text) {
+		if text := c.read(name); matches(deploysPages, text) && !matches(exportsBranch, text) {
 			return name
 		}
 	}

@@ -15,64 +15,43 @@ import (
 const (
 	workflowsDir   = ".github/workflows/"
 	hourlyWorkflow = workflowsDir + "efgit-hourly.yml"
-	auditWorkflow  = workflowsDir + "efgit-audit.yml"
-	deployWorkflow = workflowsDir + "efgit-deploy.yml"
 	// deployToMove is where the deploying workflow is put when it belongs in the data's repository.
 	deployToMove = ".github/efgit-deploy.yml"
 )
 
-// optionalWorkflows are those that only some projects have.
-var optionalWorkflows = []string{auditWorkflow, deployWorkflow, deployToMove}
-
-// A File is efgit.toml or a workflow.
-type File struct {
-	Path string // relative to the root of the code's repository
-	Text string // "" for a workflow that the project no longer needs
-}
-
 //go:embed templates
 var templateFiles embed.FS
 
-// files returns the project's workflows. It refuses a value that would not stay one value in them.
-func (p Project) files() ([]File, error) {
-	if err := p.check(); err != nil {
-		return nil, err
-	}
+// workflows returns every workflow that init knows, with no text for one that the project does not need.
+func (p Project) workflows() ([]File, error) {
 	// The usual delimiters would clash with the workflows' own ${{ }}.
-	templates, err := template.New("").
+	templates := template.Must(template.New("").
 		Delims("<<", ">>").
 		Funcs(template.FuncMap{"yaml": flow, "script": script, "duration": duration, "pin": pin}).
-		ParseFS(templateFiles, "templates/*")
-	if err != nil {
-		return nil, err
-	}
+		ParseFS(templateFiles, "templates/*"))
 	var files []File
-	for _, name := range p.paths() {
-		var text strings.Builder
-		if err := templates.ExecuteTemplate(&text, path.Base(name)+".tmpl", p); err != nil {
-			return nil, err
+	for _, workflow := range []struct {
+		path   string
+		needed bool
+	}{
+		{hourlyWorkflow, true},
+		{workflowsDir + "efgit-previews.yml", true},
+		{workflowsDir + "efgit-monitor.yml", true},
+		{workflowsDir + "efgit-audit.yml", p.Audit},
+		{workflowsDir + "efgit-deploy.yml", p.Artifact && p.DataRepo == ""},
+		{deployToMove, p.Artifact && p.DataRepo != ""},
+	} {
+		file := File{Path: workflow.path}
+		if workflow.needed {
+			var text strings.Builder
+			if err := templates.ExecuteTemplate(&text, path.Base(file.Path)+".tmpl", p); err != nil {
+				return nil, err
+			}
+			file.Text = stamp(text.String())
 		}
-		files = append(files, File{name, stamp(text.String())})
+		files = append(files, file)
 	}
 	return files, nil
-}
-
-func (p Project) paths() []string {
-	paths := []string{
-		hourlyWorkflow,
-		workflowsDir + "efgit-previews.yml",
-		workflowsDir + "efgit-monitor.yml",
-	}
-	if p.Audit {
-		paths = append(paths, auditWorkflow)
-	}
-	switch {
-	case p.Artifact && p.DataRepo != "":
-		paths = append(paths, deployToMove)
-	case p.Artifact:
-		paths = append(paths, deployWorkflow)
-	}
-	return paths
 }
 
 // flow writes a value as YAML on one line, so that a ref such as 1.10 stays text.

@@ -9,44 +9,30 @@ import (
 	"github.com/efgit/efgit/internal/job/appsource"
 )
 
-// A sourceForm is how etherfold is given a source.
-type sourceForm int
-
-const (
-	noSource   sourceForm = iota
-	byFlag                // -d reads a deployments folder, or a JSON file that lists contracts
-	byVariable            // INDEXING_SOURCE also takes one ABI for any address
-)
-
-// sourceForFold checks the source, so that a mistake shows now and not in the first run.
-func (j Job) sourceForFold(c clone) (sourceForm, error) {
+// checkSource reads the source, so that a mistake shows now and not in the first run.
+// It reports whether that has one ABI for any address, which etherfold's -d does not take.
+func (j Job) checkSource(c clone) (anyAddress bool, err error) {
 	name := j.Choices.Source
-	if j.Choices.SourceCommand != "" {
-		return byVariable, nil
-	}
-	if name == "" || !pathShape.pattern.MatchString(name) {
-		return noSource, nil // a path of the wrong shape is refused with the other values
+	if name == "" || j.Choices.SourceCommand != "" {
+		return false, nil
 	}
 	if !c.has(name) {
 		j.warnf("--source %s is not at that path from the repository's root, so the build has to make it", name)
-		return byFlag, nil
+		return false, nil
 	}
 	file := filepath.Join(c.root, name)
 	source, err := appsource.Load(file)
 	if err != nil {
-		return noSource, err
+		return false, err
 	}
 	for _, warning := range source.Warnings {
 		j.warnf("%s", warning)
 	}
 	if text, err := os.ReadFile(file); err == nil && !json.Valid(text) && j.Choices.Fold == "" {
-		return noSource, format.Refuse(format.Usage, "--source %s is not plain JSON, which etherfold needs", name).
+		return false, format.Refuse(format.Usage, "--source %s is not plain JSON, which etherfold needs", name).
 			Suggest("Save it as JSON in UTF-8 with no byte order mark, or give the deployments folder.")
 	}
-	if source.AnyAddress {
-		return byVariable, nil
-	}
-	return byFlag, nil
+	return source.AnyAddress, nil
 }
 
 // A Command is a shell script, and the folder that it runs in, from the clone's root.
@@ -70,11 +56,10 @@ func (p Project) FoldCommand() Command {
 	if p.Indexer != "" {
 		script += ` --indexer "$INDEXER_NAME"`
 	}
-	switch p.sourceForm {
-	case byFlag:
-		script += ` -d "$SOURCE"`
-	case byVariable:
+	if p.anyAddress || p.SourceCommand != "" {
 		script = `INDEXING_SOURCE=$(<"$SOURCE") ` + script
+	} else if p.Source != "" {
+		script += ` -d "$SOURCE"`
 	}
 	return Command{Dir: p.Workspace.Package, Script: script}
 }

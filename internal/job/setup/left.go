@@ -38,8 +38,9 @@ func (p Project) left(hasApp bool) []string {
 func (p Project) lacks() []string {
 	var steps []string
 	w := p.Workspace
-	if fold := p.FoldCommand().Script; p.SourceFile() == "" && strings.Contains(fold, "etherfold build") &&
-		!passesSource(fold) {
+	fold := p.FoldCommand().Script
+	passesSource := p.SourceFile() != "" || matches(`\s-d\s|--deployments|INDEXING_SOURCE`, fold)
+	if strings.Contains(fold, "etherfold build") && !passesSource {
 		steps = append(steps, noContracts)
 	}
 	if p.Fold == "" && !w.hasEtherfold {
@@ -69,13 +70,6 @@ func (p Project) bootStep() string {
          command: boot
          url: %s`
 	return fmt.Sprintf(step, p.Uses(), p.ShownIndexURL())
-}
-
-// passesSource reports whether a command of the project's own gives etherfold a source.
-func passesSource(fold string) bool {
-	return slices.Contains(strings.Fields(fold), "-d") ||
-		strings.Contains(fold, "--deployments") ||
-		strings.Contains(fold, "INDEXING_SOURCE")
 }
 
 func (p Project) secrets() []string {

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -23,56 +24,44 @@ var pins = map[string]string{
 
 // pin returns the value of a step's "uses".
 func pin(action string) (string, error) {
-	commit, ok := pins[repositoryOf(action)]
+	commit, ok := pins[homeOf(action)]
 	if !ok {
 		return "", fmt.Errorf("the action %s has no pin", action)
 	}
 	return action + "@" + commit, nil
 }
 
-// repositoryOf returns OWNER/REPO of an action, which may be in a folder of that.
-func repositoryOf(action string) string {
+// homeOf returns OWNER/REPO of an action, which may be in a folder of that.
+func homeOf(action string) string {
 	parts := strings.SplitN(action, "/", 3)
 	return strings.Join(parts[:min(2, len(parts))], "/")
 }
 
-var commitID = regexp.MustCompile(`^[0-9a-f]{40}$`)
+func isCommit(text string) bool { return matches(`^[0-9a-f]{40}$`, text) }
 
 // actionCommit returns the commit that efgit's own Action, OWNER/REPO@REF, stands for, or "".
 // If the forge does not answer, it is the one that the workflows have.
 func (c clone) actionCommit(ctx context.Context, action string) string {
 	name, ref, _ := strings.Cut(action, "@")
-	if commitID.MatchString(ref) {
+	if isCommit(ref) {
 		return ref
 	}
-	if url := c.besideOrigin(ctx, repositoryOf(name)); url != "" {
+	url := remoteURL(ctx, "origin")
+	if origin, err := forge.ParseRepository(url); err == nil {
+		url = strings.Replace(url, origin.Name, homeOf(name), 1) // with SSH, if origin has that
+		if strings.HasPrefix(url, "http") {
+			url = origin.Server + "/" + homeOf(name) // without the password that origin's URL may have
+		}
 		// The runner prefers a tag to a branch. ^{} is the commit of an annotated tag.
-		wanted := []string{"refs/tags/" + ref + "^{}", "refs/tags/" + ref, "refs/heads/" + ref}
-		refs := listRemote(ctx, url, wanted...)
-		for _, name := range wanted {
-			if commit := refs[name]; commitID.MatchString(commit) {
-				return commit
-			}
+		annotated, tag, branch := "refs/tags/"+ref+"^{}", "refs/tags/"+ref, "refs/heads/"+ref
+		has, _ := listRemote(ctx, url, annotated, tag, branch)
+		if commit := cmp.Or(has[annotated], has[tag], has[branch]); isCommit(commit) {
+			return commit
 		}
 	}
-	pinned := regexp.MustCompile(
-		`uses: ` + regexp.QuoteMeta(name) + `@([0-9a-f]{40}) # ` + regexp.QuoteMeta(ref) + `\s`,
-	)
-	if match := pinned.FindStringSubmatch(c.read(hourlyWorkflow)); match != nil {
+	pinned := `uses: ` + regexp.QuoteMeta(name) + `@([0-9a-f]{40}) # ` + regexp.QuoteMeta(ref) + `\s`
+	if match := regexp.MustCompile(pinned).FindStringSubmatch(c.read(hourlyWorkflow)); match != nil {
 		return match[1]
 	}
 	return ""
-}
-
-// besideOrigin returns the address of another repository on origin's forge, or "". It uses SSH if origin does.
-func (c clone) besideOrigin(ctx context.Context, name string) string {
-	url := remoteURL(ctx, "origin")
-	origin, err := forge.ParseRepository(url)
-	switch {
-	case err != nil:
-		return ""
-	case strings.HasPrefix(url, "http"):
-		return origin.Server + "/" + name // without the password that origin's URL may have
-	}
-	return strings.Replace(url, origin.Name, name, 1)
 }

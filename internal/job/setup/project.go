@@ -25,7 +25,7 @@ type Project struct {
 	Bundle        string // the bundle's path in a checkout
 	Source        string // the path of the source file or the deployments folder in a checkout
 	SourceCommand string // a shell command that prints the source
-	sourceForm    sourceForm
+	anyAddress    bool   // the source has one ABI for any address
 	Indexer       string // "" leaves the name to etherfold
 	Fold          string // the user's own shell command that brings $DB up to the tip
 	Finality      *int64 // for the fold; nil leaves it to etherfold
@@ -83,17 +83,9 @@ func (p Project) Databases() []Database {
 // MaxAge returns the age at which the monitor takes an entry for stale.
 func (p Project) MaxAge() time.Duration { return project.MaxAge(p.SkipIdle) }
 
-// signingEnvironment holds the signing key. Any branch's workflow can read a repository's own secrets,
-// and so can that of a pull request from one. An environment can be kept to the default branch.
-const signingEnvironment = "efgit-signing"
-
-// Environment returns the environment of the job that publishes production, or "".
-func (p Project) Environment() string {
-	if p.Sign {
-		return signingEnvironment
-	}
-	return ""
-}
+// Environment returns the name of the environment that holds the signing key. Any branch's workflow can read a
+// repository's own secrets, and so can that of a pull request from one. An environment can be kept to the default branch.
+func (Project) Environment() string { return "efgit-signing" }
 
 // AsksForDeploy reports whether a push is not enough for the site to change. One with a user's token starts a build.
 func (p Project) AsksForDeploy() bool { return p.Artifact || p.DataRepo == "" }
@@ -103,14 +95,6 @@ type Mirror struct {
 	forge.Repository
 	Address string // as efgit.toml is to name it
 	Secret  string // the name of the secret that holds its token
-}
-
-// mirrorSecret names the secret of a project's first mirror, its second, and so on.
-func mirrorSecret(position int) string {
-	if position == 1 {
-		return "EFGIT_MIRROR_TOKEN"
-	}
-	return "EFGIT_MIRROR_TOKEN_" + strconv.Itoa(position)
 }
 
 // URL returns the mirror's clone URL, with token as its password.

@@ -32,20 +32,6 @@ func unless[T comparable](usual, value T) any {
 	return value
 }
 
-func unlessEmpty(values []string) any {
-	if len(values) == 0 {
-		return nil
-	}
-	return values
-}
-
-func ifSet[T any](value *T) any {
-	if value == nil {
-		return nil
-	}
-	return *value
-}
-
 // settings returns the keys that init decides. prefix is as the user spells it, since "." is a choice and "" is none.
 func (p Project) settings(prefix string) []setting {
 	repos := []string{p.Repo}
@@ -59,6 +45,13 @@ func (p Project) settings(prefix string) []setting {
 	if p.Artifact {
 		pages = "artifact"
 	}
+	var finality, keys any
+	if p.Finality != nil {
+		finality = *p.Finality
+	}
+	if len(p.Keys) > 0 {
+		keys = p.Keys
+	}
 	return []setting{
 		{"action", p.Action},
 		{"ref", p.Refs},
@@ -71,7 +64,7 @@ func (p Project) settings(prefix string) []setting {
 		{"processor", p.Bundle},
 		{"source", unless("", p.Source)},
 		{"source-command", unless("", p.SourceCommand)},
-		{"finality", ifSet(p.Finality)},
+		{"finality", finality},
 		{"indexer", unless("", p.Indexer)},
 		{"build", unless("", p.Build)},
 		{"fold", unless("", p.Fold)},
@@ -81,21 +74,12 @@ func (p Project) settings(prefix string) []setting {
 		{"app-url", unless("", p.AppURL)},
 		{"app-bundle", unless("", p.AppBundle)},
 		{"sign", unless(false, p.Sign)},
-		{"key", unlessEmpty(p.Keys)},
-		{"page", ifSet(p.Page)},
+		{"key", keys},
+		{"page", *p.Page},
 		{"seed", unless(false, p.Seed)},
 		{"floor-every", unless(0, p.FloorEvery)},
 		{"skip-idle", p.SkipIdle},
 	}
-}
-
-// suggestions returns the keys that init has no flag for. It writes each only if the file lacks it.
-func (p Project) suggestions() []setting {
-	all := []setting{{"older-than", "7d"}, {"fit", "800MB"}} // Pages serves up to 1 GB
-	if p.Seed {
-		return append([]setting{{"seed-every", "24h"}}, all...)
-	}
-	return all
 }
 
 // projectFile returns efgit.toml with the project's settings. Comments and other keys stay as they are.
@@ -111,8 +95,9 @@ func (j Job) projectFile(c clone, p Project) (File, error) {
 			entries = withSetting(entries, s)
 		}
 	}
-	for _, s := range p.suggestions() {
-		if _, has := j.Old.Values[s.key]; !has {
+	// init has no flag for these, and writes each only if the file lacks it. Pages serves up to 1 GB.
+	for _, s := range []setting{{"seed-every", "24h"}, {"older-than", "7d"}, {"fit", "800MB"}} {
+		if _, has := j.Old.Values[s.key]; !has && (p.Seed || s.key != "seed-every") {
 			entries = withSetting(entries, s)
 		}
 	}
@@ -120,10 +105,11 @@ func (j Job) projectFile(c clone, p Project) (File, error) {
 	for _, e := range entries {
 		edited.WriteString(e.text)
 	}
+	file := File{Path: project.FileName, Text: edited.String()}
 	if strings.Contains(text, "\r\n") {
-		return File{project.FileName, strings.ReplaceAll(edited.String(), "\n", "\r\n")}, nil
+		file.Text = strings.ReplaceAll(file.Text, "\n", "\r\n")
 	}
-	return File{project.FileName, edited.String()}, nil
+	return file, nil
 }
 
 // agreesWith reports whether the file's values for the key mean the same as the setting.

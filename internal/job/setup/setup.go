@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -34,23 +36,21 @@ type Job struct {
 	Note    func(text string) // is told of each choice that the job makes
 }
 
-// A Plan is a project's file and workflows, and what is left for its owner to do.
-type Plan struct {
-	Project Project
-	Files   []File
-	Left    []string
-	root    string
+// A Result is a project's file and workflows, and what is left for its owner to do.
+type Result struct {
+	Project  Project  `json:"-"`
+	Files    []File   `json:"files"`
+	Prefix   string   `json:"prefix"`
+	IndexURL string   `json:"indexUrl"`
+	Left     []string `json:"left"`
+	DryRun   bool     `json:"dryRun,omitempty"`
 }
 
-// Plan looks at the project, and writes nothing.
-func (j Job) Plan(ctx context.Context) (*Plan, error) {
+// Run looks at the project, and then writes its files, unless Site asks for a dry run.
+func (j Job) Run(ctx context.Context) (*Result, error) {
 	c := findClone(ctx)
 	p, err := j.project(ctx, c)
 	if err != nil {
-		return nil, err
-	}
-	// Bad flags are refused before the slow questions to the remote.
-	if err := p.check(); err != nil {
 		return nil, err
 	}
 	if deployer := c.pagesDeployer(); deployer != "" && p.DataRepo == "" {
@@ -60,13 +60,17 @@ func (j Job) Plan(ctx context.Context) (*Plan, error) {
 			Suggest("Give the publication a repository and a site of its own, with --repo https://github.com/OWNER/DATA.").
 			With("workflow", deployer)
 	}
-	p.Refs = j.refs(ctx, c)
+	p.Refs = j.refs(ctx)
 	p.ActionCommit = c.actionCommit(ctx, p.Action)
 	hasApp := j.fitToSite(ctx, &p)
 	if p.Page == nil {
 		p.Page = new(!hasApp || p.Prefix != "") // at the root, index.html is the app's
 	}
-	workflows, err := p.files()
+	// The remote's answers are in it now.
+	if err := p.check(); err != nil {
+		return nil, err
+	}
+	workflows, err := p.workflows()
 	if err != nil {
 		return nil, err
 	}
@@ -74,19 +78,24 @@ func (j Job) Plan(ctx context.Context) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := append([]File{settings}, workflows...)
-	for _, name := range optionalWorkflows {
-		if c.has(name) && !slices.Contains(p.paths(), name) {
-			files = append(files, File{Path: name})
+	r := &Result{Project: p, Prefix: p.Prefix, IndexURL: p.ShownIndexURL(), Left: p.left(hasApp), DryRun: j.Site.DryRun}
+	for _, file := range append([]File{settings}, workflows...) {
+		if err := c.update(&file, r.DryRun); err != nil {
+			return nil, err
+		}
+		if file.Outcome != "" {
+			r.Files = append(r.Files, file)
 		}
 	}
-	return &Plan{Project: p, Files: files, Left: p.left(hasApp), root: c.root}, nil
+	return r, nil
 }
 
-// project returns what the user's choices and the clone say.
+// project returns what the user's choices and the clone say. It refuses bad flags before the slow questions to the remote.
 func (j Job) project(ctx context.Context, c clone) (Project, error) {
 	p := j.Choices
-	if j.Old.Path != "" && !c.isAtRoot(j.Old.Path) {
+	folder, _ := os.Stat(filepath.Dir(j.Old.Path)) // SameFile is false of nil
+	root, _ := os.Stat(c.root)
+	if j.Old.Path != "" && !os.SameFile(folder, root) {
 		return p, format.Refuse(format.Usage, "%s is not at the clone's root, where the workflows look for it", j.Old.Path).
 			Suggest("Move it there, and start its paths from there.")
 	}
@@ -100,14 +109,10 @@ func (j Job) project(ctx context.Context, c clone) (Project, error) {
 		return p, err
 	}
 	p.Bundle = cmp.Or(p.Bundle, path.Join(p.Workspace.Package, defaultBundle))
-	p.sourceForm, err = j.sourceForFold(c)
-	if err != nil {
-		return p, err
-	}
 
 	p.Repo = "origin"
-	code, _ := c.repository(ctx, "origin") // without one, the runner supplies the name
-	data, err := c.repository(ctx, j.Site.Repo)
+	code, _ := repositoryOf(ctx, "origin") // without one, the runner supplies the name
+	data, err := repositoryOf(ctx, j.Site.Repo)
 	switch {
 	case err != nil && j.Site.Repo != "origin":
 		j.warnf("--repo is not on a forge, so the workflows publish to the repository that they run in")
@@ -118,7 +123,11 @@ func (j Job) project(ctx context.Context, c clone) (Project, error) {
 		j.notef(note, data.Name)
 	}
 	p.SiteURL = cmp.Or(j.chosenSite(p.Prefix), data.PagesURL(), unknownSiteURL)
-	p.Mirrors, err = j.mirrors(ctx, c, data)
+	p.Mirrors, err = j.mirrors(ctx, data)
+	if err := cmp.Or(err, p.check()); err != nil {
+		return p, err
+	}
+	p.anyAddress, err = j.checkSource(c)
 	return p, err
 }
 
@@ -131,34 +140,27 @@ func addressOf(given string, repo forge.Repository) string {
 }
 
 // chosenSite returns the root of the site that the user has chosen, or "".
+// The URL may be that root, the publication's folder or its index.
 func (j Job) chosenSite(prefix string) string {
-	url := j.Choices.SiteURL
-	if !slices.Contains(j.Old.Values["site-url"], url) {
-		return siteOf(url, prefix)
-	}
-	// An earlier init wrote it, for a repository and a prefix that may have changed since.
-	if strings.Contains(url, ".github.io/") {
+	url, old := j.Choices.SiteURL, j.Old.Values
+	// An earlier init may have written it, for a repository and a prefix that have changed since.
+	isOld := slices.Contains(old["site-url"], url)
+	if url == "" || isOld && strings.Contains(url, ".github.io/") {
 		return ""
 	}
-	old := j.Old.Values
-	paths, _ := layout.New(strings.Join(old["site-root"], ""), strings.Join(old["prefix"], ""))
-	return siteOf(url, paths.Prefix())
-}
-
-// siteOf returns the root of a site, given that, the publication's folder or its index.
-func siteOf(url, prefix string) string {
-	if url == "" {
-		return ""
+	if isOld {
+		paths, _ := layout.New(strings.Join(old["site-root"], ""), strings.Join(old["prefix"], ""))
+		prefix = paths.Prefix()
 	}
 	folder := strings.TrimSuffix(strings.TrimSuffix(url, index.FileName), "/")
 	return strings.TrimSuffix(folder, "/"+prefix) + "/"
 }
 
-func (j Job) mirrors(ctx context.Context, c clone, first forge.Repository) ([]Mirror, error) {
+func (j Job) mirrors(ctx context.Context, first forge.Repository) ([]Mirror, error) {
 	var mirrors []Mirror
 	taken := []string{strings.ToLower(first.String())}
 	for i, given := range j.Mirrors {
-		repo, err := c.repository(ctx, given)
+		repo, err := repositoryOf(ctx, given)
 		if err != nil && forge.IsName(given) {
 			repo, err = forge.ParseRepository(cmp.Or(first.Server, "https://github.com") + "/" + given)
 		}
@@ -169,26 +171,13 @@ func (j Job) mirrors(ctx context.Context, c clone, first forge.Repository) ([]Mi
 			return nil, format.Refuse(format.Usage, "--mirror %s is a repository that is published to already", repo)
 		}
 		taken = append(taken, strings.ToLower(repo.String()))
-		mirrors = append(mirrors, Mirror{repo, addressOf(given, repo), mirrorSecret(i + 1)})
+		secret := "EFGIT_MIRROR_TOKEN"
+		if i > 0 {
+			secret += fmt.Sprint("_", i+1)
+		}
+		mirrors = append(mirrors, Mirror{repo, addressOf(given, repo), secret})
 	}
 	return mirrors, nil
-}
-
-// refs returns the refs that the user has chosen, or else the default branch.
-func (j Job) refs(ctx context.Context, c clone) []string {
-	if refs := j.Choices.Refs; len(refs) > 0 {
-		for _, ref := range c.absentRefs(ctx, refs) {
-			const warning = "origin has no branch or tag %s, so its runs will fail. Its default branch is %s: give --ref."
-			j.warnf(warning, ref, c.defaultBranch(ctx))
-		}
-		return refs
-	}
-	if branch := c.defaultBranch(ctx); branch != "" {
-		return []string{branch}
-	}
-	guess := c.likelyBranch(ctx)
-	j.warnf("origin names no default branch, so the workflows publish %s. Give --ref to choose.", guess)
-	return []string{guess}
 }
 
 func (j Job) warnf(text string, args ...any) { j.Site.Warn(fmt.Sprintf(text, args...)) }

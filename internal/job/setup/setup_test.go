@@ -39,11 +39,12 @@ func enterProject(t *testing.T, files map[string]string) {
 }
 
 // plan runs a job, and also returns its warnings.
-func plan(t *testing.T, j Job) (p *Plan, warnings string, err error) {
+func plan(t *testing.T, j Job) (p *Result, warnings string, err error) {
 	j.Choices.Action, j.Note = "acme/efgit@v1", func(string) {}
 	j.Site = gitlayout.Options{Repo: cmp.Or(j.Site.Repo, "origin"), Branch: "gh-pages", Prefix: j.Site.Prefix}
+	j.Site.DryRun = true
 	j.Site.Warn = func(text string) { warnings += text + "\n" }
-	p, err = j.Plan(t.Context())
+	p, err = j.Run(t.Context())
 	return p, warnings, err
 }
 

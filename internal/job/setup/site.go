@@ -10,6 +10,7 @@ import (
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/published"
 	"github.com/efgit/efgit/internal/layout"
 )
 
@@ -54,34 +55,27 @@ type site struct {
 	domain    string
 }
 
-var (
-	notOfAnApp = regexp.MustCompile(`^(\..*|CNAME|README.*|LICENSE.*|publication\.json|efgit.*|bodies/|previews/|` +
-		`(state|seed|processor)-[0-9a-f]{64}\..*)$`)
-	domainName = regexp.MustCompile(`^[a-zA-Z0-9.-]+$`)
-)
-
 func survey(ctx context.Context, o gitlayout.Options) (s site, err error) {
-	b, err := gitlayout.Open(ctx, o)
+	publication, err := published.Location{Branch: o}.Open(ctx)
 	if err != nil {
 		return s, err
 	}
-	defer b.Close()
-	tip, err := b.Tip(ctx)
-	if err != nil {
-		return s, err
-	}
+	defer publication.Close()
+	tip := publication.Tip
 	names, err := tip.List(ctx, "")
 	if err != nil {
 		return s, err
 	}
 	s.jekyll = len(names) > 0 && !slices.Contains(names, ".nojekyll")
 	s.published = slices.Contains(names, index.FileName)
+	notOfAnApp := regexp.MustCompile(`^(\..*|CNAME|README.*|LICENSE.*|publication\.json|efgit.*|bodies/|previews/|` +
+		`(state|seed|processor)-[0-9a-f]{64}\..*)$`)
 	hasPage := slices.Contains(names, layout.PageDir+"/")
 	for _, name := range names {
 		if notOfAnApp.MatchString(name) || name == layout.PageName && hasPage {
 			continue
 		}
-		if dir, isDir := strings.CutSuffix(name, "/"); isDir && !s.published && folderShape.pattern.MatchString(dir) {
+		if dir, isDir := strings.CutSuffix(name, "/"); isDir && !s.published && matches(folderShape, dir) {
 			inside, err := tip.List(ctx, dir)
 			if err != nil {
 				return s, err
@@ -93,18 +87,15 @@ func survey(ctx context.Context, o gitlayout.Options) (s site, err error) {
 		}
 		s.app = true
 	}
-	if slices.Contains(names, "CNAME") {
-		s.domain, err = customDomain(ctx, tip)
+	if !slices.Contains(names, "CNAME") {
+		return s, nil
 	}
-	return s, err
-}
-
-func customDomain(ctx context.Context, tip *gitlayout.Tip) (string, error) {
 	file, err := tip.Open(ctx, "CNAME")
 	if err != nil {
-		return "", err
+		return s, err
 	}
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, 1<<10))
-	return domainName.FindString(strings.Trim(string(text), "\ufeff \t\r\n")), err
+	s.domain = regexp.MustCompile(`^[a-zA-Z0-9.-]+$`).FindString(strings.Trim(string(text), "\ufeff \t\r\n"))
+	return s, err
 }

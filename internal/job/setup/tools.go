@@ -56,11 +56,9 @@ func (c clone) chooseTool(w *Workspace, root manifest) {
 	}
 }
 
-var lockFileVersion = regexp.MustCompile(`(?m)^lockfileVersion: ['"]?(\d+)`)
-
 // pnpmThatReads returns a major version of pnpm that reads a lock file, or "" for the newest.
 func pnpmThatReads(lockFile string) string {
-	match := lockFileVersion.FindStringSubmatch(lockFile)
+	match := regexp.MustCompile(`(?m)^lockfileVersion: ['"]?(\d+)`).FindStringSubmatch(lockFile)
 	if match == nil {
 		return ""
 	}

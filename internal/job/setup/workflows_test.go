@@ -29,7 +29,7 @@ var update = flag.Bool("update", false, "rewrite the workflows in testdata")
 var plain = Project{
 	Action: "acme/efgit@v1", ActionCommit: strings.Repeat("0123456789", 4), Refs: []string{"main"},
 	Workspace: Workspace{Package: ".", Root: ".", tool: npm}, Bundle: defaultBundle,
-	Source: "deployments/base", sourceForm: byFlag, Seed: true, SkipIdle: 12 * time.Hour,
+	Source: "deployments/base", Seed: true, SkipIdle: 12 * time.Hour,
 	Branch: "gh-pages", SiteURL: "https://acme.github.io/game/",
 }
 
@@ -47,7 +47,7 @@ func variants() []Project {
 			p.Refs, p.Seed, p.Finality = []string{"main", "release/2", "1.10"}, false, new(int64(0))
 			p.Source, p.Indexer, p.FloorEvery, p.Audit = "", "my: game", time.Hour, true
 			mirror := forge.Repository{Server: "https://codeberg.org", Name: "acme/game"}
-			p.Mirrors = []Mirror{{Repository: mirror, Secret: mirrorSecret(1)}}
+			p.Mirrors = []Mirror{{Repository: mirror, Secret: "EFGIT_MIRROR_TOKEN"}}
 			p.Workspace = Workspace{Package: "my app/indexer", Root: "my app", ToolVersion: "1.2", NodeVersionFile: ".nvmrc", tool: bun}
 			p.SourceCommand, p.NodeCap, p.AppBundle = "bun source.ts", 5000, "https://game.example/processor.js"
 			p.SiteRoot, p.Prefix, p.AppURL = "docs", "indexed/state", "https://game.example/?index={index}#top"
@@ -64,11 +64,11 @@ func variants() []Project {
 
 func files(t *testing.T, p Project) []File {
 	t.Helper()
-	files, err := p.files()
+	files, err := p.workflows()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return files
+	return slices.DeleteFunc(files, func(f File) bool { return f.Text == "" })
 }
 
 func write(t *testing.T, name, text string) {
@@ -278,7 +278,11 @@ func TestEveryActionIsPinnedByCommit(t *testing.T) {
 		steps = append(steps, job.Steps...)
 	}
 	for _, step := range steps {
-		if _, version, _ := strings.Cut(step.Uses, "@"); step.Uses != "" && !commitID.MatchString(version) {
+		if _, version, _ := strings.Cut(
+			step.Uses,
+			"@",
+		); step.Uses != "" &&
+			!regexp.MustCompile(`^[0-9a-f]{40}$`).MatchString(version) {
 			t.Errorf("%s is not pinned", step.Uses)
 		}
 	}

@@ -23,10 +23,12 @@ const (
 	Kept      = "kept" // someone else has written or edited it
 )
 
-// A Change says what became of a file.
-type Change struct {
-	Outcome string
-	Diff    string // from a file that was kept to what init would write
+// A File is efgit.toml or a workflow.
+type File struct {
+	Path    string `json:"path"` // relative to the root of the code's repository
+	Text    string `json:"-"`    // "" for a workflow that the project does not need
+	Outcome string `json:"outcome"`
+	Diff    string `json:"diff,omitempty"` // from a file that was kept to what init would write
 }
 
 // stamp puts a checksum on a workflow's first line, by which a later init knows that nobody has edited it.
@@ -40,46 +42,40 @@ func isUnedited(workflow string) bool {
 	return stamp(text) == workflow
 }
 
-// Write brings one of the plan's files up to date, unless that would lose an edit.
-func (p *Plan) Write(file File, dryRun bool) (Change, error) {
-	name := filepath.Join(p.root, file.Path)
-	change, err := changeOf(name, file)
-	if err != nil || dryRun {
-		return change, err
-	}
-	switch change.Outcome {
-	case Removed:
-		err = os.Remove(name)
-	case Written, Updated:
-		if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-			return change, err
-		}
-		err = os.WriteFile(name, []byte(file.Text), 0o666)
-	}
-	return change, err
-}
-
-func changeOf(name string, file File) (Change, error) {
+// update brings a file up to date, unless that would lose an edit. It gives no outcome to one that is rightly absent.
+func (c clone) update(f *File, dryRun bool) error {
+	name := filepath.Join(c.root, f.Path)
 	info, err := os.Lstat(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return Change{Outcome: Written}, nil
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
-	if err != nil {
-		return Change{}, err
-	}
-	content, _ := os.ReadFile(name) // what cannot be read differs
-	old, wanted := plainLines(string(content)), plainLines(file.Text)
+	old, wanted := plainLines(c.read(f.Path)), plainLines(f.Text)
 	// The project file's new text holds the user's edits already.
-	mayReplace := info.Mode().IsRegular() && (isUnedited(old) || file.Path == project.FileName)
+	isOurs := isUnedited(old) || f.Path == project.FileName
 	switch {
+	case info == nil && wanted == "":
+		return nil
+	case info == nil:
+		f.Outcome = Written
 	case old == wanted:
-		return Change{Outcome: Unchanged}, nil
-	case mayReplace && wanted == "":
-		return Change{Outcome: Removed}, nil
-	case mayReplace:
-		return Change{Outcome: Updated}, nil
+		f.Outcome = Unchanged
+	case !isOurs || !info.Mode().IsRegular():
+		f.Outcome, f.Diff = Kept, string(diff.Diff(f.Path, []byte(old), "init", []byte(wanted)))
+	case wanted == "":
+		f.Outcome = Removed
+	default:
+		f.Outcome = Updated
 	}
-	return Change{Outcome: Kept, Diff: string(diff.Diff(file.Path, []byte(old), "init", []byte(wanted)))}, nil
+	if dryRun || f.Outcome == Unchanged || f.Outcome == Kept {
+		return nil
+	}
+	if f.Outcome == Removed {
+		return os.Remove(name)
+	}
+	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(name, []byte(f.Text), 0o666)
 }
 
 // plainLines undoes what git and editors do to a file on Windows.
