@@ -179,16 +179,9 @@ type databaseFoldCmd struct {
 	databaseFileFlag
 }
 
-func (cmd *databaseFoldCmd) Run(ctx context.Context) error {
-	fold := database.Fold{
-		Script: cmd.Script,
-		Path:   string(cmd.DB),
-		Stall:  max(time.Duration(cmd.Stall), time.Second),
-		Limit:  time.Duration(cmd.Limit),
-		Stdout: os.Stdout,
-		Stderr: os.Stderr,
-	}
-	return fold.Run(ctx)
+func (cmd *databaseFoldCmd) Run(ctx context.Context, c *console) error {
+	stall := max(time.Duration(cmd.Stall), time.Second)
+	return cmd.job(c).Fold(ctx, cmd.Script, stall, time.Duration(cmd.Limit), os.Stdout, os.Stderr)
 }
 
 type databaseKeepCmd struct {

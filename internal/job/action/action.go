@@ -60,7 +60,10 @@ func (s Step) run(args []string) (r report, failure error) {
 // restore mends the branch that a command was refused for, and says so.
 func (s Step) restore(refused report) {
 	const title = "efgit restore"
-	r, failure := s.run(s.restoreArguments())
+	repos := s.repos()
+	first := repos[:min(1, len(repos))] // mirrors follow by themselves
+	flags := s.flags([]string{"branch", "dry-run", "key", "prefix", "site-root"}, first)
+	r, failure := s.run(append([]string{"restore"}, flags...))
 	r.annotate(s.Log, title, failure)
 	if failure == nil {
 		const advice = "\nThe publication has been restored. Set the app's deployer to leave it alone: see docs/setup.md."

@@ -26,50 +26,34 @@ var ownInputs = []string{
 // IsFlag reports whether an input stands for the flag of the same name.
 func IsFlag(input string) bool { return !slices.Contains(ownInputs, input) }
 
-// arguments returns the command line. An input that is blank leaves its flag to the flag's variable.
+// arguments returns the command line.
 func (s Step) arguments() []string {
-	args := append(strings.Fields(s.Inputs["command"]), "--json")
-	for _, name := range slices.Sorted(maps.Keys(s.Inputs)) {
-		for _, value := range s.values(name) {
-			args = append(args, "--"+name+"="+value)
-		}
-	}
-	for _, repo := range s.repos() {
-		args = append(args, "--repo="+repo)
-	}
-	return append(args, filledLines(s.Inputs["args"])...)
+	flags := s.flags(slices.Sorted(maps.Keys(s.Inputs)), s.repos())
+	return slices.Concat(strings.Fields(s.Inputs["command"]), flags, filledLines(s.Inputs["args"]))
 }
 
-// restoreArguments returns the command line that restores the first repository. Mirrors follow that by themselves.
-func (s Step) restoreArguments() []string {
-	args := []string{"restore", "--json"}
-	for _, name := range []string{"branch", "dry-run", "key", "prefix", "site-root"} {
-		for _, value := range s.values(name) {
-			args = append(args, "--"+name+"="+value)
+// flags returns the flags for some inputs and repositories. An input that is blank leaves its flag to the flag's variable.
+func (s Step) flags(inputs, repos []string) []string {
+	flags := []string{"--json"}
+	for _, name := range inputs {
+		values := []string{s.Inputs.get(name)}
+		if values[0] == "" || !IsFlag(name) || name == "repo" {
+			continue
+		}
+		if name == "label" {
+			values[0] = project.LabelOf(values[0])
+		}
+		if name == "label" || name == "key" {
+			values = filledLines(values[0])
+		}
+		for _, value := range values {
+			flags = append(flags, "--"+name+"="+value)
 		}
 	}
-	if repos := s.repos(); len(repos) > 0 {
-		args = append(args, "--repo="+repos[0])
+	for _, repo := range repos {
+		flags = append(flags, "--repo="+repo)
 	}
-	return args
-}
-
-// values returns the value of each flag that an input gives.
-func (s Step) values(input string) []string {
-	switch value := s.Inputs.get(input); {
-	case value == "" || !IsFlag(input) || input == "repo":
-		return nil
-	case input == "label":
-		labels := filledLines(value)
-		for i, ref := range labels {
-			labels[i] = project.LabelOf(ref)
-		}
-		return labels
-	case input == "key":
-		return filledLines(value)
-	default:
-		return []string{value}
-	}
+	return flags
 }
 
 // repos returns the first repository and its mirrors, or nothing if the inputs name none.

@@ -1,7 +1,7 @@
 // Package database looks after the indexer's database in the workflows that init writes.
 //
 // A run has two sides. The job that runs the project's code may write nothing: it gets the database from the Actions
-// cache, [Job.Trim] makes that ready, and [Fold] watches the fold. The job that may write gets the result as an
+// cache, [Job.Trim] makes that ready, and [Job.Fold] watches the fold. The job that may write gets the result as an
 // artifact: [Job.Receive] says what has come, and [Job.Keep] acts on what publish made of it.
 //
 // Good copies are assets of a draft release, which only a writer sees. So when the cache has no database, a writer

@@ -21,39 +21,29 @@ const (
 	FoldTimedOut = "fold-timed-out"
 )
 
-// A Fold is a run of the project's own script, which brings the database up to the tip. It needs bash and GNU timeout.
-type Fold struct {
-	Script string // the script's file
-	Path   string // of the database
-	// Stall is how long the database may go unwritten. etherfold tries a dead node again without end.
-	Stall time.Duration
-	// Limit leaves the job time to save the database before GitHub ends it.
-	Limit          time.Duration
-	Stdout, Stderr io.Writer
-}
-
-// Run runs the script, and interrupts it with all that it started if it stalls or lasts too long.
-func (f Fold) Run(ctx context.Context) error {
+// Fold runs the project's own script, which brings the database up to the tip. It needs bash and GNU timeout.
+//
+// It interrupts the script, with all that it started, once the database has gone unwritten for stall: etherfold tries
+// a dead node again without end. It also does so at limit, which leaves the job time to save the database.
+func (j Job) Fold(ctx context.Context, file string, stall, limit time.Duration, stdout, stderr io.Writer) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	timedOut := failure{
 		reason:  FoldTimedOut,
-		problem: fmt.Sprintf("the fold has not reached the tip in %s", f.Limit),
+		problem: fmt.Sprintf("the fold has not reached the tip in %s", limit),
 		fix:     "The next run goes on from here.",
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, f.Limit, timedOut)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, timedOut)
 	defer cancel()
-	go f.watch(ctx, stop)
+	go j.watch(ctx, stall, stop)
 
 	// With no limit of its own, timeout only passes a signal on to the script's whole process group.
-	script := exec.CommandContext(ctx, "timeout", "--kill-after=5s", "0", "bash", "-eo", "pipefail", f.Script)
+	script := exec.CommandContext(ctx, "timeout", "--kill-after=5s", "0", "bash", "-eo", "pipefail", file)
 	script.Cancel = func() error { return script.Process.Signal(os.Interrupt) }
-	script.Stdout, script.Stderr = f.Stdout, f.Stderr
+	script.Stdout, script.Stderr = stdout, stderr
 	err := script.Run()
 	// The job that publishes takes no journal. If this fails, it finds the database damaged.
-	if _, absent := os.Stat(f.Path + journalEnding); absent == nil {
-		_ = sqlconn.Recover(context.WithoutCancel(ctx), f.Path)
-	}
+	_ = sqlconn.Recover(context.WithoutCancel(ctx), j.Path)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -63,27 +53,21 @@ func (f Fold) Run(ctx context.Context) error {
 	return err
 }
 
-func (f Fold) watch(ctx context.Context, stop context.CancelCauseFunc) {
-	ticker := time.NewTicker(f.Stall / 10)
-	defer ticker.Stop()
-	started := time.Now()
+func (j Job) watch(ctx context.Context, stall time.Duration, stop context.CancelCauseFunc) {
+	lastWrite := time.Now()
 	for ctx.Err() == nil {
-		<-ticker.C
-		if time.Since(started) >= f.Stall && time.Since(f.lastWrite()) >= f.Stall {
+		time.Sleep(stall / 10)
+		for _, ending := range endings {
+			if info, err := os.Stat(j.Path + ending); err == nil && info.ModTime().After(lastWrite) {
+				lastWrite = info.ModTime()
+			}
+		}
+		if time.Since(lastWrite) >= stall {
 			stop(failure{
 				reason:  FoldStalled,
-				problem: fmt.Sprintf("the fold has not written to the database for %s", f.Stall),
+				problem: fmt.Sprintf("the fold has not written to the database for %s", stall),
 				fix:     "Check that the node answers. If it is only slow, raise EFGIT_STALL in the workflow's env.",
 			})
 		}
 	}
-}
-
-func (f Fold) lastWrite() (last time.Time) {
-	for _, ending := range endings {
-		if info, err := os.Stat(f.Path + ending); err == nil && info.ModTime().After(last) {
-			last = info.ModTime()
-		}
-	}
-	return last
 }

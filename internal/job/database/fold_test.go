@@ -30,13 +30,12 @@ func TestFold(t *testing.T) {
 			dir := t.TempDir()
 			// Run waits for every process that has this as its output.
 			var out strings.Builder
-			fold := Fold{Stall: 3 * time.Second, Limit: c.limit, Stdout: &out, Stderr: &out}
-			fold.Script, fold.Path = filepath.Join(dir, "fold.sh"), filepath.Join(dir, "indexer.db")
-			if err := os.WriteFile(fold.Script, []byte(c.script), 0o666); err != nil {
+			job, script := Job{Path: filepath.Join(dir, "indexer.db")}, filepath.Join(dir, "fold.sh")
+			if err := os.WriteFile(script, []byte(c.script), 0o666); err != nil {
 				t.Fatal(err)
 			}
 			reason := ""
-			if err := fold.Run(t.Context()); err != nil {
+			if err := job.Fold(t.Context(), script, 3*time.Second, c.limit, &out, &out); err != nil {
 				reason = format.Explain(err).Reason
 			}
 			if reason != c.want || strings.Contains(out.String(), "folded") != (c.want == "") {

@@ -1,12 +1,16 @@
 package setup
 
 import (
+	"encoding/json"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/signature"
+	"github.com/efgit/efgit/internal/job/appsource"
 )
 
 // What a value must look like. Only a script may hold "${{", which a runner evaluates.
@@ -70,3 +74,29 @@ func (p Project) check() error {
 
 // matches compiles its pattern on each call, so that no other command pays for that as it starts.
 func matches(pattern, text string) bool { return regexp.MustCompile(pattern).MatchString(text) }
+
+// checkSource reads the source, so that a mistake shows now and not in the first run.
+// It reports whether that has one ABI for any address, which etherfold's -d does not take.
+func (j Job) checkSource(c clone) (anyAddress bool, err error) {
+	name := j.Choices.Source
+	if name == "" || j.Choices.SourceCommand != "" {
+		return false, nil
+	}
+	if !c.has(name) {
+		j.warnf("--source %s is not at that path from the repository's root, so the build has to make it", name)
+		return false, nil
+	}
+	file := filepath.Join(c.root, name)
+	source, err := appsource.Load(file)
+	if err != nil {
+		return false, err
+	}
+	for _, warning := range source.Warnings {
+		j.warnf("%s", warning)
+	}
+	if text, err := os.ReadFile(file); err == nil && !json.Valid(text) && j.Choices.Fold == "" {
+		return false, format.Refuse(format.Usage, "--source %s is not plain JSON, which etherfold needs", name).
+			Suggest("Save it as JSON in UTF-8 with no byte order mark, or give the deployments folder.")
+	}
+	return source.AnyAddress, nil
+}

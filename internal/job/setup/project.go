@@ -119,3 +119,11 @@ func (p Project) Token() string {
 	}
 	return "${{ github.token }}"
 }
+
+// SourceFile returns where a job has the source, or "" if the project names none.
+func (p Project) SourceFile() string {
+	if p.Source == "" && p.SourceCommand != "" {
+		return ".efgit-source.json"
+	}
+	return p.Source
+}

@@ -89,27 +89,22 @@ func (j Job) projectFile(c clone, p Project) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	entries := splitEntries(cmp.Or(plainLines(text), settingsHeading))
+	edited := strings.TrimSuffix(cmp.Or(plainLines(text), settingsHeading), "\n") + "\n"
 	for _, s := range p.settings(j.Site.Prefix) {
 		if !s.agreesWith(j.Old.Values[s.key]) {
-			entries = withSetting(entries, s)
+			edited = s.writeTo(edited)
 		}
 	}
 	// init has no flag for these, and writes each only if the file lacks it. Pages serves up to 1 GB.
 	for _, s := range []setting{{"seed-every", "24h"}, {"older-than", "7d"}, {"fit", "800MB"}} {
 		if _, has := j.Old.Values[s.key]; !has && (p.Seed || s.key != "seed-every") {
-			entries = withSetting(entries, s)
+			edited = s.writeTo(edited)
 		}
 	}
-	var edited strings.Builder
-	for _, e := range entries {
-		edited.WriteString(e.text)
-	}
-	file := File{Path: project.FileName, Text: edited.String()}
 	if strings.Contains(text, "\r\n") {
-		file.Text = strings.ReplaceAll(file.Text, "\n", "\r\n")
+		edited = strings.ReplaceAll(edited, "\n", "\r\n")
 	}
-	return file, nil
+	return File{Path: project.FileName, Text: edited}, nil
 }
 
 // agreesWith reports whether the file's values for the key mean the same as the setting.
@@ -126,39 +121,25 @@ func (s setting) agreesWith(old []string) bool {
 	return slices.Equal(old, []string{strings.TrimSpace(fmt.Sprint(s.value))})
 }
 
-// An entry is the lines of one key, or a line with none.
-type entry struct{ key, text string }
-
-// splitEntries cuts valid TOML at each line's end where no value is open.
-func splitEntries(text string) []entry {
-	var entries []entry
-	open := ""
-	for line := range strings.Lines(text) {
-		open += strings.TrimSuffix(line, "\n") + "\n"
-		meta, err := toml.Decode(open, &map[string]any{})
-		if err != nil {
-			continue
-		}
-		e := entry{text: open}
-		if keys := meta.Keys(); len(keys) > 0 {
-			e.key = keys[0][0]
-		}
-		entries, open = append(entries, e), ""
-	}
-	return append(entries, entry{text: open})
-}
-
-// withSetting replaces a key's entry, or adds one at the end.
-func withSetting(entries []entry, s setting) []entry {
+// writeTo replaces the key's lines in valid TOML, or adds a line at the end.
+func (s setting) writeTo(text string) string {
 	if d, ok := s.value.(time.Duration); ok {
 		s.value = duration(d)
 	}
-	line, _ := toml.Marshal(map[string]any{s.key: s.value}) // it takes every type of a setting, and leaves out nil
-	e := entry{s.key, string(line)}
-	i := slices.IndexFunc(entries, func(e entry) bool { return e.key == s.key })
-	if i < 0 {
-		return append(entries, e)
+	replacement, _ := toml.Marshal(
+		map[string]any{s.key: s.value},
+	) // it takes every type of a setting, and leaves out nil
+	start, end := 0, 0
+	for line := range strings.Lines(text) {
+		end += len(line)
+		keys, err := toml.Decode(text[start:end], &map[string]any{})
+		if err != nil {
+			continue // a value goes on in the next line
+		}
+		if keys.IsDefined(s.key) {
+			return text[:start] + string(replacement) + text[end:]
+		}
+		start = end
 	}
-	entries[i] = e
-	return entries
+	return text + string(replacement)
 }

@@ -46,50 +46,62 @@ func (c clone) chooseTool(w *Workspace, root manifest) {
 		w.viaCorepack = named == pnpm.name || named == yarn.name
 		return
 	}
-	for dir := range upFrom(w.Root) {
-		ownFile := strings.TrimSpace(c.read(path.Join(dir, "."+w.tool.name+"-version")))
-		w.ToolVersion = cmp.Or(w.ToolVersion, ownFile, c.listedVersion(dir, w.tool.name))
+	_, w.ToolVersion = c.declared(w.Root, w.tool.name)
+	if w.ToolVersion == "" && w.tool.name == pnpm.name {
+		// Each major version reads only some lock files. For one that is not known, it is the newest.
+		lock := c.read(path.Join(w.Root, pnpm.lockFiles[0]))
+		if match := regexp.MustCompile(`(?m)^lockfileVersion: ['"]?(\d+)`).FindStringSubmatch(lock); match != nil {
+			w.ToolVersion = map[string]string{"5": "7", "6": "8", "9": "10"}[match[1]]
+		}
 	}
-	w.ToolVersion = cmp.Or(w.ToolVersion, root.versionOf(w.tool.name))
-	if w.tool.name == pnpm.name {
-		w.ToolVersion = cmp.Or(w.ToolVersion, pnpmThatReads(c.read(path.Join(w.Root, pnpm.lockFiles[0]))))
-	}
-}
-
-// pnpmThatReads returns a major version of pnpm that reads a lock file, or "" for the newest.
-func pnpmThatReads(lockFile string) string {
-	match := regexp.MustCompile(`(?m)^lockfileVersion: ['"]?(\d+)`).FindStringSubmatch(lockFile)
-	if match == nil {
-		return ""
-	}
-	return map[string]string{"5": "7", "6": "8", "9": "10"}[match[1]]
 }
 
 // UsesBun reports whether the project needs Bun, which has an action of its own.
 func (w Workspace) UsesBun() bool { return w.tool.name == bun.name }
 
-// getTool returns the line that installs the package manager, or "" if the runner has it.
-func (w Workspace) getTool() string {
+// A Command is a shell script, and the folder that it runs in, from the clone's root.
+type Command struct{ Dir, Script string }
+
+// BuildCommand returns the command that installs, and makes the bundle.
+func (p Project) BuildCommand() Command {
+	if p.Build != "" {
+		return Command{Dir: ".", Script: p.Build}
+	}
+	w := p.Workspace
+	getTool := "npm install --global " + shellquote.Join(w.tool.name+"@"+cmp.Or(w.ToolVersion, "latest")) + "\n"
 	switch {
 	case w.viaCorepack:
-		return "npm install --global corepack\n" // Node.js no longer comes with it
+		getTool = "npm install --global corepack\n" // Node.js no longer comes with it
 	case w.UsesBun(), w.tool.name == npm.name && w.ToolVersion == "":
-		return ""
+		getTool = "" // the runner has it
 	}
-	return "npm install --global " + shellquote.Join(w.tool.name+"@"+cmp.Or(w.ToolVersion, "latest")) + "\n"
-}
-
-// build returns the command that installs and builds, for a project that gives none.
-func (w Workspace) build() Command {
-	script := w.tool.name + " run build"
+	build := w.tool.name + " run build"
 	inside := strings.TrimPrefix(w.Package, w.Root+"/")
 	switch {
 	case w.Package == w.Root:
 	case w.packageBuilds && w.tool.name == pnpm.name:
 		// The dots add the packages that it depends on.
-		script = "pnpm --filter '{" + inside + "}...' run build"
+		build = "pnpm --filter '{" + inside + "}...' run build"
 	case w.packageBuilds && !w.rootBuilds:
-		script = "cd " + shellquote.Join(inside) + " && " + script
+		build = "cd " + shellquote.Join(inside) + " && " + build
 	}
-	return Command{Dir: w.Root, Script: w.getTool() + w.tool.install + "\n" + script}
+	return Command{Dir: w.Root, Script: getTool + w.tool.install + "\n" + build}
+}
+
+// FoldCommand returns the command that brings $DB up to the tip.
+func (p Project) FoldCommand() Command {
+	if p.Fold != "" {
+		return Command{Dir: ".", Script: p.Fold}
+	}
+	// --override replaces a half-folded generation, which a newer bundle has made obsolete.
+	script := p.Workspace.tool.exec + ` etherfold build -p "$BUNDLE" --store sqlite --db "$DB" --override`
+	if p.Indexer != "" {
+		script += ` --indexer "$INDEXER_NAME"`
+	}
+	if p.anyAddress || p.SourceCommand != "" {
+		script = `INDEXING_SOURCE=$(<"$SOURCE") ` + script
+	} else if p.Source != "" {
+		script += ` -d "$SOURCE"`
+	}
+	return Command{Dir: p.Workspace.Package, Script: script}
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"iter"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -74,7 +75,7 @@ func (c clone) workspace(ctx context.Context, bundle string) (w Workspace, err e
 	}
 	w.packageBuilds, w.rootBuilds = own.Scripts["build"] != nil, root.Scripts["build"] != nil
 	c.chooseTool(&w, root)
-	w.NodeVersionFile = c.nodeVersionFile(w.Package)
+	w.NodeVersionFile, _ = c.declared(w.Package, "node") // actions/setup-node reads each such file
 	return w, nil
 }
 
@@ -117,38 +118,31 @@ func nearest(start string, folders []string) string {
 	return ""
 }
 
-// nodeVersionFile returns the nearest file from which actions/setup-node can read a version, or "".
-func (c clone) nodeVersionFile(start string) string {
+// declared returns the nearest file that gives a tool's version, and that version. A package.json comes last.
+func (c clone) declared(start, tool string) (file, version string) {
+	ownFiles, names := []string{"." + tool + "-version"}, tool
+	if tool == "node" {
+		ownFiles, names = []string{".nvmrc", ".node-version"}, "node|nodejs"
+	}
+	listed := regexp.MustCompile(`(?m)^[ \t]*(?:` + names + `)[ \t]+(\S+)`)
 	for dir := range upFrom(start) {
-		for _, name := range []string{".nvmrc", ".node-version"} {
-			if c.has(path.Join(dir, name)) {
-				return path.Join(dir, name)
+		for _, name := range ownFiles {
+			if file := path.Join(dir, name); c.has(file) {
+				return file, strings.TrimSpace(c.read(file))
 			}
 		}
-		if c.listedVersion(dir, "nodejs") != "" || c.listedVersion(dir, "node") != "" {
-			return path.Join(dir, toolVersions)
-		}
-		if m, _ := c.manifest(dir); m.versionOf("node") != "" {
-			return path.Join(dir, "package.json")
+		file := path.Join(dir, ".tool-versions") // of asdf and mise
+		if match := listed.FindStringSubmatch(c.read(file)); match != nil {
+			return file, match[1]
 		}
 	}
-	return ""
-}
-
-// toolVersions is the file of asdf and mise.
-const toolVersions = ".tool-versions"
-
-func (c clone) listedVersion(dir, tool string) string {
-	for line := range strings.Lines(c.read(path.Join(dir, toolVersions))) {
-		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == tool {
-			return fields[1]
+	for dir := range upFrom(start) {
+		m, _ := c.manifest(dir)
+		exact, _ := m.Volta[tool].(string)
+		allowed, _ := m.Engines[tool].(string)
+		if version := cmp.Or(exact, allowed); version != "" {
+			return path.Join(dir, "package.json"), version
 		}
 	}
-	return ""
-}
-
-func (m manifest) versionOf(tool string) string {
-	exact, _ := m.Volta[tool].(string)
-	allowed, _ := m.Engines[tool].(string)
-	return cmp.Or(exact, allowed)
+	return "", ""
 }

@@ -126,7 +126,7 @@ func eachPage[Page any](ctx context.Context, c *Client, address string, query ur
 // delete removes what has an address. That it is gone already is no error.
 func (c *Client) delete(ctx context.Context, address string) error {
 	err := c.call(ctx, http.MethodDelete, address, nil, nil)
-	if e, ok := errors.AsType[*Error](err); ok && e.status == http.StatusNotFound {
+	if is(err, reasonNotFound) {
 		return nil
 	}
 	return err
@@ -149,7 +149,7 @@ func (c *Client) retry(ctx context.Context, attempt func() error) error {
 	for ctx.Err() == nil {
 		err := attempt()
 		e, _ := errors.AsType[*Error](err)
-		if e == nil || !e.passing() || e.retried {
+		if !is(err, reasonUnavailable, reasonRateLimited) || e.retried {
 			return err
 		}
 		wait := e.wait

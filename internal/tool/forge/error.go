@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -34,29 +35,55 @@ const (
 
 // An Error is a request that the forge turned down, or did not answer.
 type Error struct {
-	request   string
-	status    int // zero without an answer
-	message   string
-	advice    string        // the client's own
-	wait      time.Duration // that the forge asks for
-	untrusted bool          // its certificate
-	retried   bool          // so that retries around retries do not multiply
+	reason, problem, fix string
+
+	wait    time.Duration // that the forge asks for
+	retried bool          // so that retries around retries do not multiply
 }
+
+func (e *Error) Error() string { return e.problem }
+
+// Explain returns a stable reason, and what to do next.
+func (e *Error) Explain() (reason, fix string) { return e.reason, e.fix }
 
 // unanswered is the Error of a request that got no answer.
 func unanswered(request *http.Request, err error) *Error {
-	return &Error{request: nameOf(request), message: err.Error(), untrusted: gitwire.Untrusted(err)}
+	e := &Error{reason: reasonUnavailable, problem: nameOf(request) + ": " + err.Error(), fix: "Try again later."}
+	if gitwire.Untrusted(err) {
+		e.reason, e.fix = reasonUntrusted, gitwire.TrustAdvice
+	}
+	return e
 }
 
 func turnedDown(request *http.Request, response *http.Response, advice string) *Error {
+	const tokens = "The forge gets GITHUB_TOKEN if it is GITHUB_SERVER_URL (or github.com), " +
+		"or else EFGIT_TOKEN if it is the host of --repo."
 	var answer struct{ Message string }
 	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<16)).Decode(&answer) // a proxy's page has no message
-	e := &Error{request: nameOf(request), status: response.StatusCode, advice: advice}
-	e.message = cmp.Or(answer.Message, http.StatusText(e.status))
-	switch e.status {
+	status := response.StatusCode
+	message := cmp.Or(answer.Message, http.StatusText(status))
+	e := &Error{reason: reasonOther, problem: fmt.Sprintf("%s: HTTP %d: %.300s", nameOf(request), status, message)}
+	switch status {
 	case http.StatusForbidden, http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		e.wait = waitFor(response.Header, e.message)
+		e.wait = waitFor(response.Header, message)
 	}
+	switch {
+	case e.wait > 0:
+		e.reason = reasonRateLimited
+		advice = fmt.Sprintf("Try again in %s, or raise --retry-for.", e.wait.Round(time.Second))
+	case status == http.StatusTooManyRequests || status >= 500:
+		e.reason, advice = reasonUnavailable, "Try again later."
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		e.reason = reasonDenied
+		e.fix = "A comment needs `pull-requests: write` (on Gitea, write:issue and read:user), " +
+			"and a sweep `pull-requests: read`. " + tokens
+	case status == http.StatusNotFound:
+		e.reason = reasonNotFound
+		e.fix = "Check --source-repo and --pr. A private repository is not found without a token. " + tokens
+	case status/100 == 3:
+		e.reason, e.fix = reasonMoved, "Give the repository's present address as --source-repo."
+	}
+	e.fix = cmp.Or(advice, e.fix)
 	return e
 }
 
@@ -75,54 +102,16 @@ func waitFor(header http.Header, message string) time.Duration {
 	return 0
 }
 
-func (e *Error) Error() string {
-	if e.status == 0 {
-		return e.request + ": " + e.message
-	}
-	return fmt.Sprintf("%s: HTTP %d: %.300s", e.request, e.status, e.message)
-}
-
-// Explain returns a stable reason, and what to do next.
-func (e *Error) Explain() (reason, fix string) {
-	const tokens = "The forge gets GITHUB_TOKEN if it is GITHUB_SERVER_URL (or github.com), " +
-		"or else EFGIT_TOKEN if it is the host of --repo."
-	switch {
-	case e.untrusted:
-		return reasonUntrusted, gitwire.TrustAdvice
-	case e.wait > 0:
-		return reasonRateLimited, fmt.Sprintf("Try again in %s, or raise --retry-for.", e.wait.Round(time.Second))
-	case e.passing():
-		return reasonUnavailable, "Try again later."
-	case e.denied():
-		const needs = "A comment needs `pull-requests: write` (on Gitea, write:issue and read:user), " +
-			"and a sweep `pull-requests: read`. "
-		return reasonDenied, cmp.Or(e.advice, needs+tokens)
-	case e.status == http.StatusNotFound:
-		const check = "Check --source-repo and --pr. A private repository is not found without a token. "
-		return reasonNotFound, cmp.Or(e.advice, check+tokens)
-	case e.status/100 == 3:
-		return reasonMoved, cmp.Or(e.advice, "Give the repository's present address as --source-repo.")
-	}
-	return reasonOther, e.advice
-}
-
-func (e *Error) passing() bool {
-	dropped := e.status == 0 && !e.untrusted
-	return dropped || e.wait > 0 || e.status == http.StatusTooManyRequests || e.status >= 500
-}
-
-func (e *Error) denied() bool {
-	return e.wait == 0 && (e.status == http.StatusUnauthorized || e.status == http.StatusForbidden)
+// is reports whether err is an Error with one of the reasons.
+func is(err error, reasons ...string) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && slices.Contains(reasons, e.reason)
 }
 
 // Denied reports whether err says that the token is missing or may not do what was asked.
-func Denied(err error) bool {
-	e, ok := errors.AsType[*Error](err)
-	return ok && e.denied()
-}
+func Denied(err error) bool { return is(err, reasonDenied) }
 
 // Unavailable reports whether err says that the forge is not answering now, whatever it is asked.
 func Unavailable(err error) bool {
-	e, ok := errors.AsType[*Error](err)
-	return ok && (e.passing() || e.untrusted)
+	return is(err, reasonUnavailable, reasonRateLimited, reasonUntrusted)
 }
