@@ -111,7 +111,10 @@ func TestActionlintPassesEveryVariant(t *testing.T) {
 	write(t, filepath.Join(dir, ".git/HEAD"), "")
 	write(t, filepath.Join(dir, "efgit/action.yml"), read(t, "action.yml"))
 	seen := map[string]bool{}
-	for i, p := range variants() {
+	all := variants()
+	// Every fifth has each choice both ways.
+	for i := 0; i < len(all); i += needs.Size(5, 1) {
+		p := all[i]
 		for _, file := range files(t, p) {
 			if !seen[file.Text] {
 				seen[file.Text] = true
