@@ -1,10 +1,14 @@
 package verify
 
 import (
+	"cmp"
 	"context"
-	"io"
+	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/seed"
 )
 
@@ -65,24 +69,19 @@ type Seeded struct {
 // is written before then. A refusal is in the result. An error is a malformed pin, the end
 // of ctx, or a failure while installing.
 func (a App) Admit(ctx context.Context, locations []string, o SeedOptions) (*Admission, error) {
-	seeds := make([]located, len(locations))
-	for i, location := range locations {
-		seeds[i] = a.locate(location)
+	var seeds []locatedSeed
+	for _, location := range locations {
+		seeds = append(seeds, locatedSeed{location: location, site: a.Fetcher})
 	}
 	return a.admit(ctx, seeds, o)
 }
 
-// A located seed has not been read yet.
-type located struct {
+// A locatedSeed has not been read yet.
+type locatedSeed struct {
 	location string
-	open     func(context.Context) (io.ReadCloser, error)
-	refusal  error                                     // if not nil, why it is not even to be read
-	vet      func(cut int64, contentHash string) error // if not nil, a last check of a seed that has passed a tab's
-}
-
-func (a App) locate(location string) located {
-	open := func(ctx context.Context) (io.ReadCloser, error) { return a.Fetcher.Open(ctx, location) }
-	return located{location: location, open: open}
+	site     Site
+	refusal  error                   // if not nil, why it is not even to be read
+	vet      func(spooledSeed) error // if not nil, a last check of a seed that has passed a tab's
 }
 
 func (o SeedOptions) check() error {
@@ -92,17 +91,11 @@ func (o SeedOptions) check() error {
 	return nil
 }
 
-// seedRanking has the reasons for refusing a seed, the most telling first.
-var seedRanking = []string{
-	ChainMismatch, StreamConfig, SeedCoversLess, SeedCoversMore, DoesNotReachBack, InsideReorgWindow,
-	seed.Incoherent, IntegrityMismatch, format.TooLarge, seed.Unreadable, CORSRedirect, Unreachable,
-}
-
 func notInstalled(reason, message string) *Admission {
 	return &Admission{Status: NotInstalled, Reason: reason, Message: message, Refusals: []Attempt{}}
 }
 
-func (a App) admit(ctx context.Context, seeds []located, o SeedOptions) (*Admission, error) {
+func (a App) admit(ctx context.Context, seeds []locatedSeed, o SeedOptions) (*Admission, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
@@ -117,22 +110,78 @@ func (a App) admit(ctx context.Context, seeds []located, o SeedOptions) (*Admiss
 	}
 	refusals := []Attempt{}
 	for _, next := range seeds {
-		s, head, err := a.fetchSeed(ctx, next, o)
-		if err != nil && ctx.Err() != nil {
-			return nil, context.Cause(ctx)
+		seeded, err := a.try(ctx, next, o)
+		switch {
+		case err == nil:
+			return &Admission{Status: Installed, Seeded: seeded, Refusals: refusals}, nil
+		case seeded != nil || ctx.Err() != nil:
+			return nil, cmp.Or(context.Cause(ctx), err)
 		}
-		if err != nil {
-			refusals = append(refusals, attempt(next.location, err))
-			continue
-		}
-		seeded, err := a.install(ctx, s, head, o)
-		s.close()
-		if err != nil {
-			return nil, err
-		}
-		seeded.From = Printable(next.location)
-		return &Admission{Status: Installed, Seeded: seeded, Refusals: refusals}, nil
+		refusals = append(refusals, attempt(next.location, err))
 	}
-	telling := mostTelling(refusals, seedRanking...)
+	telling := mostTelling(refusals)
 	return &Admission{Status: NotInstalled, Reason: telling.Reason, Message: telling.Message, Refusals: refusals}, nil
+}
+
+// try installs a seed if the app may take it. An error with no result says why it may not.
+func (a App) try(ctx context.Context, from locatedSeed, o SeedOptions) (seeded *Seeded, err error) {
+	if from.refusal != nil {
+		return nil, from.refusal
+	}
+	err = readSeed(ctx, BodyOf(from.site, from.location, o.Pin), a.Limits, func(s spooledSeed) error {
+		err := a.judge(s, *cmp.Or(o.ReachBackTo, &a.Source.FromBlock))
+		if err == nil && from.vet != nil {
+			err = from.vet(s)
+		}
+		if err != nil {
+			return err
+		}
+		seeded = &Seeded{From: Printable(from.location), At: s.ToBlock, ReachesBackTo: s.FromBlock, Events: s.Events}
+		seeded.Segments, err = a.keep(ctx, s, o)
+		return err
+	})
+	if r, ok := errors.AsType[*format.Refusal](err); ok && r.Reason == HashMismatch {
+		err = format.Refuse(IntegrityMismatch, "it hashes to %s, and the pin is %s", r.Values["contentHash"], o.Pin)
+	}
+	return seeded, err
+}
+
+// judge makes a tab's checks in a tab's order, which decides the reason when several apply.
+func (a App) judge(s spooledSeed, reachBackTo int64) error {
+	if s.Stream != a.Stream() {
+		reason, how := a.direction(s.Head)
+		return format.Refuse(reason, "%s; its stream is %s, and the app's is %s", how, s.Stream, a.Stream())
+	}
+	if s.FromBlock > float64(reachBackTo) {
+		const problem = "it starts at block %.f, and the app at block %d"
+		return format.Refuse(DoesNotReachBack, problem, s.FromBlock, reachBackTo)
+	}
+	if err := s.Check(s.document(), a.Limits); err != nil {
+		return err
+	}
+	return checkDepth(s.ChainHead, s.ToBlock, float64(a.Config.Finality()))
+}
+
+// direction says how a seed of another stream differs from the app's.
+func (a App) direction(head *seed.Head) (reason, how string) {
+	if chain, other := head.OtherChain(a.Source); other {
+		return ChainMismatch, fmt.Sprintf("it is of the chain %.200s, and the app of chain %s", chain, a.Source.ChainID)
+	}
+	if head.ConfigHash != a.Config.Hash() {
+		const differs = "its stream config has the hash %s and a finality of %.f, and the app's has %s and %d"
+		return StreamConfig, fmt.Sprintf(differs, head.ConfigHash, head.Finality, a.Config.Hash(), a.Config.Finality())
+	}
+	if a.indexesMoreThan(head) {
+		return SeedCoversLess, "it lacks logs that the app indexes"
+	}
+	return SeedCoversMore, "it lacks no log that the app indexes, but may hold others"
+}
+
+func (a App) indexesMoreThan(head *seed.Head) bool {
+	streamHash := func(entry identity.SourceHash) string { return entry.StreamHash }
+	// An older database has only the hashes of how logs decode.
+	if slices.ContainsFunc(head.Source, func(entry identity.SourceHash) bool { return entry.StreamHash == "" }) {
+		return !a.decodesAlike(head.Source, head.ToBlock)
+	}
+	return lacks(head.Source, a.Source.Hashes, head.ToBlock, streamHash)
 }

@@ -6,6 +6,9 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
+	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/format/seed"
+	"github.com/efgit/efgit/internal/ledger"
 )
 
 // The reasons for which nothing could be read from a list of locations.
@@ -32,25 +35,38 @@ type Attempt struct {
 	Location string `json:"location"`
 	Reason   string `json:"reason"`
 	Message  string `json:"message"`
+
+	refusal *format.Refusal
 }
 
-// attempt takes any error that is not a refusal for a failure to fetch.
 func attempt(location string, err error) Attempt {
-	if r, ok := errors.AsType[*format.Refusal](err); ok {
-		return Attempt{Printable(location), r.Reason, describe(r)}
-	}
-	return Attempt{Printable(location), Unreachable, err.Error()}
+	r := refusalOf(err)
+	return Attempt{Printable(location), r.Reason, describe(r), r}
 }
 
-func describe(r *format.Refusal) string {
-	if r.Fix == "" {
-		return r.Problem
+// refusalOf gives an error a tab's reason. A tab has one for any answer that is not what it asked for,
+// and one for any failure to fetch.
+func refusalOf(err error) *format.Refusal {
+	r, isRefusal := errors.AsType[*format.Refusal](err)
+	switch {
+	case errors.Is(err, errHTML):
+		return format.Refuse(seed.Unreadable, "%v", err)
+	case !isRefusal:
+		return format.Refuse(Unreachable, "%v", err)
+	case r.Reason == index.Unreadable || r.Reason == index.UnreadableManifest || r.Reason == ledger.Unreadable:
+		return format.Refuse(seed.Unreadable, "%s", r.Problem).Suggest("%s", r.Fix)
 	}
-	return r.Problem + ". " + r.Fix
+	return r
 }
 
-// mostTelling returns the first attempt whose reason comes earliest in the ranking.
-func mostTelling(attempts []Attempt, ranking ...string) Attempt {
+// ranking has the reasons of attempts, the most telling first. Any other tells more than all of these.
+var ranking = []string{
+	ChainMismatch, StreamConfig, SeedCoversLess, SeedCoversMore, DoesNotReachBack, InsideReorgWindow,
+	seed.Incoherent, IntegrityMismatch, format.TooLarge, seed.Unreadable, CORSRedirect, Unreachable,
+}
+
+// mostTelling returns the first of the attempts that rank highest.
+func mostTelling(attempts []Attempt) Attempt {
 	if len(attempts) == 0 {
 		return Attempt{Reason: NoLocations, Message: "no location is given"}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/snapshot"
@@ -23,39 +24,31 @@ func BodyOf(site Site, path, contentHash string) Body {
 	return Body{func(ctx context.Context) (io.ReadCloser, error) { return site.Open(ctx, path) }, contentHash}
 }
 
-// read gives use the body's content, and then checks its hash. It returns all that is wrong, joined.
-func (b Body) read(ctx context.Context, limits format.Limits, use func(io.Reader) error) error {
-	r, err := b.Open(ctx)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	source, err := sniff(r, "the body")
-	if err != nil {
-		return err
-	}
-	c := inflate(ctx, source, limits)
-	fault := use(c)
-	// A wrong hash explains a fault, so the rest is worth reading, unless a limit or a failure stands in the way.
-	reason := format.Reason(fault)
-	hashMayExplain := reason != "" && reason != format.TooLarge && b.ContentHash != ""
-	if fault != nil && !hashMayExplain {
-		return fault
-	}
-	contentHash, err := c.finish()
-	if err != nil {
-		return err
-	}
-	if mismatch := checkHash(contentHash, b.ContentHash); mismatch != nil {
-		return errors.Join(mismatch, fault)
-	}
-	return fault
+// IsUnsound reports whether the result of checking a body is a fault or a missing file, and not a failure to read it.
+func IsUnsound(checked error) bool {
+	return format.Reason(checked) != "" || errors.Is(checked, fs.ErrNotExist)
 }
 
-// readSnapshot is read for a snapshot, whose head and declarations it reads first.
-func (b Body) readSnapshot(ctx context.Context, limits format.Limits, use func(*snapshot.Reader) error) error {
-	return b.read(ctx, limits, func(content io.Reader) error {
-		r, err := snapshot.NewReader(content, limits)
+// read gives use the body's content, and then checks its hash.
+func (b Body) read(ctx context.Context, limits format.Limits, use func(*content) error) error {
+	file, err := b.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	c := inflate(ctx, file, limits)
+	return c.finish(b.ContentHash, use(c))
+}
+
+// check checks the hash alone.
+func (b Body) check(ctx context.Context, limits format.Limits) error {
+	return b.read(ctx, limits, func(*content) error { return nil })
+}
+
+// ReadSnapshot gives use a snapshot's reader, and then checks the body's hash.
+func ReadSnapshot(ctx context.Context, body Body, limits format.Limits, use func(*snapshot.Reader) error) error {
+	return body.read(ctx, limits, func(c *content) error {
+		r, err := snapshot.NewReader(c, limits)
 		if err != nil {
 			return err
 		}
@@ -63,16 +56,15 @@ func (b Body) readSnapshot(ctx context.Context, limits format.Limits, use func(*
 	})
 }
 
-func checkHash(contentHash, expected string) error {
-	if expected == "" || contentHash == expected {
-		return nil
+// ReadHead reads no more than a snapshot's head and declarations. The reader that has them cannot replay.
+func ReadHead(ctx context.Context, body Body, limits format.Limits) (head *snapshot.Reader, err error) {
+	enough := errors.New("only the head is needed")
+	err = ReadSnapshot(ctx, body, limits, func(r *snapshot.Reader) error {
+		head = r
+		return enough
+	})
+	if errors.Is(err, enough) {
+		return head, nil
 	}
-	return format.Refuse(HashMismatch, "it hashes to %s, and is named as %s", contentHash, expected).
-		With("contentHash", contentHash).
-		With("expected", expected)
-}
-
-// check checks the hash alone.
-func (b Body) check(ctx context.Context, limits format.Limits) error {
-	return b.read(ctx, limits, func(io.Reader) error { return nil })
+	return nil, err
 }

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"context"
-	"slices"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
@@ -23,27 +22,19 @@ func WitnessOf(site Site, entry index.Entry, limits format.Limits) *BodyWitness 
 }
 
 // Digest returns the digest of the body's rows or events. It reads the body once at most.
-func (w *BodyWitness) Digest(ctx context.Context) (_ string, err error) {
-	if w.entry.Digest == "" {
-		w.entry.Digest, err = finalDigest(w.read(ctx))
+func (w *BodyWitness) Digest(ctx context.Context) (string, error) {
+	if w.entry.Digest != "" {
+		return w.entry.Digest, nil
 	}
-	return w.entry.Digest, err
+	err := w.read(ctx)
+	return w.steps.digest(), err
 }
 
-func (w *BodyWitness) read(ctx context.Context) (steps, error) {
-	if w.steps != nil {
-		return w.steps, nil
+func (w *BodyWitness) read(ctx context.Context) (err error) {
+	if w.steps == nil {
+		w.steps, err = readSteps(ctx, w.body, w.entry.IsSeed, w.limits)
 	}
-	read := readSnapshotSteps
-	if w.entry.IsSeed {
-		read = readSeedSteps
-	}
-	all, err := read(ctx, w.body, w.limits)
-	if err != nil {
-		return nil, err
-	}
-	w.steps = all
-	return all, nil
+	return err
 }
 
 // Compare implements [index.Witness].
@@ -85,22 +76,17 @@ func (w *BodyWitness) reaches(r index.Revision) bool {
 
 // Judge implements [index.Witness].
 func (w *BodyWitness) Judge(ctx context.Context, revisions []index.Revision) ([]index.Verdict, error) {
-	canJudge := func(r index.Revision) bool { return r.Digest != "" && w.reaches(r) }
 	verdicts := make([]index.Verdict, len(revisions))
-	if !slices.ContainsFunc(revisions, canJudge) {
-		return verdicts, nil
-	}
-	steps, err := w.read(ctx)
-	if err != nil {
-		return nil, err
-	}
 	for i, r := range revisions {
-		if !canJudge(r) {
+		if r.Digest == "" || !w.reaches(r) {
 			continue
 		}
-		ours := steps.at(r.Cut)
+		if err := w.read(ctx); err != nil {
+			return nil, err
+		}
+		ours := w.steps.at(r.Cut)
 		if w.entry.IsSeed {
-			ours.sum = ours.sum.Minus(steps.at(r.FromBlock - 1).sum)
+			ours.sum = ours.sum.Minus(w.steps.at(r.FromBlock - 1).sum)
 		}
 		verdicts[i] = index.Differs
 		if ours.sum.String() == r.Digest && (r.BlockHash == "" || r.BlockHash == ours.blockHash) {

@@ -1,18 +1,12 @@
 package verify
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"io"
-	"strings"
 	"time"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/signature"
-	"github.com/efgit/efgit/internal/tool/bundle"
 )
 
 // The reasons for which an index has no entry for an app.
@@ -87,86 +81,41 @@ type Entry struct {
 // Every refusal is in the result, and that of a seed does not stop the start.
 // An error is a mistake in the options, the end of ctx, or a failure of the keeper.
 func (a App) Boot(ctx context.Context, o BootOptions) (*Boot, error) {
-	if o.Seed != nil {
-		if a.Source == nil {
-			return nil, format.Refuse(format.Usage, "a seed needs the app's source")
-		}
-		if err := o.Seed.check(); err != nil {
+	if o.Seed != nil && a.Source == nil {
+		return nil, format.Refuse(format.Usage, "a seed needs the app's source")
+	}
+	t := &tab{app: a, options: o, Boot: &Boot{Attempts: []Attempt{}, Entries: []Entry{}}}
+	for _, location := range o.Locations {
+		if err := t.addPlace(ctx, location); err != nil {
 			return nil, err
 		}
 	}
-	places, err := a.placesOf(o)
-	if err != nil {
-		return nil, err
-	}
-	t := &tab{app: a, options: o, places: places, Boot: &Boot{Attempts: []Attempt{}, Entries: []Entry{}}}
 	if a.Source != nil {
 		t.Stream = a.Stream()
 	} else {
 		t.warn(StreamNotChecked, "without the app's source its stream is not checked, so a tab may find no snapshot")
 	}
-	if o.Seed != nil {
-		admission, err := t.startSeed(ctx)
-		if err != nil {
-			return nil, err
-		}
-		t.Seed = admission
+	if err := t.startSeed(ctx); err != nil {
+		return nil, err
 	}
-	err = t.startSnapshot(ctx)
+	err := t.startSnapshot(ctx)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	if refusal, ok := errors.AsType[*format.Refusal](err); ok {
-		t.Refusal = refusal
-	} else if err != nil {
-		t.Refusal = format.Refuse(Unreachable, "%v", err)
+	if err != nil {
+		t.Refusal = refusalOf(err)
 	}
 	return t.Boot, nil
 }
 
-func (a App) fetchBundle(ctx context.Context, location string) ([]byte, error) {
-	r, err := a.Fetcher.Open(ctx, location)
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	code, err := io.ReadAll(io.LimitReader(r, bundle.MaxSize+1))
-	if len(code) > bundle.MaxSize {
-		return nil, format.Refuse(format.TooLarge, "the bundle is larger than %d MiB", bundle.MaxSize>>20)
-	}
-	return code, err
+// A tab is an app on its way through a [Boot].
+type tab struct {
+	*Boot
+	app     App
+	options BootOptions
+	places  []place
 }
 
-// refuseEntries says why none of the processor's entries is the app's.
-func (t *tab) refuseEntries() error {
-	b := t.Boot
-	var streams []string
-	for _, e := range b.Entries {
-		if e.Stream != b.Stream {
-			streams = append(streams, e.Stream)
-		}
-	}
-	if len(streams) == 0 {
-		return format.Refuse(NoEntry, "the index has no entry for processor %s", b.Processor).
-			Suggest("Publish a fold of this very bundle. Any change to its bytes makes another processor.").
-			With("processor", b.Processor)
-	}
-	refusal := format.Refuse(StreamMismatch,
-		"the app's stream is %s, and its processor has entries only for %s", b.Stream, strings.Join(streams, ", ")).
-		Suggest("The app and the fold must have the same contracts, events and finality.")
-	if published, found := identity.FinalityOf(streams, t.app.Source.Hashes, t.app.Config); found {
-		const problem = "the app's finality is %d, and its processor is published with finality %d"
-		refusal = format.Refuse(StreamMismatch, problem, t.app.Config.Finality(), published).
-			Suggest("Nothing else differs. Give the app and the fold the same finality.").
-			With("finality", t.app.Config.Finality()).
-			With("publishedFinality", published)
-	}
-	return refusal.With("stream", b.Stream).With("streams", streams)
-}
-
-func (t *tab) checkAge(e index.Snapshot) error {
-	if t.options.MaxAge == 0 {
-		return nil
-	}
-	return CheckAge("the entry", e, cmp.Or(t.options.Now, time.Now()), t.options.MaxAge)
+func (t *tab) warn(reason, message string) {
+	t.Warnings = append(t.Warnings, format.Warning{Reason: reason, Message: message})
 }

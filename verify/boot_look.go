@@ -2,87 +2,97 @@ package verify
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io/fs"
+	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/signature"
-	"github.com/efgit/efgit/format/snapshot"
+	"github.com/efgit/efgit/internal/ledger"
 )
 
-// A subject is what a tab looks for: a generation's snapshot, or with no processor a stream's seed.
-type subject struct{ key, stream, processor string }
-
-// An anyEntry is a snapshot's entry or a seed's.
-type anyEntry struct {
-	index.Snapshot
-	Coverage index.Coverage `json:"coverage"`
+// A place is one of an app's locations. Its index and its ledger are asked for once at most.
+type place struct {
+	location string
+	site     Site
+	index    func() (*index.Index, error)
+	ledger   func() (*ledger.Ledger, error) // production's, which has the withdrawals of a preview's bodies too
 }
 
-func (e anyEntry) cut() int64 { return max(e.Cut, e.Coverage.ToBlock) }
+// previewEnding is what a location of a preview has after that of production's folder.
+var previewEnding = regexp.MustCompile(`([/\\])previews[/\\][^/\\]+([/\\]|[/\\][^/\\]+\.json)?$`)
 
-func (e anyEntry) isOf(s subject) bool { return e.Stream == s.stream && e.Processor == s.processor }
+func (t *tab) addPlace(ctx context.Context, location string) error {
+	fetcher, limits := t.app.Fetcher, t.app.Limits
+	fetcher.pastCaches = true
+	site, err := fetcher.Site(location, t.options.Preview)
+	if err != nil {
+		return err
+	}
+	production, err := fetcher.Site(previewEnding.ReplaceAllString(location, "$1"), "")
+	if err != nil {
+		return err
+	}
+	t.places = append(t.places, place{
+		location: location,
+		site:     site,
+		index:    sync.OnceValues(func() (*index.Index, error) { return ReadIndex(ctx, site, limits) }),
+		ledger:   sync.OnceValues(func() (*ledger.Ledger, error) { return ledger.Load(ctx, production, limits) }),
+	})
+	return nil
+}
 
-// An answer is what one location has for a subject. An index is of epoch 0.
+// An answer is what one location has for a generation or for the app's stream. An index is of epoch 0.
 type answer struct {
-	*place
+	place
+	entry       index.Entry
 	epoch       int64
 	hasManifest bool
-	entry       *anyEntry // nil if there is none
+
+	refusal error // why a tab does not even download the body
+	doubt   error // why the location's ledger could not be read
 }
 
 // ask reads a location's manifest, or with no keys its index if it has none.
-func (p *place) ask(ctx context.Context, s subject) (answer, error) {
-	r, err := p.site.Open(ctx, index.ManifestPath(s.key))
-	if errors.Is(err, fs.ErrNotExist) && p.keys.Any() {
-		return answer{}, format.Refuse(signature.Unsigned, "%s has no manifest for %s", Printable(p.location), s.key)
+func (t *tab) ask(ctx context.Context, p place, key string) (answer, error) {
+	a, keys := answer{place: p}, t.options.Keys
+	isWanted := func(e index.Entry) bool {
+		if key == t.Stream {
+			return e.Key == key && e.Seed.Stream == key
+		}
+		return e.Key == key && identity.Generation(e.Snapshot.Stream, e.Snapshot.Processor) == key
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return p.askIndex(ctx, s)
+	m, err := ReadManifest(ctx, p.site, key, t.app.Limits)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && keys.Any():
+		return a, format.Refuse(signature.Unsigned, "%s has no manifest for %s", Printable(p.location), key)
+	case errors.Is(err, fs.ErrNotExist):
+		ix, err := p.index()
+		if err != nil {
+			return a, err
+		}
+		entries := ix.Entries()
+		if i := slices.IndexFunc(entries, isWanted); i >= 0 {
+			a.entry = entries[i]
+		}
+		return a, nil
+	case err != nil:
+		return a, err
 	}
-	if err != nil {
-		return answer{}, err
+	a.epoch, a.hasManifest = m.Epoch, true
+	a.entry, err = m.ParseEntry()
+	if err != nil || a.entry.Exists() && (!isWanted(a.entry) || a.entry.ContentHash() == "") {
+		return a, format.Refuse(index.UnreadableManifest, "the entry of %s is not a valid one", index.ManifestPath(key))
 	}
-	defer r.Close()
-	m, err := index.ReadManifest(r, s.key, p.limits)
-	if err != nil {
-		return answer{}, err
-	}
-	a := answer{place: p, epoch: m.Epoch, hasManifest: true}
-	err = json.Unmarshal(m.Entry, &a.entry)
-	if err != nil || a.entry != nil && (!a.entry.isOf(s) || a.entry.ContentHash == "") {
-		return answer{}, format.Refuse(
-			snapshot.Unreadable,
-			"the entry of %s is not a valid one",
-			index.ManifestPath(s.key),
-		)
-	}
-	if p.keys.Any() && !p.keys.Signed(m.Text) {
+	if keys.Any() && !keys.Signed(m.Text) {
 		const problem = "none of the keys has signed the manifest for %s at %s"
-		return answer{}, format.Refuse(signature.Unsigned, problem, s.key, Printable(p.location))
+		return a, format.Refuse(signature.Unsigned, problem, key, Printable(p.location))
 	}
 	return a, nil
-}
-
-func (p *place) askIndex(ctx context.Context, s subject) (answer, error) {
-	ix, err := p.readIndex(ctx)
-	if err != nil {
-		return answer{}, err
-	}
-	var e anyEntry
-	if s.processor == "" {
-		seed, _ := ix.Seed(s.key)
-		e.Stream, e.Body, e.ContentHash, e.Coverage = seed.Stream, seed.Body, seed.ContentHash, seed.Coverage
-	} else {
-		e.Snapshot, _ = ix.Snapshot(s.key)
-	}
-	if !e.isOf(s) {
-		return answer{place: p}, nil
-	}
-	return answer{place: p, entry: &e}, nil
 }
 
 // A look is every location's answer, and what a tab on its first visit makes of them.
@@ -94,13 +104,12 @@ type look struct {
 	attempts []Attempt // the locations that are of no use
 }
 
-func lookAt(ctx context.Context, places []*place, s subject) look {
-	l := look{attempts: []Attempt{}}
+func (t *tab) look(ctx context.Context, key string) (l look) {
 	var answers []answer
-	for _, p := range places {
-		a, err := p.ask(ctx, s)
+	for _, p := range t.places {
+		a, err := t.ask(ctx, p, key)
 		if err != nil {
-			l.attempts = append(l.attempts, p.attempt(err))
+			l.attempts = append(l.attempts, attempt(p.location, err))
 			continue
 		}
 		answers = append(answers, a)
@@ -114,57 +123,51 @@ func lookAt(ctx context.Context, places []*place, s subject) look {
 		l.stale = append(l.stale, a)
 		const left = "%s is still at epoch %d, which the publisher has left for epoch %d"
 		behind := format.Refuse(index.Withdrawn, left, Printable(a.location), a.epoch, l.epoch)
-		l.attempts = append(l.attempts, a.attempt(behind))
+		l.attempts = append(l.attempts, attempt(a.location, behind))
 	}
 	return l
 }
 
-// An offer is an entry, and a site that may have its body.
-type offer struct {
-	answer
-	refusal error // why a tab does not even download it
-	doubt   error // why its location's ledger could not be read
-}
-
-// offers returns the bodies that a tab tries, in order.
-func (l look) offers(ctx context.Context, s subject) []offer {
-	var indexesOnly []*place
-	for _, a := range l.believed {
-		if !a.hasManifest {
-			indexesOnly = append(indexesOnly, a.place)
-		}
-	}
+// offers returns the answers whose bodies a tab tries, in order.
+func (l look) offers(ctx context.Context) (offers []answer) {
+	indexesOnly := slices.DeleteFunc(slices.Clone(l.believed), func(a answer) bool { return a.hasManifest })
 	// Among indexes alone the first decides, as in etherfold's own tab.
-	if len(l.believed) == 0 || len(indexesOnly) == len(l.believed) && l.believed[0].entry == nil {
+	if len(l.believed) == 0 || len(indexesOnly) == len(l.believed) && !l.believed[0].entry.Exists() {
 		return nil
 	}
-	var offers []offer
 	for _, a := range l.believed {
-		if a.entry == nil {
+		if !a.entry.Exists() {
 			continue
 		}
-		doubts, refusal := askLedgers(ctx, indexesOnly, s.key, a.entry.cut(), a.entry.ContentHash)
-		offers = append(offers, offer{a, refusal, doubts[a.place]})
+		for _, other := range indexesOnly {
+			if err := other.askLedger(ctx, a.entry.Revision()); format.Reason(err) == index.Withdrawn {
+				a.refusal = err
+			} else if other.location == a.location {
+				a.doubt = err
+			}
+		}
+		offers = append(offers, a)
 	}
-
 	// A mirror that missed a rollback may still have the body that was put back.
-	best := slices.IndexFunc(offers, func(o offer) bool { return o.refusal == nil })
-	if best < 0 {
-		return offers
-	}
-	for _, a := range l.stale {
-		copied := offers[best]
-		copied.place = a.place
-		offers = append(offers, copied)
+	if best := slices.IndexFunc(offers, func(a answer) bool { return a.refusal == nil }); best >= 0 {
+		for _, a := range l.stale {
+			copied := offers[best]
+			copied.place = a.place
+			offers = append(offers, copied)
+		}
 	}
 	return offers
 }
 
-// answered returns the locations that gave an answer.
-func (l look) answered() []*place {
-	var places []*place
-	for _, a := range slices.Concat(l.believed, l.stale) {
-		places = append(places, a.place)
+// askLedger refuses a body that the location's ledger has withdrawn. Any other error says why that is not known.
+func (p place) askLedger(ctx context.Context, body index.Revision) error {
+	l, err := p.ledger()
+	if err != nil {
+		return err
 	}
-	return places
+	if withdrawn, err := l.State(ctx, nil).IsWithdrawn(body); !withdrawn {
+		return err
+	}
+	return format.Refuse(index.Withdrawn, "the operator has withdrawn %s", body.ContentHash).
+		Suggest("Publish it again from a good database, or wait until the host serves the latest index.")
 }

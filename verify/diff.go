@@ -1,13 +1,9 @@
 package verify
 
 import (
-	"context"
-	"errors"
 	"slices"
 	"strings"
 
-	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/format/snapshot"
 	"github.com/efgit/efgit/internal/tool/excerpt"
 )
 
@@ -53,51 +49,6 @@ func (d *Difference) Same() bool {
 
 // Differs reports whether any row does.
 func (e EntityDiff) Differs() bool { return e.Added+e.Removed+e.Changed > 0 }
-
-// Diff compares two snapshots: at the highest block that both cover, or else each at its own cut.
-// It keeps that many examples of each kind of change for each entity. Its memory does not grow with the rows.
-func Diff(ctx context.Context, a, b Body, examples int, limits format.Limits) (*Difference, error) {
-	floorA, cutA, err := spanOf(ctx, a, limits)
-	if err != nil {
-		return nil, err
-	}
-	floorB, cutB, err := spanOf(ctx, b, limits)
-	if err != nil {
-		return nil, err
-	}
-	block := min(cutA, cutB)
-	if block < max(floorA, floorB) {
-		block = AtCut
-	}
-	stateA, err := Open(ctx, a, block, limits)
-	if err != nil {
-		return nil, err
-	}
-	defer stateA.Close()
-	stateB, err := Open(ctx, b, block, limits)
-	if err != nil {
-		return nil, err
-	}
-	defer stateB.Close()
-	d, err := stateA.compare(ctx, stateB, examples)
-	if err != nil {
-		return nil, err
-	}
-	return d, nil
-}
-
-// spanOf reads no more than a snapshot's head.
-func spanOf(ctx context.Context, body Body, limits format.Limits) (floor, cut int64, err error) {
-	enough := errors.New("only the head is needed")
-	err = body.readSnapshot(ctx, limits, func(r *snapshot.Reader) error {
-		floor, cut = r.Head.Floor, r.Cursor.LastToBlock
-		return enough
-	})
-	if errors.Is(err, enough) {
-		err = nil
-	}
-	return floor, cut, err
-}
 
 // shownLength leaves a u256 and a hash whole.
 const shownLength = 100

@@ -1,8 +1,9 @@
 package verify_test
 
 import (
-	"errors"
+	"context"
 	"fmt"
+	"io"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -73,6 +74,20 @@ func TestDiffShowsAChangedEnumAndTheEndOfALongText(t *testing.T) {
 	}
 }
 
+func TestDiffFailsIfASnapshotChangesWhileItIsRead(t *testing.T) {
+	wide := pets(5, `{"declare":"pet","id":["name"],"fields":[["age","integer"]]}`, "")
+	narrow := pets(5, `{"declare":"pet","id":["name"],"fields":[]}`, `{"entity":"pet"}`+"\n"+`["rex"]`)
+	next := wide
+	changing := verify.Body{Open: func(ctx context.Context) (io.ReadCloser, error) {
+		defer func() { next = narrow }()
+		return next.Open(ctx)
+	}}
+	_, err := verify.Diff(t.Context(), wide, changing, 1, format.Limits{})
+	if err == nil || !strings.Contains(err.Error(), "changed while it was read") {
+		t.Errorf("got %v", err)
+	}
+}
+
 // herd returns a snapshot of many blocks, and the age of each pet in the order of their last changes.
 func herd(random *rand.Rand, pets, changesInABlock int) (body verify.Body, names []string, ages map[string]int) {
 	const blocks = 4
@@ -114,7 +129,8 @@ func TestRowsAndDifferencesAreThoseOfAMap(t *testing.T) {
 				t.Fatalf("got %s, want the age %s", row, want)
 			}
 		}
-		check(t, errors.Join(state.Err(), state.Close()))
+		check(t, state.Err())
+		state.Close()
 		if !slices.Equal(names, namesB) {
 			t.Errorf("of %d pets, the rows are other ones or in another order", pets)
 		}

@@ -1,6 +1,8 @@
 package verify
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -14,6 +16,7 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
 )
 
 // A Fetcher reads locations: http and https URLs, and files. The zero value is ready.
@@ -27,6 +30,7 @@ type Fetcher struct {
 	CrossOrigin bool
 
 	pastCaches bool // asks for a site's changing files as a tab does, each time by a new URL
+	noHTML     bool // takes a page of HTML for a missing file, as some hosts mean it
 }
 
 // CORSRedirect means that the URL redirects to another origin with no CORS header, as github.io does for a site
@@ -35,6 +39,8 @@ const CORSRedirect = "cors-redirect"
 
 // errForbidden is also what a store such as S3 answers for a missing file.
 var errForbidden = errors.New("HTTP 403 Forbidden")
+
+var errHTML = fmt.Errorf("%w: the host answered with a page of HTML", fs.ErrNotExist)
 
 // IsURL reports whether a location is read over HTTP.
 func IsURL(location string) bool {
@@ -59,42 +65,55 @@ func (f Fetcher) Open(ctx context.Context, location string) (io.ReadCloser, erro
 	if !IsURL(location) {
 		return os.Open(location)
 	}
-	r, err := f.get(ctx, location)
+	r := &response{timeout: cmp.Or(f.Timeout, 30*time.Second), body: http.NoBody}
+	ctx, r.cancel = context.WithCancelCause(ctx)
+	r.silence = time.AfterFunc(r.timeout, func() { r.cancel(fmt.Errorf("timed out: no answer for %s", r.timeout)) })
+	err := f.get(ctx, location, r)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err // its own text has the whole URL
 	}
 	if err != nil {
+		_ = r.Close()
 		return nil, fmt.Errorf("%s: %w", Printable(location), err)
 	}
 	return r, nil
 }
 
-func (f Fetcher) get(ctx context.Context, location string) (io.ReadCloser, error) {
-	timeout := cmp.Or(f.Timeout, 30*time.Second)
-	ctx, cancel := context.WithCancelCause(ctx)
-	body := &response{cancel: cancel, timeout: timeout}
-	body.silence = time.AfterFunc(timeout, func() { cancel(fmt.Errorf("timed out: no answer for %s", timeout)) })
+// Body returns the body at a location, which must hash to its name if that has a hash.
+func (f Fetcher) Body(location string) Body {
+	f.noHTML = true
+	_, contentHash, _ := index.ParseName(Printable(location))
+	return BodyOf(f, location, contentHash)
+}
+
+func (f Fetcher) get(ctx context.Context, location string, r *response) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location, nil)
 	if err != nil {
-		return nil, errors.Join(err, body.Close())
+		return err
 	}
 	// Some hosts send CORS headers only to a request that has an origin.
 	request.Header.Set("Origin", "https://app.example")
-	answer, err := (&http.Client{Timeout: 20 * timeout}).Do(request) //nolint:bodyclose // the caller closes it
+	answer, err := (&http.Client{Timeout: 20 * r.timeout}).Do(request) //nolint:bodyclose // r closes it
 	if err != nil {
-		_ = body.Close()
-		return nil, err
+		return err
 	}
-	body.from = answer.Body
-	err = statusError(answer.StatusCode)
-	if err == nil {
-		err = f.inspect(request.URL, answer)
+	r.body, r.buffered = answer.Body, bufio.NewReader(answer.Body)
+	if err := statusError(answer.StatusCode); err != nil {
+		return err
 	}
-	if err != nil {
-		_ = body.Close()
-		return nil, err
+	if err := f.inspect(request.URL, answer); err != nil || !f.noHTML {
+		return err
 	}
-	return body, nil
+	r.silence.Reset(r.timeout)
+	start, err := r.buffered.Peek(64)
+	r.silence.Stop()
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff \t\r\n"), []byte("<")) {
+		return errHTML
+	}
+	return nil
 }
 
 func statusError(status int) error {
@@ -147,23 +166,21 @@ func (f Fetcher) warn(text string) {
 
 // A response is a body whose request ends if it falls silent.
 type response struct {
-	from    io.ReadCloser
-	cancel  context.CancelCauseFunc
-	silence *time.Timer
-	timeout time.Duration
+	body     io.Closer
+	buffered *bufio.Reader // of body
+	cancel   context.CancelCauseFunc
+	silence  *time.Timer
+	timeout  time.Duration
 }
 
 func (r *response) Read(p []byte) (int, error) {
 	r.silence.Reset(r.timeout)
 	defer r.silence.Stop()
-	return r.from.Read(p)
+	return r.buffered.Read(p)
 }
 
 func (r *response) Close() error {
 	r.silence.Stop()
 	defer r.cancel(nil)
-	if r.from == nil {
-		return nil
-	}
-	return r.from.Close()
+	return r.body.Close()
 }

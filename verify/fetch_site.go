@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/efgit/efgit/format"
@@ -37,6 +38,7 @@ func (f Fetcher) Site(location, preview string) (Site, error) {
 	if preview != "" {
 		u = u.JoinPath("..", folder, index.FileName)
 	}
+	f.noHTML = true
 	return served{f, u}, nil
 }
 
@@ -46,51 +48,25 @@ type served struct {
 	index   *url.URL
 }
 
+// optionalFiles are those that a sound site may lack, beside its manifests.
+var optionalFiles = []string{layout.LedgerName, layout.WithdrawnName, layout.ComparisonName}
+
 func (s served) Open(ctx context.Context, file string) (io.ReadCloser, error) {
-	if file == index.FileName {
-		return s.fetcher.Open(ctx, s.changing(s.index))
-	}
 	// An index on a server must not make us read this machine's files.
 	u, err := s.index.Parse(file)
 	if err != nil || file == "" || !IsURL(u.String()) {
 		return nil, fmt.Errorf("%q: %w: it is not a URL that a tab can fetch", file, fs.ErrNotExist)
 	}
-	if path.Dir(file) == index.ManifestsDir {
-		return s.openOptional(ctx, u)
+	if file == index.FileName {
+		*u = *s.index
 	}
-	switch path.Base(file) {
-	case layout.LedgerName, layout.WithdrawnName, layout.ComparisonName:
-		return s.openOptional(ctx, u)
+	isOptional := path.Dir(file) == index.ManifestsDir || slices.Contains(optionalFiles, path.Base(file))
+	if s.fetcher.pastCaches && (isOptional || file == index.FileName) {
+		u.RawQuery = strings.TrimPrefix(u.RawQuery+"&efgit="+rand.Text(), "&")
 	}
-	return s.fetcher.Open(ctx, u.String())
-}
-
-// changing returns the URL by which to ask for a file that is not named by its content.
-func (s served) changing(u *url.URL) string {
-	if !s.fetcher.pastCaches {
-		return u.String()
+	r, err := s.fetcher.Open(ctx, u.String())
+	if isOptional && errors.Is(err, errForbidden) {
+		return nil, fmt.Errorf("%w: %s", fs.ErrNotExist, err.Error())
 	}
-	unique := *u
-	unique.RawQuery = strings.TrimPrefix(u.RawQuery+"&efgit="+rand.Text(), "&")
-	return unique.String()
-}
-
-// openOptional opens a file that a sound site may lack, and knows each way in which hosts say so.
-func (s served) openOptional(ctx context.Context, u *url.URL) (io.ReadCloser, error) {
-	r, err := s.fetcher.Open(ctx, s.changing(u))
-	if errors.Is(err, errForbidden) {
-		return nil, fmt.Errorf("%w: %w", fs.ErrNotExist, err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	content, err := sniff(r, path.Base(u.Path))
-	if err != nil {
-		_ = r.Close()
-		return nil, err
-	}
-	return struct {
-		io.Reader
-		io.Closer
-	}{content, r}, nil
+	return r, err
 }

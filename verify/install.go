@@ -39,7 +39,7 @@ func (a App) installSnapshot(
 	ctx context.Context, site Site, e index.Snapshot, declared []snapshot.Declaration,
 ) (*Started, error) {
 	var started *Started
-	err := BodyOf(site, e.Body, e.ContentHash).readSnapshot(ctx, a.Limits, func(r *snapshot.Reader) error {
+	err := ReadSnapshot(ctx, BodyOf(site, e.Body, e.ContentHash), a.Limits, func(r *snapshot.Reader) error {
 		if err := a.checkHead(r, e.Processor, declared); err != nil {
 			return err
 		}

@@ -5,10 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"io"
-
-	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/format/seed"
 )
 
 // A Keeper is an app's storage for its stream of logs.
@@ -28,58 +24,35 @@ type Segment struct {
 
 const defaultBatchEvents = 1000
 
-// An installer cuts a seed's events into segments, and gives each to the keeper if there is one.
-type installer struct {
-	keeper      Keeper
-	batchEvents int
-	segment     Segment
-	events      int // of the segment
-	saved       int
-}
-
-// install gives the keeper a seed that has been admitted.
-func (a App) install(ctx context.Context, s *spool, head *seed.Head, o SeedOptions) (*Seeded, error) {
-	in := &installer{
-		keeper:      o.Keeper,
-		batchEvents: cmp.Or(max(o.BatchEvents, 0), defaultBatchEvents),
-		segment:     Segment{LastFromBlock: head.FromBlock, LatestBlock: head.ChainHead},
-	}
-	err := s.again(ctx, a.Limits, func(r io.Reader, limits format.Limits) error {
-		add := func(event json.RawMessage, block float64) error { return in.add(ctx, event, block) }
-		return head.Each(r, limits, add)
-	})
-	if err != nil {
-		return nil, err
-	}
-	in.segment.LastToBlock = head.ToBlock
-	if err := in.save(ctx); err != nil {
-		return nil, err
-	}
-	return &Seeded{At: head.ToBlock, ReachesBackTo: head.FromBlock, Events: head.Events, Segments: in.saved}, nil
-}
-
-func (in *installer) add(ctx context.Context, event json.RawMessage, block float64) error {
-	if block != in.segment.LastToBlock && in.events >= in.batchEvents {
-		if err := in.save(ctx); err != nil {
-			return err
+// keep cuts an admitted seed into segments, gives each to the keeper if there is one, and counts them.
+func (a App) keep(ctx context.Context, s spooledSeed, o SeedOptions) (segments int, err error) {
+	batchEvents := cmp.Or(max(o.BatchEvents, 0), defaultBatchEvents)
+	segment, events := Segment{LastFromBlock: s.FromBlock, LatestBlock: s.ChainHead}, 0
+	save := func() error {
+		full := segment
+		segment, events = Segment{LastFromBlock: full.LastToBlock + 1, LatestBlock: s.ChainHead}, 0
+		segments++
+		if o.Keeper == nil {
+			return nil
 		}
+		return o.Keeper.SaveSegment(ctx, full)
 	}
-	in.segment.LastToBlock = block
-	in.events++
-	if in.keeper != nil {
-		in.segment.Events = append(in.segment.Events, bytes.Clone(event))
-	}
-	return nil
-}
-
-// save ends the segment, and starts the next.
-func (in *installer) save(ctx context.Context) error {
-	full := in.segment
-	in.segment = Segment{LastFromBlock: full.LastToBlock + 1, LatestBlock: full.LatestBlock}
-	in.events = 0
-	in.saved++
-	if in.keeper == nil {
+	err = s.Each(s.document(), a.Limits, func(event json.RawMessage, block float64) error {
+		if block != segment.LastToBlock && events >= batchEvents {
+			if err := save(); err != nil {
+				return err
+			}
+		}
+		segment.LastToBlock = block
+		events++
+		if o.Keeper != nil {
+			segment.Events = append(segment.Events, bytes.Clone(event))
+		}
 		return nil
+	})
+	if err == nil {
+		segment.LastToBlock = s.ToBlock
+		err = save()
 	}
-	return in.keeper.SaveSegment(ctx, full)
+	return segments, err
 }

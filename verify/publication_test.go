@@ -107,6 +107,14 @@ func TestEveryFaultIsReported(t *testing.T) {
 	}
 }
 
+func TestAFaultIsNoFailureWhenNoBundleIsLookedFor(t *testing.T) {
+	g := publishGame(t, 1)
+	g.rewrite(index.StateBody, `,"wheat",1`, `,"rye",1`)
+	if faults := must(verify.Publication(t.Context(), g.site(), verify.Options{}))(t).Faults; len(faults) != 1 {
+		t.Errorf("got %v", faults)
+	}
+}
+
 func TestInputPastALimitIsAFault(t *testing.T) {
 	site := publishGame(t, 1).site()
 	for limits, want := range map[format.Limits]string{

@@ -41,8 +41,15 @@ func (w Waiter) Wait(ctx context.Context, site Site, want *index.Index) error {
 	start := time.Now()
 	deadline := start.Add(w.Timeout)
 	checked := map[string]bool{}
+	checkOnce := func(body Body) (err error) {
+		if !checked[body.ContentHash] {
+			err = body.check(ctx, w.Limits)
+		}
+		checked[body.ContentHash] = err == nil
+		return err
+	}
 	for pause := 250 * time.Millisecond; ; pause = min(2*pause, 10*time.Second) {
-		err := w.poll(ctx, site, want, checked)
+		err := w.poll(ctx, site, want, checkOnce)
 		if err == nil || ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -62,66 +69,44 @@ func (w Waiter) Wait(ctx context.Context, site Site, want *index.Index) error {
 
 // Look is one poll of [Waiter.Wait] that only opens the bodies, and reads none. It returns what the site lacks.
 func (w Waiter) Look(ctx context.Context, site Site, want *index.Index) error {
-	served, err := w.servedEntries(ctx, site, want)
-	if err != nil {
+	return w.poll(ctx, site, want, func(body Body) error {
+		file, err := body.Open(ctx)
+		if err == nil {
+			_ = file.Close() // nothing was read
+		}
 		return err
-	}
-	for _, e := range served {
-		body, err := site.Open(ctx, e.Body())
-		if err != nil {
-			return lacksBody(e, err)
-		}
-		_ = body.Close() // nothing was read
-	}
-	return nil
+	})
 }
 
-// poll looks at the site once. It skips the bodies whose content hashes are in checked, and adds to that.
-func (w Waiter) poll(ctx context.Context, site Site, want *index.Index, checked map[string]bool) error {
-	served, err := w.servedEntries(ctx, site, want)
-	if err != nil {
-		return err
-	}
-	for _, e := range served {
-		if checked[e.ContentHash()] {
-			continue
-		}
-		if err := BodyOf(site, e.Body(), e.ContentHash()).check(ctx, w.Limits); err != nil {
-			return lacksBody(e, err)
-		}
-		checked[e.ContentHash()] = true
-	}
-	return nil
-}
-
-func lacksBody(e index.Entry, err error) error {
-	return fmt.Errorf("its index names the body %s, but: %w", format.Short(e.ContentHash()), err)
-}
-
-// servedEntries returns the site's entry for each of want, unless one is missing or behind.
-func (w Waiter) servedEntries(ctx context.Context, site Site, want *index.Index) (served []index.Entry, err error) {
+// poll looks at the site once. It checks no body while an entry is missing or behind.
+func (w Waiter) poll(ctx context.Context, site Site, want *index.Index, check func(Body) error) error {
 	ix, err := ReadIndex(ctx, site, w.Limits)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	listed := map[string]index.Entry{}
+	served := map[string]index.Entry{}
 	for _, e := range ix.Entries() {
-		listed[e.Key] = e
+		served[e.Key] = e
 	}
 	for _, wanted := range want.Entries() {
-		e := listed[wanted.Key]
+		e := served[wanted.Key]
 		if !e.Exists() {
-			return nil, fmt.Errorf("its index has no entry for %s", wanted)
+			return fmt.Errorf("its index has no entry for %s", wanted)
 		}
 		if e.ContentHash() != wanted.ContentHash() && (e.Cut() < wanted.Cut() || e.Saved().Before(wanted.Saved())) {
-			return nil, fmt.Errorf("its index has %s at cut %d, and not at cut %d", e, e.Cut(), wanted.Cut())
+			return fmt.Errorf("its index has %s at cut %d, and not at cut %d", e, e.Cut(), wanted.Cut())
 		}
 		if err := w.checkManifest(ctx, site, ix, e); err != nil {
-			return nil, err
+			return err
 		}
-		served = append(served, e)
 	}
-	return served, nil
+	for _, wanted := range want.Entries() {
+		e := served[wanted.Key]
+		if err := check(BodyOf(site, e.Body(), e.ContentHash())); err != nil {
+			return fmt.Errorf("its index names the body %s, but: %w", format.Short(e.ContentHash()), err)
+		}
+	}
+	return nil
 }
 
 func (w Waiter) checkManifest(ctx context.Context, site Site, ix *index.Index, served index.Entry) error {

@@ -65,11 +65,7 @@ func ReadIndex(ctx context.Context, site Site, limits format.Limits) (*index.Ind
 		return nil, err
 	}
 	defer r.Close()
-	content, err := sniff(r, index.FileName)
-	if err != nil {
-		return nil, err
-	}
-	return index.Read(content, limits)
+	return index.Read(r, limits)
 }
 
 // ReadManifest reads the manifest of a generation or a stream.

@@ -69,30 +69,31 @@ func (cmd *verifyCmd) Run(ctx context.Context, c *console) (err error) {
 		}
 		defer o.Database.Close()
 	}
-	outcomes, err := check.Run(ctx, cmd.locations(c), o)
+	locations := cmd.locations(c)
+	reports, err := check.Run(ctx, locations, o)
 	if err != nil {
 		return err
 	}
-	return reportChecks(c, outcomes)
+	return reportChecks(c, locations, reports)
 }
 
 func (cmd *verifyCmd) locations(c *console) []published.Location {
 	c.hideArguments(slices.Concat(cmd.Repo, cmd.URL))
-	origin := published.Location{Branch: cmd.options(c, "origin"), Fetcher: cmd.fetcher()}
-	origin.Branch.Limits = cmd.limits()
+	origin := cmd.options(c, "origin")
+	origin.Limits = cmd.limits()
 	var all []published.Location
 	for _, url := range withoutBlanks(cmd.URL) {
-		all = append(all, published.Location{URL: url, Branch: origin.Branch, Fetcher: origin.Fetcher})
+		all = append(all, published.Location{URL: url, Branch: origin, Fetcher: cmd.fetcher()})
 	}
 	for _, dir := range withoutBlanks(cmd.Dir) {
-		all = append(all, published.Location{Dir: dir, Branch: origin.Branch})
+		all = append(all, published.Location{Dir: dir, Branch: origin})
 	}
-	repos, _ := withMirrors(c, origin.Branch, cmd.Repo) // it refuses only an empty list
+	repos, _ := withMirrors(c, origin, cmd.Repo) // it refuses only an empty list
 	for _, repo := range repos {
 		all = append(all, published.Location{Branch: repo})
 	}
 	if all == nil {
-		return []published.Location{origin}
+		return []published.Location{{Branch: origin}}
 	}
 	return all
 }

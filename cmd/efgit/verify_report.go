@@ -9,6 +9,7 @@ import (
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/audit"
 	"github.com/efgit/efgit/internal/job/check"
+	"github.com/efgit/efgit/internal/job/published"
 	"github.com/efgit/efgit/verify"
 )
 
@@ -21,28 +22,24 @@ type checkReport struct {
 	Dir     string        `json:"dir,omitempty"`
 	URL     string        `json:"url,omitempty"`
 	Mirrors []checkReport `json:"mirrors,omitempty"`
-
-	isMirror bool
 }
 
 // reportChecks ends with the exit code of the first location that is not sound.
-func reportChecks(c *console, outcomes []check.Outcome) error {
-	several := len(outcomes) > 1
-	if !several && outcomes[0].Err != nil {
-		return outcomes[0].Err
+func reportChecks(c *console, locations []published.Location, checked []*check.Report) error {
+	if len(checked) == 1 && checked[0].Err != nil {
+		return checked[0].Err
 	}
-	var reports []checkReport
+	reports := make([]checkReport, len(checked))
 	exitCode := exitDone
-	for i, outcome := range outcomes {
-		r := checkReport{Report: outcome.Report, isMirror: i > 0}
-		if several {
-			r.Dir, r.URL = outcome.Location.Dir, verify.Printable(outcome.Location.URL)
+	for i, at := range locations {
+		r := &reports[i]
+		if len(locations) > 1 {
+			r.Dir, r.URL = at.Dir, verify.Printable(at.URL)
 			if r.Dir == "" && r.URL == "" {
-				r.Repo = verify.Printable(outcome.Location.Branch.Repo)
+				r.Repo = verify.Printable(at.Branch.Repo)
 			}
 		}
-		exitCode = cmp.Or(exitCode, r.print(c, outcome.Err))
-		reports = append(reports, r)
+		exitCode = cmp.Or(exitCode, r.print(c, checked[i], i > 0))
 	}
 	first := reports[0]
 	first.OK, first.Mirrors = exitCode == exitDone, reports[1:]
@@ -53,23 +50,27 @@ func reportChecks(c *console, outcomes []check.Outcome) error {
 }
 
 // print completes the report, tells people of it, and returns its exit code.
-func (r *checkReport) print(c *console, err error) int {
+func (r *checkReport) print(c *console, checked *check.Report, isMirror bool) int {
 	var where string
 	if name := cmp.Or(r.Repo, r.Dir, r.URL); name != "" {
 		where = name + ": "
 	}
-	if err != nil {
-		r.problem = new(problemOf(err))
+	if checked.Err != nil {
+		r.problem = new(problemOf(checked.Err))
 		told := *r.problem
 		told.Message = where + told.Message
 		c.explain(told)
 		return r.exitCode()
 	}
-	r.OK = r.Report.OK
-	printFaults(c, where, r.Report)
+	r.Report, r.OK = checked, len(checked.Faults) == 0
+	hidden := printSome(r.Warnings, func(w verify.Fault) { c.warnf("%s%s", where, w) })
+	hidden += printSome(r.Faults, func(f verify.Fault) { c.printf("fault: %s", f) })
+	if hidden > 0 {
+		c.printf("and %d more, which --json lists", hidden)
+	}
 	printVerdict(c, r.Report)
 	for _, history := range r.Histories {
-		if r.isMirror {
+		if isMirror {
 			history.Rollback = "" // a mirror that is rolled back alone stops every run on the first repository
 		}
 		printHistory(c, history)
@@ -83,30 +84,23 @@ func (r *checkReport) print(c *console, err error) int {
 	return exitDone
 }
 
-// printFaults shows only the first of many with one reason. A wiped branch has one for each body that it held.
-func printFaults(c *console, where string, r *check.Report) {
+// printSome shows only the first of many with one reason. A wiped branch has one for each body that it held.
+func printSome(faults []verify.Fault, show func(verify.Fault)) (hidden int) {
 	const mostOfAReason = 10
-	hidden := 0
-	printSome := func(faults []check.Fault, show func(check.Fault)) {
-		counts := map[string]int{}
-		for _, f := range faults {
-			counts[f.Reason]++
-			if counts[f.Reason] <= mostOfAReason {
-				show(f)
-			} else {
-				hidden++
-			}
+	counts := map[string]int{}
+	for _, f := range faults {
+		counts[f.Reason]++
+		if counts[f.Reason] <= mostOfAReason {
+			show(f)
+		} else {
+			hidden++
 		}
 	}
-	printSome(r.Warnings, func(w check.Fault) { c.warnf("%s%s", where, w) })
-	printSome(r.Faults, func(f check.Fault) { c.printf("fault: %s", f) })
-	if hidden > 0 {
-		c.printf("and %d more, which --json lists", hidden)
-	}
+	return hidden
 }
 
 func printVerdict(c *console, r *check.Report) {
-	if !r.OK {
+	if len(r.Faults) > 0 {
 		c.printf("%s has %s", r.Name, countText(len(r.Faults), "fault", ""))
 		return
 	}

@@ -4,9 +4,6 @@ package check
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"slices"
 	"time"
 
@@ -15,9 +12,21 @@ import (
 	"github.com/efgit/efgit/format/signature"
 	"github.com/efgit/efgit/internal/audit"
 	"github.com/efgit/efgit/internal/job/published"
+	"github.com/efgit/efgit/internal/ledger"
 	"github.com/efgit/efgit/internal/publication"
 	"github.com/efgit/efgit/produce"
 	"github.com/efgit/efgit/verify"
+)
+
+// The reasons of a fault and of a warning, beside those of the packages that do the checking.
+const (
+	// HostHeaders means that the host sends no CORS header, or a `Content-Encoding: gzip` that etherfold's older tabs
+	// cannot read.
+	HostHeaders = "host-headers"
+	// ManifestMismatch means that a manifest is missing, or does not say what the index and the ledger say.
+	ManifestMismatch = "manifest-mismatch"
+	// LowerEpoch means that one location has a lower epoch than another, so it has missed a rollback or a correction.
+	LowerEpoch = "lower-epoch"
 )
 
 // Options say what to check beside soundness.
@@ -37,31 +46,44 @@ type Options struct {
 	Database *produce.Database // or nil
 }
 
-// An Outcome is what came of one location: a report, or else an error.
-type Outcome struct {
-	Location published.Location
-	Report   *Report
-	Err      error
+// A Report is what was found at one location.
+type Report struct {
+	Name string `json:"-"`
+	Err  error  `json:"-"` // why the location could not be checked; nothing else then counts
+	verify.Report
+	Commits  int      `json:"commits,omitempty"`  // that the audit checked
+	Compared []string `json:"compared,omitempty"` // the generations whose entries were compared with the database
+	Commit   string   `json:"commit,omitempty"`   // the tip, for the next audit's Since
+
+	// These repeat the snapshots' of the first history that has a wrong one, or else of the first.
+	LastGood   *index.Revision `json:"lastGood,omitempty"`
+	FirstWrong *index.Revision `json:"firstWrong,omitempty"`
+	Histories  []History       `json:"histories,omitempty"`
+	// BodiesSkipped says that a history was wrong, and that no body was read after that.
+	BodiesSkipped bool `json:"bodiesSkipped,omitempty"`
+
+	state publication.State // of the preview, if there is one
 }
 
 // Run checks a publication and each of its mirrors, whatever becomes of the others.
 // Its own error is that of a damaged database, which can vouch for none.
-func Run(ctx context.Context, locations []published.Location, o Options) ([]Outcome, error) {
+func Run(ctx context.Context, locations []published.Location, o Options) ([]*Report, error) {
 	if o.Database != nil {
 		if err := o.Database.Check(ctx); err != nil {
 			return nil, err
 		}
 	}
-	var outcomes []Outcome
+	var reports []*Report
 	for _, location := range locations {
-		report, err := checkOne(ctx, location, o)
-		outcomes = append(outcomes, Outcome{location, report, err})
+		r := &Report{Report: verify.Report{Faults: []verify.Fault{}, Warnings: []verify.Fault{}}}
+		r.Err = (&checker{Options: o, Report: r}).run(ctx, location)
+		reports = append(reports, r)
 		if o.History != nil { // a mirror has commits of its own, so Since means nothing there
 			o.History = &audit.Options{ReadBodies: o.History.ReadBodies}
 		}
 	}
-	compareEpochs(outcomes)
-	return outcomes, nil
+	compareEpochs(reports)
+	return reports, nil
 }
 
 // A checker checks one location.
@@ -70,33 +92,21 @@ type checker struct {
 	*Report
 	location   *published.Publication
 	limits     format.Limits
-	catalog    *published.Catalog // of the preview, if there is one
+	catalog    published.Catalog // of the preview, if there is one
 	production publication.State
-	manifests  map[string]index.Manifest // that could be read, by generation or stream
+	manifests  map[string][]byte // the text of each that could be read, by generation or stream
+	chosen     []string          // the generations that the options select
 }
 
-func checkOne(ctx context.Context, location published.Location, o Options) (*Report, error) {
-	r := &Report{Faults: []Fault{}, Warnings: []Fault{}}
-	location.Fetcher.Warn = func(text string) { r.warn(HostHeaders, index.FileName, "%s", text) }
+func (c *checker) run(ctx context.Context, location published.Location) (err error) {
+	location.Fetcher.Warn = func(text string) { c.Warn(HostHeaders, index.FileName, "%s", text) }
 	location.Fetcher.CrossOrigin = true
-	p, err := location.Open(ctx)
+	c.location, err = location.Open(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer p.Close()
-	r.Name = p.Name
-	if p.Tip != nil {
-		r.Commit = p.Tip.Commit()
-	}
-	c := &checker{Options: o, Report: r, location: p, limits: p.Limits}
-	if err := c.run(ctx); err != nil {
-		return nil, err
-	}
-	r.OK = len(r.Faults) == 0
-	return r, nil
-}
-
-func (c *checker) run(ctx context.Context) error {
+	defer c.location.Close()
+	c.Name, c.limits = c.location.Name, c.location.Limits
 	if err := c.checkCommits(ctx); err != nil {
 		return err
 	}
@@ -104,76 +114,49 @@ func (c *checker) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ix, err := verify.ReadIndex(ctx, site, c.limits)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		damage := c.checkUndamaged(ctx)
-		c.fault(verify.IndexMissing, index.FileName, "%v", err)
-		return damage
-	case format.Reason(err) != "":
-		c.Faults = append(c.Faults, faultOf(index.FileName, err))
-		return nil
-	case err != nil:
-		return fmt.Errorf("reading %s: %w", index.FileName, err)
-	}
-	c.count(ix)
-	return c.checkEntries(ctx, site, ix)
-}
-
-func (c *checker) checkEntries(ctx context.Context, site verify.Site, ix *index.Index) error {
-	ledgerFaults, err := c.readLedgers(ctx, site, ix)
-	if err != nil {
+	if err := c.ReadIndex(ctx, site, c.limits); err != nil {
 		return err
 	}
-	chosen, entryFaults := c.choose()
-	entryFaults = append(entryFaults, c.checkSignatures(chosen)...)
-	if err := c.compareHistories(ctx, chosen); err != nil {
+	if c.Index != nil {
+		c.catalog = published.Catalog{Site: site, Index: c.Index, Ledger: ledger.New()}
+		return c.checkEntries(ctx)
+	}
+	if c.Faults[0].Reason == verify.IndexMissing {
+		return c.checkUndamaged(ctx)
+	}
+	return nil
+}
+
+func (c *checker) checkEntries(ctx context.Context) error {
+	if err := c.readLedgers(ctx); err != nil {
+		return err
+	}
+	c.choose()
+	c.checkSignatures()
+	if err := c.compareHistories(ctx); err != nil {
 		return err
 	}
 	// The history's digests alone have answered the question, and a large state would keep the operator waiting.
-	c.BodiesSkipped = c.hasWrongHistory() && !c.History.ReadBodies
-	if !c.BodiesSkipped {
-		if err := c.checkBodies(ctx); err != nil {
-			return err
-		}
-	}
-	c.Faults = append(c.Faults, slices.Concat(ledgerFaults, entryFaults)...)
-	if c.Database == nil || c.BodiesSkipped {
+	c.BodiesSkipped = slices.ContainsFunc(c.Histories, History.IsWrong) && !c.History.ReadBodies
+	if c.BodiesSkipped {
 		return nil
 	}
-	return c.compareWithDatabase(ctx, chosen)
-}
-
-func (c *checker) checkBodies(ctx context.Context) error {
-	o := verify.Options{
-		Limits:        c.limits,
-		Bundle:        c.Bundle,
-		StoredBundles: !c.location.IsServed(),
-		Index:         c.catalog.Index,
+	before := len(c.Faults)
+	o := verify.Options{Limits: c.limits, Bundle: c.Bundle, StoredBundles: !c.location.IsServed()}
+	err := c.CheckBodies(ctx, c.catalog.Site, o)
+	if err == nil && len(c.Faults) == before {
+		err = c.checkUndamaged(ctx)
 	}
-	report, err := verify.Publication(ctx, c.catalog.Site, o)
-	if err != nil {
+	if err != nil || c.Database == nil {
 		return err
 	}
-	c.Bundles = report.Bundles
-	for _, f := range report.Faults {
-		c.Faults = append(c.Faults, Fault{Fault: f})
-	}
-	for _, w := range report.Warnings {
-		c.Warnings = append(c.Warnings, Fault{Fault: w})
-	}
-	return c.checkUndamaged(ctx)
+	return c.compareWithDatabase(ctx)
 }
 
 // checkUndamaged finds what no index can show of itself: that it once had more. An audit finds that too.
 func (c *checker) checkUndamaged(ctx context.Context) error {
-	if c.location.Tip == nil || c.Preview != "" || c.History != nil || len(c.Faults) > 0 {
+	if c.location.Tip == nil || c.Preview != "" || c.History != nil {
 		return nil
 	}
-	err := c.location.Tip.CheckUndamaged(ctx)
-	if format.Reason(err) == "" {
-		return err
-	}
-	c.Faults = append(c.Faults, faultOf(index.FileName, err))
-	return nil
+	return c.Note(index.FileName, "", c.location.Tip.CheckUndamaged(ctx))
 }

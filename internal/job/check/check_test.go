@@ -23,11 +23,11 @@ import (
 // run returns the reasons of one location's faults, and after a slash those of its warnings.
 func run(t *testing.T, at published.Location, o check.Options) (string, *check.Report) {
 	t.Helper()
-	outcomes, err := check.Run(t.Context(), []published.Location{at}, o)
-	if err != nil || outcomes[0].Err != nil {
-		t.Fatal(err, outcomes)
+	reports, err := check.Run(t.Context(), []published.Location{at}, o)
+	if err != nil || reports[0].Err != nil {
+		t.Fatal(err, reports)
 	}
-	r := outcomes[0].Report
+	r := reports[0]
 	var reasons []string
 	for _, f := range r.Faults {
 		reasons = append(reasons, f.Reason)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/audit"
-	"github.com/efgit/efgit/produce"
+	"github.com/efgit/efgit/verify"
 )
 
 // A History is what the database says of all that was published for one generation and its stream.
@@ -21,10 +21,11 @@ type History struct {
 // IsWrong reports whether a snapshot or a seed differs from the database, and is not withdrawn.
 func (h History) IsWrong() bool { return h.Snapshots.Differ+h.Seeds.Differ > 0 }
 
-func (r *Report) hasWrongHistory() bool { return slices.ContainsFunc(r.Histories, History.IsWrong) }
-
 // checkCommits checks the branch's commits. What a later commit repaired is only a warning.
 func (c *checker) checkCommits(ctx context.Context) error {
+	if c.location.Tip != nil {
+		c.Commit = c.location.Tip.Commit()
+	}
 	if c.History == nil {
 		return nil
 	}
@@ -38,22 +39,22 @@ func (c *checker) checkCommits(ctx context.Context) error {
 	c.Commits = report.Commits
 	for _, found := range report.Findings {
 		if found.IsFault() {
-			c.Faults = append(c.Faults, faultOfCommit(*found))
+			c.Faults = append(c.Faults, faultOf(*found))
 		} else {
-			c.Warnings = append(c.Warnings, faultOfCommit(*found))
+			c.Warnings = append(c.Warnings, faultOf(*found))
 		}
 	}
 	return nil
 }
 
 // compareHistories takes each chosen generation that the database holds, the one published last first.
-func (c *checker) compareHistories(ctx context.Context, chosen []string) error {
+func (c *checker) compareHistories(ctx context.Context) error {
 	if c.History == nil || c.Database == nil || c.Preview != "" {
 		return nil
 	}
 	newestFirst := func(a, b string) int { return c.compareSaved(b, a) }
 	streamsDone := map[string]bool{}
-	for _, generation := range slices.SortedFunc(slices.Values(chosen), newestFirst) {
+	for _, generation := range slices.SortedFunc(slices.Values(c.chosen), newestFirst) {
 		witness, err := c.witness(ctx, generation)
 		if cannotAnswer(err) {
 			continue // comparing the entry says so
@@ -91,25 +92,13 @@ func (c *checker) addHistory(generation string, comparison *audit.Comparison) {
 		c.LastGood, c.FirstWrong = h.Snapshots.LastGood, h.Snapshots.FirstWrong
 	}
 	for _, mismatch := range comparison.Mismatches {
-		c.Faults = append(c.Faults, faultOfCommit(mismatch))
+		c.Faults = append(c.Faults, faultOf(mismatch))
 	}
 	for _, skipped := range comparison.NotCompared {
-		c.Warnings = append(c.Warnings, faultOfCommit(skipped))
+		c.Warnings = append(c.Warnings, faultOf(skipped))
 	}
 }
 
-// witness takes the published snapshot's declarations if no bundle is at hand.
-func (c *checker) witness(ctx context.Context, generation string) (*produce.StateWitness, error) {
-	of := c.asOf(generation)
-	witness, err := c.Database.Witness(ctx, of, c.limits)
-	if format.Reason(err) != produce.NoDeclarations {
-		return witness, err
-	}
-	state, err := c.openPublished(ctx, generation)
-	if err != nil {
-		return nil, err
-	}
-	defer state.Close()
-	of.Entities = state.Entities
-	return c.Database.Witness(ctx, of, c.limits)
+func faultOf(f audit.Finding) verify.Fault {
+	return verify.Fault{Reason: f.Reason, Path: f.Path, Message: f.Problem, Commit: f.Commit, RepairedBy: f.RepairedBy}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"time"
@@ -115,9 +114,7 @@ func (f *Finder) atLocation(ctx context.Context, location string) (Snapshot, err
 	info, err := os.Stat(location)
 	isFolder := err == nil && info.IsDir() || strings.HasSuffix(name, "/")
 	if !isFolder && !strings.HasSuffix(name, ".json") {
-		_, contentHash, _ := index.ParseName(name)
-		open := func(ctx context.Context) (io.ReadCloser, error) { return fetcher.Open(ctx, location) }
-		return Snapshot{Name: name, Body: verify.Body{Open: open, ContentHash: contentHash}}, nil
+		return Snapshot{Name: name, Body: fetcher.Body(location)}, nil
 	}
 	site, err := fetcher.Site(location, "")
 	if err != nil {

@@ -66,7 +66,7 @@ func (f *Finder) Show(ctx context.Context, name string, s Selection) (*View, err
 	}
 	v := &View{Name: found.Name, State: state}
 	if err := v.narrow(s); err != nil {
-		_ = v.Close()
+		v.Close()
 		return nil, err
 	}
 	return v, nil
@@ -116,7 +116,7 @@ func (v *View) findRows(id []string) error {
 	var inOtherCase []string
 	for _, d := range fitting {
 		for row := range v.Rows(d.Name) {
-			texts := textsOf(row[:len(id)])
+			texts := verify.IDOf(d, row)
 			if slices.Equal(texts, id) {
 				only := func(yield func([]snapshot.Value) bool) { yield(slices.Clone(row)) }
 				v.Tables = append(v.Tables, Table{d, 1, only})
@@ -138,14 +138,6 @@ func (v *View) findRows(id []string) error {
 		return refusal.Suggest("An id's case counts. There is a row with the id %s.", strings.Join(inOtherCase, ", "))
 	}
 	return refusal
-}
-
-func textsOf(values []snapshot.Value) []string {
-	texts := make([]string, len(values))
-	for i, v := range values {
-		texts[i] = v.Text()
-	}
-	return texts
 }
 
 func (v *View) wrongIDLength() error {

@@ -3,8 +3,10 @@ package verify
 import (
 	"context"
 	"errors"
+	"io"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/snapshot"
 	"github.com/efgit/efgit/internal/tool/bundle"
 )
@@ -18,6 +20,26 @@ const (
 	// NotAProcessor means that the bundle loads, and makes no processor.
 	NotAProcessor = "not-a-processor"
 )
+
+// readBundle checks the hash of a bundle's very bytes: a tab inflates none.
+func readBundle(ctx context.Context, body Body) ([]byte, error) {
+	file, err := body.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	code, err := io.ReadAll(io.LimitReader(file, bundle.MaxSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(code) > bundle.MaxSize {
+		return nil, format.Refuse(format.TooLarge, "the bundle is larger than %d MiB", bundle.MaxSize>>20)
+	}
+	if err := checkHash(identity.Processor(code), body.ContentHash); err != nil {
+		return nil, err
+	}
+	return code, nil
+}
 
 // Entities evaluates a bundle, in a sandbox, and returns what its processor declares.
 func Entities(ctx context.Context, code []byte) ([]snapshot.Declaration, error) {
