@@ -3,7 +3,6 @@ package gittree
 import (
 	"context"
 	"path"
-	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -30,7 +29,7 @@ func (c Commit) Diff(ctx context.Context, earlier Commit, dir string) ([]Differe
 			trees[i] = found.Hash
 		}
 	}
-	return c.repo.diff(ctx, nil, dir, trees[0], trees[1])
+	return c.diff(ctx, nil, dir, trees[0], trees[1])
 }
 
 // ChangedBlobs returns a file's blob in an earlier commit and in this one, or two zeros if they have the same.
@@ -67,14 +66,14 @@ func (c Commit) HasSame(ctx context.Context, other Commit, file string) (bool, e
 }
 
 // diff appends the files that differ between two trees. Links and submodules count as files.
-func (r *Repo) diff(
+func (c Commit) diff(
 	ctx context.Context, found []Difference, dir string, oldTree, newTree plumbing.Hash,
 ) ([]Difference, error) {
-	olds, err := r.tree(ctx, oldTree)
+	olds, err := c.entries(ctx, oldTree)
 	if err != nil {
 		return nil, err
 	}
-	news, err := r.tree(ctx, newTree)
+	news, err := c.entries(ctx, newTree)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +93,7 @@ func (r *Repo) diff(
 		case len(found) > maxFiles:
 			return nil, tooManyFiles()
 		case either.Mode == filemode.Dir:
-			found, err = r.diff(ctx, found, path.Join(dir, either.Name), before.Hash, after.Hash)
+			found, err = c.diff(ctx, found, path.Join(dir, either.Name), before.Hash, after.Hash)
 			if err != nil {
 				return nil, err
 			}
@@ -115,12 +114,5 @@ func compareHeads(a, b []object.TreeEntry) int {
 	case a[0] == b[0]:
 		return 0
 	}
-	return strings.Compare(sortName(a[0]), sortName(b[0]))
-}
-
-func sortName(e object.TreeEntry) string {
-	if e.Mode == filemode.Dir {
-		return e.Name + "/"
-	}
-	return e.Name
+	return inGitsOrder(a[0], b[0])
 }

@@ -3,7 +3,6 @@ package gittree
 import (
 	"context"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -66,7 +65,7 @@ func (c Commit) FilesNoting(ctx context.Context, dir string, leftOut func(path s
 		}
 		var next []File
 		for _, folder := range level {
-			children, err := c.repo.tree(ctx, folder.Blob)
+			children, err := c.entries(ctx, folder.Blob)
 			if err != nil {
 				return nil, err
 			}
@@ -94,42 +93,26 @@ func (c Commit) FilesNoting(ctx context.Context, dir string, leftOut func(path s
 // Prefetch brings the files at the given paths of each commit, with one fetch for
 // each level of folders instead of one for each object.
 func (r *Repo) Prefetch(ctx context.Context, commits []Commit, files []string) error {
-	var paths [][]string
-	for _, file := range files {
-		paths = append(paths, strings.Split(file, "/"))
-	}
-	for depth := 0; len(paths) > 0; depth++ {
-		ids, err := objectsAtDepth(ctx, commits, paths, depth)
-		if err != nil {
-			return err
+	for depth, deeper := 0, true; deeper; depth++ {
+		deeper = false
+		var ids []plumbing.Hash
+		for _, file := range files {
+			parts := strings.Split(file, "/")
+			isEnd := depth >= len(parts)
+			deeper = deeper || !isEnd
+			for _, commit := range commits {
+				found, err := commit.lookup(ctx, path.Join(parts[:min(depth, len(parts))]...))
+				if err != nil {
+					return err
+				}
+				if isEnd && isFile(found) || !isEnd && found.Mode == filemode.Dir {
+					ids = append(ids, found.Hash)
+				}
+			}
 		}
 		if err := r.FetchObjects(ctx, ids); err != nil {
 			return err
 		}
-		paths = slices.DeleteFunc(paths, func(parts []string) bool { return len(parts) == depth })
 	}
 	return nil
-}
-
-// objectsAtDepth returns what each commit has at the first depth parts of each path: a folder, or at its end the file.
-func objectsAtDepth(ctx context.Context, commits []Commit, paths [][]string, depth int) ([]plumbing.Hash, error) {
-	var ids []plumbing.Hash
-	listed := map[plumbing.Hash]bool{}
-	for _, parts := range paths {
-		for _, commit := range commits {
-			found, err := commit.lookup(ctx, path.Join(parts[:depth]...))
-			if err != nil {
-				return nil, err
-			}
-			wanted := found.Mode == filemode.Dir
-			if depth == len(parts) {
-				wanted = isFile(found)
-			}
-			if wanted && !found.Hash.IsZero() && !listed[found.Hash] {
-				listed[found.Hash] = true
-				ids = append(ids, found.Hash)
-			}
-		}
-	}
-	return ids, nil
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -27,6 +28,7 @@ type Commit struct {
 	ID   plumbing.Hash
 	tree plumbing.Hash
 	repo *Repo
+	made map[plumbing.Hash][]object.TreeEntry // of a Pack: each of its objects, with a tree's entries
 }
 
 // At reads a commit. The id may be zero.
@@ -42,7 +44,7 @@ func (r *Repo) At(ctx context.Context, id plumbing.Hash) (Commit, error) {
 }
 
 // Of returns the files of a commit that has been read.
-func (r *Repo) Of(c *object.Commit) Commit { return Commit{c.Hash, c.TreeHash, r} }
+func (r *Repo) Of(c *object.Commit) Commit { return Commit{ID: c.Hash, tree: c.TreeHash, repo: r} }
 
 // Empty returns what precedes a first commit.
 func (r *Repo) Empty() Commit { return Commit{repo: r} }
@@ -103,19 +105,59 @@ func (c Commit) children(ctx context.Context, dir string) ([]object.TreeEntry, e
 	if err != nil || found.Mode != filemode.Dir {
 		return nil, err
 	}
-	return c.repo.tree(ctx, found.Hash)
+	return c.entries(ctx, found.Hash)
 }
 
-// tree returns a tree's entries in git's order, which the caller must not change. The zero id is the empty tree.
-func (r *Repo) tree(ctx context.Context, id plumbing.Hash) ([]object.TreeEntry, error) {
-	if id.IsZero() {
-		return nil, nil
+// entries returns those of a tree in git's order, which the caller must not change. The zero id is the empty tree.
+func (c Commit) entries(ctx context.Context, id plumbing.Hash) ([]object.TreeEntry, error) {
+	if entries, ok := c.made[id]; ok || id.IsZero() {
+		return entries, nil
 	}
-	return r.trees.Get(id, func() ([]object.TreeEntry, int, error) {
-		children, err := r.Tree(ctx, id)
-		// Git sorts them, but a host need not check that another writer did.
-		byName := func(a, b object.TreeEntry) int { return strings.Compare(sortName(a), sortName(b)) }
-		slices.SortStableFunc(children, byName)
-		return children, len(children), err
+	return c.repo.trees.Get(id, func() ([]object.TreeEntry, int, error) {
+		entries, err := c.repo.Tree(ctx, id)
+		slices.SortStableFunc(entries, inGitsOrder) // a host need not check that another writer sorted them
+		return entries, len(entries), err
 	})
+}
+
+func inGitsOrder(a, b object.TreeEntry) int { return strings.Compare(sortName(a), sortName(b)) }
+
+func sortName(e object.TreeEntry) string {
+	if e.Mode == filemode.Dir {
+		return e.Name + "/"
+	}
+	return e.Name
+}
+
+// A Cache holds the objects that were decoded last. A walk through history reads
+// each of them a few times in a row, and must not hold on to them all.
+type Cache[V any] struct {
+	mu     sync.Mutex
+	values map[plumbing.Hash]V
+	weight int
+}
+
+// CacheWeight is how many entries of trees or indexes a cache holds: about 10 MB.
+const CacheWeight = 50_000
+
+// Get returns the value for id, from load if need be, which also gives its weight.
+func (c *Cache[V]) Get(id plumbing.Hash, load func() (V, int, error)) (V, error) {
+	c.mu.Lock()
+	value, ok := c.values[id]
+	c.mu.Unlock()
+	if ok {
+		return value, nil
+	}
+	value, weight, err := load()
+	if err != nil {
+		return value, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.values == nil || c.weight > CacheWeight {
+		c.values, c.weight = map[plumbing.Hash]V{}, 0
+	}
+	c.values[id] = value
+	c.weight += weight + 1
+	return value, nil
 }

@@ -29,18 +29,19 @@ type Pack struct {
 	Head    plumbing.Hash // the last commit
 	Objects []gitwire.Object
 
-	repo      *Repo
-	tree      plumbing.Hash                        // after the edits so far
-	known     map[plumbing.Hash][]object.TreeEntry // every object of the pack, with a tree's entries
+	files     Commit // after the edits so far
 	committer *gitwire.Committer
 }
 
 // NewPack starts a push that builds on the commit.
-func (c Commit) NewPack() *Pack { return &Pack{Head: c.ID, repo: c.repo, tree: c.tree} }
+func (c Commit) NewPack() *Pack {
+	c.made = map[plumbing.Hash][]object.TreeEntry{}
+	return &Pack{Head: c.ID, files: c}
+}
 
 // Edit changes the files of the next commit.
 func (p *Pack) Edit(ctx context.Context, edits []Edit) (err error) {
-	p.tree, err = p.edit(ctx, "", p.tree, edits)
+	p.files.tree, err = p.edit(ctx, "", p.files.tree, edits)
 	return err
 }
 
@@ -58,7 +59,7 @@ func (p *Pack) Commit(ctx context.Context, parents []plumbing.Hash, message stri
 	if err != nil {
 		return err
 	}
-	made, err := committer.Commit(ctx, p.tree, parents, message, when)
+	made, err := committer.Commit(ctx, p.files.tree, parents, message, when)
 	if err != nil {
 		return err
 	}
@@ -66,51 +67,30 @@ func (p *Pack) Commit(ctx context.Context, parents []plumbing.Hash, message stri
 	return nil
 }
 
-func (p *Pack) add(o gitwire.Object, children []object.TreeEntry) plumbing.Hash {
-	if p.known == nil {
-		p.known = map[plumbing.Hash][]object.TreeEntry{}
-	}
-	if _, ok := p.known[o.ID]; !ok {
-		p.known[o.ID] = children
+// add takes each object once, since a strict server refuses a pack with repeats.
+func (p *Pack) add(o gitwire.Object, entries []object.TreeEntry) plumbing.Hash {
+	if _, ok := p.files.made[o.ID]; !ok {
+		p.files.made[o.ID] = entries
 		p.Objects = append(p.Objects, o)
 	}
 	return o.ID
 }
 
-func (p *Pack) children(ctx context.Context, tree plumbing.Hash) (map[string]object.TreeEntry, error) {
-	list, ok := p.known[tree]
-	var err error
-	if !ok {
-		list, err = p.repo.tree(ctx, tree)
-	}
-	byName := make(map[string]object.TreeEntry, len(list))
-	for _, e := range list {
-		byName[e.Name] = e
-	}
-	return byName, err
-}
-
 // Find returns the blob at a path of the newest tree; zero if there is none.
 func (p *Pack) Find(ctx context.Context, file string) (plumbing.Hash, error) {
-	found := object.TreeEntry{Mode: filemode.Dir, Hash: p.tree}
-	for name := range strings.SplitSeq(file, "/") {
-		if found.Mode != filemode.Dir {
-			return plumbing.ZeroHash, nil
-		}
-		children, err := p.children(ctx, found.Hash)
-		if err != nil {
-			return plumbing.ZeroHash, err
-		}
-		found = children[name]
-	}
-	return found.Hash, nil
+	found, err := p.files.lookup(ctx, file)
+	return found.Hash, err
 }
 
 // edit returns the tree of dir after edits that are all below it; zero if a folder is left empty.
 func (p *Pack) edit(ctx context.Context, dir string, tree plumbing.Hash, edits []Edit) (plumbing.Hash, error) {
-	children, err := p.children(ctx, tree)
+	entries, err := p.files.entries(ctx, tree)
 	if err != nil {
 		return tree, err
+	}
+	children := make(map[string]object.TreeEntry, len(entries))
+	for _, e := range entries {
+		children[e.Name] = e
 	}
 	deeper := map[string][]Edit{}
 	for _, e := range edits {
@@ -147,8 +127,8 @@ func (p *Pack) edit(ctx context.Context, dir string, tree plumbing.Hash, edits [
 	if len(children) == 0 && dir != "" {
 		return plumbing.ZeroHash, nil
 	}
-	list := slices.Collect(maps.Values(children))
-	return p.add(gitwire.NewTree(list), list), nil
+	entries = slices.SortedFunc(maps.Values(children), inGitsOrder)
+	return p.add(gitwire.NewTree(entries), entries), nil
 }
 
 // PathTaken means that another tool's file, folder or link is where efgit would write. Use another --prefix.

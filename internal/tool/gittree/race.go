@@ -59,14 +59,7 @@ func pauseAfter(lost int, took, left time.Duration) time.Duration {
 }
 
 // Sleep waits, unless ctx ends first.
-func Sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-time.After(pause):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
+func Sleep(ctx context.Context, pause time.Duration) error { return gitwire.Sleep(ctx, pause) }
 
 type contended struct {
 	branch string

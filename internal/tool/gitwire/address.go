@@ -3,7 +3,10 @@ package gitwire
 import (
 	"cmp"
 	"context"
+	"net"
 	"net/url"
+	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -25,45 +28,50 @@ func IsPath(address string) bool {
 	return !hasColon || strings.Contains(before, "/") || filepath.VolumeName(address) != ""
 }
 
-// open reads every form of address in git's manual. An address may hold a
-// password, so no message quotes one that is not understood.
+// splitAddress reads every form of address in git's manual but a path. The scheme of
+// TRANSPORT::ADDRESS keeps its colons, and that of an address that is not understood is "".
+func splitAddress(address string) (scheme, authority, file string) {
+	if helper := helperAddress.FindString(address); helper != "" {
+		return helper, "", ""
+	}
+	if parts := schemeAddress.FindStringSubmatch(address); parts != nil {
+		scheme = strings.ToLower(parts[1])
+		if scheme == "git+ssh" || scheme == "ssh+git" {
+			scheme = "ssh"
+		}
+		return scheme, unescape(parts[2]), unescape(parts[3])
+	}
+	if parts := scpAddress.FindStringSubmatch(address); parts != nil {
+		return "ssh", parts[1], parts[2]
+	}
+	return "", "", ""
+}
+
+// open opens any address. It may hold a password, so no message quotes one that is not understood.
 func (env environment) open(ctx context.Context, address string) (store, error) {
 	if IsPath(address) {
 		return env.openPath(ctx, expandHome(address))
 	}
-	if parts := helperAddress.FindStringSubmatch(address); parts != nil {
-		return env.openHelper(ctx, parts[1], address)
-	}
-	parts := schemeAddress.FindStringSubmatch(address)
-	if parts == nil {
-		scp := scpAddress.FindStringSubmatch(address)
-		if scp == nil {
-			return nil, invalidURL()
-		}
-		return env.remote(env.newSSH(env.parseServer(scp[1], scp[2])))
-	}
-	scheme, authority, file := strings.ToLower(parts[1]), unescape(parts[2]), unescape(parts[3])
+	scheme, authority, file := splitAddress(address)
 	switch scheme {
+	case "":
+		return nil, invalidURL()
 	case "http", "https":
-		u, ok := parseHTTP(address)
-		if !ok {
-			return nil, invalidURL()
-		}
-		return env.remote(env.newHTTP(ctx, u))
-	case "ssh", "git+ssh", "ssh+git":
-		return env.remote(env.newSSH(env.parseServer(authority, file)))
+		return env.openHTTP(ctx, address)
+	case "ssh":
+		return env.openSSH(parseServer(authority, file))
 	case "git":
-		if env.hasGitProxy() {
+		if cmp.Or(os.Getenv("GIT_PROXY_COMMAND"), env.config.get("core.gitproxy")) != "" {
 			return env.openRelay(ctx, address)
 		}
-		return env.remote(env.newDaemon(env.parseServer(authority, file)))
+		return env.openDaemon(parseServer(authority, file))
 	case "file":
 		if onDrive := strings.TrimPrefix(authority+file, "/"); filepath.VolumeName(onDrive) != "" {
 			file = onDrive
 		}
 		return env.openPath(ctx, file)
 	}
-	return env.openHelper(ctx, parts[1], address)
+	return env.openHelper(ctx, address)
 }
 
 // parseHTTP reads an HTTP(S) address. Unlike net/url, git takes a password whose signs are not percent-encoded.
@@ -115,4 +123,46 @@ func httpOrigin(address string) string {
 		return origin(u)
 	}
 	return ""
+}
+
+// A server is the address of a repository on a host. Neither SSH nor git's own protocol sends the password.
+type server struct{ user, password, host, port, path string }
+
+// parseServer reads [USER@]HOST[:PORT], where brackets may enclose the host or all of it.
+func parseServer(authority, file string) server {
+	s := server{path: file}
+	if strings.HasPrefix(file, "/~") {
+		s.path = file[1:]
+	}
+	authority, s.port, _ = strings.Cut(authority, "]:")
+	authority = strings.NewReplacer("[", "", "]", "").Replace(authority)
+	at := strings.LastIndexByte(authority, '@')
+	s.host = authority[at+1:]
+	if strings.Count(s.host, ":") == 1 {
+		s.host, s.port, _ = strings.Cut(s.host, ":")
+	}
+	s.user, s.password, _ = strings.Cut(authority[:max(at, 0)], ":")
+	return s
+}
+
+func (s server) hostAndPort() string {
+	return strings.TrimSuffix(net.JoinHostPort(s.host, s.port), ":")
+}
+
+// key is equal for the spellings of one repository, whatever their user and scheme.
+func (s server) key() string {
+	switch s.port {
+	case "22", "80", "443", daemonPort:
+		s.port = ""
+	}
+	file := strings.TrimSuffix(path.Clean("/"+s.path), ".git")
+	return strings.ToLower(s.host) + ":" + s.port + path.Clean(file)
+}
+
+// webOrigin returns the origin of an HTTP(S) address, or the HTTPS origin of an SSH address's host, or "".
+func webOrigin(address string) string {
+	if scheme, authority, _ := splitAddress(address); scheme == "ssh" && authority != "" && !IsPath(address) {
+		return origin(&url.URL{Scheme: "https", Host: parseServer(authority, "").host})
+	}
+	return httpOrigin(address)
 }

@@ -27,38 +27,34 @@ func (r *Repo) CopyTo(ctx context.Context, other *Repo, tip plumbing.Hash, ref s
 }
 
 func copyHistory(ctx context.Context, source, target store, tip plumbing.Hash, ref string) error {
-	copied, err := target.ref(ctx, ref)
+	copied, err := readRef(ctx, target, ref)
 	if err != nil || copied == tip {
 		return err
 	}
-	if err := source.prefetch(ctx, []plumbing.Hash{tip}, scope{reach: plumbing.BlobObject}); err != nil {
+	if err := prefetch(ctx, source, fetch{wants: []plumbing.Hash{tip}, reach: plumbing.BlobObject}); err != nil {
 		return err
 	}
-	line, err := firstParents(ctx, source, tip)
+	line, err := lineTo(ctx, source, tip, copied)
 	if err != nil {
 		return err
 	}
-	w := &walker{source: source, seen: map[plumbing.Hash]bool{}}
-	if !copied.IsZero() {
-		done := slices.Index(line, copied)
-		if done < 0 {
-			return fail(reasonDiverged, "%s of %s holds another history", ref, target).
-				suggest("Copy to a branch that does not exist yet.")
-		}
-		if err := w.walk(ctx, copied); err != nil {
-			return err
-		}
-		line, w.found, w.bytes = line[:done], nil, 0
+	if !slices.Contains(line, copied) {
+		return fail(reasonDiverged, "%s of %s holds another history", ref, target).
+			suggest("Copy to a branch that does not exist yet.")
 	}
+	w := &walker{source: source, seen: map[plumbing.Hash]bool{plumbing.ZeroHash: true}}
 	for _, commit := range slices.Backward(line) {
-		if err := w.walk(ctx, commit); err != nil {
+		if err := w.walk(ctx, commit, plumbing.CommitObject); err != nil {
 			return err
 		}
-		if w.bytes >= copyBatch || commit == tip {
+		if commit != copied && (w.bytes >= copyBatch || commit == tip) {
 			if err := target.push(ctx, Update{Ref: ref, Old: copied, New: commit}, w.found); err != nil {
 				return err
 			}
-			copied, w.found, w.bytes = commit, nil, 0
+			copied = commit
+		}
+		if commit == copied { // the target has all that was found
+			w.found, w.bytes = nil, 0
 		}
 	}
 	return nil
@@ -72,66 +68,53 @@ type walker struct {
 	bytes  int64
 }
 
-func (w *walker) walk(ctx context.Context, commit plumbing.Hash) error {
-	var pending []Object
-	visit := func(id plumbing.Hash, kind plumbing.ObjectType) {
-		if !w.seen[id] {
-			w.seen[id] = true
-			pending = append(pending, Object{ID: id, Type: kind})
-		}
-	}
-	visit(commit, plumbing.CommitObject)
-	for len(pending) > 0 {
-		o := pending[len(pending)-1]
-		pending = pending[:len(pending)-1]
-		if err := w.add(ctx, o); err != nil {
-			return err
-		}
-		if err := w.links(ctx, o, visit); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *walker) add(ctx context.Context, o Object) error {
-	if o.ID == emptyTree {
-		w.found = append(w.found, NewTree(nil))
+func (w *walker) walk(ctx context.Context, id plumbing.Hash, kind plumbing.ObjectType) error {
+	if w.seen[id] {
 		return nil
 	}
-	content, err := openObject(ctx, w.source, o.ID, o.Type)
+	w.seen[id] = true
+	content, err := openObject(ctx, w.source, id, kind, 0)
 	if err != nil {
 		return err
 	}
-	o.Size = content.Size
-	o.Open = func() (io.ReadCloser, error) { return openObject(ctx, w.source, o.ID, o.Type) }
-	w.found, w.bytes = append(w.found, o), w.bytes+o.Size
-	return content.Close()
-}
+	content.Close()
+	open := func() (io.ReadCloser, error) { return openObject(ctx, w.source, id, kind, 0) }
+	w.found = append(w.found, Object{ID: id, Type: kind, Size: content.Size, Open: open})
+	w.bytes += content.Size
 
-func (w *walker) links(ctx context.Context, o Object, visit func(plumbing.Hash, plumbing.ObjectType)) error {
-	switch o.Type {
+	switch kind {
 	case plumbing.CommitObject:
-		commit, err := readCommit(ctx, w.source, o.ID)
-		if err != nil {
-			return err
-		}
-		for _, parent := range commit.ParentHashes {
-			visit(parent, plumbing.CommitObject)
-		}
-		visit(commit.TreeHash, plumbing.TreeObject)
+		return w.walkCommit(ctx, id)
 	case plumbing.TreeObject:
-		entries, err := readTree(ctx, w.source, o.ID)
-		if err != nil {
-			return err
-		}
-		for _, entry := range entries {
-			if entry.Mode == filemode.Dir {
-				visit(entry.Hash, plumbing.TreeObject)
-			} else if entry.Mode != filemode.Submodule {
-				visit(entry.Hash, plumbing.BlobObject)
-			}
-		}
+		return w.walkTree(ctx, id)
 	}
 	return nil
+}
+
+func (w *walker) walkCommit(ctx context.Context, id plumbing.Hash) error {
+	commit, err := readCommit(ctx, w.source, id, 0)
+	if err != nil {
+		return err
+	}
+	for _, parent := range commit.ParentHashes {
+		if err := w.walk(ctx, parent, plumbing.CommitObject); err != nil {
+			return err
+		}
+	}
+	return w.walk(ctx, commit.TreeHash, plumbing.TreeObject)
+}
+
+func (w *walker) walkTree(ctx context.Context, id plumbing.Hash) error {
+	entries, err := readTree(ctx, w.source, id)
+	for _, entry := range entries {
+		if entry.Mode == filemode.Dir {
+			err = w.walk(ctx, entry.Hash, plumbing.TreeObject)
+		} else if entry.Mode != filemode.Submodule {
+			err = w.walk(ctx, entry.Hash, plumbing.BlobObject)
+		}
+		if err != nil {
+			break
+		}
+	}
+	return err
 }

@@ -71,9 +71,8 @@ type failure struct {
 	cause  error
 	fix    string
 
-	reported bool          // the host read a push, and said no
-	passing  bool          // another try may succeed
-	wait     time.Duration // before that try, if the host named a time
+	passing bool          // another try may succeed
+	wait    time.Duration // before that try, if the host named a time
 }
 
 func fail(reason, problem string, args ...any) *failure {

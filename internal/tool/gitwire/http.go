@@ -17,13 +17,10 @@ type httpTransport struct {
 	env   environment
 	given *url.URL // with its userinfo
 
-	mu       sync.Mutex // one request at a time, since each may change what follows
-	endpoint *endpoint  // where the last redirect led
-	fetches  *advertisement
-}
+	mu      sync.Mutex // one request at a time, since each may change what follows
+	fetches *advertisement
 
-// An endpoint is a repository's URL, with the settings and the one credential that belong to it.
-type endpoint struct {
+	// Where the last redirect led, and the settings and the one credential that belong there.
 	url        *url.URL // with no userinfo
 	client     *http.Transport
 	settings   gitConfig
@@ -31,33 +28,36 @@ type endpoint struct {
 	credential credential
 }
 
-func (env environment) newHTTP(ctx context.Context, u *url.URL) (transport, error) {
+func (env environment) openHTTP(ctx context.Context, address string) (store, error) {
+	u, ok := parseHTTP(address)
+	if !ok {
+		return nil, invalidURL()
+	}
 	env.hideUserinfo(u)
 	t := &httpTransport{env: env, given: u}
-	return t, t.moveTo(ctx, u)
+	if err := t.moveTo(ctx, withoutUser(u)); err != nil {
+		return nil, err
+	}
+	return env.newRemote(server{host: u.Hostname(), port: u.Port(), path: u.Path}, t)
 }
 
 func (t *httpTransport) moveTo(ctx context.Context, u *url.URL) error {
-	bare := withoutUser(u)
 	var user *url.Userinfo
-	if sameOwner(origin(t.given), bare) {
+	if sameOwner(origin(t.given), u) {
 		user = t.given.User
 	}
-	settings := t.env.config.forURLs(user.Username(), bare)
-	client, err := t.env.httpClient(ctx, bare, settings)
+	settings := t.env.config.forURLs(user.Username(), u)
+	client, err := t.env.httpClient(ctx, u, settings)
 	if err != nil {
 		return err
 	}
-	header := t.env.headers(ctx, bare, settings)
-	credential := t.env.chooseCredential(bare, user, header.Get("Authorization"))
-	header.Del("Authorization")
-	if credential.header == "" && cmp.Or(settings.get("proactiveauth"), "none") != "none" {
-		credential.advance(ctx, nil)
+	t.url, t.client, t.settings = u, client, settings
+	t.header = t.env.headers(ctx, u, settings)
+	t.credential = t.env.chooseCredential(u, user, t.header.Get("Authorization"))
+	t.header.Del("Authorization")
+	if t.credential.header == "" && cmp.Or(settings.get("proactiveauth"), "none") != "none" {
+		t.credential.advance(ctx, nil)
 	}
-	if t.endpoint != nil {
-		t.endpoint.client.CloseIdleConnections()
-	}
-	t.endpoint = &endpoint{bare, client, settings, header, credential}
 	return nil
 }
 
@@ -69,12 +69,8 @@ func withoutUser(u *url.URL) *url.URL {
 
 func (t *httpTransport) String() string { return withoutUser(t.given).String() }
 
-func (t *httpTransport) key() string {
-	return serverKey(t.given.Hostname(), t.given.Port(), t.given.Path)
-}
-
 func (t *httpTransport) Close() error {
-	t.endpoint.client.CloseIdleConnections()
+	t.client.CloseIdleConnections()
 	return nil
 }
 
@@ -119,52 +115,35 @@ func (t *httpTransport) post(ctx context.Context, x exchange, body requestBody) 
 }
 
 // call asks for a service's advertisement or, given a body, posts to it.
-func (t *httpTransport) call(ctx context.Context, service string, body *io.SectionReader, read replyReader) error {
+func (t *httpTransport) call(ctx context.Context, service string, body *io.SectionReader, read func(*packets) error) error {
 	const mostHops = 15
-	ctx, dog, stop := watch(ctx, stallTime(t.endpoint.settings.get("lowspeedtime")))
-	defer stop()
+	ctx, dog := watch(ctx, stallTime(t.settings.get("lowspeedtime")))
+	defer dog.stop()
 	for range mostHops {
-		response, err := t.endpoint.send(ctx, service, body, dog)
+		response, err := t.send(ctx, service, body, dog)
 		if err != nil {
 			return explainNetwork(ctx, t, err)
 		}
-		if speaksGit(response) {
-			t.endpoint.credential.tellHelper(ctx, "approve")
-			return readReply(t, response, dog, read)
+		status, isGit := response.StatusCode, strings.HasPrefix(response.Header.Get("Content-Type"), "application/x-git-")
+		answered := status == http.StatusOK && isGit
+		switch {
+		case answered:
+			t.credential.tellHelper(ctx, "approve")
+			err = read(newPackets(t, io.TeeReader(response.Body, dog)))
+			if err == nil {
+				_, _ = io.CopyN(io.Discard, response.Body, 1) // reaching the end keeps the connection
+			}
+		case status/100 == 3:
+			err = t.follow(ctx, response)
+		case status != http.StatusUnauthorized || !t.credential.advance(ctx, response.Header.Values("WWW-Authenticate")):
+			err = t.explainStatus(service, response)
 		}
-		err = t.prepareAnotherTry(ctx, service, response)
 		response.Body.Close()
-		if err != nil {
+		if answered || err != nil {
 			return err
 		}
 	}
 	return fail(reasonRedirect, "%s redirects more than %d times", t, mostHops).suggest(giveFinalURL)
-}
-
-func speaksGit(response *http.Response) bool {
-	isGit := strings.HasPrefix(response.Header.Get("Content-Type"), "application/x-git-")
-	return response.StatusCode == http.StatusOK && isGit
-}
-
-func readReply(from *httpTransport, response *http.Response, dog *watchdog, read replyReader) error {
-	defer response.Body.Close()
-	if err := read(newPackets(from, dog.reader(response.Body))); err != nil {
-		return err
-	}
-	_, _ = io.CopyN(io.Discard, response.Body, 1) // reaching the end keeps the connection
-	return nil
-}
-
-// prepareAnotherTry follows a redirect or finds another login. Any other response is a failure.
-func (t *httpTransport) prepareAnotherTry(ctx context.Context, service string, response *http.Response) error {
-	if response.StatusCode/100 == 3 {
-		return t.follow(ctx, response)
-	}
-	challenges := response.Header.Values("WWW-Authenticate")
-	if response.StatusCode == http.StatusUnauthorized && t.endpoint.credential.advance(ctx, challenges) {
-		return nil
-	}
-	return t.explainStatus(service, response)
 }
 
 const giveFinalURL = "Give the repository's final URL."
@@ -176,38 +155,39 @@ func (t *httpTransport) follow(ctx context.Context, response *http.Response) err
 		return fail(reasonRedirect, "%s answered %s with no valid location", t, response.Status).suggest(giveFinalURL)
 	}
 	t.env.hideUserinfo(target)
-	asked := strings.TrimPrefix(response.Request.URL.Path, strings.TrimSuffix(t.endpoint.url.Path, "/"))
+	asked := strings.TrimPrefix(response.Request.URL.Path, strings.TrimSuffix(t.url.Path, "/"))
 	base, isRepository := strings.CutSuffix(target.Path, asked)
 	moved := &url.URL{Scheme: target.Scheme, Host: target.Host, Path: base}
-	follows := cmp.Or(t.endpoint.settings.get("followredirects"), "initial")
+	follows := cmp.Or(t.settings.get("followredirects"), "initial")
 	switch {
 	case !isRepository:
 		return fail(reasonRedirect, "%s redirects to %s, which is no repository and may be a login page", t, moved).
 			suggest("Check the address, and give a token in EFGIT_TOKEN.")
-	case moved.Scheme != "https" && moved.Scheme != t.endpoint.url.Scheme:
+	case moved.Scheme != "https" && moved.Scheme != t.url.Scheme:
 		return fail(reasonRedirect, "%s redirects to %s, which is not secure", t, moved).suggest(giveFinalURL)
 	case follows != "initial" && !isTrue(follows):
 		return fail(reasonRedirect, "%s redirects to %s, and http.followRedirects is false", t, moved).
 			suggest(giveFinalURL)
 	}
+	t.client.CloseIdleConnections()
 	return t.moveTo(ctx, moved)
 }
 
-func (e *endpoint) send(
-	ctx context.Context, service string, body *io.SectionReader, dog *watchdog,
+func (t *httpTransport) send(
+	ctx context.Context, service string, body *io.SectionReader, dog watchdog,
 ) (*http.Response, error) {
 	method, path := http.MethodGet, "/info/refs?service="+service
 	var content io.Reader
 	if body != nil {
 		method, path = http.MethodPost, "/"+service
-		content = dog.reader(io.NewSectionReader(body, 0, body.Size()))
+		content = io.TeeReader(io.NewSectionReader(body, 0, body.Size()), dog)
 	}
-	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(e.url.String(), "/")+path, content)
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(t.url.String(), "/")+path, content)
 	if err != nil {
 		return nil, err
 	}
-	request.Header = e.header.Clone()
-	request.Host = e.header.Get("Host") // net/http takes it from nowhere else
+	request.Header = t.header.Clone()
+	request.Host = t.header.Get("Host") // net/http takes it from nowhere else
 	if service == uploadPack {
 		request.Header.Set("Git-Protocol", "version=2")
 	}
@@ -216,9 +196,9 @@ func (e *endpoint) send(
 		request.Header.Set("Content-Type", "application/x-"+service+"-request")
 		request.Header.Set("Accept", "application/x-"+service+"-result")
 	}
-	if e.credential.header != "" {
-		request.Header.Set("Authorization", e.credential.header)
+	if t.credential.header != "" {
+		request.Header.Set("Authorization", t.credential.header)
 	}
 	// An http.Client would follow redirects with its own idea of who may see a credential.
-	return e.client.RoundTrip(request)
+	return t.client.RoundTrip(request)
 }

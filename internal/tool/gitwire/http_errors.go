@@ -48,8 +48,10 @@ func explainNetwork(ctx context.Context, where fmt.Stringer, err error) error {
 func (t *httpTransport) explainStatus(service string, response *http.Response) error {
 	code, words := response.StatusCode, statusWords(response)
 	wait, asksToWait := RetryAfter(response.Header)
-	sent := t.endpoint.credential.describe()
+	sent := t.credential.describe()
 	challenges := strings.Join(response.Header.Values("WWW-Authenticate"), ", ")
+	lacksScheme := says(challenges, "Digest", "NTLM", "Negotiate") && !says(challenges, "Basic", "Bearer")
+	lasting := code == http.StatusNotImplemented || code == http.StatusInsufficientStorage
 	var f *failure
 	switch {
 	case code == http.StatusOK:
@@ -59,25 +61,26 @@ func (t *httpTransport) explainStatus(service string, response *http.Response) e
 		f = fail(reasonRateLimited, "%s asks for a pause: %s", t, words).
 			suggest("Publish less often, or raise --retry-for.").
 			mayPass()
-	case code == http.StatusUnauthorized && lacksOurSchemes(challenges):
+	case code == http.StatusUnauthorized && lacksScheme:
 		f = fail(reasonCredentials, "%s wants a kind of login that efgit lacks: %s", t, oneLine(challenges)).
 			suggest(leaveToGit)
 	case code == http.StatusUnauthorized:
-		f = fail(reasonCredentials, "%s wants a valid credential, and was sent %s: %s", t.endpoint.url, sent, words).
+		f = fail(reasonCredentials, "%s wants a valid credential, and was sent %s: %s", t.url, sent, words).
 			suggest("Put a token with %s access in EFGIT_TOKEN (for the first --repo), "+
 				"or use SSH, ~/.netrc or git's credential helper.", accessFor(service))
 	case code == http.StatusForbidden:
-		f = fail(reasonForbidden, "%s refused access, and was sent %s: %s", t.endpoint.url, sent, words).
+		f = fail(reasonForbidden, "%s refused access, and was sent %s: %s", t.url, sent, words).
 			suggest(`Give that credential %s access. In GitHub Actions set "permissions: contents: %[1]s"; `+
 				"GITHUB_TOKEN reaches only its own repository.", accessFor(service))
 	case code == http.StatusNotFound, code == http.StatusGone:
 		f = noRepository(t, words+" (it was sent "+sent+")")
 	case code == http.StatusProxyAuthRequired:
 		f = proxyRefused(response)
-	case isPassingStatus(code):
+	case code == http.StatusRequestTimeout, code >= http.StatusInternalServerError && !lasting:
 		f = hostFault(t, words)
 	case service == uploadPack:
-		f = readRefused(t, words)
+		f = fail(reasonReadRefused, "%s refused to be read: %s", t, words).
+			suggest("Check that this works: git ls-remote %s", t)
 	default:
 		f = refused(t, "declined", words)
 	}
@@ -85,31 +88,14 @@ func (t *httpTransport) explainStatus(service string, response *http.Response) e
 	return f
 }
 
-var (
-	ourSchemes   = anyOf(`\bBasic\b`, `\bBearer\b`)
-	curlsSchemes = anyOf(`\bDigest\b`, `\bNTLM\b`, `\bNegotiate\b`)
-)
-
-func lacksOurSchemes(challenges string) bool {
-	return curlsSchemes.MatchString(challenges) && !ourSchemes.MatchString(challenges)
-}
-
-func isPassingStatus(code int) bool {
-	lasting := code == http.StatusNotImplemented || code == http.StatusInsufficientStorage
-	return code == http.StatusRequestTimeout || code >= http.StatusInternalServerError && !lasting
-}
-
 // statusWords returns the status, and the host's own words if they are plain text.
 func statusWords(response *http.Response) string {
 	words := fmt.Sprintf("HTTP %d %s", response.StatusCode, http.StatusText(response.StatusCode))
-	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
-		return words
+	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
+		text, _ := io.ReadAll(io.LimitReader(response.Body, maxWords)) // the status is enough without it
+		words += ": " + oneLine(string(text))
 	}
-	text, _ := io.ReadAll(io.LimitReader(response.Body, maxWords)) // the status is enough without it
-	if len(text) == 0 {
-		return words
-	}
-	return words + ": " + oneLine(string(text))
+	return strings.TrimSuffix(words, ": ")
 }
 
 func proxyRefused(response *http.Response) *failure {

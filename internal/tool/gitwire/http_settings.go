@@ -3,39 +3,33 @@ package gitwire
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 )
 
 // forURLs returns the http.NAME and http.URL.NAME settings that apply to any of the URLs, keyed by NAME,
 // the closest match last. Git's own --get-urlmatch would give only the last of several extra headers.
-func (c gitConfig) forURLs(user string, urls ...*url.URL) gitConfig {
-	type match struct {
-		setting
-		closeness int
-	}
-	var matches []match
+func (c gitConfig) forURLs(user string, urls ...*url.URL) (settings gitConfig) {
+	byCloseness := map[int]gitConfig{}
 	for _, s := range c {
 		pattern, name, isHTTP := s.subsection("http")
-		if !isHTTP {
-			continue
-		}
 		closest := -1
 		for _, u := range urls {
 			closest = max(closest, closeness(pattern, u, user))
 		}
-		if closest >= 0 {
-			matches = append(matches, match{setting{name, s.value}, closest})
+		if isHTTP && closest >= 0 {
+			byCloseness[closest] = append(byCloseness[closest], setting{name, s.value})
 		}
 	}
-	slices.SortStableFunc(matches, func(a, b match) int { return a.closeness - b.closeness })
-	var settings gitConfig
-	for _, m := range matches {
-		settings = append(settings, m.setting)
+	for _, closest := range slices.Sorted(maps.Keys(byCloseness)) {
+		settings = append(settings, byCloseness[closest]...)
 	}
 	return settings
 }
@@ -81,4 +75,27 @@ func (env environment) headers(ctx context.Context, u *url.URL, settings gitConf
 		}
 	}
 	return header
+}
+
+// cookies returns what a file in Netscape's format, such as git's http.cookieFile, has for a URL.
+func (o Options) cookies(file string, u *url.URL) string {
+	var cookies []string
+	for line := range strings.Lines(readText(file)) {
+		fields := strings.Split(strings.TrimPrefix(strings.TrimSpace(line), "#HttpOnly_"), "\t")
+		if len(fields) != 7 {
+			continue
+		}
+		domain, subdomains, path := strings.TrimPrefix(fields[0], "."), fields[1] == "TRUE", fields[2]
+		secure, name, value := fields[3] == "TRUE", fields[5], fields[6]
+		expires, _ := strconv.ParseInt(fields[4], 10, 64) // zero never expires
+
+		host := strings.ToLower(u.Hostname())
+		forHost := host == domain || subdomains && strings.HasSuffix(host, "."+domain)
+		valid := (expires == 0 || expires > time.Now().Unix()) && (!secure || u.Scheme == "https")
+		if forHost && valid && strings.HasPrefix(u.Path+"/", path) {
+			o.hideIfToken(value)
+			cookies = append(cookies, name+"="+value)
+		}
+	}
+	return strings.Join(cookies, "; ")
 }

@@ -1,12 +1,22 @@
 package gitwire
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"syscall"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/efgit/efgit/internal/tool/gitwire/pack"
 )
 
 // A local is a repository on this machine. Its files are read directly, which is quicker than
@@ -78,11 +88,7 @@ func (env environment) openLocal(path, dir string) (store, error) {
 		return nil, fail(reasonUnsupported, "%s keeps its refs in a reftable, which only git can use", l).
 			suggest("Install git 2.45 or later.")
 	}
-	objects, err := openObjectFiles(filepath.Join(dir, "objects"))
-	if err != nil {
-		return nil, err
-	}
-	l.objectFiles = objects
+	l.objectFiles = newObjectFiles(filepath.Join(dir, "objects"))
 	return l, nil
 }
 
@@ -90,26 +96,87 @@ func (l *local) String() string { return l.path }
 func (l *local) key() string    { return l.dir }
 
 func (l *local) refsInFiles() bool {
-	storage := l.config.get("extensions.refstorage")
-	return storage == "" || storage == "files"
+	return cmp.Or(l.config.get("extensions.refstorage"), "files") == "files"
 }
 
-func (l *local) checkWritable(ctx context.Context, ref string) error {
-	if err := l.refuseCheckedOut(ctx, ref); err != nil {
-		return err
+// refs asks git only about what is no plain file: a reftable, or a symbolic ref.
+func (l *local) refs(ctx context.Context, names ...string) (map[string]plumbing.Hash, error) {
+	refs := map[string]plumbing.Hash{}
+	for _, name := range names {
+		value, err := l.readRef(name)
+		switch {
+		case !l.refsInFiles(), strings.HasPrefix(value, "ref: ") && l.hasGit:
+			return listRefs(ctx, gitTransport{local: l}, l.env.Options, names)
+		case err != nil:
+			return nil, err
+		case !plumbing.IsHash(value):
+			return nil, fmt.Errorf("%s of %s holds %.60q, which is not a commit's id", name, l, value)
+		}
+		refs[name] = plumbing.NewHash(value)
 	}
-	if err := l.refuseFork(ctx, ref); err != nil {
-		return err
+	return refs, nil
+}
+
+// readRef reads the loose file first: git packs a ref before it removes that file.
+func (l *local) readRef(name string) (string, error) {
+	path := filepath.Join(l.dir, name)
+	text, err := os.ReadFile(path)
+	if err == nil {
+		return strings.TrimSpace(string(text)), nil
 	}
-	if l.hasGit {
-		return nil
+	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) && !isDir(path) {
+		return "", err
 	}
-	return l.refuseRules()
+	packed, err := l.packedRefs()
+	return cmp.Or(packed[name], plumbing.ZeroHash.String()), err
+}
+
+func (l *local) packedRefs() (map[string]string, error) {
+	text, err := os.ReadFile(filepath.Join(l.dir, "packed-refs"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	refs := map[string]string{}
+	for line := range strings.Lines(string(text)) {
+		if value, name, ok := strings.Cut(strings.TrimSpace(line), " "); ok && value != "#" {
+			refs[name] = value
+		}
+	}
+	return refs, nil
+}
+
+// open tells an object that a clone was made without from one that is lost.
+func (l *local) open(ctx context.Context, id plumbing.Hash, kind plumbing.ObjectType, _ int) (pack.Content, error) {
+	content, err := l.find(id)
+	switch {
+	case !errors.Is(err, ErrNotFound):
+		return content, err
+	case kind == plumbing.CommitObject && l.isShallow():
+		return content, shallowClone(l)
+	case !l.isPartial():
+		return content, err
+	}
+	l.warnPartial.Do(func() {
+		l.env.Warn(l.path + " is a partial clone, so git must fetch what it lacks, one object at a time")
+	})
+	if _, err := l.git(ctx, "cat-file", "-t", id.String()); err != nil {
+		const problem = "%s is a partial clone, and git could not fetch what it lacks: %w"
+		return content, fail(reasonIncomplete, problem, l, err).
+			suggest("Give --repo the remote that it was cloned from.")
+	}
+	return l.find(id)
+}
+
+func (l *local) isShallow() bool { return exists(filepath.Join(l.dir, "shallow")) }
+
+func (l *local) isPartial() bool {
+	isPromisor := func(remote string) bool { return isTrue(l.config.get("remote." + remote + ".promisor")) }
+	return l.config.get("extensions.partialclone") != "" || slices.ContainsFunc(l.config.remotes(), isPromisor)
 }
 
 func (l *local) push(ctx context.Context, u Update, objects []Object) error {
 	// Among many writers most races are lost by now, and this costs no process.
-	if err := l.expect(ctx, u); err != nil {
+	if err := expect(ctx, l, u); err != nil {
 		return err
 	}
 	if l.hasGit {

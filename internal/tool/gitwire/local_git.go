@@ -1,6 +1,7 @@
 package gitwire
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -19,26 +20,24 @@ const (
 
 // bodySettings make git write a body as it arrives, in little memory and with one hash less.
 // A gc must not inherit them, or it would find no delta between bodies.
-var bodySettings = []string{"core.looseCompression=0", "core.bigFileThreshold=1m", "receive.autoGC=false"}
-
-func (o Object) isBody() bool { return o.Size >= compressedFrom }
+var bodySettings = strings.Fields("-c core.looseCompression=0 -c core.bigFileThreshold=1m -c receive.autoGC=false")
 
 // A gitTransport runs git's own upload-pack and receive-pack on a local repository.
 type gitTransport struct {
 	*local
-	settings []string // for git's -c
-	custom   []string // the command that a remote's settings put in the service's place
+	settings []string // git's own arguments
 }
 
 func (l *local) pushWithGit(ctx context.Context, u Update, objects []Object) error {
 	if exists(l.claimPath(u.Ref)) {
-		if err := l.removeDeadLock(ctx, u.Ref); err != nil {
+		// Taking a turn removes the lock of an efgit that was killed while it wrote without git.
+		if err := l.withLockTurn(ctx, u.Ref, func() error { return nil }); err != nil {
 			return err
 		}
 	}
 	// By default git syncs neither loose objects nor refs, so a power cut could undo the push.
-	settings := []string{"core.fsync=committed"}
-	hasBody := slices.ContainsFunc(objects, Object.isBody)
+	settings := []string{"-c", "core.fsync=committed"}
+	hasBody := slices.ContainsFunc(objects, func(o Object) bool { return o.Size >= compressedFrom })
 	if hasBody {
 		settings = append(settings, bodySettings...)
 	}
@@ -48,12 +47,8 @@ func (l *local) pushWithGit(ctx context.Context, u Update, objects []Object) err
 			objects[i].Delta = nil
 		}
 	}
-	p := &pusher{
-		transport: gitTransport{local: l, settings: settings},
-		store:     l,
-		options:   l.env.Options,
-	}
-	err := p.push(ctx, u, objects)
+	p := &pusher{transport: gitTransport{l, settings}, store: l, options: l.env.Options, update: u, objects: objects}
+	err := p.push(ctx)
 	if err == nil && hasBody {
 		l.collectGarbage(ctx)
 	}
@@ -62,7 +57,7 @@ func (l *local) pushWithGit(ctx context.Context, u Update, objects []Object) err
 		l.env.Warn(l.path + " took the push, and said: " + p.hostWords)
 	case reasonOf(err) == reasonPolicy && strings.Contains(err.Error(), "(branch is currently checked out)"):
 		return checkedOut(u.Ref, l.workDir())
-	case errors.Is(err, ErrLostRace) && l.expect(ctx, u) == nil && l.hidesRefs():
+	case errors.Is(err, ErrLostRace) && expect(ctx, l, u) == nil && l.hidesRefs():
 		return refused(l, "declined", "receive.hideRefs hides the branch")
 	}
 	return err
@@ -81,42 +76,30 @@ func (l *local) hidesRefs() bool {
 }
 
 func (t gitTransport) run(ctx context.Context, x exchange) (err error) {
+	words := slices.Concat([]string{"git"}, t.settings, []string{strings.TrimPrefix(x.service, "git-")})
 	if line := t.env.serviceCommand(x.service); line != "" {
-		t.custom, err = shellWords(ctx, line)
+		words, err = shellWords(ctx, line)
 		if err != nil {
 			return err
 		}
 	}
-	return runProgram(ctx, t, math.MaxInt64, x)
-}
-
-func (t gitTransport) command(ctx context.Context, service string) *exec.Cmd {
-	words := t.custom
-	if words == nil {
-		words = []string{"git"}
-		for _, s := range t.settings {
-			words = append(words, "-c", s)
-		}
-		words = append(words, strings.TrimPrefix(service, "git-"))
-	}
+	ctx, dog := watch(ctx, math.MaxInt64)
+	defer dog.stop()
 	cmd := exec.CommandContext(ctx, words[0], append(words[1:], t.dir)...)
-	cmd.Env = append(otherRepositoryEnv(), "GIT_PROTOCOL=version=2")
+	cmd.Env = append(environmentWithout(repositoryVariables...), "GIT_PROTOCOL=version=2")
 	letFinish(cmd)
-	return cmd
-}
 
-func (t gitTransport) explain(_ string, e ending) error {
-	words := e.words
-	if words == "" {
-		words = e.err.Error()
-	}
+	err = runProgram(ctx, t, cmd, dog, x)
+	e, ended := errors.AsType[ending](err)
 	switch {
+	case !ended:
+		return err
 	case e.greeted:
-		return hostFault(t, words)
-	case distrusts(words):
-		return unsafeDirectory("git does not enter "+t.path, words)
+		return hostFault(t, cmp.Or(e.words, e.Error()))
+	case distrusts(e.words):
+		return unsafeDirectory("git does not enter "+t.path, e.words)
 	}
-	return fail(reasonGitConfig, "git cannot open %s: %s", t, words).
+	return fail(reasonGitConfig, "git cannot open %s: %s", t, cmp.Or(e.words, e.Error())).
 		suggest("Mend it until this works: git ls-remote %s", t)
 }
 
@@ -132,8 +115,5 @@ func (l *local) workDir() string {
 func (l *local) git(ctx context.Context, args ...string) (string, error) {
 	// The user named this repository, which is all that safe.bareRepository asks.
 	args = append([]string{"-C", l.workDir(), "-c", "safe.bareRepository=all"}, args...)
-	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Env = otherRepositoryEnv()
-	out, err := output(cmd, "")
-	return strings.TrimSpace(out), err
+	return runGit(ctx, environmentWithout(repositoryVariables...), "", args...)
 }

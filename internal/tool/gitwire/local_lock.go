@@ -19,7 +19,7 @@ func (l *local) takeTurn(ctx context.Context, name string) (end func(), err erro
 	}
 	turn := flock.New(path, flock.SetPermissions(0o666))
 	free, err := turn.TryLock()
-	_ = os.Chmod(path, l.fileMode()) // it fails on another user's file, which has that mode already
+	_ = os.Chmod(path, l.mode()&0o666) // it fails on another user's file, which has that mode already
 	if free || err != nil {
 		return func() { turn.Close() }, err
 	}
@@ -57,11 +57,6 @@ func (l *local) withLockTurn(ctx context.Context, ref string, use func() error) 
 	return use()
 }
 
-// removeDeadLock removes the lock of an efgit that was killed while it wrote without git.
-func (l *local) removeDeadLock(ctx context.Context, ref string) error {
-	return l.withLockTurn(ctx, ref, func() error { return nil })
-}
-
 func (l *local) claimPath(ref string) string {
 	return filepath.Join(l.dir, "efgit", url.PathEscape(ref))
 }
@@ -71,24 +66,19 @@ func (l *local) lockPath(ref string) string { return filepath.Join(l.dir, ref+".
 // lock creates REF.lock, with the ref's new value in it.
 func (l *local) lock(u Update) error {
 	claim, lock := l.claimPath(u.Ref), l.lockPath(u.Ref)
-	file, err := os.OpenFile(claim, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(u.New.String() + "\n")
-	if err := errors.Join(err, file.Chmod(l.fileMode()), file.Sync(), file.Close()); err != nil {
+	if err := l.create(claim, text(u.New.String()+"\n")); err != nil {
 		return err
 	}
 	if err := l.makeDir(filepath.Dir(lock)); err != nil {
 		return err
 	}
-	err = os.Link(claim, lock)
+	err := os.Link(claim, lock)
 	if errors.Is(err, fs.ErrExist) {
 		return fail(reasonLocked, "git holds %s", lock).
 			suggest("If no git is running there, one was killed: remove that file.").
 			mayPass()
 	}
-	return racedGC(err)
+	return err
 }
 
 // unlock removes a claim, and the lock if it is that claim's.

@@ -5,13 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/format/objfile"
+	"golang.org/x/sync/errgroup"
 )
 
-// pushWithoutGit does what receive-pack does in a repository that has no hooks.
+// pushWithoutGit does what receive-pack does in a repository that has no hooks. It does without go-git's
+// storage, which syncs nothing, ignores core.sharedRepository, and keeps an object that was cut short.
 func (l *local) pushWithoutGit(ctx context.Context, u Update, objects []Object) error {
 	if u.Keeper != nil {
 		return errNotTogether
@@ -20,17 +27,20 @@ func (l *local) pushWithoutGit(ctx context.Context, u Update, objects []Object) 
 	if err != nil {
 		return err
 	}
-	stored := false
 	return l.env.retry(ctx, func() error {
-		// Only "git gc --prune=now" takes away objects that were just written.
-		if !stored || !l.holds(objects) {
-			if err := l.store(objects); err != nil {
-				return fmt.Errorf("writing to %s: %w", l, err)
-			}
-			stored = true
+		if err := l.store(objects); err != nil {
+			return racedGC(fmt.Errorf("writing to %s: %w", l, err))
 		}
-		return l.withLockTurn(ctx, u.Ref, func() error { return l.swap(ctx, u) })
+		return racedGC(l.withLockTurn(ctx, u.Ref, func() error { return l.swap(ctx, u) }))
 	})
+}
+
+// racedGC makes a passing fault of a path that vanished: git gc removes empty folders at any time.
+func racedGC(err error) error {
+	if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return fail(reasonNoRepository, "%w", err).suggest("Check that the repository is whole, with: git fsck").mayPass()
 }
 
 // swap moves a ref as git does: it creates REF.lock exclusively, compares, and renames that over the ref.
@@ -38,45 +48,141 @@ func (l *local) swap(ctx context.Context, u Update) error {
 	if err := l.lock(u); err != nil {
 		return err
 	}
-	if err := l.expect(ctx, u); err != nil {
+	if err := expect(ctx, l, u); err != nil {
 		return err
 	}
 	path := filepath.Join(l.dir, u.Ref)
 	if u.New.IsZero() {
-		if err := l.unpack(u.Ref); err != nil {
-			return err
-		}
-		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil
+		return l.remove(u.Ref)
 	}
-	if !l.holds([]Object{{ID: u.New}}) {
-		return racedGC(fmt.Errorf("commit %s: %w", u.New, fs.ErrNotExist))
+	commit, err := l.find(u.New)
+	if err != nil { // only "git gc --prune=now" takes away objects that were just written
+		return fmt.Errorf("commit %s: %w", u.New, fs.ErrNotExist)
 	}
+	commit.Close()
 	if u.Old.IsZero() {
 		_ = os.Remove(path) // an empty folder that deleted branches left
 	}
 	return renameSynced(path+".lock", path)
 }
 
-// unpack takes a ref out of packed-refs, as git does before it deletes the ref's own file.
-func (l *local) unpack(ref string) error {
+// remove takes a ref out of packed-refs before it deletes the ref's own file, as git does.
+func (l *local) remove(ref string) error {
 	packed, err := l.packedRefs()
-	if err != nil || packed[ref] == "" {
-		return err
-	}
-	path := filepath.Join(l.dir, "packed-refs")
-	lock, err := os.OpenFile(path+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, l.fileMode())
 	if err != nil {
 		return err
 	}
-	text, err := os.ReadFile(path)
+	if path := filepath.Join(l.dir, "packed-refs"); packed[ref] != "" {
+		err := l.create(path+".lock", func(w io.Writer) error {
+			lines, err := os.ReadFile(path)
+			return cmp.Or(err, text(strings.Replace(string(lines), packed[ref]+" "+ref+"\n", "", 1))(w))
+		})
+		if err != nil {
+			return err
+		}
+		if err := renameSynced(path+".lock", path); err != nil {
+			return err
+		}
+	}
+	if err := os.Remove(filepath.Join(l.dir, ref)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// store writes the objects as loose files, and syncs them.
+func (s *objectFiles) store(objects []Object) error {
+	var group errgroup.Group
+	group.SetLimit(8) // syncs that overlap share a flush of the disk
+	for _, o := range objects {
+		group.Go(func() error { return s.storeLoose(o) })
+	}
+	return group.Wait()
+}
+
+func (s *objectFiles) storeLoose(o Object) error {
+	path := loosePath(s.dirs[0], o.ID)
+	// An object that exists gets a new time, which tells git gc that it is in use.
+	if os.Chtimes(path, time.Now(), time.Now()) == nil {
+		return nil
+	}
+	// Git gc removes a file of such a name that a killed process left.
+	temporary := filepath.Join(s.dirs[0], fmt.Sprint("tmp_obj_", rand.Uint64()))
+	defer os.Remove(temporary)
+	err := s.create(temporary, func(out io.Writer) error {
+		w := objfile.NewWriter(out)
+		if err := w.WriteHeader(o.Type, o.Size); err != nil {
+			return err
+		}
+		return errors.Join(o.CopyTo(w), w.Close())
+	})
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(os.Chmod(temporary, s.mode()&0o644), s.makeDir(filepath.Dir(path))); err != nil {
+		return err
+	}
+	return renameSynced(temporary, path)
+}
+
+// mode is that of the objects folder, which core.sharedRepository has set.
+// New files and folders take it whatever the umask, so that a shared repository stays shared.
+func (s *objectFiles) mode() fs.FileMode {
+	if info, err := os.Stat(s.dirs[0]); err == nil {
+		return info.Mode()
+	}
+	return 0o755 // nothing can be written there anyway
+}
+
+// create writes and syncs a file that must not exist. After a failure it leaves none.
+func (s *objectFiles) create(path string, write func(io.Writer) error) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(write(file), file.Chmod(s.mode()&0o666), file.Sync(), file.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}
+
+func text(content string) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.WriteString(w, content)
+		return err
+	}
+}
+
+func (s *objectFiles) makeDir(dir string) error {
+	if isDir(dir) {
+		return nil
+	}
+	if err := s.makeDir(filepath.Dir(dir)); err != nil {
+		return err
+	}
+	err := os.Mkdir(dir, s.mode())
 	if err == nil {
-		_, err = lock.WriteString(strings.Replace(string(text), packed[ref]+" "+ref+"\n", "", 1))
+		syncDir(filepath.Dir(dir))
+		err = os.Chmod(dir, s.mode())
 	}
-	if err := errors.Join(err, lock.Chmod(l.fileMode()), lock.Sync(), lock.Close()); err != nil {
-		return errors.Join(err, os.Remove(lock.Name()))
+	if errors.Is(err, fs.ErrExist) {
+		return nil
 	}
-	return renameSynced(lock.Name(), path)
+	return err
+}
+
+func renameSynced(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	syncDir(filepath.Dir(to))
+	return nil
+}
+
+// syncDir makes a folder's names durable, where the system can: Windows cannot sync a folder.
+func syncDir(path string) {
+	if dir, err := os.Open(path); err == nil {
+		_ = dir.Sync()
+		dir.Close()
+	}
 }

@@ -3,6 +3,7 @@ package gitwire
 import (
 	"cmp"
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,14 +17,36 @@ type environment struct {
 	tokenOrigin string // the only one that may see Options.Token
 }
 
-// remoteSetting returns remote.NAME.KEY, if the location is a remote's name.
-func (env environment) remoteSetting(key string) string {
+// serviceCommand returns the command that remote.NAME.uploadPack or receivePack puts in a service's place, or "".
+func (env environment) serviceCommand(service string) string {
+	key := strings.ReplaceAll(strings.TrimPrefix(service, "git-"), "-", "")
 	return env.config.get("remote." + env.location + "." + key)
 }
 
-// serviceCommand returns the command that remote.NAME.uploadPack or receivePack puts in a service's place, or "".
-func (env environment) serviceCommand(service string) string {
-	return env.remoteSetting(strings.ReplaceAll(strings.TrimPrefix(service, "git-"), "-", ""))
+// IsRemote reports whether a location is the name of one of this clone's remotes.
+func IsRemote(ctx context.Context, location string) bool {
+	config, _ := loadConfig(ctx) // Open reports a configuration that cannot be read
+	if slices.Contains(config.remotes(), location) {
+		return true
+	}
+	address, err := unconfiguredRemote(ctx, location)
+	return err != nil || address != location
+}
+
+// IsFamiliar reports whether a location leads to no host but those of this clone's remotes and the CI job's server.
+func IsFamiliar(ctx context.Context, location string) bool {
+	if IsPath(location) {
+		return true // or a remote's name: only git's own configuration can lead from it to a host
+	}
+	config, _ := loadConfig(ctx) // Open reports a configuration that cannot be read
+	familiar := []string{httpOrigin(os.Getenv("GITHUB_SERVER_URL")), httpOrigin(os.Getenv("CI_SERVER_URL"))}
+	for _, remote := range config.remotes() {
+		for _, address := range append(config.list("remote."+remote+".url"), config.list("remote."+remote+".pushurl")...) {
+			familiar = append(familiar, webOrigin(address))
+		}
+	}
+	host := webOrigin(location)
+	return host != "" && slices.Contains(familiar, host)
 }
 
 // locate returns where git would fetch from, and every place that it would push to, given a remote's
@@ -39,25 +62,16 @@ func (c gitConfig) locate(ctx context.Context, location string) (reads string, w
 		}
 		urls, isRemote = []string{address}, address != location
 	}
-	finish := func(address string) string {
-		if !isRemote {
-			return address
+	fetchURL := cmp.Or(slices.Concat(urls, pushURLs)...)
+	addresses := append([]string{c.insteadOf(fetchURL)}, c.pushAddresses(urls, pushURLs)...)
+	for i, address := range addresses {
+		if helper := c.get("remote." + location + ".vcs"); isRemote && helper != "" {
+			addresses[i] = helper + "::" + address
+		} else if isRemote && IsPath(address) {
+			addresses[i] = configuredPath(ctx, address)
 		}
-		if helper := c.get("remote." + location + ".vcs"); helper != "" {
-			return helper + "::" + address
-		}
-		if IsPath(address) {
-			return configuredPath(ctx, address)
-		}
-		return address
 	}
-	for _, address := range c.pushAddresses(urls, pushURLs) {
-		writes = append(writes, finish(address))
-	}
-	if len(urls) == 0 {
-		return writes[0], writes, nil
-	}
-	return finish(c.insteadOf(urls[0])), writes, nil
+	return addresses[0], addresses[1:], nil
 }
 
 // pushAddresses follows git: the push URLs, or else the URLs that pushInsteadOf rewrites, or else all URLs.
@@ -95,16 +109,6 @@ func (c gitConfig) rewrite(address, rule string) (rewritten string) {
 		}
 	}
 	return rewritten
-}
-
-// configuredPath resolves a path in git's configuration, where a relative one starts at the top of the work tree.
-func configuredPath(ctx context.Context, path string) string {
-	path = expandHome(path)
-	if path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	top, _ := askGit(ctx, "rev-parse", "--show-cdup") // empty outside a work tree
-	return filepath.Join(top, path)
 }
 
 // unconfiguredRemote looks at a location that git's configuration does not list as a remote. It may

@@ -1,47 +1,41 @@
 package gitwire
 
 import (
-	"bytes"
+	"bufio"
 	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"os/exec"
+	"strings"
 	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/format/pktline"
 )
 
-// A program is a transport that starts a process for each request: ssh, or git itself.
-type program interface {
-	fmt.Stringer
-	command(ctx context.Context, service string) *exec.Cmd
-	// explain sorts the end of a process that did not finish its answer.
-	explain(service string, e ending) error
-}
-
-// An ending is how a process ended.
+// An ending is how a process ended before it had finished its answer.
 type ending struct {
-	err      error  // of starting it, or of reading from it
+	error           // of starting it, or of reading from it
 	words    string // from its standard error
 	exitCode int
 	started  bool
 	greeted  bool // it sent an advertisement
 }
 
-func runProgram(ctx context.Context, p program, stallTime time.Duration, x exchange) error {
-	ctx, dog, stop := watch(ctx, stallTime)
-	defer stop()
-	cmd := p.command(ctx, x.service)
+// runProgram makes an exchange with ssh, or with git itself. The command has the watchdog's context, which is ctx.
+func runProgram(ctx context.Context, from fmt.Stringer, cmd *exec.Cmd, dog watchdog, x exchange) error {
 	var stderr boundedText
 	cmd.Stderr = &stderr
 	cmd.WaitDelay = time.Second // a ControlMaster or a hook's daemon keeps the pipes open
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
 	if err := cmp.Or(inErr, outErr, cmd.Start()); err != nil {
-		return p.explain(x.service, ending{err: err})
+		return ending{error: err}
 	}
 	context.AfterFunc(ctx, func() { stdout.Close() }) // killing a shell may leave its ssh running
 
-	greeted, err := converse(x, newPackets(p, dog.reader(stdout)), stdin, dog)
+	greeted, err := converse(x, newPackets(from, io.TeeReader(stdout, dog)), stdin, dog)
 	stalled := context.Cause(ctx)
 	stdin.Close()
 	const toExit = 3 * time.Second
@@ -51,14 +45,13 @@ func runProgram(ctx context.Context, p program, stallTime time.Duration, x excha
 	case reasonOf(err) != reasonUnreachable:
 		return err
 	case stalled != nil:
-		return unreachable(p, stalled)
+		return unreachable(from, stalled)
 	}
-	words := oneLine(stderr.text.String())
-	return p.explain(x.service, ending{err, words, cmd.ProcessState.ExitCode(), true, greeted})
+	return ending{err, oneLine(string(stderr)), cmd.ProcessState.ExitCode(), true, greeted}
 }
 
 // converse makes one exchange over a connection that stays open, and reports whether the server greeted it.
-func converse(x exchange, answer *packets, out io.WriteCloser, dog *watchdog) (greeted bool, err error) {
+func converse(x exchange, answer *packets, out io.WriteCloser, dog watchdog) (greeted bool, err error) {
 	a, err := answer.advertisement(x.service)
 	if err != nil {
 		return false, err
@@ -77,22 +70,57 @@ func converse(x exchange, answer *packets, out io.WriteCloser, dog *watchdog) (g
 }
 
 // send fails only if the request itself cannot be made. A failed write shows as a failed read, which says more.
-func send(body requestBody, out io.WriteCloser, dog *watchdog) error {
-	w := &watchedWriter{out: out, dog: dog}
+func send(body requestBody, out io.WriteCloser, dog watchdog) error {
+	w := bufio.NewWriter(io.MultiWriter(out, dog))
 	err := body(w)
-	if err == nil || w.failed {
-		return nil
+	if w.Flush() != nil || err == nil {
+		return nil //nolint:nilerr // see above
 	}
 	out.Close() // or the server would wait for the rest
 	return err
 }
 
 // A boundedText keeps the start of what is written to it.
-type boundedText struct{ text bytes.Buffer }
+type boundedText []byte
 
 func (b *boundedText) Write(p []byte) (int, error) {
-	if b.text.Len() < maxWords {
-		b.text.Write(p)
+	if len(*b) < maxWords {
+		*b = append(*b, p...)
 	}
 	return len(p), nil
+}
+
+const daemonPort = "9418"
+
+// A daemonTransport speaks the protocol of git:// addresses, with one connection for each request.
+type daemonTransport struct {
+	server
+	config gitConfig
+}
+
+func (env environment) openDaemon(s server) (store, error) {
+	if s.host == "" || s.path == "" || strings.ContainsAny(s.host+s.path, "\x00\n") {
+		return nil, invalidURL()
+	}
+	return env.newRemote(s, daemonTransport{s, env.config})
+}
+
+func (t daemonTransport) String() string {
+	return "git://" + t.hostAndPort() + "/" + strings.TrimPrefix(t.path, "/")
+}
+
+func (t daemonTransport) run(ctx context.Context, x exchange) error {
+	ctx, dog := watch(ctx, stallTime(t.config.get("http.lowspeedtime")))
+	defer dog.stop()
+	connection, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(t.host, cmp.Or(t.port, daemonPort)))
+	if err != nil {
+		return explainNetwork(ctx, t, err)
+	}
+	context.AfterFunc(ctx, func() { connection.Close() })
+	const hello = "%s %s\x00host=%s\x00\x00version=2\x00"
+	if err := pktline.NewEncoder(connection).Encodef(hello, x.service, t.path, t.hostAndPort()); err != nil {
+		return unreachable(t, err)
+	}
+	_, err = converse(x, newPackets(t, io.TeeReader(connection, dog)), connection, dog)
+	return err
 }

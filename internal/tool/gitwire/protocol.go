@@ -3,6 +3,7 @@ package gitwire
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -29,18 +30,34 @@ const (
 	maxWords = 16 << 10
 )
 
+// A transport makes exchanges with a repository's two services.
+type transport interface {
+	fmt.Stringer
+	run(ctx context.Context, x exchange) error
+}
+
+// An exchange is one request to a service, made in the light of its advertisement.
+type exchange struct {
+	service string
+	request func(*advertisement) (requestBody, error) // nil if the advertisement is answer enough
+	reply   func(*packets) error
+}
+
+// A requestBody writes a request, which may be too large for memory.
+type requestBody func(io.Writer) error
+
 // A message is a request under construction.
 type message struct{ bytes.Buffer }
 
-func (m *message) linef(line string, args ...any) {
-	_ = pktline.NewEncoder(m).Encodef(line+"\n", args...) // it writes to memory, and no line is near 64 kB
+func (m *message) packetf(text string, args ...any) {
+	_ = pktline.NewEncoder(m).Encodef(text, args...) // it writes to memory, and no packet is near 64 kB
 }
 
-func (m *message) body() requestBody {
-	return func(out io.Writer) error {
-		_, err := out.Write(m.Bytes())
-		return err
-	}
+func (m *message) linef(line string, args ...any) { m.packetf(line+"\n", args...) }
+
+func (m *message) send(out io.Writer) error {
+	_, err := m.WriteTo(out)
+	return err
 }
 
 // A hostError is a server's fatal message.
@@ -110,7 +127,7 @@ func (p *packets) lines(each func(string)) error {
 // bands copies the data of a side-band answer, and returns what the host said beside it.
 // Lines that answer "deepen" and "have" come first. A server with no side band then sends its pack unframed.
 func (p *packets) bands(data io.Writer) (string, error) {
-	var words []byte
+	var words boundedText
 	started := false
 	for {
 		if head, _ := p.in.Peek(len(packStart)); string(head) == packStart { // next reports a failed read
@@ -130,17 +147,16 @@ func (p *packets) bands(data io.Writer) (string, error) {
 			continue
 		}
 		started = true
-		switch packet[0] {
-		case byte(sideband.PackData):
-			if _, err := data.Write(packet[1:]); err != nil {
-				return "", err
-			}
-		case byte(sideband.ProgressMessage):
-			if len(words) < maxWords {
-				words = append(words, packet[1:]...)
-			}
-		case byte(sideband.ErrorMessage):
-			return "", hostError(oneLine(string(words) + " " + string(packet[1:])))
+		switch sideband.Channel(packet[0]) {
+		case sideband.PackData:
+			_, err = data.Write(packet[1:])
+		case sideband.ProgressMessage:
+			_, err = words.Write(packet[1:])
+		case sideband.ErrorMessage:
+			err = hostError(oneLine(string(words) + " " + string(packet[1:])))
+		}
+		if err != nil {
+			return "", err
 		}
 	}
 }
@@ -154,6 +170,16 @@ type advertisement struct {
 
 func (a *advertisement) offers(capability string) bool {
 	return slices.Contains(a.capabilities, capability)
+}
+
+// accept returns those of the capabilities that the server offers, each after a space.
+func (a *advertisement) accept(capabilities ...string) (accepted string) {
+	for _, name := range capabilities {
+		if a.offers(name) {
+			accepted += " " + name
+		}
+	}
+	return accepted
 }
 
 func (p *packets) advertisement(service string) (*advertisement, error) {

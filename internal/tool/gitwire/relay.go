@@ -1,20 +1,20 @@
 package gitwire
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"github.com/efgit/efgit/internal/tool/gitwire/pack"
 	"github.com/efgit/efgit/internal/tool/refusal"
 )
 
@@ -22,26 +22,23 @@ import (
 // helper. Git fetches the branch into a temporary repository, and pushes from there.
 type relay struct {
 	*objectFiles
-	name    string // the address, with no secret
-	dir     string
-	gitEnv  []string
-	options Options
-	mu      sync.Mutex // one git at a time
+	name   string // the address, with no secret
+	dir    string
+	gitEnv []string
+	mu     sync.Mutex // one git at a time
 }
 
-func (env environment) openHelper(ctx context.Context, helper, address string) (store, error) {
-	programs, gitErr := askGit(ctx, "--exec-path")
-	_, pathErr := exec.LookPath("git-remote-" + helper)
-	_, ownErr := exec.LookPath(filepath.Join(programs, "git-remote-"+helper))
-	if gitErr != nil || pathErr != nil && ownErr != nil {
+func (env environment) openHelper(ctx context.Context, address string) (store, error) {
+	helper, _, _ := strings.Cut(address, ":")
+	if program := "git-remote-" + helper; !hasGit() || findProgram(program) == "" && findInGit(ctx, program) == "" {
 		return nil, refusal.New(refusal.Usage, "efgit cannot reach a repository over %s://", helper).
-			Suggest("Use https://, ssh:// or a path, or install git and git-remote-%s.", helper)
+			Suggest("Use https://, ssh:// or a path, or install git and %s.", program)
 	}
 	return env.openRelay(ctx, address)
 }
 
 func (env environment) openRelay(ctx context.Context, address string) (store, error) {
-	r := &relay{name: address, options: env.Options}
+	r := &relay{name: address}
 	inner := helperAddress.ReplaceAllString(address, "")
 	if u, err := url.Parse(inner); err == nil && u.User != nil {
 		env.hideUserinfo(u)
@@ -55,12 +52,9 @@ func (env environment) openRelay(ctx context.Context, address string) (store, er
 		return nil, err
 	}
 	r.dir, r.gitEnv = dir, relayEnv(env.config, dir, address)
-	_, err = r.git(ctx, "init", "--quiet", "--bare", "--template=")
-	if err == nil {
-		r.objectFiles, err = openObjectFiles(filepath.Join(dir, "objects"))
-	}
-	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(dir))
+	r.objectFiles = newObjectFiles(filepath.Join(dir, "objects"))
+	if _, err := r.git(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
+		return nil, errors.Join(err, r.Close())
 	}
 	env.Warn(r.name + " is reached through git, which downloads the branch's whole history")
 	return r, nil
@@ -73,57 +67,55 @@ var notRelayed = regexp.MustCompile(
 
 // relayEnv gives git the settings of the current directory. The address is among them, to keep it out of arguments.
 func relayEnv(config gitConfig, dir, address string) []string {
-	env := append(otherRepositoryEnv(),
+	config = slices.DeleteFunc(slices.Clone(config), func(s setting) bool { return notRelayed.MatchString(s.key) })
+	config = append(config, setting{"remote.origin.url", address}, setting{"maintenance.auto", "false"})
+	env := append(environmentWithout(repositoryVariables...),
 		"GIT_DIR="+dir, "GIT_DEFAULT_HASH=sha1", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull)
-	count := 0
-	set := func(key, value string) {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key))
-		env = append(env, fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, value))
-		count++
+	for i, s := range config {
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, s.key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, s.value))
 	}
-	for _, s := range config {
-		if !notRelayed.MatchString(s.key) {
-			set(s.key, s.value)
-		}
-	}
-	set("remote.origin.url", address)
-	set("maintenance.auto", "false")
-	return append(env, fmt.Sprint("GIT_CONFIG_COUNT=", count))
+	return append(env, fmt.Sprint("GIT_CONFIG_COUNT=", len(config)))
 }
 
 func (r *relay) git(ctx context.Context, args ...string) (string, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Env = r.gitEnv
-	return output(cmd, "")
+	return runGit(ctx, r.gitEnv, "", args...)
 }
 
 func (r *relay) String() string { return r.name }
 func (r *relay) key() string    { return r.name }
 func (r *relay) Close() error   { return errors.Join(r.objectFiles.Close(), os.RemoveAll(r.dir)) }
 
-func (r *relay) checkWritable(context.Context, string) error { return nil }
+func (r *relay) open(_ context.Context, id plumbing.Hash, _ plumbing.ObjectType, _ int) (pack.Content, error) {
+	return r.find(id)
+}
 
-func (r *relay) ref(ctx context.Context, name string) (plumbing.Hash, error) {
-	_, err := r.git(ctx, "fetch", "--quiet", "--no-tags", "origin", "+"+name+":"+name)
-	if err != nil && strings.Contains(err.Error(), "couldn't find remote ref") {
-		return plumbing.ZeroHash, nil
+func (r *relay) refs(ctx context.Context, names ...string) (map[string]plumbing.Hash, error) {
+	refs := map[string]plumbing.Hash{}
+	for _, name := range names {
+		_, err := r.git(ctx, "fetch", "--quiet", "--no-tags", "origin", "+"+name+":"+name)
+		if err != nil && says(err.Error(), "couldn't find remote ref") {
+			continue
+		}
+		if err != nil {
+			return nil, fail(reasonUnreachable, "%s: %w", r, err).suggest("Check it with: git ls-remote %s", r)
+		}
+		id, err := r.git(ctx, "rev-parse", "--verify", name)
+		if err != nil {
+			return nil, err
+		}
+		refs[name] = plumbing.NewHash(id)
 	}
-	if err != nil {
-		f := fail(reasonUnreachable, "%s: %w", r, err).suggest("Check it with: git ls-remote %s", r)
-		return plumbing.ZeroHash, f
-	}
-	id, err := r.git(ctx, "rev-parse", "--verify", name)
-	return plumbing.NewHash(strings.TrimSpace(id)), err
+	return refs, nil
 }
 
 func (r *relay) push(ctx context.Context, u Update, objects []Object) error {
 	if u.Keeper != nil {
 		return errNotTogether
 	}
-	if now, err := r.ref(ctx, u.Ref); err != nil || now != u.Old {
-		return cmp.Or(err, ErrLostRace)
+	if err := expect(ctx, r, u); err != nil {
+		return err
 	}
 	if err := r.store(objects); err != nil {
 		return err

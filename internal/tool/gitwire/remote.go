@@ -3,105 +3,70 @@ package gitwire
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/efgit/efgit/internal/tool/gitwire/pack"
 	"github.com/efgit/efgit/internal/tool/scratch"
 )
 
-// A runner makes exchanges with git's two services.
-type runner interface {
-	fmt.Stringer
-	run(ctx context.Context, x exchange) error
-}
-
-// A transport reaches a server.
-type transport interface {
-	runner
-	io.Closer
-	key() string
-}
-
-// An exchange is one request to a service, made in the light of its advertisement.
-type exchange struct {
-	service string
-	request func(*advertisement) (requestBody, error) // nil if the advertisement is answer enough
-	reply   replyReader
-}
-
-// A requestBody writes a request, which may be too large for memory.
-type requestBody func(io.Writer) error
-
-type replyReader func(*packets) error
-
 // A remote is a repository on a server. What it fetches waits in one temporary file.
 type remote struct {
 	transport
+	server
 	options Options
+	file    *scratch.File
+	objects *pack.Pile
 
-	fetching sync.Mutex // guards what follows, down to mu
-	packs    *scratch.File
-	size     int64
-	fetched  map[plumbing.Hash]scope // what each commit asked for came with
-	whole    []plumbing.Hash         // trees that came with all that they hold
-	shallow  []plumbing.Hash         // commits that came without their parents
-	refused  map[string]bool         // filters that the server does not allow
-	warned   bool
-
-	mu       sync.RWMutex
-	reader   pack.Reader
-	offsets  map[plumbing.Hash]int64
+	mu       sync.Mutex // one request at a time; it guards what follows
+	size     int64      // of the file
 	lastRefs []string
+	whole    []plumbing.Hash // trees that came with all that they hold
+	cutOff   []plumbing.Hash // parents that the server said it was leaving out
+	refused  []string        // filters that the server does not allow
+	warned   bool
 }
 
-func (env environment) remote(t transport, err error) (store, error) {
+func (env environment) newRemote(s server, t transport) (store, error) {
+	if s.password != "" {
+		env.Secret(s.password)
+	}
+	file, err := scratch.New()
 	if err != nil {
 		return nil, err
 	}
-	packs, err := scratch.New()
-	if err != nil {
-		return nil, err
-	}
-	r := &remote{
-		transport: t, options: env.Options, packs: packs,
-		fetched: map[plumbing.Hash]scope{}, refused: map[string]bool{}, offsets: map[plumbing.Hash]int64{},
-	}
-	r.reader = pack.Reader{File: packs, Find: r.find, Cache: &pack.Cache{}}
-	return r, nil
+	return &remote{transport: t, server: s, options: env.Options, file: file, objects: pack.NewPile(file)}, nil
 }
 
 func (r *remote) Close() error {
-	return errors.Join(r.transport.Close(), r.packs.Close())
+	if connections, ok := r.transport.(io.Closer); ok {
+		connections.Close()
+	}
+	return r.file.Close()
 }
-
-func (r *remote) checkWritable(context.Context, string) error { return nil }
 
 func (r *remote) push(ctx context.Context, u Update, objects []Object) error {
-	p := &pusher{transport: r, store: r, options: r.options}
-	return p.push(ctx, u, objects)
+	p := &pusher{transport: r, store: r, options: r.options, update: u, objects: objects}
+	return p.push(ctx)
 }
 
-func (r *remote) ref(ctx context.Context, name string) (plumbing.Hash, error) {
-	ids, err := r.refs(ctx, name)
-	return ids[0], err
-}
-
-func (r *remote) refs(ctx context.Context, names ...string) ([]plumbing.Hash, error) {
+func (r *remote) refs(ctx context.Context, names ...string) (map[string]plumbing.Hash, error) {
 	r.mu.Lock()
+	defer r.mu.Unlock()
 	r.lastRefs = names
-	r.mu.Unlock()
-	return listRefs(ctx, r, r.options, names...)
+	return listRefs(ctx, r, r.options, names)
 }
 
-// listRefs asks upload-pack for some refs, and returns a value for each even with an error.
-func listRefs(ctx context.Context, t runner, o Options, names ...string) ([]plumbing.Hash, error) {
-	var found map[string]plumbing.Hash
+// listRefs asks upload-pack for some refs.
+func listRefs(ctx context.Context, t transport, o Options, names []string) (map[string]plumbing.Hash, error) {
+	var listed advertisement
 	request := func(a *advertisement) (requestBody, error) { //nolint:unparam // an exchange's request may fail
-		found = a.refs
+		listed.refs = maps.Clone(a.refs)
 		if !a.v2 {
 			return nil, nil
 		}
@@ -112,57 +77,194 @@ func listRefs(ctx context.Context, t runner, o Options, names ...string) ([]plum
 			m.linef("ref-prefix %s", name)
 		}
 		m.WriteString(flush)
-		return m.body(), nil
+		return m.send, nil
 	}
 	reply := func(p *packets) error {
-		listed := advertisement{refs: map[string]plumbing.Hash{}}
 		err := p.lines(listed.addRef)
 		if words, ok := errors.AsType[hostError](err); ok {
 			return hostFault(t, string(words))
 		}
-		found = listed.refs
 		return err
 	}
 	err := o.retry(ctx, func() error { return t.run(ctx, exchange{uploadPack, request, reply}) })
-	ids := make([]plumbing.Hash, len(names))
-	for i, name := range names {
-		ids[i] = found[name]
-	}
-	return ids, err
+	return listed.refs, err
 }
 
-// ancestorsOnDemand is the depth of a fetch of one commit, whose reader often goes on to its parents.
-const ancestorsOnDemand = 6
-
-func (r *remote) open(ctx context.Context, id plumbing.Hash, kind plumbing.ObjectType) (pack.Content, error) {
-	if offset, ok := r.find(id); ok {
-		return r.reader.Open(offset)
+func (r *remote) open(ctx context.Context, id plumbing.Hash, _ plumbing.ObjectType, depth int) (pack.Content, error) {
+	if offset, ok := r.objects.Find(id); ok {
+		return r.objects.Open(offset)
 	}
-	var s scope
-	if kind == plumbing.CommitObject {
-		s = scope{plumbing.CommitObject, ancestorsOnDemand}
-	}
-	if err := r.prefetch(ctx, []plumbing.Hash{id}, s); err != nil && !errors.Is(err, ErrNotFound) {
+	if err := r.fetch(ctx, fetch{wants: []plumbing.Hash{id}, depth: depth}); err != nil && !errors.Is(err, ErrNotFound) {
 		return pack.Content{}, err
 	}
-	if offset, ok := r.find(id); ok {
-		return r.reader.Open(offset)
+	if offset, ok := r.objects.Find(id); ok {
+		return r.objects.Open(offset)
 	}
-	if r.endsBefore(id) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if slices.Contains(r.cutOff, id) {
 		return pack.Content{}, shallowClone(r)
 	}
 	return pack.Content{}, ErrNotFound
 }
 
-func (r *remote) find(id plumbing.Hash) (int64, bool) {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	offset, ok := r.offsets[id]
-	return offset, ok
+// A fetch is a request for objects.
+type fetch struct {
+	wants  []plumbing.Hash
+	reach  plumbing.ObjectType // of a commit: its trees, or its blobs too. With zero each object comes alone
+	depth  int                 // of history; 0 is all
+	filter string              // that gives the reach, as far as the server can
 }
 
-func (r *remote) found(id plumbing.Hash, offset int64) {
+func (r *remote) fetch(ctx context.Context, asked fetch) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.offsets[id] = offset
+	skipped := map[plumbing.Hash]bool{plumbing.ZeroHash: true, emptyTree: true}
+	asked.wants = slices.DeleteFunc(slices.Clone(asked.wants), func(id plumbing.Hash) bool {
+		_, here := r.objects.Find(id)
+		skip := skipped[id] || here && asked.reach == 0 // a commit that is here may have come without its trees
+		skipped[id] = true
+		return skip
+	})
+	if len(asked.wants) == 0 {
+		return nil
+	}
+	var f fetch
+	request := func(a *advertisement) (requestBody, error) {
+		f = r.fit(a, asked)
+		if len(f.wants) == 0 {
+			return nil, ErrNotFound
+		}
+		return f.encode(a, r.whole).send, nil
+	}
+	err := r.options.retry(ctx, func() error {
+		return r.explainFetch(r.run(ctx, exchange{uploadPack, request, r.receive}), f.filter)
+	})
+	if err != nil || f.filter != "" {
+		return err
+	}
+	// This keeps the server from sending a commit's files twice. To have the commit would claim its whole history.
+	if commit, ok := r.fetchedCommit(f.wants[0]); ok {
+		r.whole = append(r.whole, commit.TreeHash)
+	}
+	return nil
+}
+
+// fetchedCommit reads a commit if it is here already.
+func (r *remote) fetchedCommit(id plumbing.Hash) (*object.Commit, bool) {
+	offset, ok := r.objects.Find(id)
+	if !ok {
+		return nil, false
+	}
+	content, err := r.objects.Open(offset)
+	if err != nil || content.Type != plumbing.CommitObject {
+		return nil, false
+	}
+	data, err := content.Bytes()
+	if err != nil {
+		return nil, false
+	}
+	commit, err := parseCommit(id, data)
+	return commit, err == nil
+}
+
+// fit fits a fetch to what a server can do. It uses only the filters tree:0 and blob:none:
+// hosts that serve from bitmaps forbid a deeper tree filter.
+func (r *remote) fit(a *advertisement, f fetch) fetch {
+	anyObject := a.v2 || a.offers("allow-reachable-sha1-in-want")
+	switch {
+	case f.reach == plumbing.BlobObject:
+	case !anyObject || !a.offers("filter") || slices.Contains(r.refused, "blob:none"):
+		if !r.warned {
+			r.warned = true
+			r.options.Warn(r.String() + " has no partial fetch, so every file of the branch is downloaded; " +
+				"set uploadpack.allowFilter and uploadpack.allowAnySHA1InWant there")
+		}
+	case f.reach == plumbing.TreeObject || slices.Contains(r.refused, "tree:0"):
+		f.filter = "blob:none"
+	default:
+		f.filter = "tree:0"
+	}
+	if !anyObject && !slices.Contains(slices.Collect(maps.Values(a.refs)), f.wants[0]) {
+		// Such a server gives only its tips, so anything older comes with the branch's whole history.
+		f.wants, f.depth = nil, 0
+		for _, name := range r.lastRefs {
+			if tip, ok := a.refs[name]; ok && !slices.Contains(f.wants, tip) {
+				f.wants = append(f.wants, tip)
+			}
+		}
+	}
+	return f
+}
+
+// fetchCapabilities are asked for in version 0. Azure DevOps refuses a client without multi_ack.
+var fetchCapabilities = []string{
+	"multi_ack", "multi_ack_detailed", "side-band-64k", "ofs-delta", "no-progress", "shallow", "filter",
+}
+
+func (f fetch) encode(a *advertisement, haves []plumbing.Hash) *message {
+	m := &message{}
+	capabilities := ""
+	if a.v2 {
+		m.linef("command=fetch")
+		m.WriteString(delimiter)
+		m.linef("ofs-delta")
+		m.linef("no-progress")
+	} else {
+		capabilities = a.accept(fetchCapabilities...)
+	}
+	for _, id := range f.wants {
+		m.linef("want %s%s", id, capabilities)
+		capabilities = ""
+	}
+	if f.depth > 0 && a.offers("shallow") {
+		m.linef("deepen %d", f.depth)
+	}
+	if f.filter != "" {
+		m.linef("filter %s", f.filter)
+	}
+	if !a.v2 {
+		m.WriteString(flush)
+	}
+	for _, id := range haves {
+		m.linef("have %s", id)
+	}
+	m.linef("done")
+	if a.v2 {
+		m.WriteString(flush)
+	}
+	return m
+}
+
+// receive appends a pack to the file and finds its objects.
+func (r *remote) receive(p *packets) error {
+	start := r.size
+	out := io.NewOffsetWriter(r.file, start)
+	if _, err := p.bands(out); err != nil {
+		return err
+	}
+	written, _ := out.Seek(0, io.SeekCurrent) // only asks
+	r.size += written
+	if err := r.objects.Scan(start, r.size); err != nil {
+		return hostFault(r, err.Error())
+	}
+	for _, id := range p.shallow {
+		if commit, ok := r.fetchedCommit(id); ok {
+			r.cutOff = append(r.cutOff, commit.ParentHashes...)
+		}
+	}
+	return nil
+}
+
+func (r *remote) explainFetch(err error, filter string) error {
+	words, ok := errors.AsType[hostError](err)
+	switch {
+	case !ok:
+		return err
+	case says(string(words), "not our ref", "not valid"):
+		return ErrNotFound
+	case says(string(words), "filter") && filter != "":
+		r.refused = append(r.refused, filter) // the next try does without it
+	}
+	return hostFault(r, string(words))
 }

@@ -10,19 +10,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
-	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
+	"github.com/efgit/efgit/internal/tool/gitwire/pack"
 )
 
-// A pusher makes the tries of one push.
+// A pusher makes the tries of one push to receive-pack.
 type pusher struct {
-	transport runner
+	transport transport
 	store     store // the same repository, for reading
 	options   Options
-
-	update  Update
-	objects []Object
+	update    Update
+	objects   []Object
 
 	thin          bool   // the request has deltas
 	thinFaults    int    // passing faults that requests with deltas have met
@@ -33,9 +30,8 @@ type pusher struct {
 	unanswered    bool   // some try was sent, and may have landed
 }
 
-func (p *pusher) push(ctx context.Context, u Update, objects []Object) error {
-	p.update, p.objects = u, objects
-	p.thin = slices.ContainsFunc(objects, Object.hasDelta)
+func (p *pusher) push(ctx context.Context) error {
+	p.thin = slices.ContainsFunc(p.objects, Object.HasDelta)
 	err := p.options.retry(ctx, func() error { return p.try(ctx) })
 	if err == nil || ctx.Err() != nil {
 		return err
@@ -44,7 +40,7 @@ func (p *pusher) push(ctx context.Context, u Update, objects []Object) error {
 	if p.unanswered || reasonOf(err) == reasonPolicy {
 		err = p.settle(ctx, err)
 	}
-	if blamesKeeper(err, p.keepersStatus) {
+	if p.blamesKeeper(err) {
 		return errNotTogether
 	}
 	return err
@@ -68,16 +64,17 @@ func (p *pusher) try(ctx context.Context) error {
 func (p *pusher) blamesDeltas(err error) bool {
 	const mostThinFaults = 3
 	f, ok := errors.AsType[*failure](err)
-	switch {
-	case !ok || f.reason == reasonLocked || f.reason == reasonRateLimited:
+	if !ok || f.reason == reasonLocked || f.reason == reasonRateLimited || p.blamesKeeper(err) {
 		return false
-	case blamesKeeper(err, p.keepersStatus):
-		return false
-	case f.reported || !f.passing:
-		return true
 	}
 	p.thinFaults++
-	return p.thinFaults == mostThinFaults
+	return !f.passing || p.thinFaults == mostThinFaults
+}
+
+// blamesKeeper reports whether a host's policy may have refused an atomic push for its keeper's sake.
+// Git gives the status "atomic …" to a ref that only shared another's fate.
+func (p *pusher) blamesKeeper(err error) bool {
+	return reasonOf(err) == reasonPolicy && p.keepersStatus != "" && !strings.HasPrefix(p.keepersStatus, "atomic")
 }
 
 func (p *pusher) send(ctx context.Context) error {
@@ -89,23 +86,40 @@ func (p *pusher) send(ctx context.Context) error {
 	return err
 }
 
-// request learns from the advertisement whether the ref has moved, so the many
+// request learns from the advertisement whether a ref has moved, so the many
 // ways in which hosts word a lost race need not be known.
 func (p *pusher) request(a *advertisement) (requestBody, error) {
-	if a.refs[p.update.Ref] != p.update.Old {
+	u, keeper := p.update, p.update.Keeper
+	switch {
+	case a.refs[u.Ref] != u.Old:
 		return nil, ErrLostRace
-	}
-	if err := a.checkKeeper(p.update.Keeper); err != nil {
-		return nil, err
-	}
-	if !a.offers("report-status") {
+	case keeper != nil && (!a.offers("atomic") || a.refs[keeper.Ref].IsZero()):
+		return nil, errNotTogether
+	case keeper != nil && a.refs[keeper.Ref] != keeper.Old:
+		return nil, ErrLostRace
+	case !a.offers("report-status"):
 		return nil, fail(reasonProtocol, "%s cannot report the outcome of a push", p.store).
 			suggest("Use a server that offers report-status, as git does.")
 	}
 	p.banded = a.offers("side-band-64k")
 	p.thin = p.thin && a.takesDeltas()
 	p.sent = true
-	return p.writeRequest, nil
+
+	var m message
+	capabilities := a.accept("report-status", "side-band-64k")
+	if keeper == nil {
+		m.packetf("%s %s %s\x00%s", u.Old, u.New, u.Ref, capabilities)
+	} else {
+		m.packetf("%s %s %s\x00%s atomic", u.Old, u.New, u.Ref, capabilities)
+		m.packetf("%s %s %s", keeper.Old, u.New, keeper.Ref)
+	}
+	m.WriteString(flush)
+	return func(out io.Writer) error {
+		if err := m.send(out); err != nil || u.New.IsZero() {
+			return err
+		}
+		return pack.Write(out, p.objects, p.thin)
+	}, nil
 }
 
 // takesDeltas reports whether a server may be sent a delta on a base that efgit has not seen.
@@ -119,66 +133,40 @@ func (a *advertisement) takesDeltas() bool {
 	return checks && !a.offers("no-thin")
 }
 
-func (p *pusher) writeRequest(out io.Writer) error {
-	u := p.update
-	request := packp.NewReferenceUpdateRequest()
-	request.Commands = []*packp.Command{{Name: plumbing.ReferenceName(u.Ref), Old: u.Old, New: u.New}}
-	err := request.Capabilities.Set(capability.ReportStatus)
-	if err == nil && u.Keeper != nil {
-		keeper := &packp.Command{Name: plumbing.ReferenceName(u.Keeper.Ref), Old: u.Keeper.Old, New: u.New}
-		request.Commands = append(request.Commands, keeper)
-		err = request.Capabilities.Set(capability.Atomic)
+func (p *pusher) readReport(reply *packets) (err error) {
+	report, words := reply, ""
+	if p.banded {
+		var data bytes.Buffer
+		words, err = reply.bands(&data)
+		report = newPackets(p.store, &data)
 	}
-	if err == nil && p.banded {
-		err = request.Capabilities.Set(capability.Sideband64k)
-	}
-	if err := cmp.Or(err, request.Encode(out)); err != nil {
-		return err
-	}
-	if u.New.IsZero() {
-		return nil
-	}
-	return writePack(out, p.objects, p.thin)
-}
-
-func (p *pusher) readReport(reply *packets) error {
-	data, words, err := p.unframe(reply)
 	if fatal, ok := errors.AsType[hostError](err); ok {
 		return refused(p.store, "", string(fatal))
 	}
-	report := packp.NewReportStatus()
-	_ = report.Decode(data) // what came before a cut or a strange line still counts
 	var problems []string
-	if report.UnpackStatus != "ok" && report.UnpackStatus != "" {
-		problems = append(problems, "unpack "+report.UnpackStatus)
-	}
-	for _, command := range report.CommandStatuses {
-		if keeper := p.update.Keeper; keeper != nil && command.ReferenceName.String() == keeper.Ref {
-			p.keepersStatus = command.Status
+	taken := false
+	_ = report.lines(func(line string) { // what came before a cut or a strange line still counts
+		verdict, rest, _ := strings.Cut(line, " ")
+		ref, status, _ := strings.Cut(rest, " ")
+		switch {
+		case verdict == "unpack" && rest != "ok":
+			problems = append(problems, line)
+		case verdict == "ok" && ref == p.update.Ref:
+			taken = true
+		case verdict == "ng" && ref == p.update.Ref:
+			problems = append(problems, status)
+		case verdict == "ng":
+			p.keepersStatus = status
 		}
-		if command.ReferenceName.String() != p.update.Ref {
-			continue
-		}
-		if command.Error() == nil {
-			p.hostWords = words
-			return nil
-		}
-		problems = append(problems, command.Status)
-	}
-	if len(problems) > 0 {
+	})
+	switch {
+	case taken:
+		p.hostWords = words
+		return nil
+	case len(problems) > 0:
 		return refused(p.store, oneLine(strings.Join(problems, "; ")), words)
 	}
 	return cmp.Or(err, error(hostFault(p.store, "its report leaves out "+p.update.Ref)))
-}
-
-// unframe separates a push's report from what the host said beside it.
-func (p *pusher) unframe(reply *packets) (report io.Reader, words string, err error) {
-	if !p.banded {
-		return reply.in, "", nil
-	}
-	var data bytes.Buffer
-	words, err = reply.bands(&data)
-	return &data, words, err
 }
 
 // settle reads the branch, to learn what became of a push that ended in pushErr.

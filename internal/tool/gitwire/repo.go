@@ -61,36 +61,31 @@ func Open(ctx context.Context, location string, o Options) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
+	decider := writes[0] // of each race
 	if slices.Contains(writes, reads) {
-		writes = slices.Insert(writes, 0, reads) // the one that is read decides each race
+		decider = reads
 	}
-	env := environment{o.withDefaults(), config, location, cmp.Or(httpOrigin(writes[0]), httpOrigin(reads))}
+	env := environment{o.withDefaults(), config, location, cmp.Or(httpOrigin(decider), httpOrigin(reads))}
 	source, err := env.open(ctx, reads)
 	if err != nil {
 		return nil, err
 	}
-	r, opened := &Repo{reads: source, stores: []store{source}}, map[string]bool{}
-	for _, address := range writes {
-		switch {
-		case opened[address]:
-		case address == reads:
-			r.writes = append(r.writes, source)
-		default:
-			r.addPushURL(ctx, env, address)
+	r := &Repo{reads: source, stores: []store{source}}
+	if decider == reads {
+		r.writes = []store{source}
+	}
+	for i, address := range writes {
+		if address == reads || slices.Contains(writes[:i], address) {
+			continue
 		}
-		opened[address] = true
+		// A push URL such as "no_push" is a way to keep a remote read-only, so only a write fails.
+		if s, err := env.open(ctx, address); err != nil {
+			r.unwritable = cmp.Or(r.unwritable, fmt.Errorf("a push URL of %s: %w", r, err))
+		} else {
+			r.stores, r.writes = append(r.stores, s), append(r.writes, s)
+		}
 	}
 	return r, nil
-}
-
-// addPushURL leaves a failure to the first write, since a push URL such as "no_push" is a way to keep a remote read-only.
-func (r *Repo) addPushURL(ctx context.Context, env environment, address string) {
-	s, err := env.open(ctx, address)
-	if err != nil {
-		r.unwritable = cmp.Or(r.unwritable, fmt.Errorf("a push URL of %s: %w", r, err))
-		return
-	}
-	r.stores, r.writes = append(r.stores, s), append(r.writes, s)
 }
 
 // Close releases files and connections.
@@ -113,33 +108,41 @@ func (r *Repo) source() store {
 // String returns the repository's path or URL, without any secret.
 func (r *Repo) String() string { return r.reads.String() }
 
+// SameAs reports whether two Repos share a repository, as far as their addresses show. It contacts no server.
+func (r *Repo) SameAs(other *Repo) bool {
+	for _, ours := range r.stores {
+		if slices.ContainsFunc(other.stores, func(theirs store) bool { return sameStore(ours, theirs) }) {
+			return true
+		}
+	}
+	return false
+}
+
 // Ref returns the value that a ref such as refs/heads/main has now, or zero if there is no such ref.
 func (r *Repo) Ref(ctx context.Context, name string) (plumbing.Hash, error) {
 	if err := checkRefName(name); err != nil {
 		return plumbing.ZeroHash, err
 	}
-	return r.source().ref(ctx, name)
+	return readRef(ctx, r.source(), name)
 }
 
-// Refs returns the values of several refs, which a server gives in one answer.
-func (r *Repo) Refs(ctx context.Context, names ...string) ([]plumbing.Hash, error) {
-	if server, ok := r.source().(*remote); ok {
-		return server.refs(ctx, names...)
+// Refs returns the values of several refs with valid names. A server gives them in one answer.
+func (r *Repo) Refs(ctx context.Context, names ...string) (ids []plumbing.Hash, err error) {
+	refs, err := r.source().refs(ctx, names...)
+	for _, name := range names {
+		ids = append(ids, refs[name])
 	}
-	ids := make([]plumbing.Hash, len(names))
-	for i, name := range names {
-		id, err := r.Ref(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		ids[i] = id
-	}
-	return ids, nil
+	return ids, err
 }
 
 // Commit reads a commit. The result has no storage, so only its fields may be used.
 func (r *Repo) Commit(ctx context.Context, id plumbing.Hash) (*object.Commit, error) {
-	return readCommit(ctx, r.source(), id)
+	return r.Ancestor(ctx, id, fewAncestors)
+}
+
+// Ancestor reads a commit on a walk. If that takes a fetch, its own ancestors come too, to a depth. Depth 0 is all.
+func (r *Repo) Ancestor(ctx context.Context, id plumbing.Hash, depth int) (*object.Commit, error) {
+	return readCommit(ctx, r.source(), id, depth)
 }
 
 // Tree reads a tree.
@@ -147,28 +150,20 @@ func (r *Repo) Tree(ctx context.Context, id plumbing.Hash) ([]object.TreeEntry, 
 	return readTree(ctx, r.source(), id)
 }
 
-// Git knows the empty tree without storing it.
-var emptyTree = NewTree(nil).ID
-
 // Blob opens a blob and returns its size.
 func (r *Repo) Blob(ctx context.Context, id plumbing.Hash) (io.ReadCloser, int64, error) {
-	content, err := openObject(ctx, r.source(), id, plumbing.BlobObject)
+	content, err := openObject(ctx, r.source(), id, plumbing.BlobObject, 0)
 	return content.ReadCloser, content.Size, err
 }
 
-// FetchCommits makes later reads of tip and its ancestors local, to a depth. Depth 0 is all.
-func (r *Repo) FetchCommits(ctx context.Context, tip plumbing.Hash, depth int) error {
-	return r.source().prefetch(ctx, []plumbing.Hash{tip}, scope{plumbing.CommitObject, depth})
-}
-
-// FetchTrees is FetchCommits, with every tree of those commits.
+// FetchTrees makes later reads of tip, its ancestors and their trees local, to a depth. Depth 0 is all.
 func (r *Repo) FetchTrees(ctx context.Context, tip plumbing.Hash, depth int) error {
-	return r.source().prefetch(ctx, []plumbing.Hash{tip}, scope{plumbing.TreeObject, depth})
+	return prefetch(ctx, r.source(), fetch{wants: []plumbing.Hash{tip}, reach: plumbing.TreeObject, depth: depth})
 }
 
 // FetchObjects makes later reads of these trees and blobs local, in one request. A tree comes without its entries.
 func (r *Repo) FetchObjects(ctx context.Context, ids []plumbing.Hash) error {
-	return r.source().prefetch(ctx, ids, scope{})
+	return prefetch(ctx, r.source(), fetch{wants: ids})
 }
 
 func checkRefName(name string) error {

@@ -56,7 +56,7 @@ func onRoutes(t *testing.T, names []string, test func(t *testing.T, dir, locatio
 // It has an empty file, one that is streamed, deltas, and more commits than one fetch brings.
 func packedHistory(t *testing.T) (h *history, fill func(dir string)) {
 	source, h := newBare(t), &history{}
-	contents := append(similar(ancestorsOnDemand), nil, bytes.Repeat(noise(1, 1<<10), 1<<10+1))
+	contents := append(similar(fewAncestors), nil, bytes.Repeat(noise(1, 1<<10), 1<<10+1))
 	check(h.push(t, open(t, source, Options{}), contents...))
 	git(t, source, "gc", "--quiet", "--prune=now")
 	return h, func(dir string) {

@@ -1,9 +1,13 @@
 package gitwire
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"os"
+	"strconv"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -36,10 +40,70 @@ func (o Options) retry(ctx context.Context, try func() error) error {
 		if time.Since(since)+wait > quietFor {
 			o.Warn(fmt.Sprintf("%v; trying again in %s", err, wait.Round(100*time.Millisecond)))
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := Sleep(ctx, wait); err != nil {
+			return err
 		}
 	}
+}
+
+// Sleep waits, unless ctx ends first.
+func Sleep(ctx context.Context, pause time.Duration) error {
+	select {
+	case <-time.After(pause):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// RetryAfter reads Retry-After, which is a number of seconds or a date, and reports whether there is one.
+func RetryAfter(header http.Header) (time.Duration, bool) {
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second, true
+	}
+	date, err := http.ParseTime(value)
+	if err != nil {
+		return 0, false
+	}
+	return WaitUntil(date, header), true
+}
+
+// WaitUntil returns the wait for a time on the server's own clock, which may differ from ours.
+func WaitUntil(date time.Time, header http.Header) time.Duration {
+	now, err := http.ParseTime(header.Get("Date"))
+	if err != nil {
+		now = time.Now()
+	}
+	return max(date.Sub(now), 0)
+}
+
+// stallTime is how long a server may move no byte. A working one sends a keep-alive every few seconds.
+func stallTime(lowSpeedTime string) time.Duration {
+	seconds, _ := strconv.Atoi(cmp.Or(os.Getenv("GIT_HTTP_LOW_SPEED_TIME"), lowSpeedTime))
+	return cmp.Or(time.Duration(max(seconds, 0))*time.Second, time.Minute)
+}
+
+// A watchdog cancels a request on which no byte has moved for a time.
+type watchdog struct {
+	timer  *time.Timer
+	limit  time.Duration
+	cancel context.CancelCauseFunc
+}
+
+func watch(ctx context.Context, limit time.Duration) (context.Context, watchdog) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	timer := time.AfterFunc(limit, func() { cancel(fmt.Errorf("no byte moved for %s", limit)) })
+	return ctx, watchdog{timer, limit, cancel}
+}
+
+// Write counts bytes as progress.
+func (w watchdog) Write(p []byte) (int, error) {
+	w.timer.Reset(w.limit)
+	return len(p), nil
+}
+
+func (w watchdog) stop() {
+	w.timer.Stop()
+	w.cancel(nil)
 }

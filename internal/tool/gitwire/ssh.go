@@ -4,15 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"github.com/kballard/go-shellquote"
 
@@ -30,20 +29,25 @@ type sshTransport struct {
 	wordsErr error
 }
 
-var (
-	// plainName is what neither ssh nor a ProxyCommand's shell can take for an option or a command.
-	plainName = regexp.MustCompile(`^[\pL\pN_.:][\pL\pN_.:@+%=#~\\-]*\$?$`)
-	plainPort = regexp.MustCompile(`^\d*$`)
-)
+// isPlainName reports whether neither ssh nor a ProxyCommand's shell can take a name for an option or a command.
+func isPlainName(name string) bool {
+	name = strings.TrimSuffix(name, "$") // as a machine's account has on Windows
+	for i, r := range name {
+		anywhere := unicode.IsLetter(r) || unicode.IsNumber(r) || strings.ContainsRune("_.:", r)
+		if !anywhere && (i == 0 || !strings.ContainsRune(`@+%=#~\-`, r)) {
+			return false
+		}
+	}
+	return name != ""
+}
 
-func (env environment) newSSH(s server) (transport, error) {
-	plain := plainName.MatchString(s.host) && plainPort.MatchString(s.port) &&
-		plainName.MatchString(cmp.Or(s.user, "git"))
+func (env environment) openSSH(s server) (store, error) {
+	plain := isPlainName(s.host) && isPlainName(cmp.Or(s.user, "git")) && strings.Trim(s.port, "0123456789") == ""
 	if !plain || s.path == "" || s.path[0] == '-' {
 		const problem = "the SSH address has no path, or a user, host or path that could be taken for an option or a command"
 		return nil, refusal.New(refusal.Usage, problem)
 	}
-	return &sshTransport{server: s, env: env}, nil
+	return env.newRemote(s, &sshTransport{server: s, env: env})
 }
 
 func (t *sshTransport) withUser(host string) string { return strings.TrimPrefix(t.user+"@"+host, "@") }
@@ -52,17 +56,24 @@ func (t *sshTransport) String() string {
 	if t.port == "" {
 		return t.withUser(t.host) + ":" + t.path
 	}
-	return "ssh://" + t.withUser(net.JoinHostPort(t.host, t.port)) + "/" + strings.TrimPrefix(t.path, "/")
+	return "ssh://" + t.withUser(t.hostAndPort()) + "/" + strings.TrimPrefix(t.path, "/")
 }
-
-func (t *sshTransport) Close() error { return nil }
 
 func (t *sshTransport) run(ctx context.Context, x exchange) error {
 	t.once.Do(func() { t.wordsErr = t.chooseProgram(ctx) })
 	if t.wordsErr != nil {
 		return t.wordsErr
 	}
-	return runProgram(ctx, t, stallTime(t.env.config.get("http.lowspeedtime")), x)
+	ctx, dog := watch(ctx, stallTime(t.env.config.get("http.lowspeedtime")))
+	defer dog.stop()
+	// Git always quotes in this way, and hosts that parse the line themselves expect it.
+	quoted := "'" + strings.NewReplacer("'", `'\''`, "!", `'\!'`).Replace(t.path) + "'"
+	cmd := t.ssh(ctx, t.withUser(t.host), cmp.Or(t.env.serviceCommand(x.service), x.service)+" "+quoted)
+	err := runProgram(ctx, t, cmd, dog, x)
+	if e, ok := errors.AsType[ending](err); ok {
+		return t.explain(x.service, e)
+	}
+	return err
 }
 
 func (t *sshTransport) chooseProgram(ctx context.Context) (err error) {
@@ -117,36 +128,26 @@ func (t *sshTransport) ssh(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func (t *sshTransport) command(ctx context.Context, service string) *exec.Cmd {
-	// Git always quotes in this way, and hosts that parse the line themselves expect it.
-	quoted := "'" + strings.NewReplacer("'", `'\''`, "!", `'\!'`).Replace(t.path) + "'"
-	return t.ssh(ctx, t.withUser(t.host), cmp.Or(t.env.serviceCommand(service), service)+" "+quoted)
-}
-
 // explain goes by OpenSSH, which exits with 255 for its own faults, and otherwise as the remote command did.
 func (t *sshTransport) explain(service string, e ending) error {
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(e.words, phrase) })
-	}
 	cannotRun := e.exitCode == 126 || e.exitCode == 127
 	switch {
 	case !e.started:
-		return fail(reasonUnreachable, "running ssh: %w", e.err).
+		return fail(reasonUnreachable, "running ssh: %w", e.error).
 			suggest("Install OpenSSH, or name a program in GIT_SSH_COMMAND.")
 	case e.words == "":
-		return e.err
-	case e.greeted && says("not our ref"):
+		return e.error
+	case e.greeted && says(e.words, "not our ref"):
 		return hostError(e.words)
 	case e.greeted:
-		return unreachable(t, errors.New(e.words))
-	case says("Host key verification failed"):
+	case says(e.words, "Host key verification failed"):
 		return fail(reasonUntrusted, "%s: %s", t, e.words).
 			suggest("Check the host's key, and add it to ~/.ssh/known_hosts.")
-	case says("Permission denied (", "Too many authentication failures"):
+	case says(e.words, "Permission denied (", "Too many authentication failures"):
 		return fail(reasonCredentials, "%s: %s", t, e.words).
 			suggest("Give ssh a key that the host knows, in ~/.ssh/config, an agent or GIT_SSH_COMMAND.")
-	case cannotRun, says("Name or service not known", "nodename nor servname"),
-		says("Bad configuration option", "Can't open user config"):
+	case cannotRun, says(e.words, "Name or service not known", "nodename nor servname"),
+		says(e.words, "Bad configuration option", "Can't open user config"):
 		return fail(reasonUnreachable, "%s: %s", t, e.words).
 			suggest("Check the address and ssh's settings, with: git ls-remote %s", t)
 	case e.exitCode != 255:

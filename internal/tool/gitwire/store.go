@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
@@ -17,24 +19,50 @@ type store interface {
 	fmt.Stringer
 	io.Closer
 	key() string // equal for the spellings of one address
-	ref(ctx context.Context, name string) (plumbing.Hash, error)
-	open(ctx context.Context, id plumbing.Hash, kind plumbing.ObjectType) (pack.Content, error)
-	prefetch(ctx context.Context, ids []plumbing.Hash, s scope) error
-	checkWritable(ctx context.Context, ref string) error
+	refs(ctx context.Context, names ...string) (map[string]plumbing.Hash, error)
+	// open fetches a commit that it lacks with its ancestors, to a depth. Depth 0 is all.
+	open(ctx context.Context, id plumbing.Hash, kind plumbing.ObjectType, depth int) (pack.Content, error)
 	push(ctx context.Context, u Update, objects []Object) error
 }
 
-// A scope says what comes with a commit that is fetched.
-type scope struct {
-	reach plumbing.ObjectType // commits only, their trees too, or their blobs too; zero if no commit is asked for
-	depth int                 // of history; 0 is all
+func sameStore(a, b store) bool {
+	_, isLocal := a.(*local)
+	return a.key() == b.key() || isLocal && sameFile(a.key(), b.key())
 }
 
-func openObject(ctx context.Context, s store, id plumbing.Hash, kind plumbing.ObjectType) (pack.Content, error) {
+func readRef(ctx context.Context, s store, name string) (plumbing.Hash, error) {
+	refs, err := s.refs(ctx, name)
+	return refs[name], err
+}
+
+// expect fails unless the ref has the update's old value.
+func expect(ctx context.Context, s store, u Update) error {
+	now, err := readRef(ctx, s, u.Ref)
+	if err == nil && now != u.Old {
+		return ErrLostRace
+	}
+	return err
+}
+
+// prefetch makes later reads local. Only a server has anything to fetch.
+func prefetch(ctx context.Context, s store, f fetch) error {
+	if r, ok := s.(*remote); ok {
+		return r.fetch(ctx, f)
+	}
+	return nil
+}
+
+// Git knows the empty tree without storing it.
+var emptyTree = NewTree(nil).ID
+
+func openObject(ctx context.Context, s store, id plumbing.Hash, kind plumbing.ObjectType, depth int) (pack.Content, error) {
 	if ctx.Err() != nil {
 		return pack.Content{}, context.Cause(ctx)
 	}
-	content, err := s.open(ctx, id, kind)
+	if id == emptyTree && kind == plumbing.TreeObject {
+		return pack.Content{Type: kind, ReadCloser: io.NopCloser(strings.NewReader(""))}, nil
+	}
+	content, err := s.open(ctx, id, kind, depth)
 	if err == nil && content.Type != kind {
 		content.Close()
 		err = ErrNotFound
@@ -45,8 +73,8 @@ func openObject(ctx context.Context, s store, id plumbing.Hash, kind plumbing.Ob
 	return content, nil
 }
 
-func readObject(ctx context.Context, s store, id plumbing.Hash, kind plumbing.ObjectType) ([]byte, error) {
-	content, err := openObject(ctx, s, id, kind)
+func readObject(ctx context.Context, s store, id plumbing.Hash, kind plumbing.ObjectType, depth int) ([]byte, error) {
+	content, err := openObject(ctx, s, id, kind, depth)
 	if err != nil {
 		return nil, err
 	}
@@ -57,8 +85,11 @@ func readObject(ctx context.Context, s store, id plumbing.Hash, kind plumbing.Ob
 	return data, nil
 }
 
-func readCommit(ctx context.Context, s store, id plumbing.Hash) (*object.Commit, error) {
-	data, err := readObject(ctx, s, id, plumbing.CommitObject)
+// fewAncestors is the depth of a fetch of one commit, whose reader often goes on to its parents.
+const fewAncestors = 6
+
+func readCommit(ctx context.Context, s store, id plumbing.Hash, depth int) (*object.Commit, error) {
+	data, err := readObject(ctx, s, id, plumbing.CommitObject, depth)
 	if err != nil {
 		return nil, err
 	}
@@ -66,10 +97,7 @@ func readCommit(ctx context.Context, s store, id plumbing.Hash) (*object.Commit,
 }
 
 func readTree(ctx context.Context, s store, id plumbing.Hash) ([]object.TreeEntry, error) {
-	if id == emptyTree {
-		return nil, nil
-	}
-	data, err := readObject(ctx, s, id, plumbing.TreeObject)
+	data, err := readObject(ctx, s, id, plumbing.TreeObject, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -80,19 +108,16 @@ func readTree(ctx context.Context, s store, id plumbing.Hash) ([]object.TreeEntr
 	return entries, nil
 }
 
-// firstParents returns tip and its first parents, newest first. A zero tip has none.
-func firstParents(ctx context.Context, s store, tip plumbing.Hash) ([]plumbing.Hash, error) {
-	if err := s.prefetch(ctx, []plumbing.Hash{tip}, scope{reach: plumbing.CommitObject}); err != nil {
-		return nil, err
-	}
-	var line []plumbing.Hash
-	for id := tip; !id.IsZero(); {
-		commit, err := readCommit(ctx, s, id)
+// lineTo returns tip and its first parents, newest first, down to one of the ends. The last is zero if it met none.
+func lineTo(ctx context.Context, s store, tip plumbing.Hash, ends ...plumbing.Hash) ([]plumbing.Hash, error) {
+	line := []plumbing.Hash{tip}
+	for id := tip; !id.IsZero() && !slices.Contains(ends, id); {
+		commit, err := readCommit(ctx, s, id, max(fewAncestors, 3*len(line)))
 		if err != nil {
 			return nil, err
 		}
-		line = append(line, id)
 		id = cmp.Or(commit.ParentHashes...)
+		line = append(line, id)
 	}
 	return line, nil
 }
@@ -100,24 +125,17 @@ func firstParents(ctx context.Context, s store, tip plumbing.Hash) ([]plumbing.H
 // landed reports whether the ref is at the update's commit or a descendant.
 // If it has moved elsewhere the error is ErrLostRace.
 func landed(ctx context.Context, s store, u Update) (bool, error) {
-	id, err := s.ref(ctx, u.Ref)
+	id, err := readRef(ctx, s, u.Ref)
 	if err != nil || id == u.Old {
 		return false, err
 	}
-	// Only a forced push puts this many commits between two tries.
-	const farthest = 1000
-	for range farthest {
-		if id == u.New {
-			return true, nil
-		}
-		if id == u.Old || id.IsZero() {
-			break
-		}
-		commit, err := readCommit(ctx, s, id)
-		if err != nil {
-			return false, err
-		}
-		id = cmp.Or(commit.ParentHashes...)
+	line, err := lineTo(ctx, s, id, u.New, u.Old)
+	if err != nil {
+		return false, err
 	}
-	return false, ErrLostRace
+	// A ref that was to be deleted has a history that ends in zero too.
+	if !slices.Contains(line, u.New) || u.New.IsZero() && !id.IsZero() {
+		return false, ErrLostRace
+	}
+	return true, nil
 }

@@ -1,98 +1,78 @@
 package gitwire
 
 import (
+	"cmp"
 	"fmt"
-	"regexp"
+	"slices"
 	"strings"
 )
 
-// Git's protocol gives a refusal as free text. These are the words of git, GitHub, GitLab and Gitea.
-var (
-	saysConflict = anyOf("exists; cannot create", "refname conflict")
-	saysLocked   = anyOf("cannot lock ref", "failed to (update ref|lock)", "incorrect old value",
-		"reference already exists", "fetch first", "stale info")
-	saysFault = anyOf("internal (server )?error", "temporar", "try again", "timed? ?out", "unavailable", "too many",
-		"early EOF", "hung up", "unpack-objects abnormal", "index-pack (abnormal|failed)", "unpacker error",
-		"fatal error in commit_refs", "unable to migrate objects")
-	saysMissing = anyOf("not found", "not be found", "cannot find", "does not exist", "not exported", "no such",
-		"not appear to be a git repository")
-)
-
-func anyOf(patterns ...string) *regexp.Regexp {
-	return regexp.MustCompile("(?i)" + strings.Join(patterns, "|"))
+// says reports whether a text has one of the phrases, in any case.
+func says(text string, phrases ...string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, strings.ToLower(phrase)) })
 }
 
-// policies give the fix for what a host forbids. The first match counts.
-var policies = []struct {
-	words *regexp.Regexp
-	fix   string
-}{
-	{
-		anyOf("signature", "signed", "unverified"),
-		"Sign commits with a key that the host knows: set git's commit.gpgSign, user.signingKey and gpg.format.",
-	},
-	{
-		anyOf(`GH001\b`, "exceed", "too large", "size limit", "quota", "no space left"),
-		"Publish smaller bodies (--history none), make room (efgit prune, efgit compact), or raise the host's limit.",
-	},
-	{
-		anyOf("non-fast-forward", "force[- ]push"),
-		"Allow forced pushes to this branch while efgit compact runs. No other command needs them.",
-	},
-	{
-		anyOf("checked out"),
-		"Switch the server's work tree to another branch, or publish to a bare repository.",
-	},
-	{
-		anyOf("protected", "GH006", "GH013", "rule violation", "pull request"),
-		"Let this credential push to the branch in the host's protection rules, or choose another --branch.",
-	},
-	{
-		anyOf("fsck", "permission", "missing necessary objects", "unable to create temporary object directory"),
-		"Check the repository and its permissions on the host.",
-	},
+// Git's protocol gives a refusal as free text. These are the words of git, GitHub, GitLab and Gitea.
+var (
+	conflictWords = []string{"exists; cannot create", "refname conflict"}
+	lockWords     = []string{"cannot lock ref", "failed to update ref", "failed to lock", "incorrect old value",
+		"reference already exists", "fetch first", "stale info"}
+	faultWords = []string{"internal error", "internal server error", "temporar", "try again", "timed out", "time out",
+		"timeout", "unavailable", "too many", "early EOF", "hung up", "unpack-objects abnormal", "index-pack abnormal",
+		"index-pack failed", "unpacker error", "fatal error in commit_refs", "unable to migrate objects"}
+	missingWords = []string{"not found", "not be found", "cannot find", "does not exist", "not exported", "no such",
+		"not appear to be a git repository"}
+)
+
+// policyFix returns the fix for what a host forbids, or "".
+func policyFix(words string) string {
+	switch {
+	case says(words, "signature", "signed", "unverified"):
+		return "Sign commits with a key that the host knows: set git's commit.gpgSign, user.signingKey and gpg.format."
+	case says(words, "GH001", "exceed", "too large", "size limit", "quota", "no space left"):
+		return "Publish smaller bodies (--history none), make room (efgit prune, efgit compact), or raise the host's limit."
+	case says(words, "non-fast-forward", "force-push", "force push"):
+		return "Allow forced pushes to this branch while efgit compact runs. No other command needs them."
+	case says(words, "checked out"):
+		return "Switch the server's work tree to another branch, or publish to a bare repository."
+	case says(words, "protected", "GH006", "GH013", "rule violation", "pull request"):
+		return "Let this credential push to the branch in the host's protection rules, or choose another --branch."
+	case says(words, "fsck", "permission", "missing necessary objects", "unable to create temporary object directory"):
+		return "Check the repository and its permissions on the host."
+	}
+	return ""
 }
 
 // refused sorts a push that a host did not take, by the status of the ref and what else the host said.
 func refused(where fmt.Stringer, status, words string) *failure {
-	f := sortRefusal(where, status, words)
-	f.reported = true
-	return f
-}
-
-func sortRefusal(where fmt.Stringer, status, words string) *failure {
 	all := strings.TrimSpace(words + " (" + status + ")")
 	if status == "" || words == "" {
 		all = status + words
 	}
-	policy := fail(reasonPolicy, "%s refused the push: %s", where, all)
 	// A hook's own words may be anything, so they are never taken for git's.
-	byHook := strings.Contains(status, "declined")
-	if !byHook && saysConflict.MatchString(all) {
+	byGit := !strings.Contains(status, "declined")
+	isFault := byGit && says(all, faultWords...) || strings.Contains(all, "Internal Server Error")
+	fix := policyFix(all)
+	switch {
+	case byGit && says(all, conflictWords...):
 		return refConflict(where, all)
-	}
-	isDenial := strings.Contains(all, "Permission denied") || strings.Contains(all, "protected branch")
-	if !byHook && !isDenial && saysLocked.MatchString(all) {
+	case byGit && says(all, lockWords...) && !says(all, "Permission denied", "protected branch"):
 		return fail(reasonLocked, "%s could not move the branch: %s", where, all).mayPass().
 			suggest("If no other push is running, a stale lock file must be removed on the host.")
-	}
-	for _, p := range policies {
-		if p.words.MatchString(all) {
-			return policy.suggest("%s", p.fix)
-		}
-	}
-	if !byHook && saysFault.MatchString(all) || strings.Contains(all, "Internal Server Error") {
+	case isFault && fix == "":
 		return hostFault(where, all)
 	}
-	return policy.suggest("Meet the host's rule, or ask its administrator to exempt this branch.")
+	return fail(reasonPolicy, "%s refused the push: %s", where, all).
+		suggest("%s", cmp.Or(fix, "Meet the host's rule, or ask its administrator to exempt this branch."))
 }
 
 // denied sorts what a host says in place of an advertisement.
 func denied(where fmt.Stringer, service, words string) *failure {
 	switch {
-	case saysMissing.MatchString(words):
+	case says(words, missingWords...):
 		return noRepository(where, words)
-	case saysFault.MatchString(words):
+	case says(words, faultWords...):
 		return hostFault(where, words)
 	}
 	return fail(reasonForbidden, "%s refused access: %s", where, words).
@@ -104,11 +84,6 @@ func accessFor(service string) string {
 		return "read"
 	}
 	return "write"
-}
-
-func readRefused(where fmt.Stringer, words string) *failure {
-	return fail(reasonReadRefused, "%s refused to be read: %s", where, words).
-		suggest("Check that this works: git ls-remote %s", where)
 }
 
 func noRepository(where fmt.Stringer, words string) *failure {

@@ -3,6 +3,7 @@ package pack
 import (
 	"bytes"
 	"errors"
+	"io"
 	"strings"
 	"testing"
 
@@ -11,21 +12,17 @@ import (
 
 // FuzzScan checks that whatever a scan finds can be opened, and is what its id says.
 func FuzzScan(f *testing.F) {
+	open := func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("one")), nil }
+	blob, err := NewObject(plumbing.BlobObject, 3, open)
 	var sample bytes.Buffer
-	w := NewWriter(&sample, 1)
-	if err := errors.Join(w.Add(plumbing.BlobObject, 3, strings.NewReader("one")), w.Finish()); err != nil {
+	if err := errors.Join(err, Write(&sample, []Object{blob}, false)); err != nil {
 		f.Fatal(err)
 	}
 	f.Add(sample.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		offsets := map[plumbing.Hash]int64{}
-		r := Reader{File: bytes.NewReader(data), Cache: &Cache{}, Find: func(id plumbing.Hash) (int64, bool) {
-			offset, ok := offsets[id]
-			return offset, ok
-		}}
-		found := func(id plumbing.Hash, offset int64) { offsets[id] = offset }
-		_ = r.Scan(0, int64(len(data)), found) // most are corrupt
-		for id, offset := range offsets {
+		r := NewPile(bytes.NewReader(data))
+		_ = r.Scan(0, int64(len(data))) // most are corrupt
+		for id, offset := range r.offsets {
 			content, err := r.Open(offset)
 			if err != nil {
 				t.Fatal(err)

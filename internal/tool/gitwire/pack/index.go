@@ -21,7 +21,7 @@ const (
 // An Index finds objects in a .idx file, reading only what a search touches.
 type Index struct {
 	file   io.ReaderAt
-	fanout [256]uint32 // how many ids start with at most this byte
+	fanout [257]uint32 // how many ids start with less than this byte
 
 	ids, offsets column
 	largeOffsets int64 // where the table of offsets past 31 bits starts; 0 in version 1, which has none
@@ -30,21 +30,18 @@ type Index struct {
 // A column is where the first object's value is, and how far on each next one is.
 type column struct{ start, step int64 }
 
-func (c column) at(i int64) int64 { return c.start + i*c.step }
+func (c column) at(i int) int64 { return c.start + int64(i)*c.step }
 
 // ReadIndex reads the head of a .idx file.
 func ReadIndex(file io.ReaderAt) (*Index, error) {
 	head := make([]byte, len(indexMagic)+fanoutSize)
 	if _, err := file.ReadAt(head, 0); err != nil {
-		return nil, fmt.Errorf("%w: its index: %w", ErrCorrupt, err)
+		return nil, fmt.Errorf("%w: its index: %w", errCorrupt, err)
 	}
 	table, isVersion2 := bytes.CutPrefix(head, []byte(indexMagic))
 	x := &Index{file: file}
-	if _, err := binary.Decode(table, binary.BigEndian, x.fanout[:]); err != nil {
-		return nil, err
-	}
-	if !slices.IsSorted(x.fanout[:]) {
-		return nil, fmt.Errorf("%w: its index is of neither version 1 nor 2", ErrCorrupt)
+	if _, err := binary.Decode(table, binary.BigEndian, x.fanout[1:]); err != nil || !slices.IsSorted(x.fanout[:]) {
+		return nil, fmt.Errorf("%w: its index is of neither version 1 nor 2", errCorrupt)
 	}
 	if !isVersion2 {
 		x.offsets = column{fanoutSize, offsetSize + idSize}
@@ -52,50 +49,29 @@ func ReadIndex(file io.ReaderAt) (*Index, error) {
 		return x, nil
 	}
 	const checksumSize = 4 // the ids' checksums lie between the ids and the offsets
-	count := int64(x.fanout[255])
+	count := int(x.fanout[256])
 	x.ids = column{int64(len(head)), idSize}
-	x.offsets = column{x.ids.at(count) + count*checksumSize, offsetSize}
+	x.offsets = column{x.ids.at(count) + int64(count)*checksumSize, offsetSize}
 	x.largeOffsets = x.offsets.at(count)
 	return x, nil
 }
 
 // Find returns the offset of an object's entry in the pack. An index that cannot be read holds nothing.
 func (x *Index) Find(id plumbing.Hash) (int64, bool) {
-	var first int64
-	if id[0] > 0 {
-		first = int64(x.fanout[id[0]-1])
-	}
-	// A read costs far more than a comparison, so the search ends in one read of all the ids that are left.
-	const idsAtOnce = 128
-	end := int64(x.fanout[id[0]])
-	buffer := make([]byte, min(end-first, idsAtOnce)*x.ids.step)
-	for end-first > idsAtOnce {
-		middle := (first + end) / 2
-		if _, err := x.file.ReadAt(buffer[:idSize], x.ids.at(middle)); err != nil {
-			return 0, false
+	first, end := int(x.fanout[id[0]]), int(x.fanout[int(id[0])+1])
+	var other plumbing.Hash
+	i, found := sort.Find(end-first, func(i int) int {
+		if _, err := x.file.ReadAt(other[:], x.ids.at(first+i)); err != nil {
+			return 1
 		}
-		if bytes.Compare(id[:], buffer[:idSize]) < 0 {
-			end = middle
-		} else {
-			first = middle
-		}
-	}
-	ids := buffer[:(end-first)*x.ids.step]
-	if _, err := x.file.ReadAt(ids, x.ids.at(first)); err != nil {
+		return bytes.Compare(id[:], other[:])
+	})
+	if !found {
 		return 0, false
 	}
-	compare := func(i int) int { return bytes.Compare(id[:], ids[int64(i)*x.ids.step:][:idSize]) }
-	i, ok := sort.Find(int(end-first), compare)
-	if !ok {
-		return 0, false
-	}
-	return x.offset(first + int64(i))
-}
-
-func (x *Index) offset(i int64) (int64, bool) {
 	const large = 1 << 31
 	var word [8]byte
-	_, err := x.file.ReadAt(word[:4], x.offsets.at(i))
+	_, err := x.file.ReadAt(word[:4], x.offsets.at(first+i))
 	offset := int64(binary.BigEndian.Uint32(word[:]))
 	if err == nil && offset >= large && x.largeOffsets > 0 {
 		_, err = x.file.ReadAt(word[:], x.largeOffsets+(offset-large)*8)

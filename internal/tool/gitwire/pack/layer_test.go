@@ -17,7 +17,7 @@ func FuzzLayer(f *testing.F) {
 		if err != nil || l.baseSize != int64(len(base)) || l.size == 0 || l.size > 1<<20 {
 			return
 		}
-		l.base = bytes.NewReader(base)
+		l.base = inMemory{bytes.NewReader(base)}
 		got, err := io.ReadAll(io.NewSectionReader(l, 0, l.size))
 		want, patchErr := packfile.PatchDelta(base, delta)
 		if err != nil || patchErr == nil && !bytes.Equal(got, want) {

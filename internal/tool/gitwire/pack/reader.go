@@ -10,24 +10,26 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+	gitbinary "github.com/go-git/go-git/v5/utils/binary"
 )
 
 const (
 	// maxInMemory is the size of the largest object that is read whole. Git makes no delta of a larger one.
 	maxInMemory = 512 << 20
-	// streamFrom is the size from which an object that is no delta is streamed.
-	streamFrom = 1 << 20
-	// layeredFrom is the size from which an object that is a delta is streamed. Smaller ones are worth caching.
-	layeredFrom = 4 << 20
-	// maxChain is twice the longest chain of deltas that git writes. It ends a cycle.
-	maxChain = 8192
+	// largeFrom is the size from which an object is streamed. Smaller ones are cached.
+	largeFrom = 4 << 20
+	// cacheBytes holds the commits of several years, or the trees that neighbouring commits are deltas of.
+	cacheBytes = 24 << 20
 )
 
-// ErrCorrupt is the cause of every fault in a pack's bytes.
-var ErrCorrupt = errors.New("corrupt pack")
+var (
+	// errCorrupt is the cause of every fault in a pack's bytes.
+	errCorrupt = errors.New("corrupt pack")
+	errNoBase  = fmt.Errorf("%w: the base of a delta is missing", errCorrupt)
+)
 
 // Content is an object opened for reading.
 type Content struct {
@@ -53,113 +55,153 @@ func (c Content) Bytes() ([]byte, error) {
 	return data, nil
 }
 
+// id reads the whole object and closes it. It fails unless that has the stated size.
+func (c Content) id() (plumbing.Hash, error) {
+	defer c.Close()
+	sum := newHash(c.Type, c.Size)
+	n, err := io.Copy(sum, c.ReadCloser)
+	if err == nil && n != c.Size {
+		err = fmt.Errorf("a %s has %d bytes, not the stated %d", c.Type, n, c.Size)
+	}
+	return plumbing.Hash(sum.Sum(nil)), err
+}
+
 // A Reader reads the objects of a file of packs. It is safe for concurrent use.
 type Reader struct {
 	File  io.ReaderAt
-	Find  func(plumbing.Hash) (offset int64, ok bool) // locates a base that a delta names by id
+	Find  func(plumbing.Hash) (offset int64, ok bool)
 	Cache *Cache
 }
 
-type object struct {
-	kind plumbing.ObjectType
-	data []byte
-}
-
-func (o object) content() Content {
-	return Content{o.kind, int64(len(o.data)), io.NopCloser(bytes.NewReader(o.data))}
-}
-
 // Open returns the object whose entry starts at offset.
-func (r *Reader) Open(offset int64) (Content, error) {
-	if o, ok := r.Cache.get(r, offset); ok {
+func (r *Reader) Open(offset int64) (Content, error) { return r.open(offset, maxInMemory) }
+
+// open takes room, which is the memory that the rest of a chain of deltas may hold.
+func (r *Reader) open(offset, room int64) (Content, error) {
+	if o, ok := r.Cache.get(place{r, offset}); ok {
 		return o.content(), nil
 	}
-	return r.read(r.at(offset), offset)
+	return r.read(r.at(offset), offset, room)
 }
 
 func (r *Reader) at(offset int64) *bufio.Reader {
 	return bufio.NewReader(io.NewSectionReader(r.File, offset, math.MaxInt64-offset))
 }
 
-func (r *Reader) read(in *bufio.Reader, offset int64) (Content, error) {
-	h, entry, err := readEntry(in, offset)
+// read takes an entry from in, which is at offset. What it returns is an io.ReaderAt too, and so can be a delta's base.
+func (r *Reader) read(in *bufio.Reader, offset, room int64) (Content, error) {
+	entry, baseOffset, err := r.readEntry(in, offset)
+	if err != nil {
+		return Content{}, fmt.Errorf("%w: at byte %d: %w", errCorrupt, offset, err)
+	}
+	if entry.Type.IsDelta() {
+		entry, err = r.apply(entry, baseOffset, room)
+	}
+	if err != nil || entry.Size >= largeFrom {
+		return entry, err
+	}
+	data, err := entry.Bytes()
+	if err != nil {
+		return Content{}, fmt.Errorf("%w: %w", errCorrupt, err)
+	}
+	o := smallObject{entry.Type, data}
+	r.Cache.put(place{r, offset}, o)
+	return o.content(), nil
+}
+
+// readEntry reads an entry's header, and starts to inflate what follows. The base's offset is 0 if there is none.
+func (r *Reader) readEntry(in *bufio.Reader, offset int64) (entry Content, baseOffset int64, err error) {
+	b, err := in.ReadByte()
+	kind, size := plumbing.ObjectType(b>>4&7), int64(b&15)
+	for shift := 4; err == nil && b&0x80 != 0 && shift < 56; shift += 7 {
+		b, err = in.ReadByte()
+		size |= int64(b&0x7f) << shift
+	}
+	switch {
+	case err != nil:
+	case kind == plumbing.OFSDeltaObject:
+		baseOffset, err = gitbinary.ReadVariableWidthInt(in)
+		baseOffset = offset - baseOffset
+	case kind == plumbing.REFDeltaObject:
+		var base plumbing.Hash
+		_, err = io.ReadFull(in, base[:])
+		baseOffset, _ = r.Find(base)
+	case kind < plumbing.CommitObject || kind > plumbing.TagObject:
+		err = plumbing.ErrInvalidType
+	}
+	if err != nil {
+		return Content{}, 0, err
+	}
+	data, err := inflate(in)
+	return Content{kind, size, data}, baseOffset, err
+}
+
+// apply returns the object that a delta makes of its base, without building it.
+func (r *Reader) apply(entry Content, baseOffset, room int64) (Content, error) {
+	delta, err := entry.Bytes()
+	if err != nil {
+		return Content{}, fmt.Errorf("%w: %w", errCorrupt, err)
+	}
+	l, err := parseLayer(delta)
+	switch {
+	case err != nil:
+		return Content{}, err
+	case baseOffset <= 0:
+		return Content{}, errNoBase
+	case l.cost() > room:
+		return Content{}, fmt.Errorf("%w: a chain of deltas is too large to read", errCorrupt)
+	}
+	base, err := r.open(baseOffset, room-l.cost())
 	if err != nil {
 		return Content{}, err
 	}
-	if !h.kind.IsDelta() && h.size >= streamFrom {
-		return Content{h.kind, h.size, entry}, nil
+	if base.Size != l.baseSize {
+		base.Close()
+		return Content{}, fmt.Errorf("%w: the base of a delta has %d bytes, not %d", errCorrupt, base.Size, l.baseSize)
 	}
-	data, err := readWhole(h, entry)
-	if err != nil {
-		return Content{}, err
-	}
-	if h.kind.IsDelta() {
-		baseSize, size, _, err := deltaSizes(data)
-		if err == nil && max(baseSize, size) >= layeredFrom {
-			return r.openLarge(h, data)
-		}
-	}
-	o, err := r.resolve(offset, h, data, 0)
-	return o.content(), err
+	l.base = base.ReadCloser.(seekable)
+	return Content{base.Type, l.size, l}, nil
 }
 
-func readWhole(h header, entry io.ReadCloser) ([]byte, error) {
-	data, err := Content{h.kind, h.size, entry}.Bytes()
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrCorrupt, err)
-	}
-	return data, nil
+// A Cache keeps the small objects that Readers read, and starts again when it is full. The zero value is ready.
+type Cache struct {
+	mu      sync.Mutex
+	objects map[place]smallObject
+	bytes   int
 }
 
-// resolve makes an object of an entry's data, which it applies to its base if it is a delta.
-func (r *Reader) resolve(offset int64, h header, data []byte, depth int) (object, error) {
-	o := object{h.kind, data}
-	if h.kind.IsDelta() {
-		if _, _, _, err := deltaSizes(data); err != nil {
-			return object{}, err
-		}
-		base, err := r.base(h, depth+1)
-		if err != nil {
-			return object{}, err
-		}
-		patched, err := packfile.PatchDelta(base.data, data)
-		if err != nil {
-			return object{}, fmt.Errorf("%w: %w", ErrCorrupt, err)
-		}
-		o = object{base.kind, patched}
-	}
-	r.Cache.put(r, offset, o)
-	return o, nil
+type place struct {
+	reader *Reader
+	offset int64
 }
 
-var errNoBase = fmt.Errorf("%w: the base of a delta is missing", ErrCorrupt)
-
-func (r *Reader) baseOffset(delta header, depth int) (int64, error) {
-	offset, ok := delta.baseOffset, true
-	if delta.kind == plumbing.REFDeltaObject {
-		offset, ok = r.Find(delta.baseID)
-	}
-	if !ok || offset < 0 || depth > maxChain {
-		return 0, errNoBase
-	}
-	return offset, nil
+type smallObject struct {
+	kind plumbing.ObjectType
+	data []byte
 }
 
-func (r *Reader) base(delta header, depth int) (object, error) {
-	offset, err := r.baseOffset(delta, depth)
-	if err != nil {
-		return object{}, err
+func (o smallObject) content() Content {
+	return Content{o.kind, int64(len(o.data)), inMemory{bytes.NewReader(o.data)}}
+}
+
+type inMemory struct{ *bytes.Reader }
+
+func (inMemory) Close() error { return nil }
+
+func (c *Cache) get(p place) (smallObject, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	o, ok := c.objects[p]
+	return o, ok
+}
+
+func (c *Cache) put(p place, o smallObject) {
+	const bookkeeping = 100
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.objects == nil || c.bytes > cacheBytes {
+		c.objects, c.bytes = map[place]smallObject{}, 0
 	}
-	if o, ok := r.Cache.get(r, offset); ok {
-		return o, nil
-	}
-	h, entry, err := readEntry(r.at(offset), offset)
-	if err != nil {
-		return object{}, err
-	}
-	data, err := readWhole(h, entry)
-	if err != nil {
-		return object{}, err
-	}
-	return r.resolve(offset, h, data, depth)
+	c.objects[p] = o
+	c.bytes += len(o.data) + bookkeeping
 }

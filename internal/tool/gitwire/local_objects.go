@@ -1,7 +1,7 @@
 package gitwire
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,8 +22,7 @@ import (
 // objectFiles are the loose and packed objects of a local repository. go-git's storage does
 // not read them, because it loads every index whole, and misses the packs of git maintenance.
 type objectFiles struct {
-	dirs []string    // its own, then those it borrows from
-	mode fs.FileMode // of its own, which core.sharedRepository has set
+	dirs []string // its own, then those it borrows from
 
 	mu    sync.Mutex
 	packs map[string]*pack.Reader // by path; open files stay readable when gc removes them
@@ -31,35 +30,21 @@ type objectFiles struct {
 	cache pack.Cache
 }
 
-func openObjectFiles(dir string) (*objectFiles, error) {
-	info, err := os.Stat(dir)
-	if err != nil {
-		return nil, err
-	}
+func newObjectFiles(dir string) *objectFiles {
 	dirs := []string{dir}
 	for i := 0; i < len(dirs); i++ {
-		for _, other := range alternatesOf(dirs[i]) {
-			if isDir(other) && !slices.Contains(dirs, other) {
+		for line := range strings.Lines(readText(filepath.Join(dirs[i], "info", "alternates"))) {
+			path := strings.TrimSpace(line)
+			if unquoted, err := strconv.Unquote(path); err == nil {
+				path = unquoted
+			}
+			if other := resolvePath(dirs[i], path); isDir(other) && !slices.Contains(dirs, other) {
 				dirs = append(dirs, other)
 			}
 		}
 	}
-	return &objectFiles{dirs: dirs, mode: info.Mode(), packs: map[string]*pack.Reader{}}, nil
+	return &objectFiles{dirs: dirs, packs: map[string]*pack.Reader{}}
 }
-
-// alternatesOf returns the folders that a folder of objects borrows from.
-func alternatesOf(dir string) (others []string) {
-	for line := range strings.Lines(readText(filepath.Join(dir, "info", "alternates"))) {
-		path := strings.TrimSpace(line)
-		if unquoted, err := strconv.Unquote(path); err == nil {
-			path = unquoted
-		}
-		others = append(others, resolvePath(dir, path))
-	}
-	return others
-}
-
-func (s *objectFiles) prefetch(context.Context, []plumbing.Hash, scope) error { return nil }
 
 func (s *objectFiles) Close() error {
 	s.mu.Lock()
@@ -70,8 +55,8 @@ func (s *objectFiles) Close() error {
 	return nil
 }
 
-// open looks more than once, because git gc moves objects between loose files and packs while it looks.
-func (s *objectFiles) open(_ context.Context, id plumbing.Hash, _ plumbing.ObjectType) (pack.Content, error) {
+// find looks more than once, because git gc moves objects between loose files and packs while it looks.
+func (s *objectFiles) find(id plumbing.Hash) (pack.Content, error) {
 	const looks = 4
 	for range looks {
 		if reader, offset := s.findPacked(id); reader != nil {
@@ -87,13 +72,6 @@ func (s *objectFiles) open(_ context.Context, id plumbing.Hash, _ plumbing.Objec
 		}
 	}
 	return pack.Content{}, ErrNotFound
-}
-
-func (s *objectFiles) holds(objects []Object) bool {
-	return !slices.ContainsFunc(objects, func(o Object) bool {
-		content, err := s.open(context.Background(), o.ID, o.Type)
-		return err != nil || content.Close() != nil
-	})
 }
 
 func (s *objectFiles) findPacked(id plumbing.Hash) (*pack.Reader, int64) {
@@ -148,27 +126,19 @@ func loosePath(dir string, id plumbing.Hash) string {
 	return filepath.Join(dir, name[:2], name[2:])
 }
 
-func openLoose(path string) (pack.Content, error) {
+func openLoose(path string) (content pack.Content, err error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return pack.Content{}, err
+		return content, err
 	}
-	content, err := readLoose(file)
-	if err != nil {
-		file.Close()
-		return pack.Content{}, fmt.Errorf("%s is corrupt: %w", path, err)
-	}
-	return content, nil
-}
-
-func readLoose(file *os.File) (pack.Content, error) {
 	reader, err := objfile.NewReader(file)
-	if err != nil {
-		return pack.Content{}, err
+	if err == nil {
+		content.Type, content.Size, err = reader.Header()
 	}
-	kind, size, err := reader.Header()
-	if err == nil && size < 0 {
-		err = objfile.ErrNegativeSize
+	if err != nil || content.Size < 0 {
+		file.Close()
+		return content, fmt.Errorf("%s is corrupt: %w", path, cmp.Or(err, objfile.ErrNegativeSize))
 	}
-	return pack.Content{Type: kind, Size: size, ReadCloser: ioutil.NewReadCloserWithCloser(reader, file.Close)}, err
+	content.ReadCloser = ioutil.NewReadCloserWithCloser(reader, file.Close)
+	return content, nil
 }

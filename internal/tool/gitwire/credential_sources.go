@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 )
 
@@ -62,9 +63,7 @@ func (l *login) tellHelper(ctx context.Context, verdict string) {
 }
 
 func gitCredential(ctx context.Context, action, input string) (string, error) {
-	cmd := exec.CommandContext(ctx, "git", "credential", action)
-	cmd.Env = append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never")
-	return output(cmd, input)
+	return runGit(ctx, append(environmentWithout(), "GCM_INTERACTIVE=never"), input, "credential", action)
 }
 
 // askPass puts git's two questions to the askpass program, on a machine that has no git.
@@ -91,4 +90,57 @@ func (o Options) askPass(ctx context.Context, u *url.URL, user string) login {
 	password := ask("Password", url.User(user))
 	o.hideTokenAsUser(user, password)
 	return o.basic(user, password, "what the askpass program gave")
+}
+
+var (
+	// netrcSkipped is a line of comment, or a macro, which runs to an empty line.
+	netrcSkipped = regexp.MustCompile(`(?m)^[ \t]*#.*$|(?:^|[ \t])macdef[ \t].*(?:\n[ \t]*\S.*)*`)
+	netrcWord    = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\S+`)
+)
+
+type netrcEntry struct {
+	machine   string
+	isDefault bool
+	user      string
+	password  string
+}
+
+// netrcLogin reads ~/.netrc as curl does for git: the first entry for the host, and for the user if the URL names one.
+func (o Options) netrcLogin(host, user string) login {
+	text := cmp.Or(readText(os.Getenv("NETRC")), readText(expandHome("~/.netrc")), readText(expandHome("~/_netrc")))
+	for _, e := range parseNetrc(text) {
+		forHost := e.isDefault || strings.EqualFold(e.machine, host)
+		forUser := user == "" || e.user == "" || e.user == user
+		if forHost && forUser && e.user+e.password != "" {
+			o.hideTokenAsUser(e.user, e.password)
+			return o.basic(cmp.Or(e.user, user), e.password, "the login in .netrc")
+		}
+	}
+	return login{}
+}
+
+// parseNetrc knows quoted words, which curl has and the libraries for Go lack.
+func parseNetrc(text string) []netrcEntry {
+	var entries []netrcEntry
+	var value *string // that the next word sets
+	for _, word := range netrcWord.FindAllString(netrcSkipped.ReplaceAllString(text, ""), -1) {
+		keyword := strings.ToLower(word)
+		switch {
+		case value != nil:
+			if len(word) > 1 && strings.HasPrefix(word, `"`) {
+				word = unquote.Replace(word)
+			}
+			*value, value = word, nil
+		case keyword == "default":
+			entries = append(entries, netrcEntry{isDefault: true})
+		case keyword == "machine":
+			entries = append(entries, netrcEntry{})
+			value = &entries[len(entries)-1].machine
+		case keyword == "login" && len(entries) > 0:
+			value = &entries[len(entries)-1].user
+		case keyword == "password" && len(entries) > 0:
+			value = &entries[len(entries)-1].password
+		}
+	}
+	return entries
 }

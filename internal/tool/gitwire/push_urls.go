@@ -18,19 +18,26 @@ func (r *Repo) ChooseSource(ctx context.Context, ref string) error {
 	if sameStore(r.source(), r.writes[0]) {
 		return nil
 	}
-	pushed, err := r.writes[0].ref(ctx, ref)
-	if err != nil || pushed.IsZero() {
+	pushed, err := readRef(ctx, r.writes[0], ref)
+	if err != nil {
 		return err
 	}
-	fetched, err := r.reads.ref(ctx, ref)
-	if err != nil || fetched == pushed {
-		return err
-	}
-	line, err := firstParents(ctx, r.reads, fetched)
-	if err == nil && !slices.Contains(line, pushed) {
-		r.readsPushURL.Store(true)
-	}
+	fetched, err := holds(ctx, r.reads, ref, pushed)
+	r.readsPushURL.Store(err == nil && !fetched)
 	return err
+}
+
+// holds reports whether a ref is at a commit, or has gone on from it. Every ref holds zero.
+func holds(ctx context.Context, s store, ref string, commit plumbing.Hash) (bool, error) {
+	if commit.IsZero() {
+		return true, nil
+	}
+	tip, err := readRef(ctx, s, ref)
+	if err != nil {
+		return false, err
+	}
+	line, err := lineTo(ctx, s, tip, commit)
+	return slices.Contains(line, commit), err
 }
 
 // CatchUp gives tip to each push URL that an earlier push failed to reach.
@@ -43,19 +50,14 @@ func (r *Repo) CatchUp(ctx context.Context, ref string, tip plumbing.Hash) error
 }
 
 func (r *Repo) pushFirst(ctx context.Context, u Update, objects []Object) error {
-	first := r.writes[0]
-	err := first.push(ctx, u, objects)
-	if !errors.Is(err, ErrLostRace) || sameStore(r.source(), first) {
-		return err
-	}
-	err = r.bring(ctx, first, u.Ref, u.Old)
+	err := r.bring(ctx, r.writes[0], u.Ref, u.Old)
 	switch {
 	case reasonOf(err) == reasonPushURL:
 		return ErrLostRace // ChooseSource will read from there
 	case err != nil:
 		return err
 	}
-	return first.push(ctx, u, objects)
+	return r.writes[0].push(ctx, u, objects)
 }
 
 // pushOther never returns ErrLostRace, since the race has been won.
@@ -78,18 +80,13 @@ func (r *Repo) pushOther(ctx context.Context, other store, u Update, objects []O
 
 // bring moves the target's ref forward to tip, unless it is there or further already.
 func (r *Repo) bring(ctx context.Context, target store, ref string, tip plumbing.Hash) error {
-	if tip.IsZero() || sameStore(r.source(), target) {
+	if sameStore(r.source(), target) {
 		return nil
 	}
-	at, err := target.ref(ctx, ref)
-	if err != nil || at == tip {
+	if there, err := holds(ctx, target, ref, tip); err != nil || there {
 		return err
 	}
-	line, err := firstParents(ctx, target, at)
-	if err != nil || slices.Contains(line, tip) {
-		return err
-	}
-	err = copyHistory(ctx, r.source(), target, tip, ref)
+	err := copyHistory(ctx, r.source(), target, tip, ref)
 	if reasonOf(err) == reasonDiverged {
 		return pushURLDiverged(target, ref)
 	}
