@@ -61,7 +61,7 @@ func (f copiesFlags) job(ctx context.Context, c *console) (job database.Job, err
 }
 
 type refoldFlag struct {
-	Refold database.Start `var:"-" enum:"no,seed,nothing,copy" default:"no" placeholder:"FROM" help:"Start again: from seed, nothing or copy."`
+	Refold string `var:"-" enum:"no,seed,nothing,copy" default:"no" placeholder:"FROM" help:"Start again: from seed, nothing or copy."`
 }
 
 // foldInputFlags say what the fold will be given.
@@ -95,7 +95,7 @@ func (cmd *databaseFetchCmd) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	fetched, err := job.Fetch(ctx, cmd.Indexer, cmd.Refold)
+	fetched, err := job.Fetch(ctx, cmd.Indexer, database.Start(cmd.Refold))
 	if err != nil {
 		return err
 	}
@@ -144,7 +144,7 @@ func (cmd *databasePrepareCmd) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	prepared, err := job.Prepare(ctx, input, cmd.Refold)
+	prepared, err := job.Prepare(ctx, input, database.Start(cmd.Refold))
 	if err != nil {
 		return err
 	}

@@ -103,10 +103,8 @@ func (j Job) refs(ctx context.Context) []string {
 	}
 	if head == "" {
 		// The current branch comes last, since it is often a feature's.
-		usual, _, _ := strings.Cut(
-			askGit(ctx, "branch", "--list", "--format=%(refname:lstrip=2)", "main", "master"),
-			"\n",
-		)
+		const nameOnly = "--format=%(refname:lstrip=2)"
+		usual := askGit(ctx, "for-each-ref", "--count=1", nameOnly, "refs/heads/main", "refs/heads/master")
 		head = cmp.Or(usual, askGit(ctx, "branch", "--show-current"), "main")
 		j.warnf("origin names no default branch, so the workflows publish %s. Give --ref to choose.", head)
 	}

@@ -2,15 +2,16 @@ package setup
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/BurntSushi/toml"
 	"github.com/xhit/go-str2duration/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/efgit/efgit/internal/project"
 )
@@ -84,9 +85,8 @@ func (p Project) settings(prefix string) []setting {
 
 // projectFile returns efgit.toml with the project's settings. Comments and other keys stay as they are.
 func (j Job) projectFile(c clone, p Project) (File, error) {
-	// As project.Read does, since Windows' shell writes UTF-16.
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), c.read(project.FileName))
-	if err != nil {
+	text, err := project.ReadText(filepath.Join(c.root, project.FileName))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return File{}, err
 	}
 	edited := strings.TrimSuffix(cmp.Or(plainLines(text), settingsHeading), "\n") + "\n"

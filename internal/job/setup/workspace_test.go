@@ -27,6 +27,13 @@ func TestTheWorkflowsFitTheProject(t *testing.T) {
 			files: map[string]string{"app/package.json": folding, "app/package-lock.json": "", ".node-version": "22"},
 			build: "app: npm ci\nnpm run build", fold: "app: npm exec", node: ".node-version",
 		},
+		"an exact version above a package that allows many": {
+			files: map[string]string{
+				"app/package.json":      `{"engines": {"node": ">=20"}, ` + folding[1:],
+				"app/package-lock.json": "", ".nvmrc": "22",
+			},
+			build: "app: npm ci\nnpm run build", fold: "app: npm exec", node: ".nvmrc",
+		},
 		"an npm workspace whose root builds": {
 			files: map[string]string{"package.json": building, "package-lock.json": "", "a/b/package.json": folding},
 			build: ".: npm ci\nnpm run build", fold: "a/b: npm exec",

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/testkit/forgetest"
 )
 
@@ -209,6 +210,18 @@ func TestPullRequest(t *testing.T) {
 		github.FailOnce("pulls", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { fmt.Fprint(w, answer) })
 		if p, err := client.PullRequest(t.Context(), pr); err == nil {
 			t.Errorf("%s is taken for %+v", answer, p)
+		}
+	}
+}
+
+func TestAClientsOwnAdviceIsForWhatIsTurnedDown(t *testing.T) {
+	github, client := connect(t, "")
+	client.access.Advice, client.access.RetryFor = "Give the job more.", 0
+	for status, want := range map[int]string{403: "Give the job more.", 404: "Give the job more.", 502: "Try again later."} {
+		github.FailOnce("pulls", refusal(status, ""))
+		_, err := client.PullRequest(t.Context(), pr)
+		if fix := format.Explain(err).Fix; fix != want {
+			t.Errorf("HTTP %d gives the advice %q, want %q", status, fix, want)
 		}
 	}
 }
