@@ -128,7 +128,8 @@ func (m *merger) idlePatience() (time.Duration, error) {
 		}
 	}
 	if m.Offer.Page != nil {
-		if current, err := m.Offer.Page.Current(m.ctx, m.Site); !current {
+		// A page is current if a merge that changed nothing would write no file of it.
+		if files, err := m.Offer.Page.Files(m.ctx, m.Site, &index.Result{}); err != nil || len(files) > 0 {
 			return 0, err
 		}
 	}
