@@ -51,6 +51,17 @@ func (b *Branch) Apply(ctx context.Context, plan Change) (written Written, err e
 	return written, err
 }
 
+// Revise is Apply for a change to the draft of a preview, or of production for "".
+func (b *Branch) Revise(ctx context.Context, preview string, plan func(*Draft) ([]Commit, error)) (Written, error) {
+	return b.Apply(ctx, func(ctx context.Context, tip *Tip) ([]Commit, error) {
+		d, err := tip.Draft(ctx, preview)
+		if err != nil {
+			return nil, err
+		}
+		return plan(d)
+	})
+}
+
 func (b *Branch) attempt(ctx context.Context, plan Change) (Written, error) {
 	if err := b.Git.ChooseSource(ctx, b.ref()); err != nil {
 		return Written{}, err

@@ -26,9 +26,9 @@ func (t *Tip) withTimelines(ctx context.Context, commits []Commit) []Commit {
 	}
 	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
 		e := dirs[dir]
-		w := timelineWriter{tip: t.under(e.Prefix), preview: e.Preview, dir: dir, commits: commits}
+		w := timelineWriter{tip: t.Under(e.Prefix), preview: e.Preview, dir: dir, commits: commits}
 		if keeper := commits[0].Joins; keeper != nil {
-			w.keeper = keeper.under(e.Prefix)
+			w.keeper = keeper.Under(e.Prefix)
 		}
 		edits, err := w.edits(ctx)
 		if err != nil {
@@ -47,13 +47,6 @@ func (e Event) isLogged() bool {
 
 // dir returns the folder of the event's index.
 func (e Event) dir() string { return layout.Layout{Home: e.Prefix}.Dir(e.Preview) }
-
-// under returns the same commit, as the publication under another prefix sees it.
-func (t *Tip) under(home string) *Tip {
-	b := *t.Branch
-	b.Layout = layout.Layout{Home: home}
-	return &Tip{Branch: &b, Git: t.Git}
-}
 
 // withFiles puts edits in a folder's last commit, or just before it if that one changes the index, which it must do alone.
 func withFiles(commits []Commit, dir string, edits []gittree.Edit) []Commit {

@@ -36,11 +36,7 @@ func (b *Branch) Publish(ctx context.Context, offer index.Offer, o PublishOption
 		return nil, err
 	}
 	var done *Publication
-	written, err := b.Apply(ctx, func(ctx context.Context, tip *Tip) ([]Commit, error) {
-		d, err := tip.Draft(ctx, "")
-		if err != nil {
-			return nil, err
-		}
+	written, err := b.Revise(ctx, "", func(d *Draft) (_ []Commit, err error) {
 		d.hasInput = true
 		done, err = d.Merge(ctx, merge.Merge{Offer: offer}, o)
 		if err != nil {

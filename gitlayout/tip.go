@@ -52,6 +52,16 @@ func (b *Branch) TipAt(ctx context.Context, id plumbing.Hash) (*Tip, error) {
 // TipOf is TipAt for a commit that has been read.
 func (b *Branch) TipOf(c *object.Commit) *Tip { return &Tip{Branch: b, Git: b.Git.Of(c)} }
 
+// Under returns the same commit, as the publication under another prefix sees it.
+func (t *Tip) Under(home string) *Tip {
+	b := *t.Branch
+	if home != b.Layout.Home {
+		// Which folder is served is unknown there, so the whole branch is taken to be.
+		b.Layout = layout.Layout{Home: home}
+	}
+	return &Tip{Branch: &b, Git: t.Git}
+}
+
 // parents returns the branch as it was before a commit.
 func (b *Branch) parents(ctx context.Context, c *object.Commit) ([]*Tip, error) {
 	parents := make([]*Tip, len(c.ParentHashes))

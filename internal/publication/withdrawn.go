@@ -68,6 +68,15 @@ func (s State) IsWithdrawn(r index.Revision) (bool, error) {
 	return err == nil && l.hashes[r.ContentHash], err
 }
 
+// WithdrawnHashes returns the content hash of every withdrawn body. It always reads the list.
+func (s State) WithdrawnHashes() (map[string]bool, error) {
+	l, err := s.list()
+	if err != nil {
+		return nil, err
+	}
+	return maps.Clone(l.hashes), nil
+}
+
 // Withdrawals returns every withdrawal.
 func (s State) Withdrawals() ([]Withdrawal, error) {
 	l, err := s.list()
