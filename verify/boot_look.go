@@ -165,7 +165,8 @@ func (p place) askLedger(ctx context.Context, body index.Revision) error {
 	if err != nil {
 		return err
 	}
-	if withdrawn, err := l.State(ctx, nil).IsWithdrawn(body); !withdrawn {
+	withdrawn, err := l.State(ctx, nil).IsWithdrawn(body)
+	if !withdrawn {
 		return err
 	}
 	return format.Refuse(index.Withdrawn, "the operator has withdrawn %s", body.ContentHash).

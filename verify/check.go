@@ -152,8 +152,9 @@ func (c entryCheck) storedBundle(ctx context.Context, processor string) ([]byte,
 // checkNames checks an entry against its own key, and against the name of its body.
 func checkNames(e index.Entry) error {
 	key := agree("its key", e.Key, "stream is", e.Seed.Stream)
-	if s := e.Snapshot; !e.IsSeed {
-		key = agree("its key", e.Key, "stream and processor give", identity.Generation(s.Stream, s.Processor))
+	if !e.IsSeed {
+		generation := identity.Generation(e.Snapshot.Stream, e.Snapshot.Processor)
+		key = agree("its key", e.Key, "stream and processor give", generation)
 	}
 	if _, ok := format.HashDigits(e.ContentHash()); !ok {
 		return errors.Join(

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/verify"
 )
 
@@ -114,9 +115,9 @@ func herd(random *rand.Rand, pets, changesInABlock int) (body verify.Body, names
 	return bodyOf(text.String()), names, ages
 }
 
-// The larger size is past what is sorted or kept in memory.
+// The long size is past what is sorted in memory.
 func TestRowsAndDifferencesAreThoseOfAMap(t *testing.T) {
-	for _, pets := range []int{0, 10, 60_000} {
+	for _, pets := range []int{0, 10, needs.Size(3_000, 60_000)} {
 		random := rand.New(rand.NewPCG(1, uint64(pets)))
 		a, namesA, agesA := herd(random, pets, pets/3)
 		b, namesB, agesB := herd(random, pets, pets/3)

@@ -108,7 +108,8 @@ func (s *steps) addSnapshot(ctx context.Context, body Body, limits format.Limits
 		return err
 	}
 	return history.each(func(previous, v version) error {
-		if replacing := &(*s)[v.place-1]; previous.isLive() {
+		if previous.isLive() {
+			replacing := &(*s)[v.place-1]
 			replacing.sum = replacing.sum.Minus(previous.hash())
 			replacing.replaced++
 		}

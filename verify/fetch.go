@@ -104,6 +104,10 @@ func (f Fetcher) get(ctx context.Context, location string, r *response) error {
 	if err := f.inspect(request.URL, answer); err != nil || !f.noHTML {
 		return err
 	}
+	return r.checkNotHTML()
+}
+
+func (r *response) checkNotHTML() error {
 	r.silence.Reset(r.timeout)
 	start, err := r.buffered.Peek(64)
 	r.silence.Stop()

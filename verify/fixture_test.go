@@ -6,8 +6,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"io"
+	"log"
 	"os"
 	"path/filepath"
+	"strconv"
+	"sync"
 	"testing"
 	"time"
 
@@ -51,17 +54,45 @@ type game struct {
 	dir string
 }
 
+var (
+	gamesDir  string // lasts as long as the tests
+	gamesLock sync.Mutex
+	games     = map[int]testrepos.Folded{} // by hours
+)
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "efgit-games-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	gamesDir = dir
+	m.Run()
+}
+
+// publishGame returns a copy, which the test may damage.
 func publishGame(t *testing.T, hours int) *game {
-	g := &game{T: t, dir: t.TempDir()}
-	sample := testrepos.Sample{Path: filepath.Join(t.TempDir(), "game.db"), Stream: true}
-	g.Folded = must(sample.FoldTo(hours))(t)
-	db := must(produce.Open(t.Context(), sample.Path))(t)
-	defer db.Close()
-	options := produce.Options{Seed: true, WithBundle: true}
-	options.History.All = true
-	plan := must(db.Plan(t.Context(), options))(t)
-	defer plan.Close()
-	must(produce.Directory(t.Context(), g.dir, plan.Offer(), index.Rules{Now: g.Time.Add(time.Minute)}, false))(t)
+	gamesLock.Lock()
+	defer gamesLock.Unlock()
+	site := filepath.Join(gamesDir, strconv.Itoa(hours))
+	if _, isPublished := games[hours]; !isPublished {
+		sample := testrepos.Sample{Path: site + ".db", Stream: true}
+		folded := must(sample.FoldTo(hours))(t)
+		db := must(produce.Open(t.Context(), sample.Path))(t)
+		defer db.Close()
+		options := produce.Options{Seed: true, WithBundle: true}
+		options.History.All = true
+		plan := must(db.Plan(t.Context(), options))(t)
+		defer plan.Close()
+		must(
+			produce.Directory(t.Context(), site, plan.Offer(), index.Rules{Now: folded.Time.Add(time.Minute)}, false),
+		)(
+			t,
+		)
+		games[hours] = folded
+	}
+	g := &game{t, games[hours], t.TempDir()}
+	check(t, os.CopyFS(g.dir, os.DirFS(site)))
 	return g
 }
 

@@ -38,7 +38,8 @@ type Options struct {
 // to its name, agrees with the entry, and replays. It reports all faults.
 func Publication(ctx context.Context, site Site, o Options) (*Report, error) {
 	r := new(Report)
-	if err := r.ReadIndex(ctx, site, o.Limits); r.Index == nil {
+	err := r.ReadIndex(ctx, site, o.Limits)
+	if r.Index == nil {
 		return r, err
 	}
 	return r, r.CheckBodies(ctx, site, o)

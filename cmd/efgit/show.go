@@ -8,6 +8,7 @@ import (
 	"github.com/efgit/efgit/format/snapshot"
 	"github.com/efgit/efgit/internal/job/inspect"
 	"github.com/efgit/efgit/internal/tool/jsjson"
+	"github.com/efgit/efgit/produce"
 	"github.com/efgit/efgit/verify"
 )
 
@@ -55,7 +56,7 @@ func (cmd *showCmd) Run(ctx context.Context, c *console) error {
 }
 
 func (cmd *showCmd) writeSQLite(ctx context.Context, c *console, view *inspect.View) error {
-	if err := view.WriteSQLite(ctx, cmd.SQLite); err != nil {
+	if err := produce.WriteTables(ctx, cmd.SQLite, view.State); err != nil {
 		return err
 	}
 	rows, tables := 0, len(view.Tables)

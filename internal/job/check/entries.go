@@ -15,7 +15,8 @@ import (
 func (c *checker) choose() {
 	labels := c.catalog.Ledger.Labels
 	for _, label := range c.Labels {
-		switch _, isKnown := labels[label]; {
+		_, isKnown := labels[label]
+		switch {
 		case isKnown:
 			c.take(c.catalog.Generations(label), "label "+label)
 		case len(labels) == 0:

@@ -59,7 +59,8 @@ func (f *Finder) compare(ctx context.Context, nameA, nameB string, examples int)
 	if err != nil {
 		return nil, err
 	}
-	return &Comparison{A: a.Name, B: b.Name, Same: d.Same(), StreamA: a.Stream, StreamB: b.Stream, Difference: d}, nil
+	streamA, streamB := a.revision.Stream, b.revision.Stream
+	return &Comparison{A: a.Name, B: b.Name, Same: d.Same(), StreamA: streamA, StreamB: streamB, Difference: d}, nil
 }
 
 // recorded returns nil unless the names are production's and a preview's, and that preview has a comparison.

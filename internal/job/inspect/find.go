@@ -41,9 +41,10 @@ type Finder struct {
 
 // A Snapshot is a body, with a name for people.
 type Snapshot struct {
-	Name   string
-	Stream string // "" for a body that was named by its file
-	Body   verify.Body
+	Name string
+	Body verify.Body
+
+	revision index.Revision // zero for a body that was named by its file
 }
 
 // Close closes the publication.
@@ -70,11 +71,19 @@ func (f *Finder) Find(ctx context.Context, name string) (Snapshot, error) {
 	if err := f.open(ctx); err != nil {
 		return Snapshot{}, err
 	}
+	found, err := f.named(ctx, name)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	return found, f.warnIfWithdrawn(ctx, found)
+}
+
+func (f *Finder) named(ctx context.Context, name string) (Snapshot, error) {
 	if name, when, isPast := strings.Cut(name, "@"); isPast {
 		return f.inThePast(ctx, name, when)
 	}
 	preview, generation := f.split(ctx, f.publication, name)
-	found, err := f.inPublication(ctx, f.publication, preview, generation, cmp.Or(preview, production))
+	found, err := inPublication(ctx, f.publication, preview, generation, cmp.Or(preview, production))
 	isUnknown := format.Reason(err) == gitlayout.UnknownGeneration || errors.Is(err, fs.ErrNotExist)
 	switch {
 	case !isUnknown || name == "":

@@ -19,23 +19,21 @@ import (
 
 func nameOf(generation, where string) string { return "generation " + generation + " in " + where }
 
+func snapshotOf(site verify.Site, r index.Revision, where string) Snapshot {
+	return Snapshot{nameOf(r.Generation, where), verify.BodyOf(site, r.Body, r.ContentHash), r}
+}
+
 // inPublication finds an entry of p, which is the publication now or at a commit. The result's name says where.
-func (f *Finder) inPublication(
-	ctx context.Context, p *published.Publication, preview, name, where string,
-) (Snapshot, error) {
+func inPublication(ctx context.Context, p *published.Publication, preview, name, where string) (Snapshot, error) {
 	catalog, err := p.Catalog(ctx, preview)
 	if err != nil {
 		return Snapshot{}, err
 	}
 	generation, entry, err := catalog.Pick(name)
-	if err != nil {
-		return Snapshot{}, err
-	}
-	found := Snapshot{nameOf(generation, where), entry.Stream, catalog.Body(entry)}
-	return found, f.warnIfWithdrawn(ctx, found, index.Entry{Key: generation, Snapshot: entry}.Revision())
+	return snapshotOf(catalog.Site, index.Entry{Key: generation, Snapshot: entry}.Revision(), where), err
 }
 
-func (f *Finder) warnIfWithdrawn(ctx context.Context, s Snapshot, r index.Revision) error {
+func (f *Finder) warnIfWithdrawn(ctx context.Context, s Snapshot) error {
 	site, err := f.publication.Site("")
 	if err != nil {
 		return err
@@ -44,7 +42,7 @@ func (f *Finder) warnIfWithdrawn(ctx context.Context, s Snapshot, r index.Revisi
 	if err != nil {
 		return err
 	}
-	withdrawn, err := l.State(ctx, nil).IsWithdrawn(r)
+	withdrawn, err := l.State(ctx, nil).IsWithdrawn(s.revision)
 	if withdrawn {
 		message := "the snapshot of " + s.Name + " has been withdrawn as wrong"
 		f.Warn(format.Warning{Reason: index.Withdrawn, Message: message})
@@ -76,9 +74,7 @@ func (f *Finder) inThePast(ctx context.Context, name, when string) (Snapshot, er
 	}
 	const then = "%s as of %s (commit %s)"
 	where := fmt.Sprintf(then, cmp.Or(preview, production), at.UTC().Format(time.RFC3339), format.Short(past.Commit))
-	body := verify.BodyOf(site, past.Body, past.ContentHash)
-	found := Snapshot{nameOf(past.Generation, where), past.Stream, body}
-	return found, f.warnIfWithdrawn(ctx, found, past)
+	return snapshotOf(site, past, where), nil
 }
 
 // atCommit takes, for the name "", the snapshot that the commit published.
@@ -97,7 +93,7 @@ func (f *Finder) atCommit(ctx context.Context, name, commit string) (Snapshot, e
 			preview, generation = newest.Preview, newest.Generation
 		}
 	}
-	return f.inPublication(ctx, p, preview, generation, "commit "+format.Short(p.Tip.Commit()))
+	return inPublication(ctx, p, preview, generation, "commit "+format.Short(p.Tip.Commit()))
 }
 
 // newestRecord returns a zero record if the log has none.
@@ -125,5 +121,5 @@ func (f *Finder) atLocation(ctx context.Context, location string) (Snapshot, err
 		return Snapshot{}, err
 	}
 	generation, entry, err := catalog.Pick("")
-	return Snapshot{nameOf(generation, name), entry.Stream, catalog.Body(entry)}, err
+	return snapshotOf(site, index.Entry{Key: generation, Snapshot: entry}.Revision(), name), err
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/produce"
 	"github.com/efgit/efgit/verify"
 )
 
@@ -73,11 +72,20 @@ func (f *Finder) Show(ctx context.Context, name string, s Selection) (*View, err
 }
 
 func (v *View) narrow(s Selection) error {
-	if s.Entity != "" {
-		if err := v.keepEntity(s.Entity); err != nil {
-			return err
+	var names []string
+	var selected []snapshot.Declaration
+	for _, d := range v.Entities {
+		names = append(names, d.Name)
+		if s.Entity == "" || s.Entity == d.Name {
+			selected = append(selected, d)
 		}
 	}
+	if s.Entity != "" && selected == nil {
+		return format.Refuse(UnknownEntity, "the snapshot has no entity %s", s.Entity).
+			Suggest("It has: %s.", cmp.Or(strings.Join(names, ", "), "none")).
+			With("entities", names)
+	}
+	v.Entities = selected
 	if s.ID != nil {
 		return v.findRows(s.ID)
 	}
@@ -87,34 +95,16 @@ func (v *View) narrow(s Selection) error {
 	return nil
 }
 
-func (v *View) keepEntity(entity string) error {
-	var names []string
-	for _, d := range v.Entities {
-		if d.Name == entity {
-			v.Entities = []snapshot.Declaration{d}
-			return nil
-		}
-		names = append(names, d.Name)
-	}
-	return format.Refuse(UnknownEntity, "the snapshot has no entity %s", entity).
-		Suggest("It has: %s.", cmp.Or(strings.Join(names, ", "), "none")).
-		With("entities", names)
-}
-
-// WriteSQLite writes the selected entities, whole, to a new file.
-func (v *View) WriteSQLite(ctx context.Context, path string) error {
-	return produce.WriteTables(ctx, path, v.State)
-}
-
 // findRows looks in each entity whose id has as many columns as are given.
 func (v *View) findRows(id []string) error {
-	hasOtherLength := func(d snapshot.Declaration) bool { return len(d.ID) != len(id) }
-	fitting := slices.DeleteFunc(slices.Clone(v.Entities), hasOtherLength)
-	if len(fitting) == 0 {
-		return v.wrongIDLength()
-	}
-	var inOtherCase []string
-	for _, d := range fitting {
+	var columns, inOtherCase []string
+	anyFits := false
+	for _, d := range v.Entities {
+		columns = append(columns, d.Name+" ("+strings.Join(d.ID, ", ")+")")
+		if len(d.ID) != len(id) {
+			continue
+		}
+		anyFits = true
 		for row := range v.Rows(d.Name) {
 			texts := verify.IDOf(d, row)
 			if slices.Equal(texts, id) {
@@ -127,6 +117,10 @@ func (v *View) findRows(id []string) error {
 			}
 		}
 	}
+	if !anyFits {
+		const problem = "give --id once for each column of the id, in order: %s"
+		return format.Refuse(format.Usage, problem, strings.Join(columns, "; "))
+	}
 	if v.Err() != nil || len(v.Tables) > 0 {
 		return v.Err()
 	}
@@ -138,13 +132,4 @@ func (v *View) findRows(id []string) error {
 		return refusal.Suggest("An id's case counts. There is a row with the id %s.", strings.Join(inOtherCase, ", "))
 	}
 	return refusal
-}
-
-func (v *View) wrongIDLength() error {
-	var ids []string
-	for _, d := range v.Entities {
-		ids = append(ids, d.Name+" ("+strings.Join(d.ID, ", ")+")")
-	}
-	columns := strings.Join(ids, "; ")
-	return format.Refuse(format.Usage, "give --id once for each column of the id, in order: %s", columns)
 }
