@@ -41,7 +41,8 @@ func TestWhichKeysACommandTakes(t *testing.T) {
 		{"init", "repo=other", "", "mirror repo"},
 	} {
 		flag, value, _ := strings.Cut(c.given, "=")
-		taken, _ := invocation{commands[c.command], map[string]string{flag: value}}.take(t.Context(), file)
+		command := project.Invocation{Node: commands[c.command], Given: map[string]string{flag: value}}
+		taken, _ := command.Take(t.Context(), file)
 		maps.DeleteFunc(taken, func(key string, _ []string) bool {
 			return !slices.Contains(strings.Fields(c.takes+" "+c.leaves), key)
 		})

@@ -187,23 +187,23 @@ func flagTable(flags []*kong.Flag) string {
 // keyTable asks the project file's own code which commands would take each key.
 func keyTable(ctx context.Context, nodes []*kong.Node) string {
 	commands := slices.DeleteFunc(slices.Clone(nodes), func(node *kong.Node) bool {
-		return slices.Contains(withoutProject, node.Path())
+		return !project.IsReadBy(node)
 	})
 	keys := map[string]bool{}
 	for _, command := range commands {
-		for _, flag := range flagsOf(command) {
+		for _, flag := range project.FlagsOf(command) {
 			keys[flag.Name] = true
 		}
 	}
 	rows := [][]string{{"key", "commands that take it"}}
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
 		file := project.File{Values: map[string][]string{key: {"."}}}
-		if checkKeys(file, commands) != nil {
+		if project.CheckKeys(file, commands) != nil {
 			continue
 		}
 		var takers []string
 		for _, command := range commands {
-			if taken, _ := (invocation{Node: command}).take(ctx, file); len(taken) > 0 {
+			if taken, _ := (project.Invocation{Node: command}).Take(ctx, file); len(taken) > 0 {
 				takers = append(takers, command.Path())
 			}
 		}

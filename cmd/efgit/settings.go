@@ -14,7 +14,6 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/efgit/efgit/internal/project"
-	"github.com/efgit/efgit/internal/tool/gitwire"
 	"github.com/efgit/efgit/verify"
 )
 
@@ -45,10 +44,10 @@ func (s *settings) load(ctx context.Context, line *kong.Context, at *kong.Path) 
 	if err != nil {
 		return err
 	}
-	command := invocation{cmp.Or(line.Selected(), line.Model.Node), typed}
+	command := project.Invocation{Node: cmp.Or(line.Selected(), line.Model.Node), Given: typed}
 	given := maps.Clone(typed)
 	dotenv := sync.OnceValue(func() string { return readDotenv(s.c) })
-	for _, flag := range command.openFlags() {
+	for _, flag := range command.OpenFlags() {
 		value, err := variableOf(flag, dotenv)
 		if err != nil {
 			return err
@@ -57,10 +56,10 @@ func (s *settings) load(ctx context.Context, line *kong.Context, at *kong.Path) 
 			s.values[flag.Name], given[flag.Name] = value, value
 		}
 	}
-	if line.Selected() == nil || slices.Contains(withoutProject, command.Path()) {
+	if line.Selected() == nil || !project.IsReadBy(command.Node) {
 		return nil
 	}
-	return s.loadFile(ctx, invocation{command.Node, given})
+	return s.loadFile(ctx, project.Invocation{Node: command.Node, Given: given})
 }
 
 // typedFlags returns the first value of each flag on the command line.
@@ -101,7 +100,7 @@ func variable(name string) string {
 	return strings.TrimSpace(os.Getenv(name))
 }
 
-func (s *settings) loadFile(ctx context.Context, command invocation) (err error) {
+func (s *settings) loadFile(ctx context.Context, command project.Invocation) (err error) {
 	s.file, err = s.find()
 	if err != nil || len(s.file.Values) == 0 {
 		return err
@@ -109,12 +108,12 @@ func (s *settings) loadFile(ctx context.Context, command invocation) (err error)
 	for _, values := range s.file.Values {
 		s.c.hideArguments(values)
 	}
-	if err := checkKeys(s.file, kong.Must(&cli{}).Model.Leaves(false)); err != nil {
+	if err := project.CheckKeys(s.file, kong.Must(&cli{}).Model.Leaves(false)); err != nil {
 		return err
 	}
-	taken, unbuilt := command.take(ctx, s.file)
+	taken, unbuilt := command.Take(ctx, s.file)
 	s.keys = slices.Sorted(maps.Keys(taken))
-	for _, flag := range flagsOf(command.Node) {
+	for _, flag := range project.FlagsOf(command.Node) {
 		if err := s.set(flag, taken[flag.Name]); err != nil {
 			return err
 		}
@@ -122,8 +121,7 @@ func (s *settings) loadFile(ctx context.Context, command invocation) (err error)
 	for _, path := range unbuilt {
 		s.c.notef("%s names %s, which is not there; going on without it", s.file.Path, path)
 	}
-	// A pull request can edit the file, so the clone's remotes or the CI job must name the token's host too.
-	if repos := taken["repo"]; s.c.token != "" && len(repos) > 0 && !gitwire.IsFamiliar(ctx, repos[0]) {
+	if repos := taken["repo"]; s.c.token != "" && len(repos) > 0 && !project.MayHaveToken(ctx, repos[0]) {
 		s.c.token = ""
 		s.c.warnf("EFGIT_TOKEN is not sent to %s, a host that only %s names. Give it as --repo, or add it as a remote.",
 			verify.Printable(repos[0]), s.file.Path)

@@ -63,6 +63,8 @@ func forbidden(pkg string) [][]string {
 	switch {
 	case pkg == "cmd/efgit":
 		return [][]string{sql, git, {"internal/tool/forge", "os/exec"}}
+	case pkg == "internal/project": // its keys are kong's flags
+		return [][]string{sql}
 	case within(pkg, "internal/job", "produce"):
 		return [][]string{terminal, git}
 	case within(pkg, "gitlayout", "internal/audit", "internal/preview", "internal/upkeep"):

@@ -30,3 +30,7 @@ func (f File) Locate(ctx context.Context, key string, values []string) []string 
 	}
 	return located
 }
+
+// MayHaveToken reports whether a repository that the file names may be sent EFGIT_TOKEN.
+// A pull request can edit the file, so the clone's remotes or the CI job must name that host too.
+func MayHaveToken(ctx context.Context, repo string) bool { return gitwire.IsFamiliar(ctx, repo) }

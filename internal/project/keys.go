@@ -1,4 +1,4 @@
-package main
+package project
 
 import (
 	"cmp"
@@ -12,12 +12,13 @@ import (
 	"github.com/agnivade/levenshtein"
 	"github.com/alecthomas/kong"
 
-	"github.com/efgit/efgit/internal/project"
 	"github.com/efgit/efgit/internal/tool/gitwire"
 )
 
-// withoutProject are the commands that work beside any project file, even a broken one.
-var withoutProject = []string{"completion", "complete", "demo", "action"}
+// IsReadBy is false of the commands that work beside any project file, even a broken one.
+func IsReadBy(command *kong.Node) bool {
+	return !slices.Contains([]string{"completion", "complete", "demo", "action"}, command.Path())
+}
 
 // oneRunFlags decide or name a single act. In the file they would apply to every later one.
 var oneRunFlags = []string{
@@ -65,14 +66,14 @@ var yields = []struct {
 	{"", []string{"stream-config"}, []string{"from"}},
 }
 
-// checkKeys refuses a key that none of the commands takes, and a list for a key that has one value.
-func checkKeys(file project.File, commands []*kong.Node) error {
+// CheckKeys refuses a key that none of the commands takes, and a list for a key that has one value.
+func CheckKeys(file File, commands []*kong.Node) error {
 	isKey, isList := map[string]bool{}, map[string]bool{} // each has every flag
 	for _, command := range commands {
-		if slices.Contains(withoutProject, command.Path()) {
+		if !IsReadBy(command) {
 			continue
 		}
-		for _, flag := range flagsOf(command) {
+		for _, flag := range FlagsOf(command) {
 			isKey[flag.Name] = isKey[flag.Name] || !hasNoVariable(flag) && !slices.Contains(oneRunFlags, flag.Name)
 			isList[flag.Name] = isList[flag.Name] || flag.IsSlice()
 		}
@@ -102,41 +103,42 @@ func nearest(key string, isKey map[string]bool) string {
 	})
 }
 
-func flagsOf(command *kong.Node) []*kong.Flag { return slices.Concat(command.AllFlags(false)...) }
+// FlagsOf returns a command's own flags and those that it inherits.
+func FlagsOf(command *kong.Node) []*kong.Flag { return slices.Concat(command.AllFlags(false)...) }
 
 func hasNoVariable(flag *kong.Flag) bool {
 	return flag.Tag.Get("var") == "-" || flag.Name == "help" || flag.Name == "version"
 }
 
-// An invocation is a command, and the first value of each flag that it has been given so far.
-type invocation struct {
+// An Invocation is a command, and the first value of each flag that it has been given so far.
+type Invocation struct {
 	*kong.Node
-	given map[string]string
+	Given map[string]string
 }
 
-func (i invocation) gives(flag string) bool {
-	_, isGiven := i.given[flag]
+func (i Invocation) gives(flag string) bool {
+	_, isGiven := i.Given[flag]
 	return isGiven
 }
 
-// openFlags returns the flags that a weaker source may still give: neither they nor any that exclude them are given.
-func (i invocation) openFlags() []*kong.Flag {
+// OpenFlags returns the flags that a weaker source may still give: neither they nor any that exclude them are given.
+func (i Invocation) OpenFlags() []*kong.Flag {
 	var closed []string // groups of flags that exclude each other
-	for _, flag := range flagsOf(i.Node) {
+	for _, flag := range FlagsOf(i.Node) {
 		if i.gives(flag.Name) {
 			closed = append(closed, flag.Xor...)
 		}
 	}
-	return slices.DeleteFunc(flagsOf(i.Node), func(flag *kong.Flag) bool {
+	return slices.DeleteFunc(FlagsOf(i.Node), func(flag *kong.Flag) bool {
 		isExcluded := slices.ContainsFunc(flag.Xor, func(group string) bool { return slices.Contains(closed, group) })
 		return hasNoVariable(flag) || i.gives(flag.Name) || isExcluded
 	})
 }
 
-// take returns what the file gives the open flags, and the files that it would have given if they were there.
+// Take returns what the file gives the open flags, and the files that it would have given if they were there.
 // Paths start at the current folder, but for init they are as written.
-func (i invocation) take(ctx context.Context, file project.File) (taken map[string][]string, unbuilt []string) {
-	flags := i.openFlags()
+func (i Invocation) Take(ctx context.Context, file File) (taken map[string][]string, unbuilt []string) {
+	flags := i.OpenFlags()
 	slices.SortStableFunc(flags, func(a, b *kong.Flag) int {
 		placeOfA, _ := i.yieldOf(a.Name)
 		placeOfB, _ := i.yieldOf(b.Name)
@@ -163,7 +165,7 @@ func (i invocation) take(ctx context.Context, file project.File) (taken map[stri
 }
 
 // yieldOf returns a key's place among all the keys in yields, and the flags that it gives way to. With no yield it is 0.
-func (i invocation) yieldOf(key string) (place int, to []string) {
+func (i Invocation) yieldOf(key string) (place int, to []string) {
 	for _, y := range yields {
 		if at := slices.Index(y.keys, key); at >= 0 && (y.command == "" || y.command == i.Path()) {
 			return place + at + 1, y.to
@@ -174,7 +176,7 @@ func (i invocation) yieldOf(key string) (place int, to []string) {
 }
 
 // valuesOf returns a flag's values: those of its own key, or of the key that says the same thing.
-func (i invocation) valuesOf(file project.File, flag string) []string {
+func (i Invocation) valuesOf(file File, flag string) []string {
 	switch {
 	case len(file.Values[flag]) > 0:
 		return file.Values[flag]
@@ -186,7 +188,7 @@ func (i invocation) valuesOf(file project.File, flag string) []string {
 	return nil
 }
 
-func (i invocation) takes(ctx context.Context, file project.File, flag string) bool {
+func (i Invocation) takes(ctx context.Context, file File, flag string) bool {
 	switch {
 	case flag == "wait-served", flag == "site-url" && i.Path() != "init":
 		return !i.isElsewhere(ctx, file)
@@ -197,7 +199,7 @@ func (i invocation) takes(ctx context.Context, file project.File, flag string) b
 }
 
 // isElsewhere reports whether the command is told to use another branch than the file's, which the file's site does not serve.
-func (i invocation) isElsewhere(ctx context.Context, file project.File) bool {
+func (i Invocation) isElsewhere(ctx context.Context, file File) bool {
 	return slices.ContainsFunc([]string{"repo", "branch", "prefix"}, func(flag string) bool {
 		own := file.Values[flag]
 		if !i.gives(flag) || len(own) == 0 {
@@ -206,7 +208,7 @@ func (i invocation) isElsewhere(ctx context.Context, file project.File) bool {
 		if flag == "repo" {
 			own = file.Locate(ctx, flag, own)
 		}
-		return i.given[flag] != own[0]
+		return i.Given[flag] != own[0]
 	})
 }
 
