@@ -64,46 +64,19 @@ func Run(ctx context.Context, tip *gitlayout.Tip, o Options) (*Report, error) {
 	lost, err := tip.LostKeeper(ctx)
 	if lost != nil {
 		const problem = "the branch was deleted or forced, and no longer holds efgit's commit %s. Run `%s`"
-		f := gitlayout.Faultf(FaultRewritten, problem, format.Short(lost.Commit()), tip.Branch.Command("restore"))
-		a.report(tip, tip.Branch.Layout.Index(""), f)
+		f := gitlayout.Faultf(FaultRewritten, problem, format.Short(lost.Commit()), a.Command("restore"))
+		a.report(tip, a.Layout.Index(""), f)
 	}
-	return &Report{a.commits, a.findings}, err
-}
-
-// Losses returns what other tools have taken away, and no later commit has put back.
-func Losses(ctx context.Context, tip *gitlayout.Tip) (gitlayout.Losses, error) {
-	lost := gitlayout.Losses{
-		Files:   map[string]plumbing.Hash{},
-		Entries: map[string]map[string]*gitlayout.Tip{},
-		Ledgers: map[string]*gitlayout.Tip{},
-	}
-	a, err := run(ctx, tip, Options{})
-	if err != nil {
-		return lost, err
-	}
-	for file, open := range a.open.files {
-		lost.Files[file] = open.blob
-	}
-	for at, open := range a.open.entries {
-		if lost.Entries[at.Preview] == nil {
-			lost.Entries[at.Preview] = map[string]*gitlayout.Tip{}
-		}
-		lost.Entries[at.Preview][at.Key] = open.good
-	}
-	for preview, open := range a.open.ledgers {
-		lost.Ledgers[preview] = open.good
-	}
-	return lost, nil
+	return &a.Report, err
 }
 
 // An auditor follows a history from its start.
 type auditor struct {
 	*gitlayout.Branch
+	Report
 	readBodies bool
-	commits    int
-	findings   []*Finding
-	open       unrepaired
 
+	open         map[subject]*openFault    // that no commit has made good so far
 	retired      map[string]bool           // bodies that efgit removed on purpose, which a merge may drop too
 	ledgerWriter map[string]*gitlayout.Tip // by preview, the last commit in which efgit wrote the ledger
 	ledgers      gittree.Cache[*ledger.Ledger]
@@ -120,8 +93,8 @@ func run(ctx context.Context, tip *gitlayout.Tip, o Options) (*auditor, error) {
 		return nil, err
 	}
 	a := &auditor{
-		Branch: tip.Branch, readBodies: o.ReadBodies, commits: len(commits), open: newUnrepaired(),
-		retired: map[string]bool{}, ledgerWriter: map[string]*gitlayout.Tip{},
+		Branch: tip.Branch, Report: Report{Commits: len(commits)}, readBodies: o.ReadBodies,
+		open: map[subject]*openFault{}, retired: map[string]bool{}, ledgerWriter: map[string]*gitlayout.Tip{},
 	}
 	if !connected {
 		const problem = "commit %s is no longer an ancestor of the tip: " +
@@ -138,37 +111,25 @@ func run(ctx context.Context, tip *gitlayout.Tip, o Options) (*auditor, error) {
 	if err := a.Git.FetchTrees(ctx, tip.Git.ID, depth); err != nil {
 		return nil, err
 	}
-	if err := a.checkAll(ctx, gittree.ParentsFirst(commits)); err != nil {
-		return nil, err
+	const batch = 1024
+	commits = gittree.ParentsFirst(commits)
+	for i, c := range commits {
+		if i%batch == 0 {
+			if err := a.prefetch(ctx, commits[i:min(i+batch, len(commits))]); err != nil {
+				return nil, err
+			}
+		}
+		if err := a.check(ctx, c, commits[min(i+1, len(commits)-1)]); err != nil {
+			return nil, err
+		}
 	}
 	return a, a.excuseWithdrawn(ctx, tip)
 }
 
-func (a *auditor) checkAll(ctx context.Context, commits []*object.Commit) error {
-	const batch = 1024
-	for i, c := range commits {
-		if i%batch == 0 {
-			if err := a.prefetch(ctx, commits[i:min(i+batch, len(commits))]); err != nil {
-				return err
-			}
-		}
-		e := gitlayout.EventOf(c)
-		purpose := e
-		if e.Action == gitlayout.ActionBodies && i+1 < len(commits) {
-			purpose = gitlayout.EventOf(commits[i+1])
-		}
-		if err := a.check(ctx, c, e, purpose); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// prefetch brings in a few requests what a batch of commits will need. The
+// prefetch brings in one request what a batch of commits will need. The
 // trailers are only a hint here: whatever they leave out is fetched on demand.
 func (a *auditor) prefetch(ctx context.Context, batch []*object.Commit) error {
 	var ids []plumbing.Hash
-	listed := map[plumbing.Hash]bool{}
 	for _, c := range batch {
 		e := gitlayout.EventOf(c)
 		files := []string{a.Layout.Index(e.Preview), a.Layout.Ledger("")}
@@ -176,14 +137,11 @@ func (a *auditor) prefetch(ctx context.Context, batch []*object.Commit) error {
 			files = append(files, pathsOf(e.Added)...)
 		}
 		for _, file := range files {
-			blob, err := a.TipOf(c).Git.Blob(ctx, file)
+			blob, err := a.Git.Of(c).Blob(ctx, file)
 			if err != nil {
 				return err
 			}
-			if !blob.IsZero() && !listed[blob] {
-				listed[blob] = true
-				ids = append(ids, blob)
-			}
+			ids = append(ids, blob)
 		}
 	}
 	return a.Git.FetchObjects(ctx, ids)
@@ -191,6 +149,6 @@ func (a *auditor) prefetch(ctx context.Context, batch []*object.Commit) error {
 
 func (a *auditor) report(at *gitlayout.Tip, file string, f gitlayout.Fault) *Finding {
 	finding := &Finding{Reason: f.Reason, Path: file, Commit: at.Commit(), Problem: f.Problem}
-	a.findings = append(a.findings, finding)
+	a.Findings = append(a.Findings, finding)
 	return finding
 }

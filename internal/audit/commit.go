@@ -2,8 +2,8 @@ package audit
 
 import (
 	"context"
-	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/object"
@@ -11,135 +11,101 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/publication"
 	"github.com/efgit/efgit/internal/tool/gittree"
 	"github.com/efgit/efgit/verify"
 )
 
 // A step is one commit against one of its parents.
 type step struct {
+	*auditor
 	at, parent *gitlayout.Tip
 	isMerge    bool
 	event      gitlayout.Event
 	purpose    gitlayout.Event // the same, or for a commit of bodies that of the commit that it prepares
-	declared   map[string]bool // the bodies that the trailers say were added
 	own        bool            // efgit made it for this publication, and its trailers are true
 	diff       []gittree.Difference
+	production func() (publication.State, error)
 }
 
-func (a *auditor) check(ctx context.Context, c *object.Commit, e, purpose gitlayout.Event) (err error) {
-	var parents []*gitlayout.Tip
+// check checks a commit, which next follows.
+func (a *auditor) check(ctx context.Context, c, next *object.Commit) error {
+	s := step{auditor: a, at: a.TipOf(c), isMerge: len(c.ParentHashes) > 1, event: gitlayout.EventOf(c)}
+	s.purpose = s.event
+	if s.event.Action == gitlayout.ActionBodies {
+		s.purpose = gitlayout.EventOf(next)
+	}
+	if len(c.ParentHashes) == 0 {
+		return s.checkAgainst(ctx, a.Git.Empty())
+	}
 	for _, id := range c.ParentHashes {
 		parent, err := a.Git.Commit(ctx, id)
 		if err != nil {
 			return err
 		}
-		a.checkDate(c, parent, purpose)
-		parents = append(parents, a.TipOf(parent))
-	}
-	if len(parents) == 0 {
-		parents = []*gitlayout.Tip{{Branch: a.Branch, Git: a.Git.Empty()}}
-	}
-	claimsOwn := !e.Foreign && e.Prefix == a.Layout.Home && e.Action != gitlayout.ActionCompact
-	for _, parent := range parents {
-		s := &step{at: a.TipOf(c), parent: parent, isMerge: len(parents) > 1, event: e, purpose: purpose}
-		if claimsOwn {
-			err = a.checkTrailers(ctx, s)
-		} else {
-			err = s.diffBelow(ctx, a.Layout.Home)
-		}
-		if err != nil {
-			return err
-		}
-		if err := a.checkStep(ctx, s); err != nil {
+		s.checkDate(parent)
+		if err := s.checkAgainst(ctx, a.Git.Of(parent)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (a *auditor) checkDate(c, parent *object.Commit, purpose gitlayout.Event) {
-	own, theirs := c.Committer.When.UTC(), parent.Committer.When.UTC()
+func (s *step) checkDate(parent *object.Commit) {
+	own, theirs := s.event.Time, parent.Committer.When.UTC()
 	if theirs.Sub(own) <= verify.ClockSkew {
 		return
 	}
 	subject := "the commit"
-	if purpose.Commit != c.Hash.String() { // the log shows that one
-		subject = "the push of commit " + format.Short(purpose.Commit)
+	if s.purpose.Commit != s.event.Commit { // the log shows that one
+		subject = "the push of commit " + format.Short(s.purpose.Commit)
 	}
 	const problem = "%s is dated %s, before its parent %s of %s, so one of the two clocks was wrong"
 	f := gitlayout.Faultf(Backdated, problem,
 		subject, own.Format(time.RFC3339), format.Short(parent.Hash.String()), theirs.Format(time.RFC3339))
-	a.report(a.TipOf(c), a.Layout.Index(""), f)
+	s.report(s.at, s.Layout.Index(""), f)
 }
 
-func (s *step) diffBelow(ctx context.Context, dir string) (err error) {
-	s.diff, err = s.at.Git.Diff(ctx, s.parent.Git, dir)
-	return err
-}
-
-func (a *auditor) checkStep(ctx context.Context, s *step) error {
-	ledgers, indexes := map[string]bool{}, map[string]bool{} // that changed, by preview
-	var files []gittree.Difference
-	for _, d := range s.diff {
-		switch role, preview := a.Layout.RoleOf(d.Path); role {
-		case layout.RoleBody, layout.RoleSummary:
-			files = append(files, d)
-		case layout.RoleLedger, layout.RoleWithdrawn:
-			ledgers[preview] = true
-		case layout.RoleIndex:
-			indexes[preview] = true
-		default:
-		}
+func (s *step) checkAgainst(ctx context.Context, parent gittree.Commit) (err error) {
+	s.parent = &gitlayout.Tip{Branch: s.Branch, Git: parent}
+	s.production = sync.OnceValues(func() (publication.State, error) { return s.productionAt(ctx, s.at) })
+	if e := s.event; !e.Foreign && e.Prefix == s.Layout.Home && e.Action != gitlayout.ActionCompact {
+		err = s.checkTrailers(ctx)
+	} else {
+		s.diff, err = s.at.Git.Diff(ctx, parent, s.Layout.Home)
 	}
-	if len(files)+len(ledgers)+len(indexes) == 0 {
-		return nil
-	}
-	for _, d := range files {
-		if err := a.checkFile(ctx, s, d); err != nil {
-			return err
-		}
-	}
-	if err := forPreviews(ctx, s, ledgers, a.checkLedger); err != nil {
-		return err
-	}
-	if err := forPreviews(ctx, s, indexes, a.checkEntries); err != nil {
-		return err
-	}
-	// Any index may have named a file that is gone.
-	if slices.ContainsFunc(files, func(d gittree.Difference) bool { return d.New.IsZero() }) {
-		all, err := s.at.Folders(ctx)
-		if err != nil {
-			return err
-		}
-		for _, preview := range all {
-			indexes[preview] = true
-		}
-	}
-	if err := forPreviews(ctx, s, indexes, a.checkNamed); err != nil {
-		return err
-	}
-	return a.noteRepairs(ctx, s)
-}
-
-func forPreviews(
-	ctx context.Context,
-	s *step,
-	previews map[string]bool,
-	check func(context.Context, *step, string) error,
-) error {
-	for _, preview := range slices.Sorted(maps.Keys(previews)) {
-		if err := check(ctx, s, preview); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *step) indexes(ctx context.Context, preview string) (before, now gitlayout.Entries, err error) {
-	before, err = s.parent.Entries(ctx, preview)
 	if err != nil {
-		return before, now, err
+		return err
 	}
-	now, err = s.at.Entries(ctx, preview)
-	return before, now, err
+	for _, d := range s.diff {
+		if err := s.checkFile(ctx, d); err != nil {
+			return err
+		}
+	}
+	for _, preview := range s.foldersOf(layout.RoleLedger, layout.RoleWithdrawn) {
+		if err := s.checkLedger(ctx, preview); err != nil {
+			return err
+		}
+	}
+	if err := s.checkIndexes(ctx); err != nil {
+		return err
+	}
+	return s.noteRepairs(ctx)
+}
+
+// foldersOf returns the previews in which the commit changed a file of these roles, and "" for production.
+func (s *step) foldersOf(roles ...layout.Role) (previews []string) {
+	for _, d := range s.diff {
+		if role, preview := s.Layout.RoleOf(d.Path); slices.Contains(roles, role) {
+			previews = append(previews, preview)
+		}
+	}
+	slices.Sort(previews)
+	return slices.Compact(previews)
+}
+
+// isRoutine reports whether an event is of a kind that leaves pins, holds, withdrawals and epochs alone.
+func isRoutine(e gitlayout.Event) bool {
+	routine := []string{gitlayout.ActionPublish, gitlayout.ActionPromote, gitlayout.ActionLabel, gitlayout.ActionPrune}
+	return slices.Contains(routine, e.Action) && !e.Corrected && !e.Copied && len(e.Epochs) == 0
 }

@@ -5,80 +5,99 @@ import (
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/layout"
 	"github.com/efgit/efgit/internal/tool/gittree"
 )
 
 // checkFile checks that a body or a summary was not removed or changed, unless efgit did that on purpose.
-func (a *auditor) checkFile(ctx context.Context, s *step, d gittree.Difference) error {
-	isBody, removed := index.HashOf(d.Path) != "", d.New.IsZero()
-	declared := s.own && s.declared[d.Path]
-	open := a.open.files[d.Path]
+func (s *step) checkFile(ctx context.Context, d gittree.Difference) error {
+	role, preview := s.Layout.RoleOf(d.Path)
+	if role != layout.RoleBody && role != layout.RoleSummary {
+		return nil
+	}
+	file, content := subject{lostFile, preview, d.Path}, subject{corruptBody, preview, d.Path}
+	isBody, removed := role == layout.RoleBody, d.New.IsZero()
+	declared := s.own && isBody && !removed // true trailers list each body that the commit writes
 	var f gitlayout.Fault
-	switch {
+	switch open := s.open[file]; {
 	case open != nil && (d.New == open.blob || declared):
-		a.open.files.repair(d.Path, s.at)
+		s.repair(file)
 	case d.Old.IsZero():
 		// It is new.
-	case declared && (!isRoutine(s.purpose)):
+	case declared && !isRoutine(s.purpose):
 		// It replaces a copy that was not sound.
-	case removed && (s.own || a.retired[d.Path]):
-		a.retired[d.Path] = true
+	case removed && (s.own || s.retired[d.Path]):
+		s.retired[d.Path] = true
 	case !isBody:
-		f = gitlayout.Fault{Reason: gitlayout.FaultFileChanged, Problem: d.Path + " was changed or removed"}
+		f = gitlayout.Faultf(gitlayout.FaultFileChanged, "%s was changed or removed", d.Path)
 	case removed:
-		f = gitlayout.Fault{
-			Reason:  gitlayout.FaultBodyRemoved,
-			Problem: d.Path + " was removed, and not by `efgit prune`",
-		}
+		f = gitlayout.Faultf(gitlayout.FaultBodyRemoved, "%s was removed, and not by `efgit prune`", d.Path)
 	default:
-		f = gitlayout.Fault{Reason: FaultBodyChanged, Problem: d.Path + " was given other bytes"}
+		f = gitlayout.Faultf(FaultBodyChanged, "%s was given other bytes", d.Path)
 	}
-	if f.Reason != "" {
-		a.open.files.add(d.Path, a.report(s.at, d.Path, f), openFault{blob: d.Old})
-	}
-	a.open.corrupt.repair(d.Path, s.at)
+	s.fault(file, d.Path, f, openFault{blob: d.Old})
+	s.repair(content)
 	if removed {
 		return nil
 	}
-	delete(a.retired, d.Path)
-	if !isBody || !a.readBodies {
+	delete(s.retired, d.Path)
+	if !isBody || !s.readBodies {
 		return nil
 	}
-	sound, err := a.HashesToName(ctx, gittree.File{Path: d.Path, Blob: d.New})
-	if err == nil && !sound {
-		f := gitlayout.Fault{Reason: gitlayout.FaultBodyCorrupt, Problem: d.Path + " does not hash to its name"}
-		a.open.corrupt.add(d.Path, a.report(s.at, d.Path, f), openFault{})
+	sound, err := s.HashesToName(ctx, gittree.File{Path: d.Path, Blob: d.New})
+	if !sound {
+		f := gitlayout.Faultf(gitlayout.FaultBodyCorrupt, "%s does not hash to its name", d.Path)
+		s.fault(content, d.Path, f, openFault{})
 	}
 	return err
 }
 
 // checkLedger checks that another tool's commit left the operator's decisions as they were.
-func (a *auditor) checkLedger(ctx context.Context, s *step, preview string) error {
+func (s *step) checkLedger(ctx context.Context, preview string) error {
+	ledger := subject{kind: lostLedger, preview: preview}
 	if s.own {
-		a.open.ledgers.repair(preview, s.at)
-		a.ledgerWriter[preview] = s.at
+		s.repair(ledger)
+		s.ledgerWriter[preview] = s.at
 		return nil
 	}
 	good := s.parent
-	if open := a.open.ledgers[preview]; open != nil {
+	if open := s.open[ledger]; open != nil {
 		good = open.good
-	} else if s.isMerge && a.ledgerWriter[preview] != nil {
-		good = a.ledgerWriter[preview] // one of the parents may simply be behind
+	} else if s.isMerge && s.ledgerWriter[preview] != nil {
+		good = s.ledgerWriter[preview] // one of the parents may simply be behind
 	}
 	f, err := s.at.LedgerFault(ctx, good, preview)
-	if err != nil {
-		return err
-	}
 	if f.Reason == "" {
-		a.open.ledgers.repair(preview, s.at)
-	} else {
-		a.open.ledgers.add(preview, a.report(s.at, a.Layout.Ledger(preview), f), openFault{good: good})
+		s.repair(ledger)
+	}
+	s.fault(ledger, s.Layout.Ledger(preview), f, openFault{good: good})
+	return err
+}
+
+func (s *step) checkIndexes(ctx context.Context) (err error) {
+	folders := s.foldersOf(layout.RoleIndex)
+	for _, preview := range folders {
+		if err := s.checkEntries(ctx, preview); err != nil {
+			return err
+		}
+	}
+	// Any index may have named a body that is gone.
+	if _, removed := s.changedBodies(); len(removed) > 0 {
+		folders, err = s.at.Folders(ctx)
+		if err != nil {
+			return err
+		}
+	}
+	for _, preview := range folders {
+		if err := s.checkNamed(ctx, preview); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
 // checkEntries checks that another tool's commit took no entry away. The trailers of efgit's own have been checked.
-func (a *auditor) checkEntries(ctx context.Context, s *step, preview string) error {
+func (s *step) checkEntries(ctx context.Context, preview string) error {
 	if s.own {
 		return nil
 	}
@@ -86,30 +105,41 @@ func (a *auditor) checkEntries(ctx context.Context, s *step, preview string) err
 	if err != nil {
 		return err
 	}
-	production, err := a.productionAt(ctx, s.at)
-	if err != nil {
-		return err
-	}
 	for _, old := range before.List {
-		at := gitlayout.Place{Preview: preview, Key: old.Key}
+		entry := subject{lostEntry, preview, old.Key}
 		// Going back from an altered entry to the good one is the repair.
-		if open := a.open.entries[at]; open != nil &&
-			gitlayout.Undated(now.ByKey[old.Key]) == gitlayout.Undated(open.entry) {
+		open := s.open[entry]
+		if open != nil && gitlayout.Undated(now.ByKey[old.Key]) == gitlayout.Undated(open.entry) {
 			continue
 		}
-		f, err := s.at.EntryFault(ctx, preview, old, production)
+		f, err := s.entryFault(ctx, preview, old)
 		if err != nil {
 			return err
 		}
-		if f.Reason != "" {
-			a.open.entries.add(at, a.report(s.at, a.Layout.Index(preview), f), openFault{good: s.parent, entry: old})
-		}
+		s.fault(entry, s.Layout.Index(preview), f, openFault{good: s.parent, entry: old})
 	}
 	return nil
 }
 
+func (s *step) indexes(ctx context.Context, preview string) (before, now gitlayout.Entries, err error) {
+	before, err = s.parent.Entries(ctx, preview)
+	if err != nil {
+		return before, now, err
+	}
+	now, err = s.at.Entries(ctx, preview)
+	return before, now, err
+}
+
+func (s *step) entryFault(ctx context.Context, preview string, old index.Entry) (gitlayout.Fault, error) {
+	production, err := s.production()
+	if err != nil {
+		return gitlayout.Fault{}, err
+	}
+	return s.at.EntryFault(ctx, preview, old, production)
+}
+
 // checkNamed checks that an index names only bodies that the commit has.
-func (a *auditor) checkNamed(ctx context.Context, s *step, preview string) error {
+func (s *step) checkNamed(ctx context.Context, preview string) error {
 	now, err := s.at.Entries(ctx, preview)
 	if err != nil {
 		return err
@@ -119,10 +149,10 @@ func (a *auditor) checkNamed(ctx context.Context, s *step, preview string) error
 		if err != nil {
 			return err
 		}
-		at := gitlayout.Place{Preview: preview, Key: e.Key}
-		if body.Path != "" && body.Blob.IsZero() && a.open.missing[at] == nil {
+		entry := subject{missingBody, preview, e.Key}
+		if body.Path != "" && body.Blob.IsZero() && s.open[entry] == nil {
 			f := gitlayout.Faultf(FaultBodyMissing, "the entry of %s names %s, which the commit lacks", e, body.Path)
-			a.open.missing.add(at, a.report(s.at, body.Path, f), openFault{entry: e})
+			s.fault(entry, body.Path, f, openFault{entry: e})
 		}
 	}
 	return nil

@@ -3,7 +3,6 @@ package audit
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -14,23 +13,24 @@ import (
 	"github.com/efgit/efgit/internal/publication"
 )
 
-// unrepaired are the faults that no commit has made good so far. At the tip, they are a restore's work.
-type unrepaired struct {
-	files   openFaults[string]          // bodies and summaries that were removed or changed, by path
-	corrupt openFaults[string]          // bodies that do not hash to their names, by path
-	ledgers openFaults[string]          // by preview
-	entries openFaults[gitlayout.Place] // that were dropped, lowered or altered
-	missing openFaults[gitlayout.Place] // entries whose body is not there
+// A subject is what a fault is about, and so what a later commit can make good.
+type subject struct {
+	kind    kind
+	preview string
+	name    string // a file's path, or an entry's generation or stream
 }
 
-func newUnrepaired() unrepaired {
-	return unrepaired{
-		files: openFaults[string]{}, corrupt: openFaults[string]{}, ledgers: openFaults[string]{},
-		entries: openFaults[gitlayout.Place]{}, missing: openFaults[gitlayout.Place]{},
-	}
-}
+type kind int
 
-// An openFault is all that has been found wrong with one file or entry, and what that was before.
+const (
+	lostFile    kind = iota // a body or a summary was removed or changed
+	corruptBody             // a body does not hash to its name
+	lostLedger
+	lostEntry   // an entry was dropped, lowered or altered
+	missingBody // an entry names a body that is not there
+)
+
+// An openFault is all that has been found wrong with one subject, and what that was before.
 type openFault struct {
 	findings []*Finding
 	good     *gitlayout.Tip // the last commit in which it was right
@@ -38,92 +38,104 @@ type openFault struct {
 	entry    index.Entry
 }
 
-type openFaults[K comparable] map[K]*openFault
-
-// add notes a finding. If there is one under that key already, its earlier state is the one to go back to.
-func (open openFaults[K]) add(key K, finding *Finding, before openFault) {
-	if open[key] == nil {
-		open[key] = &before
+// Losses returns what other tools have taken away, and no later commit has put back.
+func Losses(ctx context.Context, tip *gitlayout.Tip) (gitlayout.Losses, error) {
+	lost := gitlayout.Losses{
+		Files:   map[string]plumbing.Hash{},
+		Entries: map[string]map[string]*gitlayout.Tip{},
+		Ledgers: map[string]*gitlayout.Tip{},
 	}
-	open[key].findings = append(open[key].findings, finding)
+	a, err := run(ctx, tip, Options{})
+	if err != nil {
+		return lost, err
+	}
+	for of, open := range a.open {
+		switch of.kind {
+		case lostFile:
+			lost.Files[of.name] = open.blob
+		case lostLedger:
+			lost.Ledgers[of.preview] = open.good
+		case lostEntry:
+			if lost.Entries[of.preview] == nil {
+				lost.Entries[of.preview] = map[string]*gitlayout.Tip{}
+			}
+			lost.Entries[of.preview][of.name] = open.good
+		}
+	}
+	return lost, nil
 }
 
-func (open openFaults[K]) repair(key K, by *gitlayout.Tip) {
-	if open[key] == nil {
+// fault reports a fault, unless it is the zero one. If its subject has one already, that has the state to go back to.
+func (s *step) fault(of subject, file string, f gitlayout.Fault, before openFault) {
+	if f.Reason == "" {
 		return
 	}
-	for _, finding := range open[key].findings {
-		finding.RepairedBy = by.Commit()
+	if s.open[of] == nil {
+		s.open[of] = new(before)
 	}
-	delete(open, key)
+	s.open[of].findings = append(s.open[of].findings, s.report(s.at, file, f))
 }
 
-// noteRepairs closes the faults in entries that a commit has made good.
-func (a *auditor) noteRepairs(ctx context.Context, s *step) error {
-	if s.own && s.event.RemovesPreview() {
-		a.forgetPreview(s.event.Preview, s.at)
-	}
-	for at, open := range a.open.missing {
-		now, err := s.at.Entries(ctx, at.Preview)
-		if err != nil {
-			return err
+func (s *step) repair(of subject) {
+	if open := s.open[of]; open != nil {
+		for _, finding := range open.findings {
+			finding.RepairedBy = s.at.Commit()
 		}
-		// Either the entry has been replaced, or its body is back.
-		for _, e := range []index.Entry{now.ByKey[at.Key], open.entry} {
-			body, err := s.at.BodyOf(ctx, at.Preview, e.Body())
-			if err != nil {
-				return err
-			}
-			if !body.Blob.IsZero() {
-				a.open.missing.repair(at, s.at)
-			}
-		}
+		delete(s.open, of)
 	}
+}
+
+// noteRepairs closes the faults in entries that the commit has made good, and all those of a preview that it removes.
+func (s *step) noteRepairs(ctx context.Context) (err error) {
 	// An entry that efgit set on the operator's word is a repair, however low it is.
 	if s.own && !isRoutine(s.event) {
 		for _, f := range s.event.Entries {
-			a.open.entries.repair(gitlayout.Place{Preview: s.event.Preview, Key: f.Key()}, s.at)
+			s.repair(subject{lostEntry, s.event.Preview, f.Key()})
 		}
 	}
-	if len(a.open.entries) == 0 {
+	if len(s.diff) == 0 {
 		return nil
 	}
-	production, err := a.productionAt(ctx, s.at)
-	if err != nil {
-		return err
-	}
-	for at, open := range a.open.entries {
-		f, err := s.at.EntryFault(ctx, at.Preview, open.entry, production)
+	removesPreview := s.own && s.event.RemovesPreview()
+	for of, open := range s.open {
+		isRepaired := false
+		switch {
+		case removesPreview && of.preview == s.event.Preview:
+			isRepaired = true
+		case of.kind == lostEntry:
+			var f gitlayout.Fault
+			f, err = s.entryFault(ctx, of.preview, open.entry)
+			isRepaired = f.Reason == ""
+		case of.kind == missingBody:
+			isRepaired, err = s.hasBodyAgain(ctx, of.preview, open.entry)
+		}
 		if err != nil {
 			return err
 		}
-		if f.Reason == "" {
-			a.open.entries.repair(at, s.at)
+		if isRepaired {
+			s.repair(of)
 		}
 	}
 	return nil
 }
 
-// forgetPreview closes what was open in a preview that has been removed on purpose.
-func (a *auditor) forgetPreview(preview string, by *gitlayout.Tip) {
-	a.open.ledgers.repair(preview, by)
-	for _, open := range []openFaults[gitlayout.Place]{a.open.entries, a.open.missing} {
-		for at := range open {
-			if at.Preview == preview {
-				open.repair(at, by)
-			}
+// hasBodyAgain reports whether an entry's body is back, or one that has its body has replaced the entry.
+func (s *step) hasBodyAgain(ctx context.Context, preview string, old index.Entry) (bool, error) {
+	now, err := s.at.Entries(ctx, preview)
+	if err != nil {
+		return false, err
+	}
+	for _, e := range []index.Entry{now.ByKey[old.Key], old} {
+		if body, err := s.at.BodyOf(ctx, preview, e.Body()); err != nil || !body.Blob.IsZero() {
+			return true, err
 		}
 	}
-	for file := range a.open.files {
-		if _, owner := a.Layout.RoleOf(file); owner == preview {
-			a.open.files.repair(file, by)
-		}
-	}
+	return false, nil
 }
 
 // productionAt returns production's state at a commit, even if another tool has damaged its ledger.
 func (a *auditor) productionAt(ctx context.Context, at *gitlayout.Tip) (publication.State, error) {
-	if open := a.open.ledgers[""]; open != nil {
+	if open := a.open[subject{kind: lostLedger}]; open != nil {
 		at = open.good
 	}
 	return at.State(ctx, "")
@@ -131,75 +143,59 @@ func (a *auditor) productionAt(ctx context.Context, at *gitlayout.Tip) (publicat
 
 // excuseWithdrawn drops the open faults of withdrawn entries, and of withdrawn bodies that
 // no index names and no pin keeps. Nobody needs those, and a restore will not bring them back.
-// Production withdraws only its own files: a preview may have the same bytes for itself.
 func (a *auditor) excuseWithdrawn(ctx context.Context, tip *gitlayout.Tip) error {
-	if len(a.findings) == 0 {
+	if len(a.open) == 0 {
 		return nil
 	}
 	production, err := a.productionAt(ctx, tip)
 	if err != nil {
 		return err
 	}
-	excused := map[*Finding]bool{}
-	var needed map[string]bool
-	excuse := func(open *openFault, contentHash string) bool {
-		withdrawn, readErr := production.IsWithdrawn(index.Revision{ContentHash: contentHash})
-		err = cmp.Or(err, readErr)
-		for _, finding := range open.findings {
-			excused[finding] = withdrawn && !needed[contentHash]
-		}
-		return withdrawn && !needed[contentHash]
-	}
-	excuseEntry := func(at gitlayout.Place, open *openFault) bool {
-		return namesProductionsBody(at.Preview, open.entry) && excuse(open, open.entry.ContentHash())
-	}
-	excuseFile := func(file string, open *openFault) bool {
-		_, preview := a.Layout.RoleOf(file)
-		return preview == "" && excuse(open, index.HashOf(file))
-	}
-
-	maps.DeleteFunc(a.open.entries, excuseEntry)
+	unneeded, err := production.WithdrawnHashes()
 	if err != nil {
 		return err
 	}
-	needed, err = a.needed(ctx, tip, production)
-	maps.DeleteFunc(a.open.missing, excuseEntry)
-	maps.DeleteFunc(a.open.files, excuseFile)
-	maps.DeleteFunc(a.open.corrupt, excuseFile)
-	a.findings = slices.DeleteFunc(a.findings, func(finding *Finding) bool { return excused[finding] })
-	return err
-}
+	a.excuse(unneeded, lostEntry)
 
-func namesProductionsBody(preview string, e index.Entry) bool {
-	return preview == "" || strings.HasPrefix(e.Body(), publication.ToProduction)
-}
-
-// needed returns the content hash of every pin, and of each body of production's that an entry names
-// which is not to be replaced.
-func (a *auditor) needed(
-	ctx context.Context,
-	tip *gitlayout.Tip,
-	production publication.State,
-) (map[string]bool, error) {
+	for contentHash := range production.Pins() {
+		delete(unneeded, contentHash)
+	}
 	folders, err := tip.Folders(ctx)
 	if err != nil {
-		return nil, err
-	}
-	needed := map[string]bool{}
-	for contentHash := range production.Pins() {
-		needed[contentHash] = true
+		return err
 	}
 	for _, preview := range folders {
 		in, err := tip.Entries(ctx, preview)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for _, e := range in.List {
-			isLost := a.open.entries[gitlayout.Place{Preview: preview, Key: e.Key}] != nil
-			if !isLost && namesProductionsBody(preview, e) {
-				needed[e.ContentHash()] = true
+			// A restore replaces an entry that is lost.
+			if a.open[subject{lostEntry, preview, e.Key}] == nil && namesProductionsBody(preview, e) {
+				delete(unneeded, e.ContentHash())
 			}
 		}
 	}
-	return needed, nil
+	a.excuse(unneeded, missingBody, lostFile, corruptBody)
+	return nil
+}
+
+// excuse drops the open faults of some kinds that are about some of production's bodies.
+// Production withdraws only its own files: a preview may have the same bytes for itself.
+func (a *auditor) excuse(contentHashes map[string]bool, kinds ...kind) {
+	excused := map[*Finding]bool{}
+	for of, open := range a.open {
+		body := cmp.Or(open.entry.ContentHash(), index.HashOf(of.name))
+		if contentHashes[body] && slices.Contains(kinds, of.kind) && namesProductionsBody(of.preview, open.entry) {
+			for _, finding := range open.findings {
+				excused[finding] = true
+			}
+			delete(a.open, of)
+		}
+	}
+	a.Findings = slices.DeleteFunc(a.Findings, func(finding *Finding) bool { return excused[finding] })
+}
+
+func namesProductionsBody(preview string, e index.Entry) bool {
+	return preview == "" || strings.HasPrefix(e.Body(), publication.ToProduction)
 }
