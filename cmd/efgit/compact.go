@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/operate"
+	"github.com/efgit/efgit/internal/upkeep"
 )
 
 type compactCmd struct {
@@ -26,8 +26,7 @@ Example:
 
 type compactReport struct {
 	act
-	Archive gitlayout.Archive `json:"archive,omitzero"`
-	Commits int               `json:"commits"`
+	upkeep.Compacted
 }
 
 func (cmd *compactCmd) Run(ctx context.Context, c *console) error {
@@ -42,6 +41,5 @@ func (cmd *compactCmd) Run(ctx context.Context, c *console) error {
 	done := o.Value
 	what := fmt.Sprintf("%d commits, which are archived up to %s as %s of %s",
 		done.Commits, done.Archive.Tip, done.Archive.Branch, done.Archive.Repo)
-	ending := cmd.acted(c, o.Written, "compacted", what, "the branch has one commit")
-	return c.emit(compactReport{ending, done.Archive, done.Commits})
+	return c.emit(compactReport{cmd.acted(c, o.Written, "compacted", what, "the branch has one commit"), done})
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/mirrors"
 	"github.com/efgit/efgit/internal/job/operate"
 	"github.com/efgit/efgit/internal/upkeep"
@@ -31,9 +30,7 @@ Example:
 
 type pruneReport struct {
 	act
-	Removed  []gitlayout.Body `json:"removed"`
-	Freed    int64            `json:"bytesFreed"`
-	Stored   int64            `json:"bytesStored"`
+	upkeep.Pruned
 	Warnings []format.Warning `json:"warnings,omitempty"`
 }
 
@@ -54,22 +51,15 @@ func (cmd *pruneCmd) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	return reportEach(c, operate.Prune(ctx, repos, keep), func(o mirrors.Outcome[upkeep.Pruned]) any {
-		removed := o.Value.Removed
-		r := pruneReport{
-			Removed:  removed,
-			Freed:    gitlayout.TotalSize(removed),
-			Stored:   o.Value.Stored,
-			Warnings: o.Warnings,
-		}
+		done := o.Value
 		if cmd.DryRun {
-			for _, body := range removed {
+			for _, body := range done.Removed {
 				c.printf("%s", body.Path)
 			}
 		}
-		bodies := countText(len(removed), "body", "bodies")
-		what := fmt.Sprintf("%s (%s), leaving %s", bodies, bytesText(r.Freed), bytesText(r.Stored))
-		r.act = cmd.acted(c, o.Written, "pruned", what, nothingToPrune(keep, r.Stored))
-		return r
+		bodies := countText(len(done.Removed), "body", "bodies")
+		what := fmt.Sprintf("%s (%s), leaving %s", bodies, bytesText(done.Freed), bytesText(done.Stored))
+		return pruneReport{cmd.acted(c, o.Written, "pruned", what, nothingToPrune(keep, done.Stored)), done, o.Warnings}
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/mirrors"
 	"github.com/efgit/efgit/internal/job/operate"
 	"github.com/efgit/efgit/internal/upkeep"
@@ -30,17 +29,7 @@ Example:
 
 type restoreReport struct {
 	act
-	Entries   []restoredEntry  `json:"entries"`
-	Bodies    []gitlayout.Body `json:"bodies"`
-	Withdrawn int              `json:"withdrawn,omitempty"` // as --from-repo had them
-}
-
-type restoredEntry struct {
-	Preview    string `json:"preview,omitempty"`
-	Generation string `json:"generation,omitempty"`
-	Stream     string `json:"stream"`
-	Cut        int64  `json:"cut"`
-	Body       string `json:"body"`
+	upkeep.Restored
 }
 
 func (cmd *restoreCmd) Run(ctx context.Context, c *console) error {
@@ -51,28 +40,23 @@ func (cmd *restoreCmd) Run(ctx context.Context, c *console) error {
 	}
 	job := operate.Restore{FromRepo: cmd.FromRepo, FromBranch: cmd.FromBranch, Body: cmd.Body}
 	return reportEach(c, job.Run(ctx, repos), func(o mirrors.Outcome[upkeep.Restored]) any {
-		restored := o.Value
-		r := restoreReport{Bodies: append([]gitlayout.Body{}, restored.Bodies...), Withdrawn: restored.Withdrawn}
-		r.Entries = rowsOf(restored.Entries, func(e gitlayout.Record) restoredEntry {
-			return restoredEntry{e.Preview, e.Generation, e.Stream, e.Cut, e.Body}
-		})
-		c.table(nil, rowsOf(r.Entries, restoredEntry.row))
+		r := o.Value
+		c.table(nil, rowsOf(r.Entries, restoredRow))
 		what := countText(len(r.Entries), "entry", "entries") + " and " + countText(len(r.Bodies), "body", "bodies")
 		if len(r.Entries)+len(r.Bodies) == 0 {
 			what = "efgit's own files beside the index"
 		}
-		if restored.Joined {
+		if r.Joined {
 			what = "the history that the keeper held, and " + what
 		}
 		if r.Withdrawn > 0 {
 			what += ", with " + countText(r.Withdrawn, "withdrawal", "")
 		}
-		r.act = cmd.acted(c, o.Written, "restored", what, "nothing is missing")
-		return r
+		return restoreReport{cmd.acted(c, o.Written, "restored", what, "nothing is missing"), r}
 	})
 }
 
-func (e restoredEntry) row() []string {
+func restoredRow(e upkeep.RestoredEntry) []string {
 	name := "generation " + format.Short(e.Generation)
 	if e.Generation == "" {
 		name = "seed of " + format.Short(e.Stream)

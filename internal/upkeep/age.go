@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sort"
 	"time"
-
-	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/layout"
+	"github.com/efgit/efgit/internal/tool/gittree"
 )
 
 // A lastUse is when an index last named a body, or when the body arrived if none ever did.
@@ -25,33 +23,23 @@ type lastUse struct {
 type supersededBody struct {
 	gitlayout.Body
 	lastUse
-	preview string // that holds it
 }
 
 // dated returns the bodies with their last use, newest first.
 func dated(
 	ctx context.Context, tip *gitlayout.Tip, unused []gitlayout.Body, events gitlayout.Events,
-) ([]supersededBody, error) {
-	b := tip.Branch
-	uses := lastUses(b.Layout, events)
-	var commits []*object.Commit // read only if another tool has added a body that no index ever named
-	superseded := make([]supersededBody, len(unused))
-	for i, body := range unused {
-		use, known := uses[body.Path]
-		if !known {
-			var err error
-			if commits == nil {
-				commits, _, err = tip.Git.Since(ctx, "")
-			}
-			if err == nil {
-				use.at, err = arrival(ctx, b, commits, body.Path)
-			}
-			if err != nil {
-				return nil, err
-			}
+) (superseded []supersededBody, _ error) {
+	uses, _ := lastUses(tip.Branch.Layout, events)
+	arrivals := map[string]lastUse{}
+	// The log knows nothing of a body that another tool added and no index ever named.
+	if slices.ContainsFunc(unused, func(body gitlayout.Body) bool { return uses[body.Path] == lastUse{} }) {
+		err := bodiesEver(ctx, tip, func(body gittree.File, at time.Time) { arrivals[body.Path] = lastUse{at: at} })
+		if err != nil {
+			return nil, err
 		}
-		_, preview := b.Layout.RoleOf(body.Path)
-		superseded[i] = supersededBody{body, use, preview}
+	}
+	for _, body := range unused {
+		superseded = append(superseded, supersededBody{body, cmp.Or(uses[body.Path], arrivals[body.Path])})
 	}
 	slices.SortStableFunc(superseded, func(a, b supersededBody) int {
 		return cmp.Or(b.at.Compare(a.at), b.order-a.order)
@@ -59,24 +47,9 @@ func dated(
 	return superseded, nil
 }
 
-// arrival finds by bisection when a file came that the first of the commits, which is the newest, has.
-func arrival(ctx context.Context, b *gitlayout.Branch, commits []*object.Commit, file string) (time.Time, error) {
-	var failed error
-	firstWithout := sort.Search(len(commits), func(i int) bool {
-		has, err := b.Git.Of(commits[i]).Has(ctx, file)
-		failed = cmp.Or(failed, err)
-		return !has
-	})
-	if failed != nil {
-		return time.Time{}, failed
-	}
-	return commits[max(firstWithout-1, 0)].Committer.When, nil
-}
-
-// lastUses replays the events, and returns the last use of each body by path.
-func lastUses(paths layout.Layout, events gitlayout.Events) map[string]lastUse {
-	uses := map[string]lastUse{}
-	named := map[gitlayout.Place]string{} // the body that each entry names so far
+// lastUses replays the events. It returns the last use of each body by path, and the body that each entry ends with.
+func lastUses(paths layout.Layout, events gitlayout.Events) (map[string]lastUse, map[gitlayout.Place]string) {
+	uses, named := map[string]lastUse{}, map[gitlayout.Place]string{}
 	for i, e := range slices.Backward(events) {
 		use := func(file, key string) {
 			last := uses[file]
@@ -119,7 +92,7 @@ func lastUses(paths layout.Layout, events gitlayout.Events) map[string]lastUse {
 			}
 		}
 	}
-	return uses
+	return uses, named
 }
 
 func isPatch(file string) bool {

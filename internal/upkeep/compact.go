@@ -13,8 +13,8 @@ import (
 
 // Compacted is what a compaction did.
 type Compacted struct {
-	Archive gitlayout.Archive
-	Commits int // that were archived
+	Archive gitlayout.Archive `json:"archive,omitzero"`
+	Commits int               `json:"commits"` // that were archived
 }
 
 // Compact replaces the branch's history with one commit of its current files, under
@@ -45,7 +45,7 @@ func Compact(
 			Event:   gitlayout.Event{Action: gitlayout.ActionCompact, Prefix: b.Layout.Home, Target: tip.Commit()},
 		}
 		for _, home := range homes {
-			summary, err := summaryOf(ctx, movedTo(tip, home), done.Archive, audit)
+			summary, err := summaryOf(ctx, tip.Under(home), done.Archive, audit)
 			if err != nil {
 				return nil, err
 			}
@@ -90,16 +90,11 @@ func archiveTo(ctx context.Context, tip *gitlayout.Tip, archive *gitlayout.Branc
 }
 
 // summaryOf returns the edit that saves one publication's log.
-func summaryOf(
-	ctx context.Context,
-	tip *gitlayout.Tip,
-	archive gitlayout.Archive,
-	audit Auditor,
-) (gittree.Edit, error) {
+func summaryOf(ctx context.Context, tip *gitlayout.Tip, to gitlayout.Archive, audit Auditor) (gittree.Edit, error) {
 	if err := tip.CheckUndamaged(ctx); err != nil {
 		return gittree.Edit{}, err
 	}
-	repairs, err := planRepairs(ctx, tip, nil, audit)
+	repairs, err := restorer{tip: tip}.planRepairs(ctx, audit)
 	if err != nil {
 		return gittree.Edit{}, err
 	}
@@ -108,7 +103,7 @@ func summaryOf(
 			"another tool has removed or changed files of the publication, and only the history still has them").
 			Suggest("`efgit verify --history` lists them. Run `%s` first.", tip.Branch.Command("restore"))
 	}
-	summary, err := tip.Summarize(ctx, archive)
+	summary, err := tip.Summarize(ctx, to)
 	if err != nil {
 		return gittree.Edit{}, err
 	}

@@ -3,14 +3,12 @@ package upkeep
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/layout"
-	"github.com/efgit/efgit/internal/publication"
 )
 
 // PruneFloor is the least time that a superseded body stays. Pages lets an index
@@ -27,39 +25,30 @@ type Retention struct {
 
 // Pruned is what a prune did.
 type Pruned struct {
-	Removed []gitlayout.Body
-	Stored  int64 // bytes of bodies left, which may be more than [Retention.Fit]
-	Spared  int64 // of those, the bytes that are superseded, and too young to go or among the last
+	Removed []gitlayout.Body `json:"removed"` // newest first
+	Freed   int64            `json:"bytesFreed"`
+	Stored  int64            `json:"bytesStored"` // of the bodies left, which may be more than [Retention.Fit]
+	Spared  int64            `json:"-"`           // of those, the bytes that are superseded, and too young to go or among the last
 }
 
 // Prune removes superseded bodies in one ordinary commit. It never removes a body that an index names or
 // named within [PruneFloor], the bundle of a processor that one names, or a pinned body.
 func Prune(ctx context.Context, b *gitlayout.Branch, keep Retention) (done Pruned, w gitlayout.Written, err error) {
-	w, err = b.Apply(ctx, func(ctx context.Context, tip *gitlayout.Tip) ([]gitlayout.Commit, error) {
-		d, err := tip.Draft(ctx, "")
-		if err != nil {
-			return nil, err
-		}
+	w, err = b.Revise(ctx, "", func(d *gitlayout.Draft) ([]gitlayout.Commit, error) {
 		bodies, superseded, err := stock(ctx, d)
 		if err != nil {
 			return nil, err
 		}
-		expired, err := keep.expired(d, superseded, gitlayout.TotalSize(bodies))
-		if err != nil {
+		done, err = keep.choose(d, superseded, gitlayout.TotalSize(bodies))
+		switch {
+		case err != nil:
 			return nil, err
-		}
-		freed := gitlayout.TotalSize(expired)
-		done = Pruned{Removed: expired, Stored: gitlayout.TotalSize(bodies) - freed, Spared: -freed}
-		for _, body := range superseded {
-			done.Spared += body.Size
-		}
-		if len(bodies) == 0 {
-			return nil, warnIfUnpublished(ctx, tip)
-		}
-		if len(expired) == 0 {
+		case len(bodies) == 0:
+			return nil, warnIfUnpublished(ctx, d.Tip)
+		case len(done.Removed) == 0:
 			return nil, nil
 		}
-		if err := remove(ctx, d, bodies, expired); err != nil {
+		if err := remove(ctx, d, bodies, done.Removed); err != nil {
 			return nil, err
 		}
 		return d.Commits(ctx, gitlayout.Event{Action: gitlayout.ActionPrune})
@@ -99,83 +88,69 @@ func stock(ctx context.Context, d *gitlayout.Draft) ([]gitlayout.Body, []superse
 	return bodies, superseded, err
 }
 
-// expired chooses the bodies to remove from a site of the given size, and returns them newest first.
-func (keep Retention) expired(d *gitlayout.Draft, superseded []supersededBody, size int64) ([]gitlayout.Body, error) {
-	candidates, err := withoutLast(keep.KeepLast, superseded, d.State)
-	if err != nil {
-		return nil, err
+// choose says which of the superseded bodies go from a site of the given size.
+// Neither a patch nor a withdrawn body counts among the last of its generation or stream.
+func (keep Retention) choose(d *gitlayout.Draft, newestFirst []supersededBody, size int64) (Pruned, error) {
+	b := d.Tip.Branch
+	done := Pruned{Removed: []gitlayout.Body{}, Stored: size}
+	withdrawn, err := d.State.WithdrawnHashes()
+	isAmongLast, kept := map[string]bool{}, map[gitlayout.Place]int{}
+	for _, body := range newestFirst {
+		_, preview := b.Layout.RoleOf(body.Path)
+		series := gitlayout.Place{Preview: preview, Key: body.key}
+		if kept[series] < keep.KeepLast && !isPatch(body.Path) && !withdrawn[index.HashOf(body.Path)] {
+			kept[series]++
+			isAmongLast[body.Path] = true
+		}
 	}
-	now := d.Tip.Branch.Options.Now()
-	expired := []gitlayout.Body{}
-	for _, body := range slices.Backward(candidates) {
+	now := b.Options.Now()
+	for _, body := range slices.Backward(newestFirst) {
 		age := now.Sub(body.at)
 		tooOld := keep.OlderThan > 0 && age >= keep.OlderThan
-		tooFull := keep.Fit > 0 && size > keep.Fit
-		if age >= PruneFloor && (tooOld || tooFull) {
-			expired = append(expired, body.Body)
-			size -= body.Size
+		tooFull := keep.Fit > 0 && done.Stored > keep.Fit
+		if (tooOld || tooFull) && age >= PruneFloor && !isAmongLast[body.Path] {
+			done.Removed = append(done.Removed, body.Body)
+			done.Freed += body.Size
+			done.Stored -= body.Size
+		} else {
+			done.Spared += body.Size
 		}
 	}
-	slices.Reverse(expired)
-	return expired, nil
-}
-
-// withoutLast leaves out the n newest bodies of each generation and stream in each folder. Withdrawn ones do not count.
-func withoutLast(n int, newestFirst []supersededBody, state publication.State) (rest []supersededBody, err error) {
-	kept := map[gitlayout.Place]int{}
-	for _, body := range newestFirst {
-		series := gitlayout.Place{Preview: body.preview, Key: body.key}
-		if kept[series] < n && !isPatch(body.Path) {
-			withdrawn, err := state.IsWithdrawn(index.Revision{ContentHash: index.HashOf(body.Path)})
-			if err != nil {
-				return nil, err
-			}
-			if !withdrawn {
-				kept[series]++
-				continue
-			}
-		}
-		rest = append(rest, body)
-	}
-	return rest, nil
+	slices.Reverse(done.Removed)
+	return done, err
 }
 
 // remove removes the expired bodies, and counts afresh the bytes of each folder that loses one.
 func remove(ctx context.Context, d *gitlayout.Draft, bodies, expired []gitlayout.Body) error {
 	paths := d.Tip.Branch.Layout
-	stored, removed := byPreview(paths, bodies), byPreview(paths, expired)
-	for _, preview := range slices.Sorted(maps.Keys(removed)) {
-		for _, body := range removed[preview] {
-			if err := d.Remove(ctx, body.Path, body.Size); err != nil {
-				return err
-			}
+	for _, body := range expired {
+		if err := d.Remove(ctx, body.Path, body.Size); err != nil {
+			return err
 		}
-		left := gitlayout.TotalSize(stored[preview]) - gitlayout.TotalSize(removed[preview])
+	}
+	stored := bytesByPreview(paths, bodies)
+	for preview, freed := range bytesByPreview(paths, expired) {
 		if preview == "" {
-			d.Ledger.Bytes = left
+			d.Ledger.Bytes = stored[preview] - freed
 			continue
 		}
 		l, err := d.Tip.Ledger(ctx, preview)
+		if err == nil && l.Layout > 0 { // another tool's preview has no ledger
+			l.Bytes = stored[preview] - freed
+			err = d.WriteFile(ctx, paths.Ledger(preview), l.Encode())
+		}
 		if err != nil {
-			return err
-		}
-		if l.Layout == 0 { // another tool wrote this preview
-			continue
-		}
-		l.Bytes = left
-		if err := d.WriteFile(ctx, paths.Ledger(preview), l.Encode()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// byPreview groups bodies by the preview that holds them, which is "" for production.
-func byPreview(paths layout.Layout, bodies []gitlayout.Body) map[string][]gitlayout.Body {
-	groups := map[string][]gitlayout.Body{}
+func bytesByPreview(paths layout.Layout, bodies []gitlayout.Body) map[string]int64 {
+	bytes := map[string]int64{}
 	for _, body := range bodies {
 		_, preview := paths.RoleOf(body.Path)
-		groups[preview] = append(groups[preview], body)
+		bytes[preview] += body.Size
 	}
-	return groups
+	return bytes
 }

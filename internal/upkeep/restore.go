@@ -18,10 +18,19 @@ type Auditor func(context.Context, *gitlayout.Tip) (gitlayout.Losses, error)
 
 // Restored is what a restore put back.
 type Restored struct {
-	Entries   []gitlayout.Record // with no time or commit
-	Bodies    []gitlayout.Body
-	Withdrawn int  // snapshots and seeds that only the other copy had withdrawn
-	Joined    bool // the branch had been deleted or forced
+	Entries   []RestoredEntry  `json:"entries"`
+	Bodies    []gitlayout.Body `json:"bodies"`
+	Withdrawn int              `json:"withdrawn,omitempty"` // snapshots and seeds that only the other copy had withdrawn
+	Joined    bool             `json:"-"`                   // the branch had been deleted or forced
+}
+
+// A RestoredEntry is a snapshot's, or with no generation a seed's.
+type RestoredEntry struct {
+	Preview    string `json:"preview,omitempty"`
+	Generation string `json:"generation,omitempty"`
+	Stream     string `json:"stream"`
+	Cut        int64  `json:"cut"`
+	Body       string `json:"body"`
 }
 
 // Restore puts back what other tools removed, rolled back or corrupted: each generation's entry, the
@@ -32,25 +41,26 @@ type Restored struct {
 func Restore(
 	ctx context.Context, b, other *gitlayout.Branch, audit Auditor,
 ) (done Restored, w gitlayout.Written, err error) {
-	var theirs *gitlayout.Tip
+	var r restorer
 	if other != nil {
-		theirs, err = other.Tip(ctx)
-		if err == nil {
-			_, err = theirs.Index(ctx, "")
-		}
-		if err != nil {
+		if err := r.readOther(ctx, other); err != nil {
 			return done, w, err
 		}
 	}
-	joined, err := done.apply(ctx, b, planJoin)
+	var joining, mending []gitlayout.Commit
+	joined, err := b.Apply(ctx, func(ctx context.Context, tip *gitlayout.Tip) (_ []gitlayout.Commit, err error) {
+		joining, err = planJoin(ctx, tip)
+		return joining, err
+	})
 	// A dry run cannot see what would be left after joining.
 	if err != nil || joined.Changed && b.Options.DryRun {
-		return done, joined, err
+		return restoredBy(joining), joined, err
 	}
-	w, err = done.apply(ctx, b, func(ctx context.Context, tip *gitlayout.Tip) ([]gitlayout.Commit, error) {
-		commits, err := planRepairs(ctx, tip, theirs, audit)
-		if err != nil || len(commits) > 0 {
-			return commits, err
+	w, err = b.Apply(ctx, func(ctx context.Context, tip *gitlayout.Tip) (_ []gitlayout.Commit, err error) {
+		r.tip = tip
+		mending, err = r.planRepairs(ctx, audit)
+		if err != nil || len(mending) > 0 {
+			return mending, err
 		}
 		if err := tip.CheckUndamaged(ctx); format.Reason(err) != gitlayout.Damaged {
 			return nil, errors.Join(err, checkHasPublication(ctx, tip, joined.Changed))
@@ -62,47 +72,22 @@ func Restore(
 	if !w.Changed {
 		w = joined
 	}
-	return done, w, err
+	return restoredBy(append(joining, mending...)), w, err
 }
 
-// apply adds to the result what one push restored.
-func (r *Restored) apply(ctx context.Context, b *gitlayout.Branch, plan gitlayout.Change) (gitlayout.Written, error) {
-	var pushed []gitlayout.Commit
-	w, err := b.Apply(ctx, func(ctx context.Context, tip *gitlayout.Tip) (_ []gitlayout.Commit, err error) {
-		pushed, err = plan(ctx, tip)
-		return pushed, err
-	})
-	for _, c := range pushed {
+func restoredBy(commits []gitlayout.Commit) Restored {
+	r := Restored{Entries: []RestoredEntry{}, Bodies: []gitlayout.Body{}}
+	for _, c := range commits {
 		r.Joined = r.Joined || c.Joins != nil
 		r.Withdrawn += c.Event.Withdrawn
 		r.Bodies = append(r.Bodies, c.Event.Added...)
 		for _, f := range c.Event.Entries {
 			if !f.Lost {
-				entry := gitlayout.Record{
-					Preview:    c.Event.Preview,
-					Generation: f.Generation,
-					Stream:     f.Stream,
-					Cut:        f.Cut,
-					Body:       f.Body,
-				}
-				r.Entries = append(r.Entries, entry)
+				r.Entries = append(r.Entries, RestoredEntry{c.Event.Preview, f.Generation, f.Stream, f.Cut, f.Body})
 			}
 		}
 	}
-	return w, err
-}
-
-func planRepairs(ctx context.Context, tip, other *gitlayout.Tip, audit Auditor) ([]gitlayout.Commit, error) {
-	lost, err := audit(ctx, tip)
-	if err != nil {
-		return nil, err
-	}
-	events, err := tip.AllEvents(ctx)
-	if err != nil {
-		return nil, err
-	}
-	r := &restorer{tip: tip, lost: lost, other: other, sizes: events.Sizes()}
-	return r.plan(ctx)
+	return r
 }
 
 func checkHasPublication(ctx context.Context, tip *gitlayout.Tip, joined bool) error {

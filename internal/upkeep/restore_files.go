@@ -2,7 +2,6 @@ package upkeep
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
@@ -11,103 +10,83 @@ import (
 	"github.com/efgit/efgit/internal/tool/gittree"
 )
 
-// bringFiles returns a folder's lost files, and the other copy's bodies that the branch lacks.
+// bringFiles returns a folder's lost files, and the bodies that only another repository has.
+// It leaves out production's withdrawn bodies that no entry names and no pin keeps.
 func (r *restorer) bringFiles(ctx context.Context, d *gitlayout.Draft) error {
-	b := r.tip.Branch
-	var own []gittree.File
-	for _, file := range slices.Sorted(maps.Keys(r.lost.Files)) {
-		if _, owner := b.Layout.RoleOf(file); owner == d.Preview {
-			own = append(own, gittree.File{Path: file, Blob: r.lost.Files[file]})
-		}
-	}
-	own, err := r.wanted(ctx, d, own, r.isBetterThanTips)
+	unwanted, err := r.production.WithdrawnHashes()
 	if err != nil {
 		return err
 	}
-	for _, file := range own {
-		if err := d.Bring(ctx, b, file, r.sizes[file.Path]); err != nil {
+	for contentHash := range r.production.Pins() {
+		delete(unwanted, contentHash)
+	}
+	for _, entry := range d.State.Entries() {
+		delete(unwanted, entry.ContentHash())
+	}
+	staysAway := func(file string) bool { return d.Preview == "" && unwanted[index.HashOf(file)] }
+	for _, file := range slices.Sorted(maps.Keys(r.lost.Files)) {
+		if _, owner := r.tip.Branch.Layout.RoleOf(file); owner != d.Preview || staysAway(file) {
+			continue
+		}
+		if err := r.bringBack(ctx, d, gittree.File{Path: file, Blob: r.lost.Files[file]}); err != nil {
 			return err
 		}
 	}
-	if r.other == nil || r.keeper != nil {
-		return nil
-	}
-	return r.bringTheirBodies(ctx, d)
-}
-
-// wanted returns the files that are missing, less production's withdrawn bodies that no entry names and no pin keeps.
-func (r *restorer) wanted(
-	ctx context.Context,
-	d *gitlayout.Draft,
-	files []gittree.File,
-	isMissing func(context.Context, gittree.File) (bool, error),
-) (wanted []gittree.File, err error) {
-	needed := map[string]bool{}
-	for contentHash := range r.production.Pins() {
-		needed[contentHash] = true
-	}
-	for _, entry := range d.State.Entries() {
-		needed[entry.ContentHash()] = true
-	}
-	for _, file := range files {
-		contentHash := index.HashOf(file.Path)
-		withdrawn, err := r.production.IsWithdrawn(index.Revision{ContentHash: contentHash})
-		if err != nil {
-			return nil, err
-		}
-		if withdrawn && !needed[contentHash] && d.Preview == "" {
-			continue
-		}
-		missing, err := isMissing(ctx, file)
-		if err != nil {
-			return nil, err
-		}
-		if missing {
-			wanted = append(wanted, file)
+	if r.other != nil && r.keeper == nil {
+		if err := r.bringTheirs(ctx, d, staysAway); err != nil {
+			return err
 		}
 	}
-	return wanted, nil
+	return r.recount(ctx, d)
 }
 
-// isBetterThanTips is false only for an unsound body that the tip has replaced with a sound one.
-func (r *restorer) isBetterThanTips(ctx context.Context, earlier gittree.File) (bool, error) {
-	current, err := r.tip.Git.Blob(ctx, earlier.Path)
-	if err != nil || current.IsZero() || index.HashOf(earlier.Path) == "" {
-		return true, err
+// bringBack leaves out only an unsound body that the tip has replaced with a sound one.
+func (r *restorer) bringBack(ctx context.Context, d *gitlayout.Draft, earlier gittree.File) error {
+	hasSound, err := r.hasSound(ctx, earlier)
+	if err != nil {
+		return err
 	}
-	if sound, err := r.tip.Branch.HashesToName(ctx, earlier); err != nil || sound {
-		return true, err
+	if hasSound {
+		if sound, err := r.tip.Branch.HashesToName(ctx, earlier); !sound {
+			return err
+		}
 	}
-	currentIsSound, err := r.tip.Branch.HashesToName(ctx, gittree.File{Path: earlier.Path, Blob: current})
-	return !currentIsSound, err
+	return d.Bring(ctx, r.tip.Branch, earlier, r.sizes[earlier.Path])
 }
 
-// lacks reports whether the branch would have no sound copy of the other copy's body.
-func (r *restorer) lacks(ctx context.Context, theirs gittree.File) (bool, error) {
-	current, err := r.tip.Git.Blob(ctx, theirs.Path)
-	if err != nil || !r.lost.Files[theirs.Path].IsZero() || current == theirs.Blob {
-		return false, err
+// hasSound reports whether the tip has a file as it is, or a sound body in its place.
+func (r *restorer) hasSound(ctx context.Context, file gittree.File) (bool, error) {
+	current, err := r.tip.Git.Blob(ctx, file.Path)
+	if err != nil || current.IsZero() || current == file.Blob || index.HashOf(file.Path) == "" {
+		return current == file.Blob, err
 	}
-	if current.IsZero() {
-		return true, nil
-	}
-	sound, err := r.tip.Branch.HashesToName(ctx, gittree.File{Path: theirs.Path, Blob: current})
-	return !sound, err
+	return r.tip.Branch.HashesToName(ctx, gittree.File{Path: file.Path, Blob: current})
 }
 
-func (r *restorer) bringTheirBodies(ctx context.Context, d *gitlayout.Draft) error {
+// bringTheirs fetches in one request the other repository's bodies of which the branch would have no sound copy.
+func (r *restorer) bringTheirs(ctx context.Context, d *gitlayout.Draft, staysAway func(file string) bool) error {
 	from := r.other.Branch
 	bodies, err := r.other.Bodies(ctx, d.Preview)
-	if err == nil {
-		bodies, err = r.wanted(ctx, d, bodies, r.lacks)
-	}
-	if err != nil || len(bodies) == 0 {
+	if err != nil {
 		return err
 	}
-	if err := errors.Join(from.Git.Fetch(ctx, bodies), r.readTheirUses(ctx)); err != nil {
-		return err
-	}
+	var lacking []gittree.File
 	for _, body := range bodies {
+		if staysAway(body.Path) || !r.lost.Files[body.Path].IsZero() {
+			continue
+		}
+		has, err := r.hasSound(ctx, body)
+		if err != nil {
+			return err
+		}
+		if !has {
+			lacking = append(lacking, body)
+		}
+	}
+	if err := from.Git.Fetch(ctx, lacking); err != nil {
+		return err
+	}
+	for _, body := range lacking {
 		sound, err := from.HashesToName(ctx, body)
 		if err != nil {
 			return err
@@ -126,27 +105,11 @@ func (r *restorer) bringTheirBodies(ctx context.Context, d *gitlayout.Draft) err
 	return nil
 }
 
-// readTheirUses learns when the other copy superseded each of its bodies.
-func (r *restorer) readTheirUses(ctx context.Context) error {
-	if r.theirUses != nil {
+// recount gives the ledger of a folder that changes the bytes of the bodies that it will have.
+func (r *restorer) recount(ctx context.Context, d *gitlayout.Draft) error {
+	if !d.Changed() {
 		return nil
 	}
-	events, err := r.other.AllEvents(ctx)
-	if err != nil {
-		return err
-	}
-	r.theirUses = lastUses(r.other.Branch.Layout, events)
-	for _, e := range events.Standing() {
-		for _, f := range e.Entries {
-			file, _ := r.other.Branch.Layout.Resolve(e.Preview, f.Body)
-			delete(r.theirUses, file)
-		}
-	}
-	return nil
-}
-
-// recount gives the ledger the bytes of the bodies that its folder will have.
-func (r *restorer) recount(ctx context.Context, d *gitlayout.Draft) error {
 	present, err := r.tip.Bodies(ctx, d.Preview)
 	if err != nil {
 		return err
