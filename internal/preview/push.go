@@ -40,11 +40,8 @@ func Publish(ctx context.Context, b *gitlayout.Branch, push Push) (*gitlayout.Pu
 		return nil, err
 	}
 	var p *pusher
-	written, err := b.Apply(ctx, func(ctx context.Context, tip *gitlayout.Tip) ([]gitlayout.Commit, error) {
-		p = &pusher{Push: push}
-		if err := p.read(ctx, tip); err != nil {
-			return nil, err
-		}
+	written, err := b.Revise(ctx, push.ID.Name, func(d *gitlayout.Draft) ([]gitlayout.Commit, error) {
+		p = &pusher{Push: push, draft: d, facts: d.Ledger.EnsurePreview()}
 		return p.plan(ctx)
 	})
 	if err != nil {
@@ -66,22 +63,16 @@ type pusher struct {
 	done       *gitlayout.Publication
 }
 
-func (p *pusher) read(ctx context.Context, tip *gitlayout.Tip) (err error) {
-	p.draft, err = tip.Draft(ctx, p.ID.Name)
-	if err != nil {
-		return err
-	}
-	p.facts = p.draft.Ledger.EnsurePreview()
+func (p *pusher) plan(ctx context.Context) (_ []gitlayout.Commit, err error) {
 	if err := p.ID.checkOwner(p.facts.SourceRepo); err != nil {
-		return err
+		return nil, err
 	}
 	p.facts.Name = p.ID.Name
 	p.facts.SourceRepo, p.facts.PR = cmp.Or(p.ID.SourceRepo, p.facts.SourceRepo), cmp.Or(p.ID.PR, p.facts.PR)
-	p.production, err = tip.State(ctx, "")
-	return err
-}
-
-func (p *pusher) plan(ctx context.Context) ([]gitlayout.Commit, error) {
+	p.production, err = p.draft.Tip.State(ctx, "")
+	if err != nil {
+		return nil, err
+	}
 	head := cmp.Or(p.Borrow, ledger.HeadOf(p.Offer))
 	if err := p.merge(ctx, head); err != nil {
 		return nil, err
@@ -96,23 +87,26 @@ func (p *pusher) plan(ctx context.Context) ([]gitlayout.Commit, error) {
 	if err := p.recordReview(ctx, headMoved); err != nil {
 		return nil, err
 	}
-	faults, err := faultsOf(p.draft.State.Entries(), p.facts, p.production)
+	faults, err := p.faultsAt(head)
 	if err != nil {
 		return nil, err
 	}
-	for _, key := range keysOf(head) {
-		if fault, faulty := faults[key]; faulty {
-			p.done.Warnings = append(p.done.Warnings, fault)
-		}
-	}
+	p.done.Warnings = append(p.done.Warnings, faults...)
 	return p.draft.Commits(ctx, gitlayout.Event{Action: gitlayout.ActionPreview, Withdrawn: p.draft.NewlyWithdrawn()})
 }
 
-func keysOf(head *ledger.Head) []string {
-	if head == nil {
-		return nil
+// faultsAt returns why production would not take the draft's snapshot and seed of a head.
+func (p *pusher) faultsAt(head *ledger.Head) (found []format.Warning, _ error) {
+	faults, err := faultsOf(p.draft.State.Entries(), p.facts, p.production)
+	if err != nil || head == nil {
+		return nil, err
 	}
-	return []string{head.Generation, head.Stream}
+	for _, key := range []string{head.Generation, head.Stream} {
+		if fault, faulty := faults[key]; faulty {
+			found = append(found, fault)
+		}
+	}
+	return found, nil
 }
 
 func (p *pusher) merge(ctx context.Context, head *ledger.Head) error {
@@ -123,13 +117,11 @@ func (p *pusher) merge(ctx context.Context, head *ledger.Head) error {
 		}
 	}
 	// The next push must be able to mend an entry that is known to be wrong, however far ahead that is.
-	faults, err := faultsOf(p.draft.State.Entries(), p.facts, p.production)
+	faults, err := p.faultsAt(head)
 	if err != nil {
 		return err
 	}
-	for _, key := range keysOf(head) {
-		p.Options.Rules.AllowOlder = p.Options.Rules.AllowOlder || faults[key].Reason != ""
-	}
+	p.Options.Rules.AllowOlder = p.Options.Rules.AllowOlder || len(faults) > 0
 	p.done, err = p.draft.Merge(ctx, m, p.Options)
 	if err != nil {
 		return err

@@ -62,19 +62,8 @@ func Run(ctx context.Context, tip *gitlayout.Tip, o Options) (*Result, error) {
 	return &e.result, nil
 }
 
+// writeSite leaves out, with a warning, links, submodules, and names that git itself would not check out.
 func (e *exporter) writeSite(ctx context.Context, tip *gitlayout.Tip) error {
-	if err := e.writeFiles(ctx, tip); err != nil {
-		return err
-	}
-	if e.result.Files == 0 { // deploying that would wipe the site
-		return format.Refuse(EmptySite, "commit %s has no files in the served folder", format.Short(tip.Commit())).
-			Suggest("Check --site-root.")
-	}
-	return nil
-}
-
-// writeFiles leaves out, with a warning, links, submodules, and names that git itself would not check out.
-func (e *exporter) writeFiles(ctx context.Context, tip *gitlayout.Tip) error {
 	b := tip.Branch
 	files, err := tip.Git.FilesNoting(ctx, b.Layout.Root, func(file string) {
 		const text = "%s is left out: it is a link, a submodule, or has a name that git would not check out"
@@ -82,6 +71,10 @@ func (e *exporter) writeFiles(ctx context.Context, tip *gitlayout.Tip) error {
 	})
 	if err != nil {
 		return err
+	}
+	if len(files) == 0 { // deploying that would wipe the site
+		return format.Refuse(EmptySite, "commit %s has no files in the served folder", format.Short(tip.Commit())).
+			Suggest("Check --site-root.")
 	}
 	if err := b.Git.Fetch(ctx, files); err != nil {
 		return err

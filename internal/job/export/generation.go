@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"slices"
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/signature"
@@ -40,24 +39,22 @@ func (e *exporter) writeGeneration(ctx context.Context, site verify.Site) error 
 	}
 	// A signature covers the paths, so a signed copy keeps them. Any other is flat, as etherfold lays it out.
 	isSigned := signature.Has(manifest.Text)
-	copied, patches := entry, slices.Clone(manifest.Patches)
+	copied := entry
 	if !isSigned {
 		copied.Body = index.StateBody.Name(entry.ContentHash)
+		alone.SetSnapshot(generation, copied)
+		manifest.Entry, manifest.Text = alone.Text(generation), nil
 	}
 	if err := e.copy(ctx, site, entry.Body, copied.Body); err != nil {
 		return err
 	}
 	for i, patch := range manifest.Patches {
 		if !isSigned {
-			patches[i].Body = path.Base(patch.Body)
+			manifest.Patches[i].Body = path.Base(patch.Body)
 		}
-		if err := e.copy(ctx, site, patch.Body, patches[i].Body); err != nil {
+		if err := e.copy(ctx, site, patch.Body, manifest.Patches[i].Body); err != nil {
 			return err
 		}
-	}
-	alone.SetSnapshot(generation, copied)
-	if !isSigned {
-		manifest.Entry, manifest.Patches, manifest.Text = alone.Text(generation), patches, nil
 	}
 	e.result.Generation = generation
 	if err := e.add(index.ManifestPath(generation), bytes.NewReader(manifest.Bytes())); err != nil {

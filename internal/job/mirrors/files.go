@@ -2,7 +2,6 @@ package mirrors
 
 import (
 	"context"
-	"slices"
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
@@ -44,59 +43,19 @@ func (c Copy) copyBodies(ctx context.Context, d, source *gitlayout.Draft) error 
 	return nil
 }
 
-// copyPage gives a mirror the first's page and a preview's comparison. It leaves an app's index.html alone.
+// copyPage gives a mirror the first's page and a preview's comparison. It fetches in one request the files that differ.
 func copyPage(ctx context.Context, d *gitlayout.Draft, theirs *gitlayout.Tip) error {
-	paths := []string{d.PathOf(layout.ComparisonName)}
-	wanted, err := wantsPage(ctx, d, theirs)
+	paths, err := pagePaths(ctx, d, theirs)
 	if err != nil {
 		return err
 	}
-	var files []gittree.File
-	if wanted {
-		paths = append(paths, d.PathOf(layout.PageName))
-		files, err = pageFiles(ctx, d, theirs)
-		if err != nil {
-			return err
-		}
-	}
-	for _, file := range paths {
-		blob, err := theirs.Git.Blob(ctx, file)
-		if err != nil {
-			return err
-		}
-		files = append(files, gittree.File{Path: file, Blob: blob})
-	}
-	return copyFiles(ctx, d, theirs, files)
-}
-
-// pageFiles leaves out the first's timeline, and starts one on the mirror, which has a log of its own.
-func pageFiles(ctx context.Context, d *gitlayout.Draft, theirs *gitlayout.Tip) ([]gittree.File, error) {
-	start, err := timeline.Start(ctx, d.Tip.Site(d.Preview))
-	if err != nil {
-		return nil, err
-	}
-	if err := d.Add(ctx, start...); err != nil {
-		return nil, err
-	}
-	files, err := theirs.Git.Files(ctx, d.PathOf(layout.PageDir))
-	isTimeline := func(f gittree.File) bool {
-		path, _ := layout.Under(d.PathOf(""), f.Path)
-		return timeline.Holds(path)
-	}
-	return slices.DeleteFunc(files, isTimeline), err
-}
-
-// copyFiles fetches in one request the files that differ. One with no blob is removed.
-func copyFiles(ctx context.Context, d *gitlayout.Draft, theirs *gitlayout.Tip, files []gittree.File) error {
 	var differing []gittree.File
-	for _, file := range files {
-		ours, err := d.Tip.Git.Blob(ctx, file.Path)
-		switch {
-		case err != nil || ours == file.Blob:
-		case file.Blob.IsZero():
-			err = d.Remove(ctx, file.Path, 0)
-		default:
-			differing = append(differing, file)
+	for _, file := range append(paths, d.PathOf(layout.ComparisonName)) {
+		ours, blob, err := theirs.Git.ChangedBlobs(ctx, d.Tip.Git, file)
+		if !blob.IsZero() {
+			differing = append(differing, gittree.File{Path: file, Blob: blob})
+		} else if err == nil && !ours.IsZero() {
+			err = d.Remove(ctx, file, 0)
 		}
 		if err != nil {
 			return err
@@ -113,12 +72,35 @@ func copyFiles(ctx context.Context, d *gitlayout.Draft, theirs *gitlayout.Tip, f
 	return nil
 }
 
+// pagePaths returns none if the mirror's index.html is an app's.
+// It leaves out the first's timeline, and starts one on the mirror, which has a log of its own.
+func pagePaths(ctx context.Context, d *gitlayout.Draft, theirs *gitlayout.Tip) ([]string, error) {
+	if wanted, err := wantsPage(ctx, d, theirs); err != nil || !wanted {
+		return nil, err
+	}
+	start, err := timeline.Start(ctx, d.Tip.Site(d.Preview))
+	if err != nil {
+		return nil, err
+	}
+	if err := d.Add(ctx, start...); err != nil {
+		return nil, err
+	}
+	files, err := theirs.Git.Files(ctx, d.PathOf(layout.PageDir))
+	paths := []string{d.PathOf(layout.PageName)}
+	for _, f := range files {
+		if name, _ := layout.Under(d.PathOf(""), f.Path); !timeline.Holds(name) {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths, err
+}
+
 func wantsPage(ctx context.Context, d *gitlayout.Draft, theirs *gitlayout.Tip) (bool, error) {
 	if has, err := web.Has(ctx, theirs.Site(d.Preview)); !has {
 		return false, err
 	}
 	if taken, err := d.Tip.Git.Has(ctx, d.PathOf(layout.PageName)); !taken {
-		return err == nil, err
+		return true, err
 	}
 	return web.Has(ctx, d.Tip.Site(d.Preview))
 }

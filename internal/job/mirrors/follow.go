@@ -9,7 +9,6 @@ import (
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/audit"
-	"github.com/efgit/efgit/internal/ledger"
 	"github.com/efgit/efgit/internal/publication"
 	"github.com/efgit/efgit/internal/upkeep"
 )
@@ -80,7 +79,12 @@ func (c Copy) plan(
 		return nil, err
 	}
 	d.Sources, d.Follows = []*gitlayout.Tip{theirs}, theirs
-	copyPreviewFacts(d, source.Ledger.Preview)
+	if facts := source.Ledger.Preview; facts != nil {
+		d.Ledger.Preview = facts
+		if facts.Baseline != nil {
+			facts.Baseline.Commit = "" // only the first repository has that commit
+		}
+	}
 	if err := c.copyBodies(ctx, d, source); err != nil {
 		return nil, err
 	}
@@ -120,16 +124,4 @@ func eventOf(d *gitlayout.Draft, before publication.State, decided gitlayout.Eve
 		e.Action, e.Target, e.Labels = gitlayout.ActionPublish, "", nil
 	}
 	return e
-}
-
-// copyPreviewFacts leaves out the commit of the baseline, which only the first repository has.
-func copyPreviewFacts(d *gitlayout.Draft, theirs *ledger.Preview) {
-	if theirs == nil {
-		return
-	}
-	facts := *theirs
-	if theirs.Baseline != nil {
-		facts.Baseline = &ledger.Baseline{Generation: theirs.Baseline.Generation, Entry: theirs.Baseline.Entry}
-	}
-	d.Ledger.Preview = &facts
 }

@@ -71,8 +71,12 @@ func (j Job[T]) Run(ctx context.Context) []Outcome[T] {
 		case b == nil:
 			continue
 		case i > 0 && j.Mode == Follow:
+			var c Copy
+			if j.Copy != nil {
+				c = j.Copy(decided.Value)
+			}
 			o.Value = decided.Value
-			o.Written, o.Err = j.copyOf(decided.Value).follow(ctx, b, first, decided.Written)
+			o.Written, o.Err = c.follow(ctx, b, first, decided.Written)
 		default:
 			o.Value, o.Written, o.Err = j.Act(b)
 		}
@@ -81,13 +85,6 @@ func (j Job[T]) Run(ctx context.Context) []Outcome[T] {
 		}
 	}
 	return outcomes
-}
-
-func (j Job[T]) copyOf(decided T) Copy {
-	if j.Copy == nil {
-		return Copy{}
-	}
-	return j.Copy(decided)
 }
 
 // lastGoodTips reads the mirrors before the first repository is read, so that a racing writer cannot put one ahead.
