@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/job/mirrors"
 	"github.com/efgit/efgit/internal/job/operate"
@@ -32,10 +31,7 @@ Example:
 
 type rollbackReport struct {
 	act
-	Generation         string         `json:"generation"`
-	Snapshot           index.Snapshot `json:"snapshot"`
-	WithdrawnSnapshots int            `json:"withdrawnSnapshots,omitempty"`
-	WithdrawnSeeds     int            `json:"withdrawnSeeds,omitempty"`
+	operate.RolledBack
 }
 
 func (cmd *rollbackCmd) Run(ctx context.Context, c *console) error {
@@ -48,31 +44,25 @@ func (cmd *rollbackCmd) Run(ctx context.Context, c *console) error {
 	}
 	job := operate.Rollback{Generation: cmd.Generation, Commit: cmd.To, Note: cmd.Note}
 	return reportEach(c, job.Run(ctx, repos), func(o mirrors.Outcome[operate.RolledBack]) any {
-		return cmd.print(c, o.Value, o.Written)
+		return rollbackReport{cmd.print(c, o.Value, o.Written), o.Value}
 	})
 }
 
-func (cmd *rollbackCmd) print(c *console, done operate.RolledBack, w gitlayout.Written) rollbackReport {
-	report := rollbackReport{
-		Generation:         done.Generation,
-		Snapshot:           done.Entry,
-		WithdrawnSnapshots: done.WithdrawnSnapshots,
-		WithdrawnSeeds:     done.WithdrawnSeeds,
-	}
-	name := "generation " + done.Generation
+func (cmd *rollbackCmd) print(c *console, done operate.RolledBack, w gitlayout.Written) act {
+	generation := format.Short(done.Generation)
+	name := "generation " + generation
 	if cmd.Release {
-		report.act = cmd.acted(c, w, "released", name, name+" is not held")
-		return report
+		return cmd.acted(c, w, "released", name, name+" is not held")
 	}
 	what := fmt.Sprintf("%s to cut %d", name, done.Entry.Cut)
-	report.act = cmd.acted(c, w, "rolled-back", what, "the generation is held there already")
+	ending := cmd.acted(c, w, "rolled-back", what, "the generation is held there already")
 	if w.Changed {
 		c.printf("withdrawn: %s and %s",
 			countText(done.WithdrawnSnapshots, "snapshot", ""), countText(done.WithdrawnSeeds, "seed", ""))
 	}
 	if w.Commit != "" {
 		const held = "It is held there until `efgit publish --correct` from a good database, or `efgit rollback %s --release`."
-		c.printf(held, format.Short(done.Generation))
+		c.printf(held, generation)
 	}
-	return report
+	return ending
 }

@@ -121,7 +121,7 @@ func (f writeFlags) acted(c *console, w gitlayout.Written, outcome, what, nothin
 	case f.DryRun:
 		c.printf("dry run: would have %s %s", outcome, what)
 	default:
-		c.printf("%s %s\ncommit: %s", outcome, what, w.Commit)
+		c.printf("%s %s\ncommit: %s", outcome, what, format.Short(w.Commit))
 	}
 	return act{outcome, w.Commit, f.DryRun}
 }

@@ -16,11 +16,10 @@ import (
 
 // RolledBack is what a rollback or a release did.
 type RolledBack struct {
-	Generation string
-	Entry      index.Snapshot // as the index now has it
-
-	WithdrawnSnapshots int
-	WithdrawnSeeds     int
+	Generation         string         `json:"generation"`
+	Entry              index.Snapshot `json:"snapshot"` // as the index now has it
+	WithdrawnSnapshots int            `json:"withdrawnSnapshots,omitempty"`
+	WithdrawnSeeds     int            `json:"withdrawnSeeds,omitempty"`
 }
 
 // A Rollback puts back the entry that a generation had at a commit, withdraws the later ones and the
@@ -39,27 +38,21 @@ func (r Rollback) Run(ctx context.Context, repos []gitlayout.Options) []mirrors.
 
 // On acts on one branch.
 func (r Rollback) On(ctx context.Context, b *gitlayout.Branch) (done RolledBack, w gitlayout.Written, err error) {
-	w, err = b.Apply(ctx, func(ctx context.Context, tip *gitlayout.Tip) ([]gitlayout.Commit, error) {
-		d, err := tip.Draft(ctx, "")
+	w, err = b.Revise(ctx, "", func(d *gitlayout.Draft) ([]gitlayout.Commit, error) {
+		current, err := findGeneration(d.Tip, d.State, r.Generation)
 		if err != nil {
 			return nil, err
 		}
-		current, err := findGeneration(tip, d.State, r.Generation)
-		if err != nil {
-			return nil, err
-		}
-		done = RolledBack{Generation: current.Key}
+		done = RolledBack{Generation: current.Key, Entry: current.Snapshot}
 		e := gitlayout.Event{Action: gitlayout.ActionRelease, Target: current.Key, Note: r.Note}
 		if r.Commit == "" {
 			d.State = d.State.Release(current.Key)
-		} else {
-			err = r.rollBack(ctx, d, &done)
-			e.Action, e.Withdrawn = gitlayout.ActionRollback, done.WithdrawnSnapshots+done.WithdrawnSeeds
+			return d.Commits(ctx, e)
 		}
-		if err != nil {
+		if err := r.rollBack(ctx, d, &done); err != nil {
 			return nil, err
 		}
-		done.Entry = d.State.Line(current.Key).Entry.Snapshot
+		e.Action, e.Withdrawn = gitlayout.ActionRollback, done.WithdrawnSnapshots+done.WithdrawnSeeds
 		return d.Commits(ctx, e)
 	})
 	return done, w, err
@@ -77,6 +70,7 @@ func (r Rollback) rollBack(ctx context.Context, d *gitlayout.Draft, done *Rolled
 	target.Note, d.Sources = r.Note, append(d.Sources, then)
 	var withdrawn []index.Revision
 	d.State, withdrawn, err = d.State.Rollback(d.Act, target)
+	done.Entry = d.State.Line(done.Generation).Entry.Snapshot
 	for _, body := range withdrawn {
 		if body.IsSeed() {
 			done.WithdrawnSeeds++

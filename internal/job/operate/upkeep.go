@@ -41,11 +41,8 @@ func Prune(ctx context.Context, repos []gitlayout.Options, keep upkeep.Retention
 
 func whyTooLarge(pruned upkeep.Pruned, keep upkeep.Retention) string {
 	size := func(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
-	message := fmt.Sprintf(
-		"the site still holds %s of bodies, more than --fit %s.",
-		size(pruned.Stored),
-		size(keep.Fit),
-	)
+	const tooLarge = "the site still holds %s of bodies, more than --fit %s."
+	message := fmt.Sprintf(tooLarge, size(pruned.Stored), size(keep.Fit))
 	if pruned.Spared > 0 {
 		spared := "was superseded within the last hour"
 		if keep.KeepLast > 0 {
