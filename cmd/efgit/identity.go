@@ -8,7 +8,6 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/produce"
-	"github.com/efgit/efgit/verify"
 )
 
 type identityCmd struct {
@@ -36,15 +35,11 @@ type identityReport struct {
 }
 
 type streamReport struct {
-	Events             []identity.Event      `json:"events"`
-	SkeletonCanonical  string                `json:"skeletonCanonical"`
-	SourceHashes       []identity.SourceHash `json:"sourceHashes"`
-	DefaultFromBlock   int64                 `json:"defaultFromBlock"`
-	ResolvedConfigJSON string                `json:"resolvedConfigJSON"`
-	ConfigHash         string                `json:"configHash"`
-	StreamPreimage     string                `json:"streamPreimage"`
-	StreamDigest       string                `json:"streamDigest"`
-	Warnings           []format.Warning      `json:"warnings,omitempty"`
+	*identity.Source
+	ResolvedConfigJSON string `json:"resolvedConfigJSON"`
+	ConfigHash         string `json:"configHash"`
+	StreamPreimage     string `json:"streamPreimage"`
+	StreamDigest       string `json:"streamDigest"`
 }
 
 func (cmd *identityCmd) Run(ctx context.Context, c *console) error {
@@ -64,7 +59,13 @@ func (cmd *identityCmd) Run(ctx context.Context, c *console) error {
 		r.Processor = identity.Processor(code)
 	}
 	if app.Source != nil {
-		r.streamReport = newStreamReport(app)
+		r.streamReport = &streamReport{
+			Source:             app.Source,
+			ResolvedConfigJSON: app.Config.String(),
+			ConfigHash:         app.Config.Hash(),
+			StreamPreimage:     identity.StreamPreimage(app.Source.Hashes, app.Config),
+			StreamDigest:       app.Stream(),
+		}
 		if r.Processor != "" {
 			r.GenerationDigest = identity.Generation(r.StreamDigest, r.Processor)
 		}
@@ -76,20 +77,6 @@ func (cmd *identityCmd) Run(ctx context.Context, c *console) error {
 	}
 	r.print(c)
 	return c.emit(r)
-}
-
-func newStreamReport(app verify.App) *streamReport {
-	return &streamReport{
-		Events:             app.Source.Events,
-		SkeletonCanonical:  app.Source.Skeleton,
-		SourceHashes:       app.Source.Hashes,
-		DefaultFromBlock:   app.Source.FromBlock,
-		ResolvedConfigJSON: app.Config.String(),
-		ConfigHash:         app.Config.Hash(),
-		StreamPreimage:     identity.StreamPreimage(app.Source.Hashes, app.Config),
-		StreamDigest:       app.Stream(),
-		Warnings:           app.Source.Warnings,
-	}
 }
 
 func generationsIn(ctx context.Context, c *console, url string) ([]produce.Generation, error) {
@@ -109,7 +96,7 @@ func (r identityReport) print(c *console) {
 			{"stream", r.StreamDigest},
 			{"config", r.ResolvedConfigJSON},
 			{"config hash", r.ConfigHash},
-			{"from block", fmt.Sprint(r.DefaultFromBlock)},
+			{"from block", fmt.Sprint(r.FromBlock)},
 		}
 	}
 	if r.Processor != "" {
@@ -121,7 +108,7 @@ func (r identityReport) print(c *console) {
 	c.table(nil, facts)
 	if r.streamReport != nil {
 		section(c, []string{"CONTRACT", "EVENT", "BLOCKS"}, r.Events, eventRow)
-		section(c, []string{"START", "HASH", "STREAM HASH", "LEGACY HASH"}, r.SourceHashes, sourceHashRow)
+		section(c, []string{"START", "HASH", "STREAM HASH", "LEGACY HASH"}, r.Hashes, sourceHashRow)
 	}
 	if len(r.Generations) > 0 {
 		c.table([]string{"INDEXER", "SLOT", "GENERATION", "STREAM", "PROCESSOR"}, rowsOf(r.Generations, slotRow))

@@ -78,14 +78,3 @@ func simpleHash(v any) string {
 	}
 	return "h" + strconv.FormatUint(uint64(h), 36)
 }
-
-// pick returns those of the named members that o has. An absent member is not null.
-func pick(o *jsjson.Object, keys ...string) *jsjson.Object {
-	picked := jsjson.NewObject()
-	for _, key := range keys {
-		if v, ok := o.Lookup(key); ok {
-			picked.Set(key, v)
-		}
-	}
-	return picked
-}

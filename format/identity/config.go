@@ -1,7 +1,6 @@
 package identity
 
 import (
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"regexp"
@@ -48,7 +47,7 @@ func (c Config) WithFinality(blocks int64) Config {
 
 // Finality returns how many blocks below the tip may still be reorganised.
 func (c Config) Finality() int64 {
-	blocks, _ := jsjson.Integer(c.object().Get("finality"))
+	blocks, _ := jsjson.Integer(withFinality(c.resolved).Get("finality"))
 	return blocks
 }
 
@@ -56,19 +55,12 @@ func (c Config) Finality() int64 {
 func (c Config) StatesFinality() bool { return c.stated }
 
 // Hash returns the config hash, which a cursor and a seed carry as context.config.
-func (c Config) Hash() string { return simpleHash(c.object()) }
+func (c Config) Hash() string { return simpleHash(withFinality(c.resolved)) }
 
 // String returns the config as JSON, as a seed prints it.
-func (c Config) String() string { return string(jsjson.Append(nil, c.object())) }
+func (c Config) String() string { return string(jsjson.Append(nil, withFinality(c.resolved))) }
 
-func (c Config) object() *jsjson.Object {
-	if c.resolved == nil {
-		return withFinality(nil)
-	}
-	return c.resolved
-}
-
-// withFinality returns a copy of a config that starts with its finality.
+// withFinality returns a copy of a config that starts with its finality, which is the default if it has none.
 func withFinality(config *jsjson.Object) *jsjson.Object {
 	out := jsjson.NewObject("finality", float64(DefaultFinality))
 	for key, v := range config.All() {
@@ -78,24 +70,17 @@ func withFinality(config *jsjson.Object) *jsjson.Object {
 }
 
 func resolve(given *jsjson.Object) (*jsjson.Object, error) {
-	config := withFinality(given)
-	if given.Object("parse").Get("filters") == nil {
+	config, parse := withFinality(given), given.Object("parse")
+	if parse.Get("filters") == nil {
 		return config, nil
 	}
-	rules, err := resolveEach(given.Object("parse").Get("filters"), "parse.filters", resolveRule)
-	if err != nil {
-		return nil, err
-	}
-	parse := jsjson.NewObject()
-	for key, v := range given.Object("parse").All() {
-		if key != "filters" {
-			parse.Set(key, v)
-		} else if len(rules) > 0 {
-			parse.Set(key, rules)
-		}
+	rules, err := resolveEach(parse.Get("filters"), "parse.filters", resolveRule)
+	parse = parse.Filter(func(key string) bool { return key != "filters" || len(rules) > 0 })
+	if len(rules) > 0 {
+		parse.Set("filters", rules)
 	}
 	config.Set("parse", parse)
-	return config, nil
+	return config, err
 }
 
 // resolveEach resolves the items of a list whose order and repeats mean nothing.
@@ -117,7 +102,7 @@ func resolveEach(v any, name string, resolveItem func(any) (any, error)) ([]any,
 
 func resolveRule(v any) (any, error) {
 	given, _ := v.(*jsjson.Object)
-	rule := pick(given, "event")
+	rule := given.Only("event")
 	if given.Get("contracts") != nil {
 		contracts, err := resolveEach(given.Get("contracts"), "a filter's contracts", resolveAddress)
 		if err != nil {
@@ -162,7 +147,7 @@ func resolveAddress(v any) (any, error) {
 // withChecksum returns an address in the mixed case of EIP-55.
 func withChecksum(address string) string {
 	digits := []byte(strings.ToLower(address[2:]))
-	mask := hex.EncodeToString(keccak(digits))
+	mask := keccak(string(digits))
 	for i, digit := range digits {
 		if digit >= 'a' && mask[i] >= '8' {
 			digits[i] -= 'a' - 'A'

@@ -26,35 +26,30 @@ const open = math.MaxInt64
 
 type span struct{ first, last int64 }
 
-// A group is the items of one ABI that share a signature.
-type group struct {
-	signature string
-	first     *jsjson.Object
-	spans     []span
-}
-
-func groupEvents(abi []any, startBlock int64) ([]*group, error) {
-	var groups []*group
-	bySignature := map[string]*group{}
-	for _, v := range abi {
-		item, _ := v.(*jsjson.Object)
-		if text(item, "type") != "event" {
+// addEvents adds one event for each signature in an ABI. The first item with that signature gives its shape.
+func (s *Source) addEvents(abi []*jsjson.Object, address string, startBlock int64) error {
+	var firsts []*jsjson.Object
+	spans := map[string][]span{}
+	for _, item := range abi {
+		if item.Text("type") != "event" {
 			continue
 		}
-		signature := string(appendTypes([]byte(text(item, "name")), parameters(item, "inputs")))
-		s, err := spanOf(item, "event "+signature, startBlock)
+		signature := signatureOf(item)
+		blocks, err := spanOf(item, "event "+signature, startBlock)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		g := bySignature[signature]
-		if g == nil {
-			g = &group{signature: signature, first: item}
-			bySignature[signature] = g
-			groups = append(groups, g)
+		if spans[signature] == nil {
+			firsts = append(firsts, item)
 		}
-		g.spans = append(g.spans, s)
+		spans[signature] = append(spans[signature], blocks)
 	}
-	return groups, nil
+	for _, item := range firsts {
+		if err := s.addEvent(item, address, spans[signatureOf(item)]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func spanOf(item *jsjson.Object, name string, startBlock int64) (s span, err error) {
@@ -74,16 +69,16 @@ func spanOf(item *jsjson.Object, name string, startBlock int64) (s span, err err
 	return s, nil
 }
 
-func (g *group) merged() (span, error) {
-	slices.SortFunc(g.spans, func(a, b span) int { return cmp.Compare(a.first, b.first) })
-	all := g.spans[0]
-	if slices.ContainsFunc(g.spans, func(s span) bool { return s.last == open }) {
+func merged(spans []span, signature string) (span, error) {
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.first, b.first) })
+	all := spans[0]
+	if slices.ContainsFunc(spans, func(s span) bool { return s.last == open }) {
 		return span{all.first, open}, nil
 	}
-	for _, s := range g.spans[1:] {
+	for _, s := range spans[1:] {
 		if s.first > all.last+1 {
 			return all, format.Refuse(RangeGap,
-				"event %s has a range that ends at block %d and the next starts at %d", g.signature, all.last, s.first).
+				"event %s has a range that ends at block %d and the next starts at %d", signature, all.last, s.first).
 				Suggest("Make the ranges of one signature touch or overlap.")
 		}
 		all.last = max(all.last, s.last)
@@ -91,56 +86,59 @@ func (g *group) merged() (span, error) {
 	return all, nil
 }
 
-func (g *group) identify(address string) (Event, SourceHash, error) {
-	blocks, err := g.merged()
+func (s *Source) addEvent(item *jsjson.Object, address string, spans []span) error {
+	signature, anonymous := signatureOf(item), item.Get("anonymous") == true
+	blocks, err := merged(spans, signature)
 	if err != nil {
-		return Event{}, SourceHash{}, err
+		return err
 	}
-	event := Event{Address: address, Signature: g.signature, FirstBlock: blocks.first}
-	anonymous := g.first.Get("anonymous") == true
-	members := jsjson.NewObject("signature", g.signature, "firstBlock", blocks.first,
-		"shape", jsjson.NewObject("anonymous", anonymous, "inputs", shapes(parameters(g.first, "inputs"))))
+	event := Event{Address: address, Signature: signature, FirstBlock: blocks.first}
+	shape := jsjson.NewObject("anonymous", anonymous, "inputs", shapes(objects(item, "inputs")))
+	members := jsjson.NewObject("signature", signature, "firstBlock", blocks.first, "shape", shape)
 	if address != "" {
 		members.Set("address", address)
 	}
 	if !anonymous {
-		event.Topic0 = "0x" + hex.EncodeToString(keccak([]byte(g.signature)))
+		event.Topic0 = "0x" + keccak(signature)
 		members.Set("topic0", event.Topic0)
 	}
 	if blocks.last != open {
 		event.LastBlock = &blocks.last
 		members.Set("lastBlock", blocks.last)
 	}
-	return event, SourceHash{
+	s.Events = append(s.Events, event)
+	s.Hashes = append(s.Hashes, SourceHash{
 		StartBlock: blocks.first,
-		Hash:       simpleHash(pick(members, "address", "signature", "shape", "firstBlock", "lastBlock")),
-		StreamHash: simpleHash(pick(members, "address", "topic0", "firstBlock", "lastBlock")),
-	}, nil
+		Hash:       simpleHash(members.Only("address", "signature", "shape", "firstBlock", "lastBlock")),
+		StreamHash: simpleHash(members.Only("address", "topic0", "firstBlock", "lastBlock")),
+	})
+	return nil
 }
 
-func parameters(owner *jsjson.Object, key string) []*jsjson.Object {
+// objects returns the items of a member that is a list. One that is not an object is nil, and so reads as empty.
+func objects(owner *jsjson.Object, key string) []*jsjson.Object {
 	list, _ := owner.Get(key).([]any)
-	objects := make([]*jsjson.Object, len(list))
+	items := make([]*jsjson.Object, len(list))
 	for i, item := range list {
-		objects[i], _ = item.(*jsjson.Object)
+		items[i], _ = item.(*jsjson.Object)
 	}
-	return objects
+	return items
 }
 
-// appendTypes appends a signature's list of types, with each tuple spelled out.
-func appendTypes(dst []byte, inputs []*jsjson.Object) []byte {
-	dst = append(dst, '(')
+func signatureOf(item *jsjson.Object) string {
+	return item.Text("name") + types(objects(item, "inputs"))
+}
+
+// types returns a signature's list of types, with each tuple spelled out.
+func types(inputs []*jsjson.Object) string {
+	list := make([]string, len(inputs))
 	for i, input := range inputs {
-		if i > 0 {
-			dst = append(dst, ',')
+		list[i] = input.Text("type")
+		if dimensions, isTuple := strings.CutPrefix(list[i], "tuple"); isTuple {
+			list[i] = types(objects(input, "components")) + dimensions
 		}
-		rest, isTuple := strings.CutPrefix(text(input, "type"), "tuple")
-		if isTuple {
-			dst = appendTypes(dst, parameters(input, "components"))
-		}
-		dst = append(dst, rest...)
 	}
-	return append(dst, ')')
+	return "(" + strings.Join(list, ",") + ")"
 }
 
 // shapes keeps of each parameter what decides how a log decodes.
@@ -148,17 +146,18 @@ func shapes(inputs []*jsjson.Object) []any {
 	list := make([]any, len(inputs))
 	for i, input := range inputs {
 		indexed := input.Get("indexed") == true
-		shape := jsjson.NewObject("name", text(input, "name"), "type", text(input, "type"), "indexed", indexed)
+		shape := jsjson.NewObject("name", input.Text("name"), "type", input.Text("type"), "indexed", indexed)
 		if input.Get("components") != nil {
-			shape.Set("components", shapes(parameters(input, "components")))
+			shape.Set("components", shapes(objects(input, "components")))
 		}
 		list[i] = shape
 	}
 	return list
 }
 
-func keccak(data []byte) []byte {
+// keccak returns the hex digits of a text's Keccak-256.
+func keccak(text string) string {
 	h := sha3.NewLegacyKeccak256()
-	h.Write(data)
-	return h.Sum(nil)
+	h.Write([]byte(text))
+	return hex.EncodeToString(h.Sum(nil))
 }

@@ -24,14 +24,14 @@ const (
 
 // A Source is the chain and the contracts that an app indexes.
 type Source struct {
-	ChainID     string
-	GenesisHash string       // or empty
-	Events      []Event      // in the source's order
-	Skeleton    string       // the text behind the first of the Hashes: the source without its ABIs
-	Hashes      []SourceHash // the skeleton's, and then one for each event
-	FromBlock   int64        // where indexing starts: the lowest startBlock
+	ChainID     string       `json:"-"`
+	GenesisHash string       `json:"-"`                 // or empty
+	Events      []Event      `json:"events"`            // in the source's order
+	Skeleton    string       `json:"skeletonCanonical"` // the text behind the first of the Hashes: the source without its ABIs
+	Hashes      []SourceHash `json:"sourceHashes"`      // the skeleton's, and then one for each event
+	FromBlock   int64        `json:"defaultFromBlock"`  // where indexing starts: the lowest startBlock
 	// Warnings are likely mistakes. They are part of the hashes all the same, as in etherfold.
-	Warnings []format.Warning
+	Warnings []format.Warning `json:"warnings,omitempty"`
 }
 
 // A SourceHash stands for the skeleton of a source, or for one of its events.
@@ -57,7 +57,7 @@ func ParseHashes(data []byte, limits format.Limits) ([]SourceHash, error) {
 	for i, item := range list {
 		entry, _ := item.(*jsjson.Object)
 		start, _ := jsjson.Integer(entry.Get("startBlock"))
-		hashes[i] = SourceHash{start, text(entry, "hash"), text(entry, "streamHash"), text(entry, "legacyHash")}
+		hashes[i] = SourceHash{start, entry.Text("hash"), entry.Text("streamHash"), entry.Text("legacyHash")}
 	}
 	return hashes, nil
 }
@@ -69,19 +69,19 @@ func ParseSource(data []byte) (*Source, error) {
 		return nil, invalid("it is not JSON (%v)", err)
 	}
 	root, _ := v.(*jsjson.Object)
-	s := &Source{ChainID: text(root, "chainId"), GenesisHash: text(root, "genesisHash"), Events: []Event{}}
+	s := &Source{ChainID: root.Text("chainId"), GenesisHash: root.Text("genesisHash"), Events: []Event{}}
 	if s.ChainID == "" {
 		return nil, invalid(`it has no "chainId" that is a string`)
 	}
 	s.warnOfChain(root)
-	skeleton := pick(root, "chainId", "genesisHash")
+	skeleton := root.Only("chainId", "genesisHash")
 	switch contracts := root.Get("contracts").(type) {
 	case *jsjson.Object:
-		skeleton.Set("contracts", pick(contracts, "startBlock"))
+		skeleton.Set("contracts", contracts.Only("startBlock"))
 		s.FromBlock, err = s.addContract(contracts, "")
 	case []any:
 		var outlines []any
-		outlines, err = s.addContracts(contracts)
+		outlines, err = s.addContracts(objects(root, "contracts"))
 		skeleton.Set("contracts", outlines)
 	default:
 		err = invalid(`its "contracts" is neither a list nor an object`)
@@ -99,11 +99,10 @@ func ParseSource(data []byte) (*Source, error) {
 }
 
 // addContracts returns what the skeleton keeps of each contract.
-func (s *Source) addContracts(contracts []any) ([]any, error) {
+func (s *Source) addContracts(contracts []*jsjson.Object) ([]any, error) {
 	outlines := make([]any, len(contracts))
-	for i, item := range contracts {
-		contract, _ := item.(*jsjson.Object)
-		address := text(contract, "address")
+	for i, contract := range contracts {
+		address := contract.Text("address")
 		if address == "" {
 			return nil, invalid(`contracts[%d] has no "address"`, i)
 		}
@@ -115,7 +114,7 @@ func (s *Source) addContracts(contracts []any) ([]any, error) {
 		if i == 0 || start < s.FromBlock {
 			s.FromBlock = start
 		}
-		outlines[i] = pick(contract, "address", "startBlock")
+		outlines[i] = contract.Only("address", "startBlock")
 	}
 	return outlines, nil
 }
@@ -123,37 +122,19 @@ func (s *Source) addContracts(contracts []any) ([]any, error) {
 func (s *Source) addContract(contract *jsjson.Object, address string) (startBlock int64, err error) {
 	name := "contract " + cmp.Or(address, "with no address")
 	s.warnOfContract(contract, name)
-	abi, ok := contract.Get("abi").([]any)
-	if !ok {
+	if _, ok := contract.Get("abi").([]any); !ok {
 		return 0, invalid(`%s has no "abi" list`, name)
 	}
 	startBlock, err = bound(contract, "startBlock", 0, name)
 	if err != nil {
 		return 0, err
 	}
-	groups, err := groupEvents(abi, startBlock)
-	if err != nil {
-		return 0, err
-	}
-	for _, g := range groups {
-		event, hash, err := g.identify(address)
-		if err != nil {
-			return 0, err
-		}
-		s.Events = append(s.Events, event)
-		s.Hashes = append(s.Hashes, hash)
-	}
-	return startBlock, nil
+	return startBlock, s.addEvents(objects(contract, "abi"), address, startBlock)
 }
 
 func invalid(why string, args ...any) error {
 	return format.Refuse(InvalidSource, "the source is not valid: "+why, args...).
 		Suggest(`Give the app's source as JSON: {"chainId": "1", "contracts": [{"address": …, "abi": […], "startBlock": …}]}.`)
-}
-
-func text(o *jsjson.Object, key string) string {
-	s, _ := o.Get(key).(string)
-	return s
 }
 
 func blockNumber(v any) (int64, bool) {

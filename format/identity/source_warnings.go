@@ -55,12 +55,10 @@ func (s *Source) warnOfChain(root *jsjson.Object) {
 
 func (s *Source) warnOfContract(contract *jsjson.Object, name string) {
 	s.warnOfMembers(contract, name, contractMembers)
-	abi, _ := contract.Get("abi").([]any)
-	for _, v := range abi {
-		item, _ := v.(*jsjson.Object)
+	for _, item := range objects(contract, "abi") {
 		// An item whose "type" is misspelt may be meant as an event.
-		if kind := text(item, "type"); kind == "event" || kind == "" {
-			s.warnOfMembers(item, fmt.Sprintf("event %.80s of %s", text(item, "name"), name), eventMembers)
+		if kind := item.Text("type"); kind == "event" || kind == "" {
+			s.warnOfMembers(item, fmt.Sprintf("event %.80s of %s", item.Text("name"), name), eventMembers)
 		}
 	}
 }

@@ -48,28 +48,6 @@ func parseTime(text string) time.Time {
 	return t
 }
 
-func (s Snapshot) object() *jsjson.Object {
-	takenAt := jsjson.NewObject()
-	takenAt.Set("number", float64(s.TakenAt.Number))
-	takenAt.Set("hash", s.TakenAt.Hash)
-	takenAt.Set("timestamp", float64(s.TakenAt.Timestamp))
-
-	o := jsjson.NewObject("stream", s.Stream, "processor", s.Processor, "body", s.Body, "contentHash", s.ContentHash)
-	o.Set("takenAt", takenAt)
-	o.Set("floor", float64(s.Floor))
-	o.Set("cut", float64(s.Cut))
-	o.Set("savedAt", s.SavedAt)
-	return o
-}
-
-func (s Seed) object() *jsjson.Object {
-	coverage := jsjson.NewObject("fromBlock", float64(s.Coverage.FromBlock), "toBlock", float64(s.Coverage.ToBlock))
-	o := jsjson.NewObject("stream", s.Stream, "body", s.Body, "contentHash", s.ContentHash, "coverage", coverage)
-	o.Set("events", float64(s.Events))
-	o.Set("savedAt", s.SavedAt)
-	return o
-}
-
 // members reads an entry, and notes each member that is missing or of another type.
 type members struct {
 	object *jsjson.Object

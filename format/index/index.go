@@ -7,7 +7,9 @@
 package index
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"io"
 	"iter"
 
@@ -74,7 +76,9 @@ func unreadable(why string) error {
 
 // Bytes returns the file's content.
 func (ix *Index) Bytes() []byte {
-	return append(jsjson.AppendIndented(nil, ix.root), '\n')
+	var indented bytes.Buffer
+	_ = json.Indent(&indented, jsjson.Append(nil, ix.root), "", "\t") // the text is valid
+	return append(indented.Bytes(), '\n')
 }
 
 // Snapshot returns a generation's entry. Members that are missing or of another type are zero.
@@ -139,62 +143,45 @@ func (ix *Index) Replace(entries []Entry) (changed bool) {
 		old[e.Key] = e
 	}
 	for _, e := range entries {
-		switch {
-		case e.Same(old[e.Key]):
-		case e.IsSeed:
-			ix.SetSeed(e.Key, e.Seed)
-			changed = true
-		default:
-			ix.SetSnapshot(e.Key, e.Snapshot)
+		if !e.Same(old[e.Key]) {
+			ix.set(e)
 			changed = true
 		}
 		delete(old, e.Key)
 	}
-	if len(old) > 0 {
-		ix.remove(snapshots, old)
-		ix.remove(seeds, old)
+	stays := func(key string) bool { return !old[key].Exists() }
+	for name := range ix.root.Only(snapshots, seeds).All() {
+		ix.root.Set(name, ix.root.Object(name).Filter(stays))
 	}
 	return changed || len(old) > 0
-}
-
-func (ix *Index) remove(section string, gone map[string]Entry) {
-	if ix.root.Object(section) == nil {
-		return
-	}
-	kept := jsjson.NewObject()
-	for key, entry := range ix.root.Object(section).All() {
-		if !gone[key].Exists() {
-			kept.Set(key, entry)
-		}
-	}
-	ix.root.Set(section, kept)
 }
 
 // Bodies returns the "body" of every entry: paths relative to the index, or URLs.
 func (ix *Index) Bodies() []string {
 	var bodies []string
-	for _, entry := range ix.Snapshots() {
-		bodies = append(bodies, entry.Body)
-	}
-	for _, entry := range ix.Seeds() {
-		bodies = append(bodies, entry.Body)
+	for _, entry := range ix.Entries() {
+		bodies = append(bodies, entry.Body())
 	}
 	return bodies
 }
 
 // SetSnapshot replaces a generation's entry whole and in its place, or adds it last.
 func (ix *Index) SetSnapshot(generation string, entry Snapshot) {
-	ix.set(snapshots, generation, entry.object())
+	ix.set(Entry{Key: generation, Snapshot: entry})
 }
 
 // SetSeed replaces a stream's entry whole and in its place, or adds it last.
 func (ix *Index) SetSeed(stream string, entry Seed) {
-	ix.set(seeds, stream, entry.object())
+	ix.set(Entry{Key: stream, IsSeed: true, Seed: entry})
 }
 
-func (ix *Index) set(section, key string, entry *jsjson.Object) {
+func (ix *Index) set(e Entry) {
+	section := snapshots
+	if e.IsSeed {
+		section = seeds
+	}
 	if ix.root.Object(section) == nil {
 		ix.root.Set(section, jsjson.NewObject())
 	}
-	ix.root.Object(section).Set(key, entry)
+	ix.root.Object(section).Set(e.Key, jsjson.ParseValid(e.Text()))
 }

@@ -51,9 +51,9 @@ func (e Entry) Same(other Entry) bool {
 // Text returns the entry as an index has it.
 func (e Entry) Text() []byte {
 	if e.IsSeed {
-		return jsjson.Append(nil, e.Seed.object())
+		return jsjson.Append(nil, e.Seed)
 	}
-	return jsjson.Append(nil, e.Snapshot.object())
+	return jsjson.Append(nil, e.Snapshot)
 }
 
 // Revision returns what history keeps of the entry, but for the commit and its time.

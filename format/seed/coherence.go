@@ -2,7 +2,6 @@ package seed
 
 import (
 	"fmt"
-	"hash/maphash"
 	"math"
 	"strings"
 
@@ -20,9 +19,8 @@ type Coherence struct {
 	block, logIndex    float64
 
 	events uint64
-	hash   string // of block
-	seeds  [2]maphash.Seed
-	sums   [2]uint64 // of hash
+	hash   string    // of block
+	sums   [2]uint64 // the fingerprint of hash
 	logs   extsort.Sorter[log]
 }
 
@@ -35,10 +33,7 @@ func NewCoherence(fromBlock, toBlock int64) *Coherence {
 }
 
 func newCoherence(fromBlock, toBlock float64) *Coherence {
-	return &Coherence{
-		fromBlock: fromBlock, toBlock: toBlock, block: -1, logIndex: -1,
-		seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()},
-	}
+	return &Coherence{fromBlock: fromBlock, toBlock: toBlock, block: -1, logIndex: -1}
 }
 
 // Add checks the next event. It keeps none of the event's memory.
@@ -66,7 +61,7 @@ func (c *Coherence) add(block, logIndex float64, hash string, removed bool) erro
 	}
 	if !sameBlock {
 		c.hash = strings.Clone(hash)
-		c.sums = [2]uint64{maphash.String(c.seeds[0], c.hash), maphash.String(c.seeds[1], c.hash)}
+		c.sums = extsort.Fingerprint([]byte(hash))
 	}
 	c.block, c.logIndex = block, logIndex
 	// Adding zero makes -0 and 0 one log index.

@@ -32,8 +32,7 @@ func (h *Head) Origin() (Origin, error) {
 
 // indexer reads the name out of the sentence that [NewWriter] writes.
 func (h *Head) indexer() string {
-	sentence, _ := h.root.Object("producer").Get("name").(string)
-	_, quoted, _ := strings.Cut(sentence, "the named indexer ")
+	_, quoted, _ := strings.Cut(h.root.Object("producer").Text("name"), "the named indexer ")
 	value, _ := jsjson.Parse([]byte(strings.TrimSuffix(quoted, ")")), format.Limits{}.OrDefault().Depth)
 	name, _ := value.(string)
 	return name

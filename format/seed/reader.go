@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
@@ -18,9 +19,21 @@ type Head struct {
 	Finality                      float64
 	Events                        int64
 
-	root        *jsjson.Object
-	rootSize    int64
-	eventsStart int64 // where the event list that counts begins in the document
+	root  *jsjson.Object
+	lists int // members named eventStream, of which the last counts
+}
+
+// keptMembers are those of the root that a tab reads.
+var keptMembers = []string{
+	"format",
+	"producer",
+	"chain",
+	"chainHeadAtCapture",
+	"streamConfig",
+	"streamDigest",
+	"coverage",
+	"context",
+	eventStream,
 }
 
 // ReadHead reads a whole document, which is not compressed, and keeps all but its events: members
@@ -28,37 +41,30 @@ type Head struct {
 // It refuses what a tab could not parse as [Unreadable], and labels that the content contradicts as [Incoherent].
 func ReadHead(r io.Reader, limits format.Limits) (*Head, error) {
 	h := &Head{root: jsjson.NewObject()}
-	s := newScanner(r, limits)
-	if err := s.document(func(key string) error { return h.readMember(s, key) }); err != nil {
-		return nil, err
+	size := int64(0)
+	err := scan(r, limits, func(key string, isEvent bool, text json.RawMessage) error {
+		if isEvent {
+			h.Events++
+		} else if key == eventStream {
+			h.lists, h.Events = h.lists+1, 0
+		}
+		if !slices.Contains(keptMembers, key) {
+			return nil
+		}
+		size += int64(len(text))
+		if err := format.CheckKept(size, "the members beside the seed's events", limits); err != nil {
+			return err
+		}
+		h.root.Set(key, jsjson.ParseValid(text))
+		return nil
+	})
+	if err == nil {
+		err = h.interpret(limits)
 	}
-	if err := h.interpret(limits); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return h, nil
-}
-
-func (h *Head) readMember(s *scanner, key string) error {
-	if key == "eventStream" {
-		h.eventsStart, h.Events = 0, 0 // of two members with this name, the last counts
-		if s.opensList() {
-			h.eventsStart = s.decoder.InputOffset()
-			return s.list(func(json.RawMessage) error { h.Events++; return nil })
-		}
-	}
-	raw, err := s.value()
-	if err != nil {
-		return err
-	}
-	switch key {
-	case "format", "producer", "chain", "chainHeadAtCapture", "streamConfig", "streamDigest", "coverage", "context":
-		h.rootSize += int64(len(raw))
-		if err := format.CheckKept(h.rootSize, "the members beside the seed's events", s.limits); err != nil {
-			return err
-		}
-		h.root.Set(key, jsjson.ParseValid(raw))
-	}
-	return nil
 }
 
 func (h *Head) interpret(limits format.Limits) error {
@@ -73,7 +79,8 @@ func (h *Head) interpret(limits format.Limits) error {
 	chainHead, hasHead := h.root.Get("chainHeadAtCapture").(float64)
 	fromBlock, hasStart := h.root.Object("coverage").Get("fromBlock").(float64)
 	toBlock, hasEnd := h.root.Object("coverage").Get("toBlock").(float64)
-	if !hasHead || !hasStart || !hasEnd || h.eventsStart == 0 {
+	_, hasEvents := h.root.Get(eventStream).([]any)
+	if !hasHead || !hasStart || !hasEnd || !hasEvents {
 		return unreadable("it needs numbers for chainHeadAtCapture and its coverage, and a list for eventStream")
 	}
 	h.ChainHead, h.FromBlock, h.ToBlock = chainHead, fromBlock, toBlock
@@ -130,19 +137,26 @@ func (h *Head) OtherChain(source *identity.Source) (string, bool) {
 
 // Each reads the same document again, and gives visit each event's JSON and block number. It does not judge them.
 func (h *Head) Each(r io.Reader, limits format.Limits, visit func(event json.RawMessage, block float64) error) error {
-	return h.each(r, limits, func(raw json.RawMessage, e eventKey) error { return visit(raw, e.block) })
+	return h.each(r, limits, func(event json.RawMessage) error {
+		block, _ := jsjson.Pick(event, "blockNumber").Get("blockNumber").(float64)
+		return visit(event, block)
+	})
 }
 
 // Check reads the same document again, and refuses as [Incoherent] events that a tab would not install.
 func (h *Head) Check(r io.Reader, limits format.Limits) error {
 	c := newCoherence(h.FromBlock, h.ToBlock)
 	defer c.Close()
-	err := h.each(r, limits, func(_ json.RawMessage, e eventKey) error {
-		if !e.complete {
+	err := h.each(r, limits, func(event json.RawMessage) error {
+		members := jsjson.Pick(event, "blockNumber", "logIndex", "blockHash", "removed")
+		block, hasBlock := members.Get("blockNumber").(float64)
+		logIndex, hasIndex := members.Get("logIndex").(float64)
+		hash, hasHash := members.Get("blockHash").(string)
+		if !hasBlock || !hasIndex || !hasHash {
 			return format.Refuse(Incoherent,
 				"event %d is not an object with a blockNumber, a logIndex and a blockHash", c.events+1)
 		}
-		return c.add(e.block, e.logIndex, e.hash, e.removed)
+		return c.add(block, logIndex, hash, truthy(members.Get("removed")))
 	})
 	if err != nil {
 		return err
@@ -150,36 +164,17 @@ func (h *Head) Check(r io.Reader, limits format.Limits) error {
 	return c.Finish()
 }
 
-// An eventKey is all that a tab looks at in an event.
-type eventKey struct {
-	block, logIndex   float64
-	hash              string
-	removed, complete bool
-}
-
-func (h *Head) each(r io.Reader, limits format.Limits, visit func(json.RawMessage, eventKey) error) error {
-	s := newScanner(r, limits)
-	return s.document(func(key string) error {
-		if key != "eventStream" || !s.opensList() {
-			_, err := s.value()
-			return err
+func (h *Head) each(r io.Reader, limits format.Limits, visit func(event json.RawMessage) error) error {
+	lists := 0
+	return scan(r, limits, func(key string, isEvent bool, text json.RawMessage) error {
+		if key == eventStream {
+			lists++
 		}
-		counts := s.decoder.InputOffset() == h.eventsStart // of two lists, the last
-		return s.list(func(raw json.RawMessage) error {
-			if !counts {
-				return nil
-			}
-			return visit(raw, keyOf(raw))
-		})
+		if !isEvent || lists != h.lists {
+			return nil
+		}
+		return visit(text)
 	})
-}
-
-func keyOf(event json.RawMessage) eventKey {
-	members := jsjson.Pick(event, "blockNumber", "logIndex", "blockHash", "removed")
-	block, hasBlock := members.Get("blockNumber").(float64)
-	logIndex, hasIndex := members.Get("logIndex").(float64)
-	hash, hasHash := members.Get("blockHash").(string)
-	return eventKey{block, logIndex, hash, truthy(members.Get("removed")), hasBlock && hasIndex && hasHash}
 }
 
 func truthy(v any) bool {

@@ -38,8 +38,8 @@ const (
 
 // A Parent is the entity whose id begins a child's id, and its name for those children.
 type Parent struct {
-	Entity string
-	As     string
+	Entity string `json:"entity"`
+	As     string `json:"as"`
 }
 
 // Columns returns the names of a row's values: the id columns, and then the fields.
@@ -99,25 +99,23 @@ func parseEntity(v any) (Declaration, error) {
 	for name, fieldType := range entity.Object("fields").All() {
 		pairs = append(pairs, []any{name, fieldType})
 	}
-	return assemble(entity.Get("name"), id, pairs, entity.Get("parent"))
+	return parseDeclaration(
+		jsjson.NewObject("declare", entity.Get("name"), "id", id, "fields", pairs, "parent", entity.Get("parent")),
+	)
 }
 
 // parseDeclaration reads a snapshot's declaration line. The rules are left to [Validate], which needs them all.
-func parseDeclaration(line *jsjson.Object) (Declaration, error) {
-	return assemble(line.Get("declare"), line.Get("id"), line.Get("fields"), line.Get("parent"))
-}
-
-func assemble(name, id, fields, parent any) (d Declaration, err error) {
+func parseDeclaration(line *jsjson.Object) (d Declaration, err error) {
 	var ok bool
-	d.Name, ok = name.(string)
+	d.Name, ok = line.Get("declare").(string)
 	if !ok {
 		return d, errors.New("an entity has no name")
 	}
-	d.ID, ok = stringList(id)
+	d.ID, ok = stringList(line.Get("id"))
 	if !ok {
 		return d, fmt.Errorf("entity %q: id is not a list of column names", d.Name)
 	}
-	pairs, ok := fields.([]any)
+	pairs, ok := line.Get("fields").([]any)
 	if !ok {
 		return d, fmt.Errorf("entity %q: fields is not a list", d.Name)
 	}
@@ -128,13 +126,11 @@ func assemble(name, id, fields, parent any) (d Declaration, err error) {
 		}
 		d.Fields = append(d.Fields, field)
 	}
-	if parent != nil {
-		members, _ := parent.(*jsjson.Object)
-		names, ok := stringList([]any{members.Get("entity"), members.Get("as")})
-		if !ok {
+	if line.Get("parent") != nil {
+		d.Parent = &Parent{line.Object("parent").Text("entity"), line.Object("parent").Text("as")}
+		if d.Parent.Entity == "" || d.Parent.As == "" {
 			return d, fmt.Errorf("entity %q: parent is not {entity, as}", d.Name)
 		}
-		d.Parent = &Parent{names[0], names[1]}
 	}
 	return d, nil
 }
@@ -190,7 +186,7 @@ func (d Declaration) object() *jsjson.Object {
 	}
 	line := jsjson.NewObject("declare", d.Name, "id", d.ID, "fields", fields)
 	if d.Parent != nil {
-		line.Set("parent", jsjson.NewObject("entity", d.Parent.Entity, "as", d.Parent.As))
+		line.Set("parent", d.Parent)
 	}
 	return line
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/efgit/efgit/format"
 )
@@ -73,13 +74,11 @@ func ParseCursor(text string) (Cursor, error) {
 
 // At returns the cursor of a snapshot with this cut.
 func (c Cursor) At(cut int64) Cursor {
-	var kept []UnconfirmedBlock
-	for _, block := range c.Unconfirmed {
-		if block.Number <= cut {
-			kept = append(kept, block)
-		}
-	}
-	c.LastToBlock, c.Unconfirmed = cut, kept
+	c.LastToBlock = cut
+	c.Unconfirmed = slices.DeleteFunc(
+		slices.Clone(c.Unconfirmed),
+		func(b UnconfirmedBlock) bool { return b.Number > cut },
+	)
 	return c
 }
 

@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
@@ -23,24 +24,19 @@ type Step struct {
 }
 
 // A Point is one state of a generation: its cut, and its state digest.
-type Point struct {
-	Cut    int64
-	Digest string
-}
+type Point = index.Point
 
 // NewPatchWriter begins a patch and its block. A patch that changes no row needs no entities.
 func NewPatchWriter(out io.Writer, head Head, step Step, entities []Declaration) *Writer {
 	first := jsjson.NewObject("patch", PatchFormat)
-	first.Set("from", step.From.object())
-	first.Set("to", step.To.object())
+	first.Set("from", step.From)
+	first.Set("to", step.To)
 	first.Set("snapshot", step.Snapshot)
 	first.Set("replaced", step.Replaced)
 	w := newWriter(out, first, head, entities)
 	w.beginBlock(head.TakenAt)
 	return w
 }
-
-func (p Point) object() *jsjson.Object { return jsjson.NewObject("cut", p.Cut, "digest", p.Digest) }
 
 // NewPatchReader is [NewReader] for a patch. The reader has a Step.
 func NewPatchReader(in io.Reader, limits format.Limits) (*Reader, error) {
@@ -50,20 +46,17 @@ func NewPatchReader(in io.Reader, limits format.Limits) (*Reader, error) {
 func (r *Reader) readStep() error {
 	from, hasFrom := parsePoint(r.object.Object("from"))
 	to, hasTo := parsePoint(r.object.Object("to"))
-	snapshot, _ := r.object.Get("snapshot").(string)
-	replaced, _ := r.object.Get("replaced").(string)
+	*r.Step = Step{From: from, To: to, Snapshot: r.object.Text("snapshot"), Replaced: r.object.Text("replaced")}
 	switch {
-	case !hasFrom || !hasTo || snapshot == "" || replaced == "":
+	case !hasFrom || !hasTo || r.Step.Snapshot == "" || r.Step.Replaced == "":
 		return r.invalid("the head of a patch needs from, to, snapshot and replaced")
 	case to.Cut != r.Cursor.LastToBlock:
 		return r.invalid("it leads to cut %d, and its cursor ends at block %d", to.Cut, r.Cursor.LastToBlock)
 	}
-	*r.Step = Step{From: from, To: to, Snapshot: snapshot, Replaced: replaced}
 	return nil
 }
 
 func parsePoint(o *jsjson.Object) (Point, bool) {
 	cut, whole := jsjson.Integer(o.Get("cut"))
-	digest, _ := o.Get("digest").(string)
-	return Point{cut, digest}, whole && digest != ""
+	return Point{Cut: cut, Digest: o.Text("digest")}, whole && o.Text("digest") != ""
 }

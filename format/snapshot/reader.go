@@ -8,6 +8,7 @@ import (
 	"iter"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/tool/extsort"
 	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
@@ -39,7 +40,8 @@ type Reader struct {
 	Stray string
 
 	limits   format.Limits
-	lines    *bufio.Scanner
+	in       *bufio.Reader
+	line     []byte         // the current one
 	number   int            // of the current line
 	object   *jsjson.Object // the current line, if it is an object
 	row      []Value        // the current line, if it is not
@@ -49,7 +51,8 @@ type Reader struct {
 	section  *Declaration // the entity that the next rows belong to
 	block    format.Block
 	blocks   int
-	seen     seen
+	seen     extsort.Sorter[sighting]
+	key      []byte // reused for each sighting
 }
 
 // NewReader reads the head and the declarations of a document that is not compressed.
@@ -59,10 +62,8 @@ func NewReader(in io.Reader, limits format.Limits) (*Reader, error) {
 }
 
 func newReader(in io.Reader, limits format.Limits, step *Step) (*Reader, error) {
-	r := &Reader{Step: step, limits: limits.OrDefault(), lines: bufio.NewScanner(in)}
+	r := &Reader{Step: step, limits: limits.OrDefault(), in: bufio.NewReaderSize(in, 256<<10)}
 	r.declared = map[string]*Declaration{}
-	r.lines.Buffer(make([]byte, min(256<<10, r.limits.Line+1)), int(r.limits.Line)+1)
-	r.lines.Split(scanLines())
 	r.advance()
 	if format.Reason(r.err) == Invalid || r.ended {
 		return nil, format.Refuse(Unreadable, "it does not begin with a line of JSON")
@@ -91,7 +92,7 @@ func invalidLine(number int, problem string, args ...any) error {
 // or of apply. Changes that apply leaves unread are still checked. A fault that lies
 // between two lines, such as a row that is there twice, is found only after the last block.
 func (r *Reader) Replay(apply func(block format.Block, changes iter.Seq[Change]) error) error {
-	defer r.seen.close()
+	defer r.seen.Close()
 	for r.err == nil && !r.ended {
 		if err := r.beginBlock(); err != nil {
 			return err
@@ -104,7 +105,7 @@ func (r *Reader) Replay(apply func(block format.Block, changes iter.Seq[Change])
 	if r.err != nil {
 		return r.err
 	}
-	if err := r.seen.check(r.Step != nil); err != nil {
+	if err := r.checkSightings(); err != nil {
 		return err
 	}
 	switch {
@@ -131,11 +132,11 @@ func (r *Reader) beginBlock() error {
 	case r.blocks > 0 && block.Number <= r.block.Number:
 		return r.invalid("block %d does not come after block %d", block.Number, r.block.Number)
 	}
-	if err := r.seen.addBlock(r.number, block); err != nil {
-		return err
-	}
 	r.block, r.section = block, nil
 	r.blocks++
+	if err := r.sight(ofBlock, "", Value(block.Hash)); err != nil {
+		return err
+	}
 	r.advance()
 	return nil
 }

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -21,10 +22,9 @@ func (r *Reader) readHead() error {
 		return format.Refuse(Unreadable,
 			"its first line is not a head of %s %d, with a processor, takenAt and floor", kind, version)
 	}
-	r.Head = Head{Processor: processor, Floor: floor}
-	r.Head.SavedAt, _ = head.Get("savedAt").(string)
+	r.Head = Head{Processor: processor, SavedAt: head.Text("savedAt"), Floor: floor}
 	r.Head.TakenAt, _ = parseBlock(head.Object("takenAt")) // it is compared with the last block
-	r.Head.Cursor, _ = head.Object("cursor").Get("value").(string)
+	r.Head.Cursor = head.Object("cursor").Text("value")
 	if head.Object("cursor").Get("key") != CursorKey {
 		return r.invalid("the head has no cursor under the key %s, so a tab could not resume", CursorKey)
 	}
@@ -32,10 +32,7 @@ func (r *Reader) readHead() error {
 		return err
 	}
 	cursor, err := ParseCursor(r.Head.Cursor)
-	if err != nil {
-		return r.invalid("%v", err)
-	}
-	if err := cursor.fits(r.Head.TakenAt.Number); err != nil {
+	if err := cmp.Or(err, cursor.fits(r.Head.TakenAt.Number)); err != nil {
 		return r.invalid("%v", err)
 	}
 	r.Cursor = cursor
@@ -48,7 +45,7 @@ func (r *Reader) readHead() error {
 func (r *Reader) readDeclarations() error {
 	size := int64(0)
 	for r.advance(); r.err == nil && r.kind() == "declare"; r.advance() {
-		size += int64(len(r.lines.Bytes()))
+		size += int64(len(r.line))
 		if err := format.CheckKept(size, "the declarations", r.limits); err != nil {
 			return err
 		}
@@ -90,7 +87,7 @@ func (c Cursor) fits(takenAt int64) error {
 
 func parseBlock(o *jsjson.Object) (format.Block, bool) {
 	number, whole := jsjson.Integer(o.Get("number"))
-	hash, _ := o.Get("hash").(string)
+	hash := o.Text("hash")
 	timestamp, timed := jsjson.Integer(o.Get("timestamp"))
 	return format.Block{Number: number, Hash: hash, Timestamp: timestamp}, whole && number >= 0 && hash != "" && timed
 }

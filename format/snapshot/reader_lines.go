@@ -4,7 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"slices"
+	"io"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -13,57 +13,51 @@ import (
 	"github.com/efgit/efgit/internal/tool/jsjson"
 )
 
-// scanLines is [bufio.ScanLines], which would search a long line from its start again after each read.
-func scanLines() bufio.SplitFunc {
-	searched := 0
-	return func(data []byte, atEOF bool) (int, []byte, error) {
-		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
-			searched = len(data)
-			return 0, nil, nil
-		}
-		searched = 0
-		return bufio.ScanLines(data, atEOF)
-	}
-}
-
 // advance parses the next line that is not blank.
 func (r *Reader) advance() {
 	r.object, r.row = nil, r.row[:0]
 	var line []byte
 	for len(line) == 0 {
-		r.number++
-		if !r.lines.Scan() || r.lines.Err() != nil {
-			r.stop(r.lines.Err())
+		r.readLine()
+		if r.err != nil || r.ended {
 			return
 		}
-		line = bytes.Trim(r.lines.Bytes(), " \t\r")
+		line = bytes.Trim(r.line, " \t\r")
 	}
 	isPlain := false
 	if line[0] == '[' {
-		r.row, isPlain = splitPlain(r.row, line, format.MostValues(r.limits))
+		r.row, isPlain = splitPlain(r.row, line)
 	}
 	if !isPlain {
 		r.err = r.parse(line)
 	}
 }
 
-func (r *Reader) stop(err error) {
-	if errors.Is(err, bufio.ErrTooLong) {
-		err = r.tooLong()
+func (r *Reader) readLine() {
+	r.number++
+	r.line = r.line[:0]
+	for {
+		part, err := r.in.ReadSlice('\n')
+		r.line = append(r.line, bytes.TrimSuffix(part, []byte("\n"))...)
+		switch {
+		case int64(len(r.line)) > r.limits.Line:
+			r.err = format.LineTooLong(r.place(), r.limits)
+		case errors.Is(err, bufio.ErrBufferFull):
+			continue
+		case errors.Is(err, io.EOF):
+			r.ended = len(r.line) == 0
+		default:
+			r.err = err
+		}
+		return
 	}
-	r.err, r.ended = err, err == nil
 }
 
-func (r *Reader) tooLong() error {
-	return format.Refuse(format.TooLarge, "line %d is longer than the limit of %d bytes", r.number, r.limits.Line).
-		Suggest("If that is expected, raise --max-line-size.")
-}
+func (r *Reader) place() string { return "line " + strconv.Itoa(r.number) }
 
 func (r *Reader) parse(line []byte) error {
-	if decodedLength(line) > r.limits.Line {
-		return r.tooLong()
-	}
-	if err := format.CheckJSON(line, "line "+strconv.Itoa(r.number), r.limits); err != nil {
+	line, err := format.CheckLine(line, r.place(), r.limits)
+	if err != nil {
 		return err
 	}
 	v, _ := jsjson.Parse(line, r.limits.Depth) // v is nil after an error
@@ -78,24 +72,10 @@ func (r *Reader) parse(line []byte) error {
 	return nil
 }
 
-// decodedLength counts three bytes for each that is not UTF-8, since it becomes U+FFFD.
-func decodedLength(line []byte) int64 {
-	if utf8.Valid(line) {
-		return int64(len(line))
-	}
-	length := 0
-	for len(line) > 0 {
-		r, size := utf8.DecodeRune(line)
-		length += utf8.RuneLen(r)
-		line = line[size:]
-	}
-	return int64(length)
-}
-
 // setRow writes the values over the line that they were parsed from, so that a long one is not held a third time.
 func (r *Reader) setRow(values []any) {
 	r.row = r.row[:0]
-	text := slices.Clip(r.lines.Bytes())[:0]
+	text := r.line[:0]
 	for _, v := range values {
 		start := len(text)
 		text = jsjson.Append(text, v)
@@ -116,10 +96,13 @@ func (r *Reader) kind() string {
 	return ""
 }
 
+// widestPlain is the most columns that a SQLite table has by default. A wider row goes to the parser, which has the limits.
+const widestPlain = 2000
+
 // splitPlain appends the values of a row that has only strings, integers and nulls, each as a [Writer]
 // spells it. Nearly all rows are such. It reports false for any other line, which then needs a real parser.
-func splitPlain(row []Value, line []byte, mostValues int) ([]Value, bool) {
-	for start := 1; start < len(line) && len(row) < mostValues; {
+func splitPlain(row []Value, line []byte) ([]Value, bool) {
+	for start := 1; start < len(line) && len(row) < widestPlain; {
 		end := start + plainLength(line[start:])
 		if end == start || end == len(line) {
 			return row, false
@@ -152,6 +135,14 @@ func plainLength(text []byte) int {
 	}
 	return 0
 }
+
+// plain marks the bytes of a string that need neither an escape nor a check. Most text has no others.
+var plain = func() (table [256]bool) {
+	for c := ' '; c < utf8.RuneSelf; c++ {
+		table[c] = c != '"' && c != '\\'
+	}
+	return table
+}()
 
 func plainStringLength(text []byte) int {
 	for n := 1; n < len(text); {

@@ -9,7 +9,7 @@ func (r *Reader) changes(yield func(Change) bool) {
 		case "block":
 			return
 		case "entity":
-			name, _ := r.object.Get("entity").(string)
+			name := r.object.Text("entity")
 			r.section = r.declared[name]
 			if r.section == nil {
 				r.err = r.invalid("entity %.80q is not declared", name)
@@ -35,14 +35,14 @@ func (r *Reader) checkChange(isDelete bool) error {
 		return r.invalid("a row comes before its block's first section")
 	}
 	d := r.section
-	columns := len(d.ID) + len(d.Fields)
+	columns, kind := len(d.ID)+len(d.Fields), ofUpsert
 	if isDelete {
 		if r.blocks == 1 && r.Step == nil {
 			return r.invalid("the floor block has a delete")
 		}
 		id, _ := r.object.Get("delete").([]any)
 		r.setRow(id)
-		columns = len(d.ID)
+		columns, kind = len(d.ID), ofDelete
 	}
 	if len(r.row) != columns {
 		return r.invalid("it has %d values, and entity %s needs %d", len(r.row), d.Name, columns)
@@ -61,5 +61,5 @@ func (r *Reader) checkChange(isDelete bool) error {
 			r.Stray = fmt.Sprintf("line %d: %s.%s %v", r.number, d.Name, field.Name, field.misfit(v))
 		}
 	}
-	return r.seen.addChange(r.number, r.block.Number, Change{d, isDelete, r.row})
+	return r.sight(kind, d.Name, r.row[:len(d.ID)]...)
 }

@@ -1,98 +1,69 @@
 package snapshot
 
 import (
-	"github.com/efgit/efgit/format"
+	"cmp"
+
 	"github.com/efgit/efgit/internal/tool/extsort"
 )
 
-// seen notes each block and each change of a document, for the rules that relate one line to another.
+// A sighting is one line about a block's hash or a row's id, for the rules that relate one line to another:
+// the fingerprint of that hash or id, the line's number and kind, and its block.
 // Sorting brings the lines of one block hash, or of one row, together and in the document's order.
-type seen struct {
-	blocks  extsort.Sorter[[4]uint64]
-	changes extsort.Sorter[[4]uint64]
-	key     []byte
+type sighting [4]uint64
 
-	faultLine int // of the earliest fault
-	fault     error
-}
+// The kinds of sighting.
+const (
+	ofBlock uint64 = iota
+	ofUpsert
+	ofDelete
+	kinds
+)
 
-// A sighting is one line about a block's hash or a row's id.
-type sighting struct {
-	of       [2]uint64 // the fingerprint of that hash or id
-	line     int
-	block    int64
-	isDelete bool
-}
+func (s sighting) line() int     { return int(s[2] / kinds) }
+func (s sighting) kind() uint64  { return s[2] % kinds }
+func (s sighting) block() uint64 { return s[3] }
 
-func (s sighting) record() [4]uint64 {
-	last := uint64(s.block) << 1
-	if s.isDelete {
-		last |= 1
+// sight notes the current line. A block has "" for its entity, and its hash for an id.
+func (r *Reader) sight(kind uint64, entity string, id ...Value) error {
+	r.key = append(append(r.key[:0], entity...), ' ')
+	for _, v := range id {
+		r.key = append(r.key, v...)
 	}
-	return [4]uint64{s.of[0], s.of[1], uint64(s.line), last}
+	of := extsort.Fingerprint(r.key)
+	return r.seen.Add(sighting{of[0], of[1], uint64(r.number)*kinds + kind, uint64(r.block.Number)})
 }
 
-func sightingOf(record [4]uint64) sighting {
-	return sighting{[2]uint64(record[:2]), int(record[2]), int64(record[3] >> 1), record[3]&1 == 1}
-}
-
-func (s *seen) addBlock(line int, block format.Block) error {
-	return s.blocks.Add(sighting{extsort.Fingerprint([]byte(block.Hash)), line, block.Number, false}.record())
-}
-
-func (s *seen) addChange(line int, block int64, c Change) error {
-	s.key = append(s.key[:0], c.Entity.Name...)
-	for _, v := range c.Row[:len(c.Entity.ID)] {
-		s.key = append(s.key, v...)
-	}
-	return s.changes.Add(sighting{extsort.Fingerprint(s.key), line, block, c.Delete}.record())
-}
-
-// check returns the earliest fault. A patch deletes rows that it has not written.
-func (s *seen) check(isPatch bool) error {
-	if err := eachPair(&s.blocks, s.checkBlock); err != nil {
-		return err
-	}
-	checkChange := func(previous, this sighting) { s.checkChange(previous, this, isPatch) }
-	if err := eachPair(&s.changes, checkChange); err != nil {
-		return err
-	}
-	return s.fault
-}
-
-// eachPair gives visit each sighting, and the one before it in sorted order.
-func eachPair(sorter *extsort.Sorter[[4]uint64], visit func(previous, this sighting)) error {
-	var previous sighting
-	return sorter.Each(func(record [4]uint64) error {
-		this := sightingOf(record)
-		visit(previous, this)
+// checkSightings returns the earliest fault.
+func (r *Reader) checkSightings() error {
+	var fault error
+	var previous, faulty sighting
+	err := r.seen.Each(func(this sighting) error {
+		if fault == nil || this.line() < faulty.line() {
+			if found := r.checkSighting(previous, this); found != nil {
+				fault, faulty = found, this
+			}
+		}
 		previous = this
 		return nil
 	})
+	return cmp.Or(err, fault)
 }
 
-func (s *seen) checkBlock(previous, this sighting) {
-	if this.of == previous.of {
-		s.note(this.line, "block %d has the hash of an earlier block, %d", this.block, previous.block)
-	}
-}
-
-func (s *seen) checkChange(previous, this sighting, isPatch bool) {
-	sameRow := this.of == previous.of
+func (r *Reader) checkSighting(previous, this sighting) error {
+	again := this[0] == previous[0] && this[1] == previous[1]
+	isPatch := r.Step != nil // which deletes rows that it has not written
 	switch {
-	case sameRow && this.block == previous.block:
-		s.note(this.line, "block %d changes one row twice, here and in line %d", this.block, previous.line)
-	case this.isDelete && !isPatch && (!sameRow || previous.isDelete):
-		s.note(this.line, "it deletes a row that does not exist")
+	case again && this.kind() == ofBlock:
+		return invalidLine(this.line(), "block %d has the hash of an earlier block, %d", this.block(), previous.block())
+	case again && this.block() == previous.block():
+		return invalidLine(
+			this.line(),
+			"block %d changes one row twice, here and in line %d",
+			this.block(),
+			previous.line(),
+		)
+	case this.kind() == ofDelete && !isPatch && (!again || previous.kind() == ofDelete):
+		return invalidLine(this.line(), "it deletes a row that does not exist")
 	}
-}
-
-func (s *seen) note(line int, problem string, args ...any) {
-	if s.fault == nil || line < s.faultLine {
-		s.faultLine, s.fault = line, invalidLine(line, problem, args...)
-	}
-}
-
-func (s *seen) close() {
-	_, _ = s.blocks.Close(), s.changes.Close() // they hold only temporary files
+	return nil
 }

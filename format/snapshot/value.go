@@ -47,7 +47,7 @@ func checkID(v Value) error {
 	switch {
 	case !v.isString():
 		return fmt.Errorf("is an id and holds %.60s, which is not a string", v)
-	case bytes.Contains(v, []byte(`\u0000`)) && slices.Contains([]byte(v.Text()), 0):
+	case bytes.IndexByte(v, '\\') >= 0 && slices.Contains([]byte(v.Text()), 0):
 		return errors.New("is an id and holds a NUL")
 	}
 	return nil

@@ -8,7 +8,8 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/tool/jsjson"
@@ -55,7 +56,7 @@ func newWriter(out io.Writer, first *jsjson.Object, head Head, entities []Declar
 	w := &Writer{out: out, entities: entities}
 	first.Set("processor", head.Processor)
 	first.Set("savedAt", head.SavedAt)
-	first.Set("takenAt", blockObject(head.TakenAt))
+	first.Set("takenAt", head.TakenAt)
 	first.Set("floor", head.Floor)
 	first.Set("cursor", jsjson.NewObject("key", CursorKey, "value", head.Cursor))
 	w.line(first)
@@ -63,10 +64,6 @@ func newWriter(out io.Writer, first *jsjson.Object, head Head, entities []Declar
 		w.line(entity.object())
 	}
 	return w
-}
-
-func blockObject(block format.Block) *jsjson.Object {
-	return jsjson.NewObject("number", block.Number, "hash", block.Hash, "timestamp", block.Timestamp)
 }
 
 func (w *Writer) line(object *jsjson.Object) {
@@ -80,7 +77,7 @@ func (w *Writer) Block(block format.Block) error {
 }
 
 func (w *Writer) beginBlock(block format.Block) {
-	w.line(jsjson.NewObject("block", blockObject(block)))
+	w.line(jsjson.NewObject("block", block))
 	w.section = noSection
 }
 
@@ -127,9 +124,7 @@ func (d *Declaration) AppendRow(dst []byte, row []Stored) (line []byte, err erro
 
 // Delete writes that a row is gone.
 func (w *Writer) Delete(entity int, id []string) error {
-	w.enter(entity)
-	w.line(jsjson.NewObject("delete", id))
-	return w.spill()
+	return w.DeleteLine(entity, jsjson.Append(nil, id))
 }
 
 // DeleteLine is Delete for an id that is a JSON array already.
@@ -192,29 +187,10 @@ func appendInteger(dst []byte, n int64) []byte {
 	return append(strconv.AppendInt(append(dst, '"'), n, 10), '"')
 }
 
-// plain marks the bytes that need neither an escape nor a check. Most text has no others.
-var plain = func() (table [256]bool) {
-	for c := ' '; c < utf8.RuneSelf; c++ {
-		table[c] = c != '"' && c != '\\'
-	}
-	return table
-}()
-
-func isPlain(text []byte) bool {
-	for _, c := range text {
-		if !plain[c] {
-			return false
-		}
-	}
-	return true
-}
-
 func appendText(dst, text []byte) ([]byte, error) {
-	switch {
-	case isPlain(text):
-		return append(append(append(dst, '"'), text...), '"'), nil
-	case !utf8.Valid(text):
+	dst, err := jsontext.AppendQuote(dst, text)
+	if err != nil {
 		return nil, errors.New("holds text that is not UTF-8")
 	}
-	return jsjson.AppendString(dst, text), nil
+	return dst, nil
 }

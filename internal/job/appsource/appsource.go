@@ -4,6 +4,7 @@ package appsource
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"os"
 
@@ -35,36 +36,24 @@ func Load(path string) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := parse(root)
-	if err != nil {
-		e := format.Explain(err)
-		return nil, &format.Refusal{Reason: e.Reason, Problem: path + ": " + e.Problem, Fix: e.Fix, Values: e.Values}
-	}
-	for i := range s.Warnings {
-		s.Warnings[i].Message = path + ": " + s.Warnings[i].Message
-	}
-	return s, nil
-}
-
-// parse keeps only the members that etherfold's --deployments takes. An export file has more, such as "name".
-func parse(root *jsjson.Object) (*Source, error) {
 	asWritten, err := identity.ParseSource(jsjson.Append(nil, root))
+	if refusal, ok := errors.AsType[*format.Refusal](err); ok {
+		refusal.Problem = path + ": " + refusal.Problem
+	}
 	if err != nil {
 		return nil, err
 	}
-	taken := jsjson.NewObject()
-	for member, value := range root.All() {
-		if member == "chainId" || member == "genesisHash" || member == "contracts" {
-			taken.Set(member, value)
-		}
-	}
-	s := &Source{JSON: jsjson.Append(nil, taken), AnyAddress: root.Object("contracts") != nil}
-	s.Source, err = identity.ParseSource(s.JSON)
+	// etherfold's --deployments takes only these members. An export file has more, such as "name".
+	taken := jsjson.Append(nil, root.Only("chainId", "genesisHash", "contracts"))
+	s, err := identity.ParseSource(taken)
 	if err != nil {
 		return nil, err
 	}
 	s.Warnings = asWritten.Warnings // a member that is dropped may be a misspelt one
-	return s, nil
+	for i := range s.Warnings {
+		s.Warnings[i].Message = path + ": " + s.Warnings[i].Message
+	}
+	return &Source{Source: s, JSON: taken, AnyAddress: root.Object("contracts") != nil}, nil
 }
 
 // readFile turns contracts that are listed by name, as deployment tools export them, into a list.

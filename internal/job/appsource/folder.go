@@ -67,7 +67,7 @@ func (f *folder) read(path string) error {
 
 // addDeployment merges the files of one address, such as a proxy's and its implementation's.
 func (f *folder) addDeployment(path string, deployment *jsjson.Object) error {
-	address, _ := deployment.Get("address").(string)
+	address := deployment.Text("address")
 	if address == "" {
 		return nil
 	}

@@ -2,7 +2,6 @@ package jsjson
 
 import (
 	"bytes"
-	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +15,7 @@ var roundTrips = map[string]string{
 	`[9007199254740993,1.5E-10,true,false,null]`:          `[9007199254740992,1.5e-10,true,false,null]`,
 	`"\u003c\u2028\/\u007f\u001F\b\t\n\f\r\"\\"`:          "\"<\u2028/\x7f" + `\u001f\b\t\n\f\r\"\\"`,
 	`"\ud83d\ude00 \uD800 \udc00\ud800\u0041 \ud7ff"`:     "\"😀 " + `\ud800 \udc00\ud800A ` + "\ud7ff\"",
+	`["\\ud800\ud800\n\u00e9\ud83d\ude00",{"\udfff":0}]`:  `["\\ud800\ud800\né😀",{"\udfff":0}]`,
 	"\ufeff\r\n[\"\xff\"]\r\n":                            "[\"\ufffd\"]",
 }
 
@@ -30,16 +30,12 @@ func TestRoundTripIsJavaScripts(t *testing.T) {
 	}
 }
 
-func TestIndented(t *testing.T) {
-	got := string(AppendIndented(nil, NewObject("a", []any{1, NewObject()}, "b", []string{})))
-	if want := "{\n\t\"a\": [\n\t\t1,\n\t\t{}\n\t],\n\t\"b\": []\n}"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
 func TestErrors(t *testing.T) {
-	if _, err := Parse([]byte("[[[]]]"), 2); !errors.Is(err, ErrTooDeep) {
+	if _, err := Parse([]byte("[[[]]]"), 2); err == nil || !strings.Contains(err.Error(), "too deeply") {
 		t.Errorf("three levels with a limit of two: %v", err)
+	}
+	if !DeeperThan([]byte("\ufeff[[["), 2) {
+		t.Error("a BOM hides the depth")
 	}
 	if _, err := Parse([]byte("{\n\"a\":1,\n}"), 2); err == nil || !strings.HasPrefix(err.Error(), "line 3: ") {
 		t.Errorf("a trailing comma: %v", err)
@@ -62,7 +58,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		again, err := Parse(AppendIndented(nil, v), 32)
+		again, err := Parse(Append(nil, v), 32)
 		if err != nil || !bytes.Equal(Append(nil, v), Append(nil, again)) {
 			t.Errorf("%q does not survive a second round: %v", data, err)
 		}

@@ -20,16 +20,9 @@ const MaxSafeInteger = 1<<53 - 1
 // An Object keeps its members in JavaScript's order. The zero value is empty,
 // and a nil *Object reads as empty.
 type Object struct {
-	members []member       // as they were added
-	places  map[string]int // nil while there are few enough to search; a map would be most of a small object's size
+	keys   []string // as they were added
+	values map[string]any
 }
-
-type member struct {
-	key   string
-	value any
-}
-
-const fewMembers = 12
 
 // NewObject returns an object of alternating keys and values.
 func NewObject(pairs ...any) *Object {
@@ -45,7 +38,7 @@ func (o *Object) Len() int {
 	if o == nil {
 		return 0
 	}
-	return len(o.members)
+	return len(o.keys)
 }
 
 // Lookup returns a member, and whether it is present.
@@ -53,22 +46,8 @@ func (o *Object) Lookup(key string) (any, bool) {
 	if o == nil {
 		return nil, false
 	}
-	at := o.find(key)
-	if at < 0 {
-		return nil, false
-	}
-	return o.members[at].value, true
-}
-
-// find returns a member's place, or -1.
-func (o *Object) find(key string) int {
-	if o.places == nil {
-		return slices.IndexFunc(o.members, func(m member) bool { return m.key == key })
-	}
-	if at, ok := o.places[key]; ok {
-		return at
-	}
-	return -1
+	v, ok := o.values[key]
+	return v, ok
 }
 
 // Get returns a member, or nil if it is absent.
@@ -83,22 +62,37 @@ func (o *Object) Object(key string) *Object {
 	return v
 }
 
+// Text returns a member that is a string, and otherwise "".
+func (o *Object) Text(key string) string {
+	v, _ := o.Get(key).(string)
+	return v
+}
+
 // Set replaces a member in its place, or adds it last.
 func (o *Object) Set(key string, value any) {
-	if at := o.find(key); at >= 0 {
-		o.members[at].value = value
-		return
+	if o.values == nil {
+		o.values = map[string]any{}
 	}
-	o.members = append(o.members, member{key, value})
-	if len(o.members) <= fewMembers {
-		return
+	if _, present := o.values[key]; !present {
+		o.keys = append(o.keys, key)
 	}
-	if o.places == nil {
-		o.places = map[string]int{}
+	o.values[key] = value
+}
+
+// Filter returns a copy with the members that keep accepts.
+func (o *Object) Filter(keep func(key string) bool) *Object {
+	kept := new(Object)
+	for key, v := range o.All() {
+		if keep(key) {
+			kept.Set(key, v)
+		}
 	}
-	for at := len(o.places); at < len(o.members); at++ {
-		o.places[o.members[at].key] = at
-	}
+	return kept
+}
+
+// Only returns a copy with those of the named members that o has.
+func (o *Object) Only(keys ...string) *Object {
+	return o.Filter(func(key string) bool { return slices.Contains(keys, key) })
 }
 
 // All yields the members as JavaScript enumerates them: keys that are array
@@ -108,10 +102,9 @@ func (o *Object) All() iter.Seq2[string, any] {
 		if o == nil {
 			return
 		}
-		members := slices.Clone(o.members)
-		slices.SortStableFunc(members, func(a, b member) int { return cmp.Compare(rank(a.key), rank(b.key)) })
-		for _, m := range members {
-			if !yield(m.key, m.value) {
+		byRank := func(a, b string) int { return cmp.Compare(rank(a), rank(b)) }
+		for _, key := range slices.SortedStableFunc(slices.Values(o.keys), byRank) {
+			if !yield(key, o.values[key]) {
 				return
 			}
 		}

@@ -5,182 +5,157 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
-	"strings"
-	"unicode/utf16"
+	"sync"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
 )
 
-// ErrTooDeep reports a document that nests deeper than its reader allows.
-var ErrTooDeep = errors.New("nested too deeply")
+// Lenient allows what JavaScript does: a name twice, and half a surrogate pair.
+var Lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
-// Parse reads data as a browser's Response.json does: a leading BOM is dropped,
-// bad UTF-8 becomes U+FFFD, and the last of two equal keys wins. Arrays and
-// objects may nest maxDepth levels.
+// decoders are reused, since making one costs more than reading a short line with it.
+var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+
+// Decode returns data as a browser reads it: a leading BOM is dropped, and bad UTF-8 becomes U+FFFD.
+func Decode(data []byte) []byte {
+	if utf8.Valid(data) {
+		return bytes.TrimPrefix(data, []byte("\ufeff"))
+	}
+	text, _ := unicode.UTF8BOM.NewDecoder().Bytes(data) // it replaces what it cannot decode
+	return text
+}
+
+// Parse reads data as a browser's Response.json does: the last of two equal keys wins.
+// Arrays and objects may nest maxDepth levels.
 func Parse(data []byte, maxDepth int) (any, error) {
-	text, err := decoded(data)
-	if err != nil {
-		return nil, err
-	}
+	text := Decode(data)
 	if DeeperThan(text, maxDepth) {
-		return nil, fmt.Errorf("%w: more than %d levels", ErrTooDeep, maxDepth)
+		return nil, fmt.Errorf("nested too deeply: more than %d levels", maxDepth)
 	}
-	if !json.Valid(text) {
-		return nil, syntaxError(text)
+	if jsontext.Value(text).IsValid(Lenient...) {
+		return ParseValid(text), nil
 	}
-	return ParseValid(text), nil
+	err := json.Unmarshal(text, new(json.RawMessage))
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(text[:syntax.Offset], []byte{'\n'}), err)
+	}
+	return nil, err
 }
 
 // ParseValid is Parse for text that is known to be valid JSON, in UTF-8, and not too deep.
-func ParseValid(text []byte) any {
-	return (&parser{text: text}).value()
-}
+func ParseValid(text []byte) any { return parse(text, nil) }
 
 // Pick is ParseValid for some members of an object. It builds no other. It returns nil if text is not an object.
 func Pick(text []byte, keys ...string) *Object {
-	p := &parser{text: text}
-	if p.next() != '{' {
-		return nil
-	}
-	o := &Object{members: make([]member, 0, len(keys))}
-	for p.at++; p.next() != '}'; {
-		if key := p.string(); slices.Contains(keys, key) {
-			o.Set(key, p.value())
-		} else {
-			p.skip()
-		}
-	}
+	o, _ := parse(text, keys).(*Object)
 	return o
 }
 
-// decoded returns data as text. Nearly all data is that already, and is not copied.
-func decoded(data []byte) ([]byte, error) {
-	if utf8.Valid(data) {
-		return bytes.TrimPrefix(data, []byte("\ufeff")), nil
-	}
-	return unicode.UTF8BOM.NewDecoder().Bytes(data)
+func parse(text []byte, only []string) any {
+	d := decoders.Get().(*jsontext.Decoder)
+	defer decoders.Put(d)
+	d.Reset(bytes.NewBuffer(text), Lenient...)
+	return build(d, only)
 }
 
-func syntaxError(text []byte) error {
-	err := json.Unmarshal(text, new(json.RawMessage))
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("line %d: %w", 1+bytes.Count(text[:syntax.Offset], []byte{'\n'}), err)
-	}
-	return err
-}
-
-// A parser builds values from text that is known to be valid JSON.
-type parser struct {
-	text []byte
-	at   int
-}
-
-// next skips white space and separators, which valid JSON makes redundant.
-func (p *parser) next() byte {
-	for ; ; p.at++ {
-		if c := p.text[p.at]; c > ' ' && c != ',' && c != ':' {
-			return c
-		}
-	}
-}
-
-func (p *parser) value() any {
-	switch p.next() {
+// build returns the next value. Of an object it keeps the members in only, or all if that is nil.
+// The text is valid, so no read fails.
+func build(d *jsontext.Decoder, only []string) any {
+	switch d.PeekKind() {
 	case '{':
 		o := new(Object)
-		for p.at++; p.next() != '}'; {
-			o.Set(p.string(), p.value())
+		_, _ = d.ReadToken()
+		for d.PeekKind() == '"' {
+			key, _ := d.ReadValue()
+			if name := unquote(key); only == nil || slices.Contains(only, name) {
+				o.Set(name, build(d, nil))
+			} else {
+				_ = d.SkipValue()
+			}
 		}
-		p.at++
+		_, _ = d.ReadToken()
 		return o
 	case '[':
 		list := []any{}
-		for p.at++; p.next() != ']'; {
-			list = append(list, p.value())
+		_, _ = d.ReadToken()
+		for d.PeekKind() != ']' && d.PeekKind() != jsontext.KindInvalid {
+			list = append(list, build(d, nil))
 		}
-		p.at++
+		_, _ = d.ReadToken()
 		return list
+	}
+	text, _ := d.ReadValue()
+	switch text.Kind() {
 	case '"':
-		return p.string()
-	case 't':
-		p.at += len("true")
-		return true
-	case 'f':
-		p.at += len("false")
+		return unquote(text)
+	case '0':
+		// The only possible error is overflow, whose infinity is JavaScript's answer too.
+		f, _ := strconv.ParseFloat(string(text), 64)
+		return f
+	case 't', 'f':
+		return text.Kind() == 't'
+	}
+	return nil
+}
+
+// escape matches one character that is escaped, which may take a pair of surrogates.
+var escape = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\u....|\\.`)
+
+// unquote returns a string's content. It keeps the lone surrogates, which jsontext would replace.
+func unquote(quoted []byte) string {
+	content := quoted[1 : len(quoted)-1]
+	if bytes.IndexByte(content, '\\') < 0 {
+		return string(content)
+	}
+	if text, err := jsontext.AppendUnquote(nil, quoted); err == nil {
+		return string(text)
+	}
+	return escape.ReplaceAllStringFunc(string(content), func(escaped string) string {
+		if text, err := jsontext.AppendUnquote(nil, `"`+escaped+`"`); err == nil {
+			return string(text)
+		}
+		unit, _ := strconv.ParseUint(escaped[len(`\u`):], 16, 16)
+		return string([]byte{0xed, 0x80 | byte(unit>>6&0x3f), 0x80 | byte(unit&0x3f)})
+	})
+}
+
+// DeeperThan reports whether text opens more than that many arrays and objects at once.
+func DeeperThan(text []byte, levels int) bool {
+	if bytes.Count(text, []byte{'['})+bytes.Count(text, []byte{'{'}) <= levels {
 		return false
-	case 'n':
-		p.at += len("null")
-		return nil
 	}
-	rest := p.text[p.at:]
-	digits := rest[:len(rest)-len(bytes.TrimLeft(rest, "+-.0123456789Ee"))]
-	p.at += len(digits)
-	// The only possible error is overflow, whose infinity is JavaScript's answer too.
-	f, _ := strconv.ParseFloat(string(digits), 64)
-	return f
+	depth, _ := measure(text)
+	return depth > levels
 }
 
-// skip passes over a value.
-func (p *parser) skip() {
-	switch p.next() {
-	case '"':
-		p.at = closingQuote(p.text, p.at) + 1
-	case '{', '[':
-		for p.at++; p.next() != '}' && p.next() != ']'; {
-			p.skip()
+// MoreValuesThan reports whether text's arrays and objects have more than that many items and members in all.
+func MoreValuesThan(text []byte, most int) bool {
+	if len(text) <= most {
+		return false
+	}
+	_, values := measure(text)
+	return values > most
+}
+
+// measure builds nothing. It stops at a syntax error, as any parser will.
+func measure(text []byte) (depth, values int) {
+	d := jsontext.NewDecoder(bytes.NewBuffer(bytes.TrimPrefix(text, []byte("\ufeff"))), Lenient...)
+	for {
+		_, length := d.StackIndex(d.StackDepth())
+		token, err := d.ReadToken()
+		switch {
+		case err != nil:
+			return depth, values
+		case token.Kind() == ']':
+			values += int(length)
+		case token.Kind() == '}':
+			values += int(length) / 2 // the names count in an object's length
 		}
-		p.at++
-	default:
-		p.at += bytes.IndexAny(p.text[p.at:], ",]}")
+		depth = max(depth, d.StackDepth())
 	}
-}
-
-func (p *parser) string() string {
-	end := closingQuote(p.text, p.at)
-	p.at++
-	var out strings.Builder
-	out.Grow(end - p.at)
-	var unescaped [utf8.UTFMax]byte
-	for p.at < end {
-		plain, _, hasEscape := bytes.Cut(p.text[p.at:end], []byte{'\\'})
-		out.Write(plain)
-		p.at += len(plain)
-		if hasEscape {
-			p.at++
-			out.Write(p.escape(unescaped[:0]))
-		}
-	}
-	p.at++
-	return out.String()
-}
-
-func (p *parser) escape(out []byte) []byte {
-	c := p.text[p.at]
-	p.at++
-	if i := bytes.IndexByte([]byte(escapeLetters), c); i >= 0 {
-		return append(out, escapedBytes[i])
-	}
-	if c != 'u' {
-		return append(out, c)
-	}
-	r := codeUnit(p.text[p.at:])
-	p.at += 4
-	if !utf16.IsSurrogate(r) {
-		return utf8.AppendRune(out, r)
-	}
-	if rest, ok := bytes.CutPrefix(p.text[p.at:], []byte(`\u`)); ok {
-		if pair := utf16.DecodeRune(r, codeUnit(rest)); pair != utf8.RuneError {
-			p.at += 6
-			return utf8.AppendRune(out, pair)
-		}
-	}
-	return append(out, 0xed, 0x80|byte(r>>6&0x3f), 0x80|byte(r&0x3f))
-}
-
-func codeUnit(hex []byte) rune {
-	n, _ := strconv.ParseUint(string(hex[:4]), 16, 16)
-	return rune(n)
 }

@@ -1,110 +1,59 @@
 package jsjson
 
 import (
+	"bytes"
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-const (
-	escapedBytes  = "\"\\\b\t\n\f\r"
-	escapeLetters = "\"\\btnfr"
-)
-
-// Append appends JSON.stringify(v). Beside parsed values it takes an int, an
-// int64 and a []string.
+// Append appends JSON.stringify(v). Beside parsed values it takes integers, and structs with JSON tags.
 func Append(dst []byte, v any) []byte {
-	return appendValue(dst, v, "")
-}
-
-// AppendIndented appends JSON.stringify(v, null, "\t").
-func AppendIndented(dst []byte, v any) []byte {
-	return appendValue(dst, v, "\n")
-}
-
-// appendValue starts each line with margin, which is empty for compact output.
-func appendValue(dst []byte, v any, margin string) []byte {
 	switch v := v.(type) {
-	case nil:
-		return append(dst, "null"...)
-	case bool:
-		return strconv.AppendBool(dst, v)
 	case float64:
 		return AppendNumber(dst, v)
-	case int:
-		return strconv.AppendInt(dst, int64(v), 10)
-	case int64:
-		return strconv.AppendInt(dst, v, 10)
 	case string:
 		return AppendString(dst, v)
-	case []string:
-		return appendList(dst, v, margin)
 	case []any:
-		return appendList(dst, v, margin)
-	case *Object:
-		return appendObject(dst, v, margin)
-	}
-	panic(fmt.Sprintf("jsjson: %T is not a JSON value", v))
-}
-
-func deeper(margin string) string {
-	if margin == "" {
-		return ""
-	}
-	return margin + "\t"
-}
-
-func appendList[T any](dst []byte, list []T, margin string) []byte {
-	if len(list) == 0 {
-		return append(dst, "[]"...)
-	}
-	inner, separator := deeper(margin), byte('[')
-	for _, item := range list {
-		dst = appendValue(append(append(dst, separator), inner...), item, inner)
-		separator = ','
-	}
-	return append(append(dst, margin...), ']')
-}
-
-func appendObject(dst []byte, o *Object, margin string) []byte {
-	if o.Len() == 0 {
-		return append(dst, "{}"...)
-	}
-	inner, separator := deeper(margin), byte('{')
-	for key, item := range o.All() {
-		dst = append(AppendString(append(append(dst, separator), inner...), key), ':')
-		if margin != "" {
-			dst = append(dst, ' ')
+		dst = append(dst, '[')
+		for _, item := range v {
+			dst = append(Append(dst, item), ',')
 		}
-		dst = appendValue(dst, item, inner)
-		separator = ','
+		return append(bytes.TrimSuffix(dst, []byte(",")), ']')
+	case *Object:
+		dst = append(dst, '{')
+		for key, item := range v.All() {
+			dst = append(AppendString(dst, key), ':')
+			dst = append(Append(dst, item), ',')
+		}
+		return append(bytes.TrimSuffix(dst, []byte(",")), '}')
 	}
-	return append(append(dst, margin...), '}')
+	text, err := json.Marshal(v, jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		panic(fmt.Sprintf("jsjson: %T is not a JSON value", v))
+	}
+	return append(dst, text...)
 }
 
 // AppendNumber appends f in ECMAScript's shortest form; null if it is not finite.
 func AppendNumber(dst []byte, f float64) []byte {
-	switch abs := math.Abs(f); {
+	switch {
 	case math.IsNaN(f) || math.IsInf(f, 0):
 		return append(dst, "null"...)
-	case abs == 0:
+	case f == 0: // Go would write -0
 		return append(dst, '0')
-	case abs >= 1e-6 && abs < 1e21:
-		return strconv.AppendFloat(dst, f, 'f', -1, 64)
 	}
-	dst = strconv.AppendFloat(dst, f, 'e', -1, 64)
-	// Go pads the exponent to two digits.
-	if n := len(dst); dst[n-3] == '-' && dst[n-2] == '0' {
-		dst = append(dst[:n-2], dst[n-1])
-	}
-	return dst
+	return jsontext.AppendFloat(dst, f, 64)
 }
 
-// AppendString appends s as a JSON string.
-func AppendString[S ~string | ~[]byte](dst []byte, s S) []byte {
+// AppendString appends s as a JSON string. jsontext would replace its lone surrogates.
+func AppendString(dst []byte, s string) []byte {
+	const escapedBytes, escapeLetters = "\"\\\b\t\n\f\r", `"\btnfr`
 	dst = append(dst, '"')
 	start := 0
 	for i := 0; i < len(s); i++ {
@@ -132,7 +81,7 @@ func AppendString[S ~string | ~[]byte](dst []byte, s S) []byte {
 }
 
 // surrogateAt returns the lone surrogate that starts at s[i], or 0.
-func surrogateAt[S ~string | ~[]byte](s S, i int) rune {
+func surrogateAt(s string, i int) rune {
 	if i+2 >= len(s) || s[i] != 0xed || s[i+1] < 0xa0 || s[i+1] > 0xbf || s[i+2]&0xc0 != 0x80 {
 		return 0
 	}
