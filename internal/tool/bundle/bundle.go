@@ -90,7 +90,7 @@ type evaluation struct {
 	code     []byte
 	imported string // the first module that it asked for
 
-	reported bool
+	// host.js reports one of these.
 	entities []byte
 	err      error
 }
@@ -114,7 +114,7 @@ func (e *evaluation) run(ctx context.Context, vm *quickjs.VM) error {
 		return context.Cause(ctx)
 	case e.imported != "":
 		return &ImportError{e.imported}
-	case e.reported:
+	case e.err != nil:
 		return e.err
 	}
 	return fmt.Errorf("%w: %w", ErrUnreadable, err)
@@ -126,7 +126,7 @@ func (e *evaluation) evaluate(ctx context.Context, vm *quickjs.VM) error {
 		return err
 	}
 	for ctx.Err() == nil {
-		if _, err := vm.ExecutePendingJobs(); err != nil || e.reported {
+		if _, err := vm.ExecutePendingJobs(); err != nil || e.entities != nil || e.err != nil {
 			return err
 		}
 		ran, err := vm.Call("efgitRunTimer")
@@ -151,7 +151,6 @@ func (e *evaluation) load(_ *quickjs.VM, name string) (string, error) {
 
 // report takes the outcome from host.js.
 func (e *evaluation) report(outcome, text string) {
-	e.reported = true
 	switch outcome {
 	case "entities":
 		e.entities = []byte(text)

@@ -33,33 +33,23 @@ func importInCode(vm *quickjs.VM, code []byte) string {
 	return names[sort.Search(len(offsets)-1, func(i int) bool { return breaksWith(i + 1) })]
 }
 
+var (
+	importWord = regexp.MustCompile(`import`)
+	endOfWord  = regexp.MustCompile(`[\w$#]`)
+)
+
 // importCalls finds each import("name") in a text, but not a method's call or the end of a longer word.
 func importCalls(code []byte) (offsets []int, names []string) {
-	for _, offset := range wordOffsets(code, "import") {
+	for _, word := range importWord.FindAllIndex(code, -1) {
+		offset := word[0]
 		before := bytes.TrimRight(code[:offset], " \t\r\n")
 		isMethod := bytes.HasSuffix(before, []byte(".")) && !bytes.HasSuffix(before, []byte("..."))
-		if match := importCall.FindSubmatch(code[offset:]); match != nil && !isMethod {
+		isInWord := endOfWord.Match(code[max(offset-1, 0):offset])
+		if match := importCall.FindSubmatch(code[offset:]); match != nil && !isMethod && !isInWord {
 			offsets, names = append(offsets, offset), append(names, string(bytes.Join(match[1:], nil)))
 		}
 	}
 	return offsets, names
-}
-
-var endOfWord = regexp.MustCompile(`[\w$#]`)
-
-// wordOffsets finds where a word starts. It is many times quicker than a pattern on a whole bundle.
-func wordOffsets(code []byte, word string) []int {
-	var offsets []int
-	for offset := 0; ; offset += len(word) {
-		found := bytes.Index(code[offset:], []byte(word))
-		if found < 0 {
-			return offsets
-		}
-		offset += found
-		if offset == 0 || !endOfWord.Match(code[offset-1:offset]) {
-			offsets = append(offsets, offset)
-		}
-	}
 }
 
 // etherfold takes two things for an import, wherever in the text they are: an import or export statement at the

@@ -2,7 +2,6 @@ package bundle
 
 import (
 	_ "embed"
-	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -16,19 +15,16 @@ import (
 //go:embed worker.js
 var worker string
 
-// defineWorker gives a bundle the globals of a web worker. Those that follow a standard do their work in Go.
+// defineWorker gives a bundle the globals of a web worker. Those that need a library do their work in Go.
 func defineWorker(vm *quickjs.VM) error {
-	for name, function := range map[string]any{
-		"efgitDecodeText":   decodeText,
-		"efgitEncodeBase64": encodeBase64,
-		"efgitDecodeBase64": decodeBase64,
-		"efgitParseURL":     parseURL,
-	} {
-		if err := vm.RegisterFunc(name, function, false); err != nil {
-			return err
-		}
+	err := errors.Join(
+		vm.RegisterFunc("efgitDecodeText", decodeText, false),
+		vm.RegisterFunc("efgitParseURL", parseURL, false),
+	)
+	if err != nil {
+		return err
 	}
-	_, err := vm.Eval(worker, quickjs.EvalModule)
+	_, err = vm.Eval(worker, quickjs.EvalModule)
 	return err
 }
 
@@ -40,18 +36,6 @@ func decodeText(digits, label string) (string, error) {
 	data, _ := hex.DecodeString(digits)
 	text, err := encoding.NewDecoder().Bytes(data)
 	return strings.TrimPrefix(string(text), "\ufeff"), err
-}
-
-func encodeBase64(digits string) string {
-	data, _ := hex.DecodeString(digits)
-	return base64.StdEncoding.EncodeToString(data)
-}
-
-// decodeBase64 passes over white space and needs no padding, as atob does.
-func decodeBase64(text string) (string, error) {
-	text = strings.Join(strings.Fields(text), "")
-	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
-	return hex.EncodeToString(data), err
 }
 
 // parseURL returns the JSON of a URL's members.

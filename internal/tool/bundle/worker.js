@@ -5,8 +5,6 @@
  * What worker.go registers. Bytes travel as hex, and a function that can fail returns its error second.
  * @typedef {object} Go
  * @property {(hex: string, label: string) => [string, string | null]} efgitDecodeText
- * @property {(hex: string) => string} efgitEncodeBase64
- * @property {(text: string) => [string, string | null]} efgitDecodeBase64
  * @property {(url: string, base: string) => [string, string | null]} efgitParseURL
  */
 const go = /** @type {Go} */ (/** @type {unknown} */ (globalThis));
@@ -17,10 +15,9 @@ function orThrow([value, error]) {
   return value;
 }
 
-/** @param {ArrayLike<number>} bytes */
-const toHex = (bytes) => Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('');
-/** @param {string} hex */
-const fromHex = (hex) => Array.from(hex.match(/../g) ?? [], (pair) => parseInt(pair, 16));
+// The engine has toHex, toBase64 and fromBase64, which the types of ES2023 lack.
+const Bytes = /** @type {any} */ (Uint8Array);
+
 /** @param {ArrayBuffer | ArrayBufferView} data */
 const bytesOf = (data) =>
   ArrayBuffer.isView(data) ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : new Uint8Array(data);
@@ -39,7 +36,7 @@ class TextDecoder {
   }
   /** @param {ArrayBuffer | ArrayBufferView} data */
   decode(data = new ArrayBuffer(0)) {
-    return orThrow(go.efgitDecodeText(toHex(bytesOf(data)), this.encoding));
+    return orThrow(go.efgitDecodeText(Bytes.from(bytesOf(data)).toHex(), this.encoding));
   }
 }
 
@@ -47,13 +44,12 @@ class TextDecoder {
 function btoa(text) {
   const bytes = Array.from(String(text), (character) => character.charCodeAt(0));
   if (bytes.some((byte) => byte > 0xff)) throw new DOMException('btoa takes only Latin-1', 'InvalidCharacterError');
-  return go.efgitEncodeBase64(toHex(bytes));
+  return Bytes.from(bytes).toBase64();
 }
 
 /** @param {string} text */
 function atob(text) {
-  const bytes = fromHex(orThrow(go.efgitDecodeBase64(String(text))));
-  return bytes.map((byte) => String.fromCharCode(byte)).join('');
+  return Array.from(Bytes.fromBase64(String(text)), (byte) => String.fromCharCode(byte)).join('');
 }
 
 /** A URL can be read, and not changed. */
