@@ -22,35 +22,25 @@ const (
 //go:embed index.html page reader
 var sources embed.FS
 
-type built struct {
-	front  []byte
-	assets []index.File
-}
-
-// build puts the scripts in a folder named by their hash. A host's cache may be
-// minutes old, and could otherwise mix the modules of two versions.
-var build = sync.OnceValues(func() (built, error) {
-	var b built
+// build returns index.html, and the scripts in a folder named by their hash. A host's cache
+// may be minutes old, and could otherwise mix the modules of two versions.
+var build = sync.OnceValues(func() (front []byte, assets []index.File) {
 	hash := sha256.New()
-	err := fs.WalkDir(sources, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
+	// No read of an embedded file fails.
+	_ = fs.WalkDir(sources, ".", func(name string, entry fs.DirEntry, _ error) error {
+		if !entry.IsDir() && name != frontFile {
+			data, _ := sources.ReadFile(name)
+			fmt.Fprintf(hash, "%s %d\n%s", name, len(data), data)
+			assets = append(assets, index.FileOf(name, data))
 		}
-		data, err := sources.ReadFile(name)
-		if name == frontFile {
-			b.front = data
-			return err
-		}
-		fmt.Fprintf(hash, "%s %d\n%s", name, len(data), data)
-		b.assets = append(b.assets, index.FileOf(name, data))
-		return err
+		return nil
 	})
 	versioned := path.Join(folder, format.Short(format.ContentHash(hash.Sum(nil))))
-	for i := range b.assets {
-		b.assets[i].Path = path.Join(versioned, b.assets[i].Path)
+	for i := range assets {
+		assets[i].Path = path.Join(versioned, assets[i].Path)
 	}
-	b.front = seal(bytes.ReplaceAll(b.front, []byte(`"./page/`), []byte(`"./`+versioned+`/page/`)))
-	return b, err
+	front, _ = sources.ReadFile(frontFile)
+	return seal(bytes.ReplaceAll(front, []byte(`"./page/`), []byte(`"./`+versioned+`/page/`))), assets
 })
 
 // seal ends a page with its own hash, by which any version of efgit knows it for ours and unedited.

@@ -96,12 +96,9 @@ func outdated(ctx context.Context, site index.Site) ([]index.File, error) {
 			Suggest("Publish under a --prefix of its own, remove that file, or leave out --page (in a project, `efgit init --no-page`).").
 			With("path", frontFile)
 	}
-	built, err := build()
-	if err != nil {
-		return nil, err
-	}
+	front, assets := build()
 	var files []index.File
-	for _, asset := range built.assets {
+	for _, asset := range assets {
 		present, err := site.Has(ctx, asset.Path)
 		if err != nil {
 			return nil, err
@@ -110,8 +107,8 @@ func outdated(ctx context.Context, site index.Site) ([]index.File, error) {
 			files = append(files, asset)
 		}
 	}
-	if !bytes.Equal(html, built.front) {
-		files = append(files, index.FileOf(frontFile, built.front))
+	if !bytes.Equal(html, front) {
+		files = append(files, index.FileOf(frontFile, front))
 	}
 	return files, nil
 }
