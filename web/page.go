@@ -44,14 +44,6 @@ func Has(ctx context.Context, site index.Site) (bool, error) {
 
 type page struct{ log Log }
 
-func (page) Current(ctx context.Context, site index.Site) (bool, error) {
-	if files, err := outdated(ctx, site); err != nil || len(files) > 0 {
-		return false, err
-	}
-	files, err := timeline.Start(ctx, site)
-	return len(files) == 0, err
-}
-
 func (p page) Files(ctx context.Context, site index.Site, merged *index.Result) ([]index.File, error) {
 	fixed, err := outdated(ctx, site)
 	if err != nil {

@@ -69,9 +69,8 @@ type SeedOffer struct {
 
 // A Page is the files beside an index that show it to people.
 type Page interface {
-	// Current reports whether the site has the page already.
-	Current(ctx context.Context, site Site) (bool, error)
 	// Files returns the files to write, new or changed, along with a merge's bodies.
+	// For an empty result there are none if the site has the page already.
 	Files(ctx context.Context, site Site, merged *Result) ([]File, error)
 }
 

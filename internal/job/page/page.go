@@ -24,13 +24,6 @@ func For(asked bool, log web.Log) index.Page {
 // A kept page is written only to a site that has it already.
 type kept struct{ page index.Page }
 
-func (k kept) Current(ctx context.Context, site index.Site) (bool, error) {
-	if has, err := web.Has(ctx, site); !has {
-		return true, err
-	}
-	return k.page.Current(ctx, site)
-}
-
 func (k kept) Files(ctx context.Context, site index.Site, merged *index.Result) ([]index.File, error) {
 	if has, err := web.Has(ctx, site); !has {
 		return nil, err
