@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -48,6 +49,9 @@ func (r *Repo) Of(c *object.Commit) Commit { return Commit{ID: c.Hash, tree: c.T
 
 // Empty returns what precedes a first commit.
 func (r *Repo) Empty() Commit { return Commit{repo: r} }
+
+// Sleep waits, unless ctx ends first.
+func Sleep(ctx context.Context, pause time.Duration) error { return gitwire.Sleep(ctx, pause) }
 
 // Text returns an id in hex, and "" for zero.
 func Text(id plumbing.Hash) string {
@@ -115,7 +119,9 @@ func (c Commit) entries(ctx context.Context, id plumbing.Hash) ([]object.TreeEnt
 	}
 	return c.repo.trees.Get(id, func() ([]object.TreeEntry, int, error) {
 		entries, err := c.repo.Tree(ctx, id)
-		slices.SortStableFunc(entries, inGitsOrder) // a host need not check that another writer sorted them
+		if !slices.IsSortedFunc(entries, inGitsOrder) { // a host need not check that another writer sorted them
+			slices.SortStableFunc(entries, inGitsOrder)
+		}
 		return entries, len(entries), err
 	})
 }

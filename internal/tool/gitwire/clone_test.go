@@ -2,10 +2,14 @@ package gitwire
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/efgit/efgit/internal/testkit/needs"
 )
 
 // newClone clones a repository that has the branches main and gh-pages.
@@ -33,10 +37,10 @@ func TestACloneDoesNotStartABranchThatItsRemoteHas(t *testing.T) {
 }
 
 func TestAShallowCloneSaysSoAndTakesAPush(t *testing.T) {
-	for name, route := range routes {
+	for _, name := range needs.Size([]string{"path", "http", "http version 0"}, slices.Sorted(maps.Keys(routes))) {
 		t.Run(name, func(t *testing.T) {
 			clone, _, h := newClone(t, "--bare", "--depth=1")
-			r := open(t, route(t, clone), Options{})
+			r := open(t, routes[name](t, clone), Options{})
 			tip := must(r.Commit(t.Context(), must(r.Ref(t.Context(), branch))))
 			_, err := r.Commit(t.Context(), tip.ParentHashes[0])
 			wantFailure(t, err, reasonIncomplete, "shallow", "--unshallow")

@@ -23,7 +23,7 @@ const (
 // A Committer makes commits under git's identity and signing settings.
 type Committer struct {
 	author, committer string // "Name <email>"
-	sign              signer // nil if commits are not signed
+	config            gitConfig
 }
 
 // LoadCommitter reads the identity and signing settings that git would use in the current directory.
@@ -32,18 +32,14 @@ func LoadCommitter(ctx context.Context) (*Committer, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Committer{author: identity(config, "author"), committer: identity(config, "committer")}
-	if isTrue(config.get("commit.gpgsign")) {
-		c.sign, err = loadSigner(ctx, config, c.committer)
-	}
-	return c, err
+	return &Committer{identity(config, "author"), identity(config, "committer"), config}, nil
 }
 
 // Author returns the author of the commits, as "Name <email>".
 func (c *Committer) Author() string { return c.author }
 
 // Signs reports whether the commits are signed.
-func (c *Committer) Signs() bool { return c.sign != nil }
+func (c *Committer) Signs() bool { return isTrue(c.config.get("commit.gpgsign")) }
 
 func identity(config gitConfig, role string) string {
 	delimiters := strings.NewReplacer("<", "", ">", "", "\n", "")
@@ -72,13 +68,14 @@ func (c *Committer) Commit(
 	}
 	head += fmt.Sprintf("author %s %d +0000\ncommitter %s %[2]d +0000\n", c.author, when.Unix(), c.committer)
 	body := "\n" + strings.TrimSuffix(message, "\n") + "\n"
-	if c.sign != nil {
+	if c.Signs() {
 		signature, err := c.sign(ctx, head+body)
 		if err == nil && !strings.HasPrefix(signature, "-----BEGIN ") {
 			err = errors.New("the signing program gave no signature")
 		}
 		if err != nil {
-			return Object{}, signingFailed(err)
+			return Object{}, fail(reasonSigning, "signing a commit: %w", err).
+				suggest("Check user.signingKey and gpg.format in git's configuration, or set commit.gpgSign to false.")
 		}
 		lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(signature, "\r", "")), "\n")
 		head += "gpgsig " + strings.Join(lines, "\n ") + "\n"
@@ -86,66 +83,57 @@ func (c *Committer) Commit(
 	return inMemory(plumbing.CommitObject, []byte(head+body)), nil
 }
 
-// A signer returns the armoured signature of a commit's text.
-type signer func(ctx context.Context, payload string) (string, error)
-
-func signingFailed(err error) error {
-	return fail(reasonSigning, "signing a commit: %w", err).
-		suggest("Check user.signingKey and gpg.format in git's configuration, or set commit.gpgSign to false.")
-}
-
-func loadSigner(ctx context.Context, config gitConfig, committer string) (signer, error) {
-	key := config.get("user.signingkey")
-	switch kind := cmp.Or(config.get("gpg.format"), "openpgp"); kind {
+// sign returns the armoured signature of a commit's text.
+func (c *Committer) sign(ctx context.Context, payload string) (string, error) {
+	var program string
+	switch kind := cmp.Or(c.config.get("gpg.format"), "openpgp"); kind {
 	case "openpgp":
-		return gpgSigner(cmp.Or(config.get("gpg.openpgp.program", "gpg.program"), "gpg"), cmp.Or(key, committer)), nil
+		program = cmp.Or(c.config.get("gpg.openpgp.program", "gpg.program"), "gpg")
 	case "x509":
-		return gpgSigner(cmp.Or(config.get("gpg.x509.program"), "gpgsm"), cmp.Or(key, committer)), nil
+		program = cmp.Or(c.config.get("gpg.x509.program"), "gpgsm")
 	case "ssh":
-		if command := strings.Fields(config.get("gpg.ssh.defaultkeycommand")); key == "" && len(command) > 0 {
-			keys, err := output(exec.CommandContext(ctx, command[0], command[1:]...), "")
-			if err != nil {
-				return nil, signingFailed(err)
-			}
-			key, _, _ = strings.Cut(keys, "\n")
-		}
-		if key == "" {
-			return nil, signingFailed(errors.New("gpg.format is ssh, and user.signingKey is not set"))
-		}
-		return sshSigner(cmp.Or(config.get("gpg.ssh.program"), "ssh-keygen"), key), nil
+		return c.signWithSSH(ctx, payload)
 	default:
-		return nil, signingFailed(fmt.Errorf("gpg.format is %q, not openpgp, x509 or ssh", kind))
+		return "", fmt.Errorf("gpg.format is %q, not openpgp, x509 or ssh", kind)
 	}
+	key := cmp.Or(c.config.get("user.signingkey"), c.committer)
+	return output(exec.CommandContext(ctx, expandHome(program), "--status-fd=2", "-bsau", key), payload)
 }
 
-func gpgSigner(program, key string) signer {
-	return func(ctx context.Context, payload string) (string, error) {
-		return output(exec.CommandContext(ctx, expandHome(program), "--status-fd=2", "-bsau", key), payload)
-	}
-}
-
-// sshSigner passes files, as git does, since the programs that stand in for ssh-keygen expect them.
+// signWithSSH passes files, as git does, since the programs that stand in for ssh-keygen expect them.
 // The key is a path, or a public key whose private half an agent holds.
-func sshSigner(program, key string) signer {
-	return func(ctx context.Context, payload string) (string, error) {
-		dir, err := os.MkdirTemp("", "efgit-sign-")
+func (c *Committer) signWithSSH(ctx context.Context, payload string) (string, error) {
+	key := c.config.get("user.signingkey")
+	if command := strings.Fields(c.config.get("gpg.ssh.defaultkeycommand")); key == "" && len(command) > 0 {
+		keys, err := output(exec.CommandContext(ctx, command[0], command[1:]...), "")
 		if err != nil {
 			return "", err
 		}
-		defer os.RemoveAll(dir)
-		keyFile, commitFile := expandHome(key), filepath.Join(dir, "commit")
-		if public, literal := strings.CutPrefix(key, "key::"); literal || strings.HasPrefix(key, "ssh-") {
-			keyFile = filepath.Join(dir, "key.pub")
-			err = os.WriteFile(keyFile, []byte(public), 0o600)
-		}
-		if err := errors.Join(err, os.WriteFile(commitFile, []byte(payload), 0o600)); err != nil {
-			return "", err
-		}
-		cmd := exec.CommandContext(ctx, expandHome(program), "-Y", "sign", "-n", "git", "-f", keyFile, commitFile)
-		if _, err := output(cmd, ""); err != nil {
-			return "", err
-		}
-		signature, err := os.ReadFile(commitFile + ".sig")
-		return string(signature), err
+		key, _, _ = strings.Cut(keys, "\n")
 	}
+	if key == "" {
+		return "", errors.New("gpg.format is ssh, and user.signingKey is not set")
+	}
+	dir, err := os.MkdirTemp("", "efgit-sign-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	keyFile, commitFile := expandHome(key), filepath.Join(dir, "commit")
+	if public, literal := strings.CutPrefix(key, "key::"); literal || strings.HasPrefix(key, "ssh-") {
+		keyFile = filepath.Join(dir, "key.pub")
+		err = os.WriteFile(keyFile, []byte(public), 0o600)
+	}
+	if err := errors.Join(err, os.WriteFile(commitFile, []byte(payload), 0o600)); err != nil {
+		return "", err
+	}
+	program := expandHome(cmp.Or(c.config.get("gpg.ssh.program"), "ssh-keygen"))
+	if _, err := output(
+		exec.CommandContext(ctx, program, "-Y", "sign", "-n", "git", "-f", keyFile, commitFile),
+		"",
+	); err != nil {
+		return "", err
+	}
+	signature, err := os.ReadFile(commitFile + ".sig")
+	return string(signature), err
 }

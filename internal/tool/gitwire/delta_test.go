@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/testrepos/githost"
 )
 
@@ -67,9 +68,14 @@ func TestADeltaCostsOnlyWhatIsNew(t *testing.T) {
 }
 
 func TestAWrongDeltaNeverGivesOtherBytes(t *testing.T) {
+	// Git either unpacks a push or keeps it as a pack. Only the HTTP server checks each object.
+	ways := []struct{ route, unpackLimit string }{{"path", "100"}, {"ssh", "1"}, {"http", "100"}}
 	for name, spoil := range wrongClaims {
-		// Git either unpacks a push or keeps it as a pack. Only the HTTP server checks each object.
-		for _, way := range []struct{ route, unpackLimit string }{{"path", "100"}, {"ssh", "1"}, {"http", "100"}} {
+		count := len(ways)
+		if name != "other bytes" { // which alone gives a pack that git can read
+			count = needs.Size(1, count)
+		}
+		for _, way := range ways[:count] {
 			t.Run(name+" by "+way.route, func(t *testing.T) {
 				dir := newBare(t)
 				git(t, dir, "config", "receive.unpackLimit", way.unpackLimit)

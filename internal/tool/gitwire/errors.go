@@ -4,13 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/efgit/efgit/internal/tool/gitwire/pack"
 )
 
 var (
 	// ErrLostRace says that a push did not land because the ref no longer had the value it expected.
 	ErrLostRace = errors.New("another writer moved the branch")
 	// ErrNotFound says that the repository has no such object, or none of the type asked for.
-	ErrNotFound = errors.New("not in the repository")
+	ErrNotFound = pack.ErrNotFound
 )
 
 // The stable reasons of failures and refusals.
@@ -55,6 +57,8 @@ const (
 	reasonHostFault = "host-fault"
 	// reasonRateLimited means that the git host's rate limit outlasted --retry-for.
 	reasonRateLimited = "rate-limited"
+	// reasonContended means that other writers won every race for as long as --retry-for.
+	reasonContended = "contended"
 	// reasonUnconfirmed means that a push got no answer, and may have landed. Running again is safe.
 	reasonUnconfirmed = "push-unconfirmed"
 	// reasonUntrusted means that the host's certificate or SSH key is not trusted.

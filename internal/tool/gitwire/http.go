@@ -115,7 +115,12 @@ func (t *httpTransport) post(ctx context.Context, x exchange, body requestBody) 
 }
 
 // call asks for a service's advertisement or, given a body, posts to it.
-func (t *httpTransport) call(ctx context.Context, service string, body *io.SectionReader, read func(*packets) error) error {
+func (t *httpTransport) call(
+	ctx context.Context,
+	service string,
+	body *io.SectionReader,
+	read func(*packets) error,
+) error {
 	const mostHops = 15
 	ctx, dog := watch(ctx, stallTime(t.settings.get("lowspeedtime")))
 	defer dog.stop()
@@ -124,7 +129,10 @@ func (t *httpTransport) call(ctx context.Context, service string, body *io.Secti
 		if err != nil {
 			return explainNetwork(ctx, t, err)
 		}
-		status, isGit := response.StatusCode, strings.HasPrefix(response.Header.Get("Content-Type"), "application/x-git-")
+		status, isGit := response.StatusCode, strings.HasPrefix(
+			response.Header.Get("Content-Type"),
+			"application/x-git-",
+		)
 		answered := status == http.StatusOK && isGit
 		switch {
 		case answered:

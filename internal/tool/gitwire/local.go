@@ -146,8 +146,8 @@ func (l *local) packedRefs() (map[string]string, error) {
 }
 
 // open tells an object that a clone was made without from one that is lost.
-func (l *local) open(ctx context.Context, id plumbing.Hash, kind plumbing.ObjectType, _ int) (pack.Content, error) {
-	content, err := l.find(id)
+func (l *local) open(ctx context.Context, id plumbing.Hash, kind plumbing.ObjectType) (pack.Content, error) {
+	content, err := l.objectFiles.open(ctx, id, kind)
 	switch {
 	case !errors.Is(err, ErrNotFound):
 		return content, err
@@ -164,7 +164,7 @@ func (l *local) open(ctx context.Context, id plumbing.Hash, kind plumbing.Object
 		return content, fail(reasonIncomplete, problem, l, err).
 			suggest("Give --repo the remote that it was cloned from.")
 	}
-	return l.find(id)
+	return l.objectFiles.open(ctx, id, kind)
 }
 
 func (l *local) isShallow() bool { return exists(filepath.Join(l.dir, "shallow")) }

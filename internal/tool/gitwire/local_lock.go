@@ -1,8 +1,11 @@
 package gitwire
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -66,13 +69,14 @@ func (l *local) lockPath(ref string) string { return filepath.Join(l.dir, ref+".
 // lock creates REF.lock, with the ref's new value in it.
 func (l *local) lock(u Update) error {
 	claim, lock := l.claimPath(u.Ref), l.lockPath(u.Ref)
-	if err := l.create(claim, text(u.New.String()+"\n")); err != nil {
+	err := l.create(claim, func(w io.Writer) error {
+		_, err := fmt.Fprintln(w, u.New)
+		return err
+	})
+	if err := cmp.Or(err, l.makeDir(filepath.Dir(lock))); err != nil {
 		return err
 	}
-	if err := l.makeDir(filepath.Dir(lock)); err != nil {
-		return err
-	}
-	err := os.Link(claim, lock)
+	err = os.Link(claim, lock)
 	if errors.Is(err, fs.ErrExist) {
 		return fail(reasonLocked, "git holds %s", lock).
 			suggest("If no git is running there, one was killed: remove that file.").

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/objfile"
 	"golang.org/x/sync/errgroup"
 )
@@ -51,15 +52,15 @@ func (l *local) swap(ctx context.Context, u Update) error {
 	if err := expect(ctx, l, u); err != nil {
 		return err
 	}
-	path := filepath.Join(l.dir, u.Ref)
 	if u.New.IsZero() {
 		return l.remove(u.Ref)
 	}
-	commit, err := l.find(u.New)
+	commit, err := l.objectFiles.open(ctx, u.New, plumbing.CommitObject)
 	if err != nil { // only "git gc --prune=now" takes away objects that were just written
 		return fmt.Errorf("commit %s: %w", u.New, fs.ErrNotExist)
 	}
 	commit.Close()
+	path := filepath.Join(l.dir, u.Ref)
 	if u.Old.IsZero() {
 		_ = os.Remove(path) // an empty folder that deleted branches left
 	}
@@ -75,7 +76,10 @@ func (l *local) remove(ref string) error {
 	if path := filepath.Join(l.dir, "packed-refs"); packed[ref] != "" {
 		err := l.create(path+".lock", func(w io.Writer) error {
 			lines, err := os.ReadFile(path)
-			return cmp.Or(err, text(strings.Replace(string(lines), packed[ref]+" "+ref+"\n", "", 1))(w))
+			if err == nil {
+				_, err = io.WriteString(w, strings.Replace(string(lines), packed[ref]+" "+ref+"\n", "", 1))
+			}
+			return err
 		})
 		if err != nil {
 			return err
@@ -144,13 +148,6 @@ func (s *objectFiles) create(path string, write func(io.Writer) error) error {
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil
-}
-
-func text(content string) func(io.Writer) error {
-	return func(w io.Writer) error {
-		_, err := io.WriteString(w, content)
-		return err
-	}
 }
 
 func (s *objectFiles) makeDir(dir string) error {

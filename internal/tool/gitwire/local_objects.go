@@ -2,6 +2,7 @@ package gitwire
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -55,12 +56,16 @@ func (s *objectFiles) Close() error {
 	return nil
 }
 
-// find looks more than once, because git gc moves objects between loose files and packs while it looks.
-func (s *objectFiles) find(id plumbing.Hash) (pack.Content, error) {
+// open looks more than once, because git gc moves objects between loose files and packs while it looks.
+func (s *objectFiles) open(_ context.Context, id plumbing.Hash, _ plumbing.ObjectType) (pack.Content, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	const looks = 4
 	for range looks {
-		if reader, offset := s.findPacked(id); reader != nil {
-			return reader.Open(offset)
+		for _, reader := range s.packs {
+			if content, err := reader.Open(id); !errors.Is(err, ErrNotFound) {
+				return content, err
+			}
 		}
 		for _, dir := range s.dirs {
 			if content, err := openLoose(loosePath(dir, id)); !errors.Is(err, fs.ErrNotExist) {
@@ -74,20 +79,7 @@ func (s *objectFiles) find(id plumbing.Hash) (pack.Content, error) {
 	return pack.Content{}, ErrNotFound
 }
 
-func (s *objectFiles) findPacked(id plumbing.Hash) (*pack.Reader, int64) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, reader := range s.packs {
-		if offset, ok := reader.Find(id); ok {
-			return reader, offset
-		}
-	}
-	return nil, 0
-}
-
 func (s *objectFiles) openNewPacks() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	for _, dir := range s.dirs {
 		entries, _ := os.ReadDir(filepath.Join(dir, "pack")) // there may be none yet
 		for _, entry := range entries {

@@ -219,12 +219,12 @@ func TestAConfigurationFileIsReadAsGitReadsIt(t *testing.T) {
 
 func TestAWriterWaitsInTheQueueUntilTheOneBeforeLeaves(t *testing.T) {
 	dir := newBare(t)
-	leave, queued := open(t, dir, Options{}).Queue(t.Context())
-	if _, jumped := open(t, dir, Options{RetryFor: time.Millisecond}).Queue(t.Context()); !queued || jumped {
+	leave, queued := open(t, dir, Options{}).queue(t.Context())
+	if _, jumped := open(t, dir, Options{RetryFor: time.Millisecond}).queue(t.Context()); !queued || jumped {
 		t.Fatalf("the first writer has its turn: %t; the second too: %t", queued, jumped)
 	}
 	time.AfterFunc(10*time.Millisecond, leave)
-	leave, queued = open(t, dir, Options{}).Queue(t.Context())
+	leave, queued = open(t, dir, Options{}).queue(t.Context())
 	if !queued {
 		t.Fatal("the next writer got no turn")
 	}

@@ -42,7 +42,7 @@ func (u Update) rewrites(objects []Object) bool {
 }
 
 // CheckWritable refuses a ref that must not be pushed whatever its value, such as a branch that is checked out.
-// It must succeed before ChooseSource, CatchUp or Queue is called.
+// It must succeed before ChooseSource, CatchUp or Race is called.
 func (r *Repo) CheckWritable(ctx context.Context, ref string) error {
 	err := cmp.Or(checkRefName(ref), r.unwritable)
 	for _, s := range r.writes {
@@ -76,17 +76,6 @@ func (r *Repo) Push(ctx context.Context, u Update, objects []Object) error {
 	return errors.Join(errs...)
 }
 
-// Queue waits until no other writer that has called it is at work on a local repository, so that
-// writers who keep losing races take turns. On a server, or if waiting fails, they race as before.
-func (r *Repo) Queue(ctx context.Context) (leave func(), queued bool) {
-	l, isLocal := r.writes[0].(*local)
-	if !isLocal {
-		return nil, false
-	}
-	leave, err := l.takeTurn(ctx, "queue")
-	return leave, err == nil
-}
-
 // pushKept moves the branch and its keeper atomically where the host can. Elsewhere the branch goes
 // first, since a keeper that is behind is sound, and one that is ahead looks like a forced push.
 //
@@ -110,7 +99,7 @@ func (r *Repo) pushKept(ctx context.Context, u Update, objects []Object) (err er
 		}
 	}
 	if !keeper.Old.IsZero() && u.rewrites(objects) {
-		if err := first.push(ctx, Update{Ref: keeper.Ref, Old: keeper.Old}, nil); err != nil {
+		if err := keeper.remove(ctx, first); err != nil {
 			return err
 		}
 		keeper.Old = plumbing.ZeroHash
@@ -121,6 +110,17 @@ func (r *Repo) pushKept(ctx context.Context, u Update, objects []Object) (err er
 	}
 	keeper.follow(ctx, first, u)
 	return nil
+}
+
+// remove deletes the keeper, which would otherwise hold on to a history that is being rewritten.
+func (k Keeper) remove(ctx context.Context, s store) error {
+	err := s.push(ctx, Update{Ref: k.Ref, Old: k.Old}, nil)
+	if reasonOf(err) != reasonPolicy {
+		return err
+	}
+	return fail(reasonPolicy, "%s holds the old history, and can be neither moved nor deleted: %w", k.Ref, err).
+		suggest("Have the host allow a push to that ref, or have its administrator run `git update-ref -d %s`. "+
+			"Then run this again.", k.Ref)
 }
 
 // follow moves the keeper after an update that has landed. If that fails, the next push tries again.

@@ -14,7 +14,6 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"github.com/efgit/efgit/internal/tool/gitwire/pack"
 	"github.com/efgit/efgit/internal/tool/refusal"
 )
 
@@ -72,7 +71,11 @@ func relayEnv(config gitConfig, dir, address string) []string {
 	env := append(environmentWithout(repositoryVariables...),
 		"GIT_DIR="+dir, "GIT_DEFAULT_HASH=sha1", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull)
 	for i, s := range config {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, s.key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, s.value))
+		env = append(
+			env,
+			fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, s.key),
+			fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, s.value),
+		)
 	}
 	return append(env, fmt.Sprint("GIT_CONFIG_COUNT=", len(config)))
 }
@@ -86,10 +89,6 @@ func (r *relay) git(ctx context.Context, args ...string) (string, error) {
 func (r *relay) String() string { return r.name }
 func (r *relay) key() string    { return r.name }
 func (r *relay) Close() error   { return errors.Join(r.objectFiles.Close(), os.RemoveAll(r.dir)) }
-
-func (r *relay) open(_ context.Context, id plumbing.Hash, _ plumbing.ObjectType, _ int) (pack.Content, error) {
-	return r.find(id)
-}
 
 func (r *relay) refs(ctx context.Context, names ...string) (map[string]plumbing.Hash, error) {
 	refs := map[string]plumbing.Hash{}

@@ -23,7 +23,7 @@ type remote struct {
 	file    *scratch.File
 	objects *pack.Pile
 
-	mu       sync.Mutex // one request at a time; it guards what follows
+	mu       sync.Mutex // one request at a time; it guards the objects too, and what follows
 	size     int64      // of the file
 	lastRefs []string
 	whole    []plumbing.Hash // trees that came with all that they hold
@@ -90,22 +90,14 @@ func listRefs(ctx context.Context, t transport, o Options, names []string) (map[
 	return listed.refs, err
 }
 
-func (r *remote) open(ctx context.Context, id plumbing.Hash, _ plumbing.ObjectType, depth int) (pack.Content, error) {
-	if offset, ok := r.objects.Find(id); ok {
-		return r.objects.Open(offset)
-	}
-	if err := r.fetch(ctx, fetch{wants: []plumbing.Hash{id}, depth: depth}); err != nil && !errors.Is(err, ErrNotFound) {
-		return pack.Content{}, err
-	}
-	if offset, ok := r.objects.Find(id); ok {
-		return r.objects.Open(offset)
-	}
+func (r *remote) open(_ context.Context, id plumbing.Hash, _ plumbing.ObjectType) (pack.Content, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if slices.Contains(r.cutOff, id) {
-		return pack.Content{}, shallowClone(r)
+	content, err := r.objects.Open(id)
+	if errors.Is(err, ErrNotFound) && slices.Contains(r.cutOff, id) {
+		err = shallowClone(r)
 	}
-	return pack.Content{}, ErrNotFound
+	return content, err
 }
 
 // A fetch is a request for objects.
@@ -152,20 +144,13 @@ func (r *remote) fetch(ctx context.Context, asked fetch) error {
 
 // fetchedCommit reads a commit if it is here already.
 func (r *remote) fetchedCommit(id plumbing.Hash) (*object.Commit, bool) {
-	offset, ok := r.objects.Find(id)
-	if !ok {
-		return nil, false
-	}
-	content, err := r.objects.Open(offset)
+	content, err := r.objects.Open(id)
 	if err != nil || content.Type != plumbing.CommitObject {
 		return nil, false
 	}
 	data, err := content.Bytes()
-	if err != nil {
-		return nil, false
-	}
-	commit, err := parseCommit(id, data)
-	return commit, err == nil
+	commit, parseErr := parseCommit(id, data)
+	return commit, err == nil && parseErr == nil
 }
 
 // fit fits a fetch to what a server can do. It uses only the filters tree:0 and blob:none:

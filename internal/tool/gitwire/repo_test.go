@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/testrepos/githost"
 )
 
@@ -38,6 +39,11 @@ func onEveryRoute(t *testing.T, test func(t *testing.T, dir, location string)) {
 	onRoutes(t, slices.Sorted(maps.Keys(routes)), test)
 }
 
+// onSomeRoutes takes these routes, and in a long run all of them.
+func onSomeRoutes(t *testing.T, names []string, test func(t *testing.T, dir, location string)) {
+	onRoutes(t, needs.Size(names, slices.Sorted(maps.Keys(routes))), test)
+}
+
 // onPushRoutes leaves out the routes that differ from these only in how they fetch.
 func onPushRoutes(t *testing.T, test func(t *testing.T, dir, location string)) {
 	onRoutes(t, []string{"path", "http", "ssh"}, test)
@@ -53,10 +59,10 @@ func onRoutes(t *testing.T, names []string, test func(t *testing.T, dir, locatio
 }
 
 // packedHistory returns a history, and a function that gives it to an empty repository.
-// It has an empty file, one that is streamed, deltas, and more commits than one fetch brings.
+// It has an empty file, deltas, more commits than one fetch brings, and in a long run a file that is streamed.
 func packedHistory(t *testing.T) (h *history, fill func(dir string)) {
 	source, h := newBare(t), &history{}
-	contents := append(similar(fewAncestors), nil, bytes.Repeat(noise(1, 1<<10), 1<<10+1))
+	contents := append(similar(fewAncestors), nil, bytes.Repeat(noise(1, 1<<10), needs.Size(100, 4<<10+1)))
 	check(h.push(t, open(t, source, Options{}), contents...))
 	git(t, source, "gc", "--quiet", "--prune=now")
 	return h, func(dir string) {
@@ -66,7 +72,7 @@ func packedHistory(t *testing.T) (h *history, fill func(dir string)) {
 }
 
 func TestWhatIsPushedReadsBack(t *testing.T) {
-	onEveryRoute(t, func(t *testing.T, dir, location string) {
+	onSomeRoutes(t, []string{"path", "http", "ssh"}, func(t *testing.T, dir, location string) {
 		r, h := open(t, location, Options{}), &history{}
 		if tip := must(r.Ref(t.Context(), branch)); !tip.IsZero() {
 			t.Fatalf("an empty repository has %s", tip)
@@ -124,7 +130,7 @@ func TestReadersShareARepo(t *testing.T) {
 
 func TestCopyToKeepsTheWholeHistory(t *testing.T) {
 	h, fill := packedHistory(t)
-	onEveryRoute(t, func(t *testing.T, dir, location string) {
+	onSomeRoutes(t, []string{"path", "http", "ssh version 0, tips only"}, func(t *testing.T, dir, location string) {
 		fill(dir)
 		target := newBare(t)
 		git(t, target, "config", "receive.unpackLimit", "1") // one file is quicker to sync than one for each object
@@ -135,7 +141,7 @@ func TestCopyToKeepsTheWholeHistory(t *testing.T) {
 }
 
 func TestCopyToGoesOnOnlyFromItsOwnHistory(t *testing.T) {
-	onPushRoutes(t, func(t *testing.T, dir, location string) {
+	onSomeRoutes(t, []string{"http"}, func(t *testing.T, dir, location string) {
 		source, h, ctx := open(t, newBare(t), Options{}), &history{}, t.Context()
 		for _, contents := range [][][]byte{similar(2), {[]byte("later")}} {
 			check(h.push(t, source, contents...))

@@ -3,6 +3,7 @@ package gitwire
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -20,8 +21,7 @@ type store interface {
 	io.Closer
 	key() string // equal for the spellings of one address
 	refs(ctx context.Context, names ...string) (map[string]plumbing.Hash, error)
-	// open fetches a commit that it lacks with its ancestors, to a depth. Depth 0 is all.
-	open(ctx context.Context, id plumbing.Hash, kind plumbing.ObjectType, depth int) (pack.Content, error)
+	open(ctx context.Context, id plumbing.Hash, kind plumbing.ObjectType) (pack.Content, error)
 	push(ctx context.Context, u Update, objects []Object) error
 }
 
@@ -55,14 +55,25 @@ func prefetch(ctx context.Context, s store, f fetch) error {
 // Git knows the empty tree without storing it.
 var emptyTree = NewTree(nil).ID
 
-func openObject(ctx context.Context, s store, id plumbing.Hash, kind plumbing.ObjectType, depth int) (pack.Content, error) {
+// openObject fetches a commit that is not here with its ancestors, to a depth. Depth 0 is all.
+func openObject(
+	ctx context.Context,
+	s store,
+	id plumbing.Hash,
+	kind plumbing.ObjectType,
+	depth int,
+) (pack.Content, error) {
 	if ctx.Err() != nil {
 		return pack.Content{}, context.Cause(ctx)
 	}
 	if id == emptyTree && kind == plumbing.TreeObject {
 		return pack.Content{Type: kind, ReadCloser: io.NopCloser(strings.NewReader(""))}, nil
 	}
-	content, err := s.open(ctx, id, kind, depth)
+	var content pack.Content
+	err := prefetch(ctx, s, fetch{wants: []plumbing.Hash{id}, depth: depth})
+	if err == nil || errors.Is(err, ErrNotFound) { // the store may know why it lacks the object
+		content, err = s.open(ctx, id, kind)
+	}
 	if err == nil && content.Type != kind {
 		content.Close()
 		err = ErrNotFound

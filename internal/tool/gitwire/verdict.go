@@ -10,7 +10,10 @@ import (
 // says reports whether a text has one of the phrases, in any case.
 func says(text string, phrases ...string) bool {
 	text = strings.ToLower(text)
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, strings.ToLower(phrase)) })
+	return slices.ContainsFunc(
+		phrases,
+		func(phrase string) bool { return strings.Contains(text, strings.ToLower(phrase)) },
+	)
 }
 
 // Git's protocol gives a refusal as free text. These are the words of git, GitHub, GitLab and Gitea.

@@ -23,7 +23,7 @@ func FuzzScan(f *testing.F) {
 		r := NewPile(bytes.NewReader(data))
 		_ = r.Scan(0, int64(len(data))) // most are corrupt
 		for id, offset := range r.offsets {
-			content, err := r.Open(offset)
+			content, err := r.Open(id)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -43,13 +43,17 @@ func ReadIndex(file io.ReaderAt) (*Index, error) {
 	if _, err := binary.Decode(table, binary.BigEndian, x.fanout[1:]); err != nil || !slices.IsSorted(x.fanout[:]) {
 		return nil, fmt.Errorf("%w: its index is of neither version 1 nor 2", errCorrupt)
 	}
+	count := int(x.fanout[256])
+	// A damaged count must not become the size of a read.
+	if _, err := file.ReadAt(head[:1], int64(count)*idSize); err != nil {
+		return nil, fmt.Errorf("%w: its index is too short for %d objects", errCorrupt, count)
+	}
 	if !isVersion2 {
 		x.offsets = column{fanoutSize, offsetSize + idSize}
 		x.ids = column{fanoutSize + offsetSize, offsetSize + idSize}
 		return x, nil
 	}
 	const checksumSize = 4 // the ids' checksums lie between the ids and the offsets
-	count := int(x.fanout[256])
 	x.ids = column{int64(len(head)), idSize}
 	x.offsets = column{x.ids.at(count) + int64(count)*checksumSize, offsetSize}
 	x.largeOffsets = x.offsets.at(count)
@@ -59,13 +63,15 @@ func ReadIndex(file io.ReaderAt) (*Index, error) {
 // Find returns the offset of an object's entry in the pack. An index that cannot be read holds nothing.
 func (x *Index) Find(id plumbing.Hash) (int64, bool) {
 	first, end := int(x.fanout[id[0]]), int(x.fanout[int(id[0])+1])
-	var other plumbing.Hash
-	i, found := sort.Find(end-first, func(i int) int {
-		if _, err := x.file.ReadAt(other[:], x.ids.at(first+i)); err != nil {
-			return 1
-		}
-		return bytes.Compare(id[:], other[:])
-	})
+	// A read costs far more than a comparison, so one read takes all the ids that start with this byte.
+	ids := make([]byte, x.ids.at(end)-x.ids.at(first))
+	if _, err := x.file.ReadAt(ids, x.ids.at(first)); err != nil {
+		return 0, false
+	}
+	i, found := sort.Find(
+		end-first,
+		func(i int) int { return bytes.Compare(id[:], ids[int64(i)*x.ids.step:][:idSize]) },
+	)
 	if !found {
 		return 0, false
 	}

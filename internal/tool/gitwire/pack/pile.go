@@ -8,30 +8,24 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
 )
 
-// A Pile is a file of packs that came with no index.
+// A Pile is a file of packs that came with no index. Open must not be called during a Scan.
 type Pile struct {
 	Reader
-	mu      sync.RWMutex
 	offsets map[plumbing.Hash]int64
 }
 
 // NewPile returns a pile that knows no object of its file yet.
 func NewPile(file io.ReaderAt) *Pile {
-	p := &Pile{offsets: map[plumbing.Hash]int64{}}
-	p.Reader = Reader{File: file, Find: p.find, Cache: &Cache{}}
-	return p
-}
-
-func (p *Pile) find(id plumbing.Hash) (int64, bool) {
-	p.mu.RLock()
-	defer p.mu.RUnlock()
-	offset, ok := p.offsets[id]
-	return offset, ok
+	offsets := map[plumbing.Hash]int64{}
+	find := func(id plumbing.Hash) (int64, bool) {
+		offset, ok := offsets[id]
+		return offset, ok
+	}
+	return &Pile{Reader{File: file, Find: find, Cache: &Cache{}}, offsets}
 }
 
 // Scan finds the objects of the pack that lies between start and end.
@@ -69,11 +63,8 @@ func (p *Pile) add(in *bufio.Reader, offset int64) error {
 		return err
 	}
 	id, err := content.id()
-	if err != nil {
-		return err
+	if err == nil {
+		p.offsets[id] = offset
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.offsets[id] = offset
-	return nil
+	return err
 }

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	gitbinary "github.com/go-git/go-git/v5/utils/binary"
@@ -26,6 +25,8 @@ const (
 )
 
 var (
+	// ErrNotFound says that there is no such object.
+	ErrNotFound = errors.New("not in the repository")
 	// errCorrupt is the cause of every fault in a pack's bytes.
 	errCorrupt = errors.New("corrupt pack")
 	errNoBase  = fmt.Errorf("%w: the base of a delta is missing", errCorrupt)
@@ -66,19 +67,26 @@ func (c Content) id() (plumbing.Hash, error) {
 	return plumbing.Hash(sum.Sum(nil)), err
 }
 
-// A Reader reads the objects of a file of packs. It is safe for concurrent use.
+// A Reader reads the objects of a file of packs. Those that share a cache must be called one at a time.
+// What they have opened may be read meanwhile.
 type Reader struct {
 	File  io.ReaderAt
 	Find  func(plumbing.Hash) (offset int64, ok bool)
 	Cache *Cache
 }
 
-// Open returns the object whose entry starts at offset.
-func (r *Reader) Open(offset int64) (Content, error) { return r.open(offset, maxInMemory) }
+// Open returns an object, or ErrNotFound.
+func (r *Reader) Open(id plumbing.Hash) (Content, error) {
+	offset, ok := r.Find(id)
+	if !ok {
+		return Content{}, ErrNotFound
+	}
+	return r.open(offset, maxInMemory)
+}
 
 // open takes room, which is the memory that the rest of a chain of deltas may hold.
 func (r *Reader) open(offset, room int64) (Content, error) {
-	if o, ok := r.Cache.get(place{r, offset}); ok {
+	if o, ok := r.Cache.objects[place{r, offset}]; ok {
 		return o.content(), nil
 	}
 	return r.read(r.at(offset), offset, room)
@@ -165,7 +173,6 @@ func (r *Reader) apply(entry Content, baseOffset, room int64) (Content, error) {
 
 // A Cache keeps the small objects that Readers read, and starts again when it is full. The zero value is ready.
 type Cache struct {
-	mu      sync.Mutex
 	objects map[place]smallObject
 	bytes   int
 }
@@ -188,17 +195,8 @@ type inMemory struct{ *bytes.Reader }
 
 func (inMemory) Close() error { return nil }
 
-func (c *Cache) get(p place) (smallObject, bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	o, ok := c.objects[p]
-	return o, ok
-}
-
 func (c *Cache) put(p place, o smallObject) {
 	const bookkeeping = 100
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	if c.objects == nil || c.bytes > cacheBytes {
 		c.objects, c.bytes = map[place]smallObject{}, 0
 	}
