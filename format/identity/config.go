@@ -1,6 +1,7 @@
 package identity
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -47,7 +48,7 @@ func (c Config) WithFinality(blocks int64) Config {
 
 // Finality returns how many blocks below the tip may still be reorganised.
 func (c Config) Finality() int64 {
-	blocks, _ := jsjson.Integer(withFinality(c.resolved).Get("finality"))
+	blocks, _ := jsjson.Integer(c.object().Get("finality"))
 	return blocks
 }
 
@@ -55,10 +56,14 @@ func (c Config) Finality() int64 {
 func (c Config) StatesFinality() bool { return c.stated }
 
 // Hash returns the config hash, which a cursor and a seed carry as context.config.
-func (c Config) Hash() string { return simpleHash(withFinality(c.resolved)) }
+func (c Config) Hash() string { return simpleHash(c.object()) }
 
 // String returns the config as JSON, as a seed prints it.
-func (c Config) String() string { return string(jsjson.Append(nil, withFinality(c.resolved))) }
+func (c Config) String() string { return string(jsjson.Append(nil, c.object())) }
+
+var defaultConfig = withFinality(nil)
+
+func (c Config) object() *jsjson.Object { return cmp.Or(c.resolved, defaultConfig) }
 
 // withFinality returns a copy of a config that starts with its finality, which is the default if it has none.
 func withFinality(config *jsjson.Object) *jsjson.Object {

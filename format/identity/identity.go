@@ -36,7 +36,7 @@ func Stream(source []SourceHash, config Config) string {
 
 // StreamPreimage returns the text that [Stream] hashes, for finding why two digests differ.
 func StreamPreimage(source []SourceHash, config Config) string {
-	return streamPreimage(source, withFinality(config.resolved))
+	return streamPreimage(source, config.object())
 }
 
 // AsWritten returns the stream digest and the config hash by which a seed is
