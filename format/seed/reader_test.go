@@ -3,8 +3,12 @@ package seed
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
 	"os"
+	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/efgit/efgit/format"
 )
@@ -36,4 +40,34 @@ func FuzzReader(f *testing.F) {
 			t.Errorf("%v is no refusal", err)
 		}
 	})
+}
+
+func TestASeedIsReadAsABrowserDecodesIt(t *testing.T) {
+	vector, err := os.ReadFile("../../testdata/vectors/seed/reorged.seed.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	document := "\ufeff" + strings.ReplaceAll(string(vector), `"removed"`, "\"x\":\"\xff\",\"removed\"")
+	head, err := ReadHead(strings.NewReader(document), format.Limits{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	replaced := 0
+	err = head.Each(strings.NewReader(document), format.Limits{}, func(event json.RawMessage, _ float64) error {
+		replaced += bytes.Count(event, []byte("\"x\":\"\ufffd\""))
+		return nil
+	})
+	if want := bytes.Count(vector, []byte(`"removed"`)); err != nil || replaced != want {
+		t.Errorf("%d of %d events have U+FFFD for the bad byte: %v", replaced, want, err)
+	}
+}
+
+func TestAFailureOfTheSourceIsNoRefusal(t *testing.T) {
+	outage := errors.New("outage")
+	for _, start := range []string{"", `{"format":1`, `{"eventStream":[{}`, `{"eventStream":[]}`} {
+		_, err := ReadHead(io.MultiReader(strings.NewReader(start), iotest.ErrReader(outage)), format.Limits{})
+		if !errors.Is(err, outage) || format.Reason(err) != "" {
+			t.Errorf("after %s: got %v", start, err)
+		}
+	}
 }

@@ -2,12 +2,15 @@ package snapshot
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/efgit/efgit/format"
 )
@@ -131,4 +134,26 @@ func FuzzReader(f *testing.F) {
 			t.Errorf("got %q, %v; with blanks %q, %v", got, err, spaced, spacedErr)
 		}
 	})
+}
+
+func TestALineMayBeLongerThanOneRead(t *testing.T) {
+	long := strings.Repeat("b", 600<<10)
+	got, err := replayed([]byte(strings.ReplaceAll(sound, `["b"`, `["`+long+`"`)), format.Limits{})
+	if err != nil || strings.Count(got, long) != 2 {
+		t.Errorf("the long id is there %d times: %v", strings.Count(got, long), err)
+	}
+}
+
+func TestAFailureOfTheSourceIsNoRefusal(t *testing.T) {
+	outage := errors.New("outage")
+	r, err := NewReader(
+		io.MultiReader(strings.NewReader(sound[:len(sound)-5]), iotest.ErrReader(outage)),
+		format.Limits{},
+	)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := r.Replay(func(format.Block, iter.Seq[Change]) error { return nil }); !errors.Is(err, outage) {
+		t.Errorf("got %v", err)
+	}
 }
