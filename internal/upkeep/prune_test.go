@@ -1,6 +1,7 @@
 package upkeep_test
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/testrepos/githost"
 )
 
 func TestAgeCountsFromWhenABodyWasSuperseded(t *testing.T) {
@@ -161,6 +163,22 @@ func TestAPrunedBodyComesBack(t *testing.T) {
 	w.OK(restoreBody(w, 200, archive.Branch))
 	w.Equal("restored from the archive", w.Has(world.PathOf(1, 200)), true)
 	w.Sound()
+}
+
+func TestABodyThatNoIndexNamedComesBackSoundOverHTTP(t *testing.T) {
+	w := world.New(t)
+	name, body, _ := world.Snapshot(1, 50)
+	w.Foreign(func(c world.Checkout) { c.Write(name, body) })
+	w.Foreign(func(c world.Checkout) { c.Write(name, []byte("garbage")) })
+	w.Publish(1, 100)
+	w.Equal("pruned", w.Prune(0, 0), []string{name})
+
+	server := (&githost.Server{Root: filepath.Dir(w.Repo)}).Start()
+	defer server.Close()
+	w.Branch = w.Open(gitlayout.Options{Repo: server.URL + "/" + filepath.Base(w.Repo)})
+	w.OK(restoreBody(w, 50, nil))
+	first := w.Git("rev-list", "--max-parents=0", "gh-pages")
+	w.Equal("the blob", w.Git("rev-parse", "gh-pages:"+name), w.Git("rev-parse", first+":"+name))
 }
 
 func TestARollbackHoldsUntilItIsReleased(t *testing.T) {
