@@ -2,10 +2,13 @@ package upkeep_test
 
 import (
 	"encoding/json"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/audit"
 	"github.com/efgit/efgit/internal/testkit/world"
@@ -49,4 +52,22 @@ func TestCompactKeepsAPublicationThatLandsMeanwhile(t *testing.T) {
 	w.Equal("the newest record", w.Lines()[0], "publish 100")
 	archived := archive.Git("show", done.Archive.Branch+":publication.json")
 	w.Equal("the archive has it", strings.Contains(archived, world.Generation(4)), true)
+}
+
+func TestCompactSaysWhatToDoAboutAKeeperThatTheHostNoLongerTakes(t *testing.T) {
+	w := world.New(t)
+	w.Publish(1, 100)
+	hook := filepath.Join(w.Repo, "hooks", "pre-receive")
+	w.OK(os.MkdirAll(filepath.Dir(hook), 0o777))
+	w.OK(os.WriteFile(hook, []byte("#!/bin/sh\n! grep -qv ' refs/heads/'\n"), 0o777))
+	archive := world.New(t)
+	_, _, err := upkeep.Compact(w.Context(), w.Branch, archive.Branch, audit.Losses)
+	if err == nil || !strings.Contains(format.Explain(err).Fix, "git update-ref -d refs/efgit/gh-pages") {
+		t.Fatalf("got %v, want the advice to delete the keeper", err)
+	}
+
+	w.DropKeeper()
+	_, _, err = upkeep.Compact(w.Context(), w.Branch, archive.Branch, audit.Losses)
+	w.OK(err)
+	w.Equal("commits once that advice is followed", w.Git("rev-list", "--count", "gh-pages"), 1)
 }
