@@ -36,10 +36,11 @@ type identityReport struct {
 
 type streamReport struct {
 	*identity.Source
-	ResolvedConfigJSON string `json:"resolvedConfigJSON"`
-	ConfigHash         string `json:"configHash"`
-	StreamPreimage     string `json:"streamPreimage"`
-	StreamDigest       string `json:"streamDigest"`
+	ResolvedConfigJSON string           `json:"resolvedConfigJSON"`
+	ConfigHash         string           `json:"configHash"`
+	StreamPreimage     string           `json:"streamPreimage"`
+	StreamDigest       string           `json:"streamDigest"`
+	Warnings           []format.Warning `json:"warnings,omitempty"`
 }
 
 func (cmd *identityCmd) Run(ctx context.Context, c *console) error {
@@ -65,6 +66,7 @@ func (cmd *identityCmd) Run(ctx context.Context, c *console) error {
 			ConfigHash:         app.Config.Hash(),
 			StreamPreimage:     identity.StreamPreimage(app.Source.Hashes, app.Config),
 			StreamDigest:       app.Stream(),
+			Warnings:           app.Source.Warnings,
 		}
 		if r.Processor != "" {
 			r.GenerationDigest = identity.Generation(r.StreamDigest, r.Processor)

@@ -31,7 +31,7 @@ type Source struct {
 	Hashes      []SourceHash `json:"sourceHashes"`      // the skeleton's, and then one for each event
 	FromBlock   int64        `json:"defaultFromBlock"`  // where indexing starts: the lowest startBlock
 	// Warnings are likely mistakes. They are part of the hashes all the same, as in etherfold.
-	Warnings []format.Warning `json:"warnings,omitempty"`
+	Warnings []format.Warning `json:"-"`
 }
 
 // A SourceHash stands for the skeleton of a source, or for one of its events.
