@@ -30,7 +30,8 @@ type AsOf struct {
 // WriteAsOf writes the rows that were live at a block, final or not, as a snapshot's
 // document with no history. It may give [ErrMoved].
 func (db *Database) WriteAsOf(ctx context.Context, w io.Writer, at AsOf) error {
-	s, err := db.stateOf(ctx, at)
+	// Nothing is published here, and whoever reads the document has limits of its own.
+	s, err := db.stateOf(ctx, at, format.Limits{Line: math.MaxInt32 - 1, Inflated: math.MaxInt64})
 	if err != nil {
 		return err
 	}
@@ -41,13 +42,7 @@ func (db *Database) WriteAsOf(ctx context.Context, w io.Writer, at AsOf) error {
 			With("tip", tip).
 			With("block", at.Block)
 	}
-	if err := s.cutAt(ctx, at.Block, snapshot.History{}); err != nil {
-		return err
-	}
-	// Nothing is published here, and whoever reads the document has limits of its own.
-	s.limits = format.Limits{Line: math.MaxInt32 - 1, Inflated: math.MaxInt64}
-	_, err = s.writeSnapshot(ctx, &document{out: w, limits: s.limits}, s.blockTime())
-	return err
+	return s.writeAt(ctx, w, at.Block)
 }
 
 // WriteAsOf is [Database.WriteAsOf] for the plan's own generation.
@@ -57,51 +52,25 @@ func (p *Plan) WriteAsOf(ctx context.Context, w io.Writer, block int64) error {
 }
 
 // stateOf opens a generation, and does not yet cut it.
-func (db *Database) stateOf(ctx context.Context, at AsOf) (*state, error) {
-	db.startCheck()
-	g, err := db.generation(ctx, at.Indexer, at.Generation)
+func (db *Database) stateOf(ctx context.Context, at AsOf, limits format.Limits) (*state, error) {
+	p, err := db.processorOf(ctx, at)
 	if err != nil {
 		return nil, db.blameDamage(ctx, err)
 	}
-	entities, err := db.entitiesFor(ctx, g, at)
-	if err != nil {
-		return nil, db.blameDamage(ctx, err)
-	}
-	s, err := db.openState(ctx, g, entities)
+	s, err := db.openState(ctx, p, Options{Limits: limits})
 	if err != nil {
 		return nil, db.blameDamage(ctx, err)
 	}
 	return s, nil
 }
 
-func (db *Database) generation(ctx context.Context, indexer, digest string) (Generation, error) {
-	if digest == "" {
-		return db.canonical(ctx, indexer)
+// writeAt writes the snapshot of another cut, with no history.
+func (s *state) writeAt(ctx context.Context, w io.Writer, cut int64) error {
+	then := *s
+	then.options = Options{Limits: s.options.Limits}
+	if err := then.cutAt(ctx, cut); err != nil {
+		return err
 	}
-	generations, err := db.Generations(ctx)
-	if err != nil {
-		return Generation{}, err
-	}
-	for _, g := range generations {
-		if g.Digest == digest && (indexer == "" || g.Indexer == indexer) {
-			return g, nil
-		}
-	}
-	return Generation{}, format.Refuse(UnknownGeneration, "the database does not hold generation %s", digest).
-		Suggest("`efgit identity --db` lists those that it holds.").With("generation", digest)
-}
-
-func (db *Database) entitiesFor(ctx context.Context, g Generation, at AsOf) ([]snapshot.Declaration, error) {
-	if at.Entities != nil {
-		return at.Entities, snapshot.Validate(at.Entities) // their names go into SQL
-	}
-	given, err := givenProcessor(ctx, at.Bundle)
-	if err != nil {
-		return nil, err
-	}
-	p, err := db.processorOf(ctx, g, given)
-	if err != nil {
-		return nil, err
-	}
-	return p.entities, nil
+	_, _, err := then.writeSnapshot(ctx, &document{out: w, limits: s.options.Limits})
+	return err
 }

@@ -2,6 +2,7 @@ package produce
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -20,37 +21,20 @@ type fileCheck struct {
 	err  error // may be read once done is closed
 }
 
-// startCheck returns the check of the file, which it starts unless that has been done.
-func (db *Database) startCheck() *fileCheck {
-	db.checking.Lock()
-	defer db.checking.Unlock()
-	if db.check == nil {
-		ctx, stop := context.WithCancel(context.Background())
-		check := &fileCheck{stop: stop, done: make(chan struct{})}
-		go func() {
-			defer close(check.done)
-			check.err = db.checkFile(ctx)
-		}()
-		db.check = check
-	}
-	return db.check
-}
-
-// forgetCheck stops the check, and drops its result.
-func (db *Database) forgetCheck() {
-	db.checking.Lock()
-	defer db.checking.Unlock()
-	if db.check != nil {
-		db.check.stop()
-		<-db.check.done
-		db.check = nil
-	}
+func (db *Database) startCheck() {
+	ctx, stop := context.WithCancel(context.Background())
+	check := &fileCheck{stop: stop, done: make(chan struct{})}
+	db.check.Store(check)
+	go func() {
+		defer close(check.done)
+		check.err = db.checkFile(ctx)
+	}()
 }
 
 // Check refuses a file that is cut short or damaged as [InconsistentDatabase]. A server is not checked.
 // Plans, witnesses and rebuilds make this check themselves, beside their reading, and share its result.
 func (db *Database) Check(ctx context.Context) error {
-	check := db.startCheck()
+	check := db.check.Load()
 	select {
 	case <-check.done:
 		return check.err
@@ -78,8 +62,8 @@ func (db *Database) checkFile(ctx context.Context) error {
 		return nil
 	}
 	lengthBefore := db.length()
-	err := db.verdict(db.conn.Aside(ctx, "PRAGMA quick_check(1)"))
-	if needsExtension(err) {
+	err := db.quickCheck(ctx, &db.conn.Aside, "1")
+	if err != nil && saysExtension.MatchString(err.Error()) {
 		err = db.checkEachTable(ctx)
 	}
 	if err != nil {
@@ -87,7 +71,7 @@ func (db *Database) checkFile(ctx context.Context) error {
 	}
 	// SQLite notices whole pages that are missing, but reads the rest of a page that is cut short as zeros.
 	// A length that changes is that of a file which a writer is extending.
-	pageSize, err := db.conn.Aside(ctx, "PRAGMA page_size")
+	pageSize, err := db.conn.Aside.All(ctx, "PRAGMA page_size")
 	if err != nil {
 		return db.failed(err)
 	}
@@ -108,40 +92,29 @@ func (db *Database) length() int64 {
 
 // checkEachTable checks what it can of a file in which an operator has a table that only their SQLite can check.
 func (db *Database) checkEachTable(ctx context.Context) error {
-	tables, err := db.conn.Aside(
-		ctx,
-		`SELECT name FROM sqlite_schema WHERE type = 'table' UNION SELECT 'sqlite_schema'`,
-	)
-	if err != nil {
-		return db.failed(err)
+	const query = `SELECT name FROM sqlite_schema WHERE type = 'table' UNION SELECT 'sqlite_schema'`
+	rows, err := db.conn.Aside.All(ctx, query)
+	var tables []string
+	for _, row := range rows {
+		tables = append(tables, quoteName(string(row[0].Bytes)))
 	}
+	return cmp.Or(db.failed(err), db.checkTables(ctx, &db.conn.Aside, tables...))
+}
+
+// checkTables passes over a table that it cannot check. One that is missing is for its reader to report.
+func (db *Database) checkTables(ctx context.Context, lane *sqlconn.Lane, tables ...string) error {
 	for _, table := range tables {
-		err := db.verdict(db.conn.Aside(ctx, "PRAGMA quick_check("+quoteName(string(table[0].Bytes))+")"))
-		if err != nil && !needsExtension(err) && !sqlconn.Missing(err) {
+		err := db.quickCheck(ctx, lane, table)
+		if err != nil && !saysExtension.MatchString(err.Error()) && !sqlconn.Missing(err) {
 			return err
 		}
 	}
 	return nil
 }
 
-// checkHeights checks the small tables that a plan is made from, since a run that is skipped reads no others
-// and does not wait for the whole check. One that is missing is for its reader to report.
-func (s *state) checkHeights(ctx context.Context) error {
-	if !s.db.isFile() {
-		return nil
-	}
-	tables := []string{"_generations", "_generation_slots", s.fixed("cursor"), s.fixed("seam"), s.fixed("blocks")}
-	for _, table := range tables {
-		err := s.db.verdict(s.db.conn.All(ctx, "PRAGMA quick_check("+table+")"))
-		if err != nil && !needsExtension(err) && !sqlconn.Missing(err) {
-			return err
-		}
-	}
-	return nil
-}
-
-// verdict reads the result of PRAGMA quick_check.
-func (db *Database) verdict(rows [][]sqlconn.Value, err error) error {
+// quickCheck takes a table, or for the whole file the number of faults to look for.
+func (db *Database) quickCheck(ctx context.Context, lane *sqlconn.Lane, argument string) error {
+	rows, err := lane.All(ctx, "PRAGMA quick_check("+argument+")")
 	if err != nil {
 		return db.failed(err)
 	}
@@ -154,10 +127,6 @@ func (db *Database) verdict(rows [][]sqlconn.Value, err error) error {
 }
 
 var saysExtension = regexp.MustCompile(`no such (collation|function|module)|unknown function`)
-
-func needsExtension(err error) bool {
-	return err != nil && saysExtension.MatchString(err.Error())
-}
 
 // saysDamaged matches SQLite's messages about a damaged file, which a server passes on as text.
 var saysDamaged = regexp.MustCompile(`disk image is malformed|malformed database schema|unsupported file format`)

@@ -13,6 +13,7 @@ import (
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/tool/scratch"
 	"github.com/efgit/efgit/verify"
 )
 
@@ -38,7 +39,8 @@ func From(ctx context.Context, location string, options FromOptions) (offer inde
 	if err != nil {
 		return offer, err
 	}
-	if _, err := givenProcessor(ctx, options.Bundle); err != nil {
+	given := processor{code: options.Bundle}
+	if err := refuseImport(given.evaluate(ctx)); err != nil {
 		return offer, err
 	}
 	ix, err := s.verified(ctx)
@@ -67,17 +69,15 @@ func From(ctx context.Context, location string, options FromOptions) (offer inde
 // A source is the publication that From reads.
 type source struct {
 	FromOptions
-	name   string // for messages
-	dir    string // "" for a URL
-	site   verify.Site
-	sizeOf func(ctx context.Context, body string) (int64, error)
+	name string // for messages
+	dir  string // "" for a URL
+	site verify.Site
 }
 
 func openSource(ctx context.Context, location string, options FromOptions) (source, error) {
 	s := source{FromOptions: options, name: verify.Printable(location)}
 	if !verify.IsURL(location) {
 		s.dir, s.site = location, verify.Dir(location, "")
-		s.sizeOf = s.sizeOnDisk
 		if _, err := os.Stat(filepath.Join(location, index.FileName)); err != nil {
 			return s, format.Refuse(format.Usage, "%s is not a published directory: %v", location, err).
 				Suggest("Give --from what `etherfold build --publish` was given.")
@@ -89,23 +89,13 @@ func openSource(ctx context.Context, location string, options FromOptions) (sour
 	if err != nil {
 		return s, err
 	}
-	files := &download{site: served, limits: options.Limits, until: ctx, files: map[string]*io.SectionReader{}}
-	s.site, s.sizeOf = files, files.size
-	_, err = files.fetch(ctx, index.FileName)
+	s.site = &download{site: served, limits: options.Limits, until: ctx, files: map[string]*scratch.File{}}
+	_, err = s.site.Open(ctx, index.FileName)
 	if errors.Is(err, fs.ErrNotExist) {
 		return s, format.Refuse(format.Usage, "%s is not a published site: %v", s.name, err).
 			Suggest("Give --from the URL of %s, or of its folder.", index.FileName)
 	}
 	return s, err
-}
-
-func (s source) sizeOnDisk(_ context.Context, body string) (int64, error) {
-	path, _ := index.Resolve(".", body)
-	info, err := os.Stat(filepath.Join(s.dir, path))
-	if err != nil {
-		return 0, err
-	}
-	return info.Size(), nil
 }
 
 func (s source) verified(ctx context.Context) (*index.Index, error) {
@@ -137,28 +127,20 @@ func (s source) snapshots(ctx context.Context, ix *index.Index) (offers []index.
 	if s.Bundle != nil {
 		wanted = identity.Processor(s.Bundle)
 	}
+	patches := newStage(s.Limits)
+	context.AfterFunc(ctx, func() { _ = patches.close() })
 	for generation, entry := range ix.Snapshots() {
 		processors = append(processors, entry.Processor)
-		witness := verify.WitnessOf(s.site, index.Entry{Key: generation, Snapshot: entry}, s.Limits)
-		makeBody := func(ctx context.Context) (index.File, error) {
-			body, err := s.file(ctx, entry.Body, index.StateBody.Name(entry.ContentHash))
-			if err != nil {
-				return body, err
-			}
-			body.Digest, err = witness.Digest(ctx)
-			return body, err
+		o := index.SnapshotOffer{Generation: generation, Entry: entry, Need: index.Incidental}
+		o.Witness, o.Make = s.bodyOf(index.Entry{Key: generation, Snapshot: entry}, index.StateBody)
+		o.Patch = patches.patchesTo(o.Make, changesIn(verify.BodyOf(s.site, entry.Body, entry.ContentHash), s.Limits))
+		switch wanted {
+		case "":
+			o.Need = index.UnlessOlder
+		case entry.Processor:
+			o.Need = index.Required
 		}
-		body := verify.BodyOf(s.site, entry.Body, entry.ContentHash)
-		patches := &patches{limits: s.Limits, snapshot: makeBody, read: changesIn(body, s.Limits)}
-		context.AfterFunc(ctx, func() { _ = patches.close() })
-		offers = append(offers, index.SnapshotOffer{
-			Generation: generation,
-			Entry:      entry,
-			Need:       needOf(entry.Processor, wanted),
-			Make:       makeBody,
-			Witness:    witness,
-			Patch:      patches.get,
-		})
+		offers = append(offers, o)
 	}
 	if wanted != "" && !slices.Contains(processors, wanted) {
 		const problem = "the bundle is processor %s, and %s has snapshots only of %s"
@@ -168,16 +150,6 @@ func (s source) snapshots(ctx context.Context, ix *index.Index) (offers []index.
 			With("directoryProcessors", processors)
 	}
 	return offers, nil
-}
-
-func needOf(processor, wanted string) index.Need {
-	switch wanted {
-	case "":
-		return index.UnlessOlder
-	case processor:
-		return index.Required
-	}
-	return index.Incidental
 }
 
 // seeds offers every seed but one that its own site has withdrawn.
@@ -196,13 +168,9 @@ func (s source) seeds(ctx context.Context, ix *index.Index) (offers []index.Seed
 		if withdrawn {
 			continue
 		}
-		witness := verify.WitnessOf(s.site, seed, s.Limits)
+		witness, makeFile := s.bodyOf(seed, index.SeedBody)
 		makeBody := func(ctx context.Context) (index.File, int64, error) {
-			body, err := s.file(ctx, entry.Body, index.SeedBody.Name(entry.ContentHash))
-			if err != nil {
-				return body, 0, err
-			}
-			body.Digest, err = witness.Digest(ctx)
+			body, err := makeFile(ctx)
 			return body, entry.Events, err
 		}
 		offers = append(offers, index.SeedOffer{Entry: entry, Make: makeBody, Witness: witness})
@@ -210,15 +178,27 @@ func (s source) seeds(ctx context.Context, ix *index.Index) (offers []index.Seed
 	return offers, nil
 }
 
+// bodyOf returns an entry's witness, and the function that offers its body.
+func (s source) bodyOf(e index.Entry, kind index.Kind) (index.Witness, func(context.Context) (index.File, error)) {
+	witness := verify.WitnessOf(s.site, e, s.Limits)
+	return witness, func(ctx context.Context) (index.File, error) {
+		body, err := s.file(ctx, e.Body(), kind.Name(e.ContentHash()))
+		if err != nil {
+			return body, err
+		}
+		body.Digest, err = witness.Digest(ctx)
+		return body, err
+	}
+}
+
 // file offers a verified body under another path.
 func (s source) file(ctx context.Context, body, as string) (index.File, error) {
-	size, err := s.sizeOf(ctx, body)
+	file := index.File{Path: as, Open: func() (io.ReadCloser, error) { return s.site.Open(ctx, body) }}
+	content, err := file.Open()
 	if err != nil {
-		return index.File{}, err
+		return file, err
 	}
-	return index.File{
-		Path: as,
-		Size: size,
-		Open: func() (io.ReadCloser, error) { return s.site.Open(ctx, body) },
-	}, nil
+	defer content.Close()
+	file.Size, err = io.Copy(io.Discard, content)
+	return file, err
 }

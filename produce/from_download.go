@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -19,49 +20,35 @@ type download struct {
 	site   verify.Site
 	limits format.Limits
 	until  context.Context // its end removes the files
-	files  map[string]*io.SectionReader
+	files  map[string]*scratch.File
 }
 
 func (d *download) Open(ctx context.Context, path string) (io.ReadCloser, error) {
-	file, err := d.fetch(ctx, path)
-	if err != nil {
-		return nil, err
+	if d.files[path] == nil {
+		if err := d.fetch(ctx, path); err != nil {
+			return nil, err
+		}
 	}
-	return io.NopCloser(io.NewSectionReader(file, 0, file.Size())), nil
+	return io.NopCloser(io.NewSectionReader(d.files[path], 0, math.MaxInt64)), nil
 }
 
-func (d *download) size(ctx context.Context, path string) (int64, error) {
-	file, err := d.fetch(ctx, path)
-	if err != nil {
-		return 0, err
-	}
-	return file.Size(), nil
-}
-
-func (d *download) fetch(ctx context.Context, path string) (*io.SectionReader, error) {
-	if file, ok := d.files[path]; ok {
-		return file, nil
-	}
+func (d *download) fetch(ctx context.Context, path string) error {
 	r, err := d.site.Open(ctx, path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer r.Close()
 	file, err := scratch.New()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	context.AfterFunc(d.until, func() { _ = file.Close() })
 	content := bufio.NewReader(format.Cap(r, d.limits.OrDefault().Inflated, path, "--max-inflated-size"))
 	if err := copyAsStored(file, content, path); err != nil {
-		return nil, err
+		return err
 	}
-	size, err := file.Seek(0, io.SeekCurrent)
-	if err != nil {
-		return nil, err
-	}
-	d.files[path] = io.NewSectionReader(file, 0, size)
-	return d.files[path], nil
+	d.files[path] = file
+	return nil
 }
 
 // copyAsStored compresses a body again if it arrived inflated, as it does from a host that sends Content-Encoding: gzip.

@@ -2,14 +2,11 @@ package produce
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"sync"
 	"time"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
-	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/seed"
 	"github.com/efgit/efgit/format/snapshot"
 )
@@ -43,10 +40,9 @@ type Plan struct {
 	options Options
 	bundle  []byte
 	state   *state
-	stream  *stream // nil without Options.Seed
-	staged  struct{ snapshot, seed stagedBody }
-	patches patches
-	events  int64
+	witness *StateWitness
+	stream  *stream
+	stage   *stage
 
 	warning  sync.Mutex
 	warnings []format.Warning
@@ -60,93 +56,86 @@ func (db *Database) Plan(ctx context.Context, options Options) (*Plan, error) {
 		return nil, format.Refuse(format.Usage, problem, options.FloorEvery)
 	}
 	if db.planned.Swap(true) {
-		if err := db.refresh(); err != nil {
+		if err := db.refresh(ctx); err != nil {
 			return nil, err
 		}
 	}
-	db.startCheck()
-	given, err := givenProcessor(ctx, options.Bundle)
-	if err != nil {
-		return nil, err
-	}
-	p := &Plan{options: options}
-	if err := db.inTransaction(ctx, func() error { return p.decide(ctx, db, given) }); err != nil {
+	p := &Plan{History: options.History, options: options, stage: newStage(options.Limits)}
+	if err := db.inTransaction(ctx, func() error { return p.decide(ctx, db) }); err != nil {
 		return nil, db.blameDamage(ctx, err)
-	}
-	p.staged.snapshot.kind, p.staged.snapshot.limits = index.StateBody, options.Limits
-	p.staged.seed.kind, p.staged.seed.limits = index.SeedBody, options.Limits
-	p.patches.limits, p.patches.snapshot, p.patches.read = options.Limits, p.makeSnapshot, p.state.readChanges
-	if options.FloorEvery == 0 {
-		return p, nil
-	}
-	p.staged.seed.family = p.Stream
-	if p.state.hasSteadyFloor() {
-		p.staged.snapshot.family = fmt.Sprintf("%s@%d", p.Generation, p.Floor)
-	} else {
-		p.warn(p.state.floorNotRetained())
 	}
 	return p, nil
 }
 
 // decide makes its checks in etherfold's order.
-func (p *Plan) decide(ctx context.Context, db *Database, given *processor) error {
-	g, err := db.canonical(ctx, p.options.Indexer)
-	if err != nil {
-		return err
-	}
-	processor, err := db.processorOf(ctx, g, given)
-	if err != nil {
-		return err
-	}
-	// This precedes the cursor, so that a live indexer's next batch does not make the fold look behind.
-	stored, err := db.coverageOf(ctx, g.Indexer, g.Stream)
-	if err != nil {
-		return err
-	}
-	p.state, err = db.openState(ctx, g, processor.entities)
-	if err != nil {
-		return err
-	}
-	if err := p.state.checkHeights(ctx); err != nil {
-		return err
-	}
-	p.state.limits, p.state.progress, p.state.floorEvery = p.options.Limits, p.options.Progress, p.options.FloorEvery
-	config, err := streamConfig(p.state.cursor.Config, p.options.StreamConfig, p.options.Finality)
+func (p *Plan) decide(ctx context.Context, db *Database) error {
+	g, err := db.processorOf(ctx, AsOf{Indexer: p.options.Indexer, Bundle: p.options.Bundle})
 	if err != nil {
 		return err
 	}
 	p.Indexer, p.Generation, p.Stream, p.Processor = g.Indexer, g.Digest, g.Stream, g.Processor
-	p.Entities, p.bundle, p.History = processor.entities, processor.code, p.options.History
-	p.Tip, p.Finality = p.state.cursor.LastToBlock, config.Finality()
-	p.Cut = p.Tip - p.Finality
-	if err := p.state.cutAt(ctx, p.Cut, p.History); err != nil {
+	p.Entities, p.bundle = g.entities, g.code
+	p.stream = &stream{db: db, indexer: g.Indexer, digest: g.Stream, options: p.options, cut: &p.Cut}
+	// This precedes the cursor, so that a live indexer's next batch does not make the fold look behind.
+	stored, err := p.stream.coverage(ctx)
+	if err != nil {
 		return err
 	}
-	p.Floor, p.TakenAt = p.state.floor.Number, p.state.takenAt
-	if p.options.Seed {
-		origin := seed.Origin{Indexer: p.Indexer, Stream: p.Stream, Config: config}
-		origin.ToBlock, origin.Tip, origin.At = p.Cut, p.Tip, p.state.blockTime()
-		p.stream, err = db.openStream(ctx, origin)
-		if err != nil {
+	s, err := db.openState(ctx, g, p.options)
+	if err != nil {
+		return err
+	}
+	if db.isFile() {
+		// A run that is skipped reads only these small tables, and does not wait for the whole check.
+		read := []string{"_generations", "_generation_slots", s.fixed("cursor"), s.fixed("seam"), s.fixed("blocks")}
+		if err := db.checkTables(ctx, &db.conn.Lane, read...); err != nil {
 			return err
 		}
-		p.stream.limits, p.stream.progress = p.options.Limits, p.options.Progress
 	}
+	config, err := streamConfig(s.cursor.Config, p.options.StreamConfig, p.options.Finality)
+	if err != nil {
+		return err
+	}
+	p.Tip, p.Finality = s.cursor.LastToBlock, config.Finality()
+	p.Cut = p.Tip - p.Finality
+	if err := s.cutAt(ctx, p.Cut); err != nil {
+		return err
+	}
+	p.Floor, p.TakenAt = s.floor.Number, s.takenAt
+	p.state, p.witness = s, &StateWitness{Cut: p.Cut, state: s}
 	if stored != nil && stored.lastToBlock > p.Tip {
 		const message = "the fold is behind the stored stream: it has reached block %d of %d. " +
 			"If `etherfold build` has ended, its fold has stalled, and the published state will not advance"
 		p.warn(warningf(FoldBehind, message, p.Tip, stored.lastToBlock))
 	}
-	return nil
-}
-
-func (p *Plan) writeSnapshot(ctx context.Context, doc *document, savedAt time.Time) error {
-	warnings, err := p.state.writeSnapshot(ctx, doc, savedAt)
-	p.warn(warnings...)
+	if p.options.FloorEvery > 0 && s.floor != s.steadyFloor {
+		p.warn(s.floorNotRetained())
+	}
+	if !p.options.Seed {
+		return nil
+	}
+	origin := seed.Origin{
+		Indexer: p.Indexer,
+		Stream:  p.Stream,
+		Config:  config,
+		ToBlock: p.Cut,
+		Tip:     p.Tip,
+		At:      s.savedAt,
+	}
+	p.stream.origin, err = p.stream.complete(ctx, origin)
 	return err
 }
 
-// Close removes the plan's temporary files.
-func (p *Plan) Close() error {
-	return errors.Join(p.staged.snapshot.close(), p.staged.seed.close(), p.patches.close())
+// LaterBlocks counts the blocks that the snapshot has after its floor, which a tab applies one by one.
+func (p *Plan) LaterBlocks(ctx context.Context) (int64, error) {
+	s := p.state
+	query := `SELECT count(*) FROM ` + s.fixed("blocks") + ` WHERE number > ? AND number <= ?`
+	rows, err := s.db.all(ctx, query, p.Floor, p.TakenAt.Number)
+	if err != nil || len(rows) == 0 {
+		return 0, err
+	}
+	return rows[0][0].Int, nil
 }
+
+// Close removes the plan's temporary files.
+func (p *Plan) Close() error { return p.stage.close() }

@@ -1,6 +1,7 @@
 package produce
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -12,62 +13,78 @@ import (
 
 const bundleAdvice = "Build it with `esbuild ENTRY --bundle --format=esm --minify`, with nothing external."
 
-// A processor is a bundle, and what came of evaluating it.
+// A processor is a generation's bundle, and what that declares.
 type processor struct {
+	Generation
 	code     []byte
 	entities []snapshot.Declaration
-	err      error
 }
 
-func evaluate(ctx context.Context, code []byte) *processor {
-	declared, err := bundle.Entities(ctx, code)
+// processorOf finds a generation, and evaluates the given bundle or else the stored one.
+func (db *Database) processorOf(ctx context.Context, of AsOf) (p processor, err error) {
+	if of.Entities != nil {
+		p.entities = of.Entities
+		p.Generation, err = db.generation(ctx, of.Indexer, of.Generation)
+		return p, cmp.Or(err, snapshot.Validate(p.entities)) // their names go into SQL
+	}
+	p.code = of.Bundle
+	invalid := p.evaluate(ctx)
+	// etherfold reports a given bundle's other faults after it has compared the hashes.
+	if err := refuseImport(invalid); err != nil {
+		return p, err
+	}
+	p.Generation, err = db.generation(ctx, of.Indexer, of.Generation)
 	if err != nil {
-		return &processor{code: code, err: err}
+		return p, err
 	}
-	entities, err := snapshot.ParseEntities(declared)
-	return &processor{code: code, entities: entities, err: err}
+	if of.Bundle == nil {
+		p.code, err = db.storedBundle(ctx, p.Generation)
+		invalid = p.evaluate(ctx)
+	}
+	return p, cmp.Or(err, ctx.Err(), p.check(invalid))
 }
 
-// givenProcessor evaluates the caller's bundle, if there is one. Only an import is refused
-// at once: etherfold reports a bundle's other faults after it has compared the hashes.
-func givenProcessor(ctx context.Context, code []byte) (*processor, error) {
-	if code == nil {
-		return nil, nil
+// evaluate sets the entities, if there is a bundle.
+func (p *processor) evaluate(ctx context.Context) error {
+	if p.code == nil {
+		return nil
 	}
-	p := evaluate(ctx, code)
-	if imported, ok := errors.AsType[*bundle.ImportError](p.err); ok {
-		return nil, format.Refuse(format.Usage, "the bundle given with -p is not self-contained: %v", imported).
+	declared, err := bundle.Entities(ctx, p.code)
+	if err != nil {
+		return err
+	}
+	p.entities, err = snapshot.ParseEntities(declared)
+	return err
+}
+
+// refuseImport takes what came of evaluating the caller's own bundle.
+func refuseImport(invalid error) error {
+	if imported, ok := errors.AsType[*bundle.ImportError](invalid); ok {
+		return format.Refuse(format.Usage, "the bundle given with -p is not self-contained: %v", imported).
 			Suggest(bundleAdvice).With("import", imported.Name)
 	}
-	return p, nil
+	return nil
 }
 
-// processorOf returns a generation's processor: the given one if that is not nil, and otherwise the stored one.
-func (db *Database) processorOf(ctx context.Context, g Generation, given *processor) (*processor, error) {
-	p := given
-	if given == nil {
-		code, err := db.storedBundle(ctx, g)
-		if err != nil {
-			return nil, err
-		}
-		p = evaluate(ctx, code)
-	} else if hash := identity.Processor(given.code); hash != g.Processor {
+// check refuses a bundle that is not the generation's, or whose evaluation failed.
+func (p *processor) check(invalid error) error {
+	if hash := identity.Processor(p.code); hash != p.Processor {
 		const problem = "the bundle is processor %s, and generation %s of the database is processor %s"
-		return nil, format.Refuse(ProcessorMismatch, problem, hash, g.Digest, g.Processor).
+		return format.Refuse(ProcessorMismatch, problem, hash, p.Digest, p.Processor).
 			Suggest("Run `etherfold build` with this bundle first, or give -p the bundle that the database was folded with.").
 			With("processor", hash).
-			With("databaseProcessor", g.Processor)
+			With("databaseProcessor", p.Processor)
 	}
-	if p.err == nil || ctx.Err() != nil {
-		return p, ctx.Err()
+	if invalid == nil {
+		return nil
 	}
 	const problem = "the bundle of processor %s gives no valid declarations: %v"
-	refusal := format.Refuse(NoDeclarations, problem, g.Processor, p.err).With("processor", g.Processor)
-	if imported, ok := errors.AsType[*bundle.ImportError](p.err); ok {
-		return nil, refusal.Suggest(bundleAdvice).With("import", imported.Name)
+	refusal := format.Refuse(NoDeclarations, problem, p.Processor, invalid).With("processor", p.Processor)
+	if imported, ok := errors.AsType[*bundle.ImportError](invalid); ok {
+		return refusal.Suggest(bundleAdvice).With("import", imported.Name)
 	}
 	const fix = "It must export createProcessor, which returns an object with entities, and load without a host's globals."
-	return nil, refusal.Suggest(fix)
+	return refusal.Suggest(fix)
 }
 
 func (db *Database) storedBundle(ctx context.Context, g Generation) ([]byte, error) {
@@ -78,7 +95,7 @@ func (db *Database) storedBundle(ctx context.Context, g Generation) ([]byte, err
 	}
 	refusal := format.Refuse(NoDeclarations, "the database stores no bundle for processor %s", g.Processor)
 	if len(rows) > 0 {
-		code := rows[0][0].Bytes
+		code := append([]byte{}, rows[0][0].Bytes...) // an empty one is evaluated too
 		hash := identity.Processor(code)
 		if hash == g.Processor {
 			return code, nil

@@ -70,11 +70,9 @@ var ErrMoved = errors.New("the database changed while it was being read")
 type Database struct {
 	at      sqlconn.Location
 	conn    *sqlconn.Conn
+	check   atomic.Pointer[fileCheck]
 	reading sync.Mutex
 	planned atomic.Bool
-
-	checking sync.Mutex
-	check    *fileCheck // nil until something needs it
 }
 
 // Open opens a path, or a URL whose scheme is file, libsql, https, http, wss or ws.
@@ -84,50 +82,48 @@ func Open(ctx context.Context, url string) (*Database, error) {
 	if err != nil {
 		return nil, format.Refuse(format.Usage, "--db cannot be used: %v", err)
 	}
-	db := &Database{at: at}
+	db := &Database{at: at, conn: sqlconn.Open(at)}
 	if db.isFile() {
-		if err := db.checkExists(); err != nil {
+		if err := db.openFile(ctx); err != nil {
+			_ = db.conn.Close() // the first failure says more
 			return nil, err
 		}
 	}
-	db.conn, err = sqlconn.Open(at)
-	if err != nil {
-		return nil, db.failed(err)
-	}
-	if db.isFile() {
-		if _, err := db.all(ctx, `SELECT 1 FROM sqlite_schema LIMIT 1`); err != nil {
-			_ = db.Close()
-			return nil, err
-		}
-	}
+	db.startCheck()
 	return db, nil
 }
 
-func (db *Database) checkExists() error {
+func (db *Database) openFile(ctx context.Context) error {
 	info, err := os.Stat(db.at.Path)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case db.at.Path == sqlconn.Memory:
+		return db.notEtherfolds(errors.New("it has no tables"))
+	case errors.Is(err, fs.ErrNotExist):
 		return format.Refuse(format.Usage, "the database %s does not exist", db.at).
 			Suggest("Give --db the file that etherfold writes.")
-	}
-	if err == nil && !info.Mode().IsRegular() {
+	case err == nil && !info.Mode().IsRegular():
 		return format.Refuse(format.Usage, "the database %s is not a regular file", db.at)
 	}
-	return nil
+	_, err = db.all(ctx, `SELECT 1 FROM sqlite_schema LIMIT 1`)
+	return err
 }
 
-func (db *Database) isFile() bool {
-	return db.at.Path != "" && db.at.Path != sqlconn.Memory
-}
+func (db *Database) isFile() bool { return db.at.Path != "" }
 
 // refresh leaves behind the copy of a busy file, if one was made, and what was found of its damage.
-func (db *Database) refresh() error {
-	db.forgetCheck()
-	return db.failed(db.conn.Refresh())
+func (db *Database) refresh(ctx context.Context) error {
+	defer db.startCheck()
+	if err := db.Close(); err != nil || !db.isFile() {
+		return db.failed(err)
+	}
+	return db.openFile(ctx)
 }
 
 // Close closes the database.
 func (db *Database) Close() error {
-	db.forgetCheck()
+	check := db.check.Load()
+	check.stop()
+	<-check.done
 	return db.conn.Close()
 }
 
@@ -136,8 +132,13 @@ func (db *Database) all(ctx context.Context, sql string, args ...any) ([][]sqlco
 	return rows, db.failed(err)
 }
 
-func (db *Database) some(ctx context.Context, page *sqlconn.Page, sql string, args ...any) error {
-	return db.failed(db.conn.Some(ctx, page, sql, args...))
+// allIfThere is all for a table that need not exist.
+func (db *Database) allIfThere(ctx context.Context, sql string, args ...any) ([][]sqlconn.Value, error) {
+	rows, err := db.all(ctx, sql, args...)
+	if sqlconn.Missing(err) {
+		return nil, nil
+	}
+	return rows, err
 }
 
 func (db *Database) failed(err error) error {
@@ -163,9 +164,8 @@ func (db *Database) notEtherfolds(why error) error {
 		Suggest("Give --db what `etherfold build --store sqlite` was given.")
 }
 
-// together runs a scan beside the check of the file, and gives its result only if the file is sound.
+// together runs a scan, and gives its result only if the file is sound.
 func (db *Database) together(ctx context.Context, scan func() error) error {
-	db.startCheck()
 	return db.blameDamage(ctx, db.inTransaction(ctx, scan))
 }
 

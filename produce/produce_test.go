@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/testkit/needs"
@@ -89,7 +88,8 @@ func change(t *testing.T, sample testrepos.Sample, write func(*testrepos.Fold)) 
 }
 
 func writeDocument(ctx context.Context, plan *Plan, w io.Writer) error {
-	return plan.writeSnapshot(ctx, &document{out: w, limits: plan.options.Limits}, time.Time{})
+	_, _, err := plan.state.writeSnapshot(ctx, &document{out: w, limits: plan.options.Limits})
+	return err
 }
 
 func documentOf(t *testing.T, plan *Plan) string {

@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/format/snapshot"
 	"github.com/efgit/efgit/internal/tool/sqlconn"
 	"github.com/efgit/efgit/verify"
 )
@@ -26,15 +25,20 @@ func (s *state) keepsHistory(ctx context.Context, published verify.Body, floor, 
 	var ours int64
 	err := s.undisturbed(ctx, func() (err error) {
 		suspect, err = s.mayBePrunedAbove(ctx, from)
-		if suspect {
-			ours, err = s.countVersions(ctx, from, takenAt)
+		if !suspect {
+			return err
 		}
-		return err
+		return s.eachLive(ctx, from, takenAt, func(v version) error {
+			if v.lower() < v.upper() {
+				ours++
+			}
+			return nil
+		})
 	})
 	if err != nil || !suspect {
 		return err
 	}
-	theirs, err := verify.CountVersions(ctx, published, from, s.limits)
+	theirs, err := verify.CountVersions(ctx, published, from, s.options.Limits)
 	switch {
 	case unsound(err) != "":
 		return nil // a body that no tab can install is better replaced
@@ -52,31 +56,14 @@ func (s *state) keepsHistory(ctx context.Context, published verify.Body, floor, 
 		With("publishedVersions", theirs)
 }
 
-// countVersions counts the versions that are live at any height from one block through another.
-func (s *state) countVersions(ctx context.Context, from, through int64) (count int64, err error) {
-	for i := range s.entities {
-		err := s.eachLive(ctx, &s.entities[i], from, through, func(v version) error {
-			if v.lower() < v.upper() {
-				count++
-			}
-			return nil
-		})
-		if err != nil {
-			return 0, err
-		}
-	}
-	return count, nil
-}
-
 // mayBePrunedAbove reports whether a prune can have taken a version that was closed above a height.
 // A lost version leaves a gap in the _rowids, but so do a revert and every earlier prune.
 func (s *state) mayBePrunedAbove(ctx context.Context, height int64) (bool, error) {
 	// A prune takes the entities in their declared order, and in each the versions that were closed first.
 	// So it has not passed the first closing that is left in an entity, neither there nor in any later one.
 	reach := int64(math.MaxInt64)
-	for i := range s.entities {
-		entity := &s.entities[i]
-		closed, err := s.db.all(ctx, `SELECT min(_upper) FROM `+s.table(entity)+` WHERE _upper NOT NULL`)
+	for _, t := range s.tables {
+		closed, err := s.db.all(ctx, `SELECT min(_upper) FROM `+t.sqlName+` WHERE _upper NOT NULL`)
 		if err != nil {
 			return false, err
 		}
@@ -84,13 +71,13 @@ func (s *state) mayBePrunedAbove(ctx context.Context, height int64) (bool, error
 			reach = min(reach, closed[0][0].Int)
 		}
 		if reach > height {
-			if gap, err := s.hasGap(ctx, entity, never, reach); err != nil || gap {
+			if gap, err := s.hasGap(ctx, t, never, reach); err != nil || gap {
 				return gap, err
 			}
 		}
 		// With no revert to explain it, a gap above the height is suspect in whatever order it was made.
 		if s.seam.reverts == "" {
-			if gap, err := s.hasGap(ctx, entity, height, math.MaxInt64); err != nil || gap {
+			if gap, err := s.hasGap(ctx, t, height, math.MaxInt64); err != nil || gap {
 				return gap, err
 			}
 		}
@@ -99,14 +86,14 @@ func (s *state) mayBePrunedAbove(ctx context.Context, height int64) (bool, error
 }
 
 // hasGap reports whether a _rowid is missing among, or next to, the versions written above one block and through another.
-func (s *state) hasGap(ctx context.Context, entity *snapshot.Declaration, above, through int64) (bool, error) {
+func (s *state) hasGap(ctx context.Context, t *table, above, through int64) (bool, error) {
 	const query = `SELECT
 		coalesce((SELECT _rowid FROM %[1]s WHERE _lower <= ?1 ORDER BY _lower DESC, _rowid DESC LIMIT 1), 0),
 		(SELECT count(*) FROM %[1]s WHERE _lower > ?1 AND _lower <= ?2),
 		coalesce((SELECT _rowid FROM %[1]s WHERE _lower > ?2 ORDER BY _lower, _rowid LIMIT 1),
 			(SELECT seq + 1 FROM sqlite_sequence WHERE name = ?3), 1)`
-	name := s.generation.Digest + "_" + entity.Name
-	rows, err := s.db.all(ctx, fmt.Sprintf(query, s.table(entity)), above, through, name)
+	name := s.generation.Digest + "_" + t.Name
+	rows, err := s.db.all(ctx, fmt.Sprintf(query, t.sqlName), above, through, name)
 	if err != nil {
 		return false, err
 	}

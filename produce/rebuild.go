@@ -1,13 +1,10 @@
 package produce
 
 import (
+	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/efgit/efgit/format"
@@ -15,8 +12,12 @@ import (
 	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
-// FileExists means that the file to write is there already, or has a -journal or -wal file beside it.
-const FileExists = "file-exists"
+// RebuildOptions say what [Database.Rebuild] keeps.
+type RebuildOptions struct {
+	StreamOnly bool   // keep the logs, and no generation
+	Indexer    string // keep this indexer alone; all of them if empty
+	Progress   Progress
+}
 
 // Rebuilt describes a fresh database.
 type Rebuilt struct {
@@ -49,125 +50,101 @@ func newRebuilt(path string) *Rebuilt {
 	}
 }
 
-// newFile returns the path that out names, if a database can be made there.
-func newFile(out string) (string, error) {
-	path := out
-	if strings.HasPrefix(out, "file:") || strings.Contains(out, "://") {
-		at, _ := sqlconn.Parse(out) // a malformed URL has no path
-		path = at.Path
-	}
-	if path == "" || path == sqlconn.Memory {
-		return "", format.Refuse(format.Usage, "--out needs the path of a file, or a file: URL")
-	}
-	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
-		return "", format.Refuse(format.Usage, "%s is not a folder that the new database can go in", filepath.Dir(path))
-	}
-	return path, checkUnused(path)
-}
-
-// checkUnused refuses a path that is taken. SQLite would apply a journal or a log of an earlier file to the new one.
-func checkUnused(path string) error {
-	for _, name := range []string{path, path + "-journal", path + "-wal"} {
-		if _, err := os.Lstat(name); err == nil {
-			return fileExists(name)
-		}
-	}
-	return nil
-}
-
-func fileExists(name string) error {
-	return format.Refuse(FileExists, "%s exists, and efgit replaces no file", name).
-		Suggest("Name another file, or move this one away.").With("path", name)
-}
-
-// createDatabase gives a database its name only once it is whole and on the disk, and returns its size.
-func createDatabase(path string, fill func(*sqlconn.Writer) error) (size int64, err error) {
-	partial := partialPrefix(path) + rand.Text()[:8]
-	file, err := os.OpenFile(partial, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+// Rebuild writes a fresh database for `etherfold build` at out, a path or a file: URL that must not exist. It keeps
+// the canonical generation, any pending successor, and their streams, so that etherfold has room for another.
+// A damaged file is refused, as by [Database.Check]. A failure leaves no file. A server may give [ErrMoved].
+func (db *Database) Rebuild(ctx context.Context, out string, o RebuildOptions) (*Rebuilt, error) {
+	path, err := newFile(out)
 	if err != nil {
-		return 0, unwritten(err)
+		return nil, err
 	}
-	defer os.Remove(partial)
-	defer file.Close()
-	w, err := sqlconn.NewWriter(partial)
-	if err != nil {
-		return 0, unwritten(err)
+	rebuilt, err := db.rebuildAt(ctx, path, o)
+	if errors.Is(err, ErrMoved) && db.isFile() {
+		// An indexer began to write. The file is now read from a copy or in a transaction, which it cannot disturb.
+		return db.rebuildAt(ctx, path, o)
 	}
-	if err := fill(w); err != nil {
-		_ = w.Close() // the file is thrown away
-		return 0, err
-	}
-	info, err := file.Stat()
-	if err := errors.Join(err, w.Close(), file.Sync(), file.Close()); err != nil {
-		return 0, unwritten(err)
-	}
-	if err := giveName(partial, path); err != nil {
-		return 0, err
-	}
-	removePartials(path)
-	return info.Size(), nil
+	return rebuilt, err
 }
 
-func partialPrefix(path string) string { return path + ".partial-" }
+func (db *Database) rebuildAt(ctx context.Context, path string, o RebuildOptions) (*Rebuilt, error) {
+	r := &rebuild{db: db, RebuildOptions: o, Rebuilt: newRebuilt(path), kept: map[owner]bool{}}
+	size, err := createDatabase(ctx, path, func(w *sqlconn.Writer) error {
+		r.w = w
+		return db.together(ctx, func() error { return r.run(ctx) })
+	})
+	if err != nil && strings.Contains(err.Error(), "constraint failed") && format.Reason(err) == "" {
+		return nil, db.damaged("its rows break one of its own constraints (%v)", errors.Unwrap(err))
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.Bytes = size
+	return r.Rebuilt, nil
+}
 
-// giveName links, which unlike renaming cannot replace a file that has appeared meanwhile.
-func giveName(partial, path string) error {
-	if err := checkUnused(path); err != nil {
+// A rebuild is one try at copying what is in use of a database.
+type rebuild struct {
+	RebuildOptions
+	*Rebuilt
+	db   *Database
+	w    *sqlconn.Writer
+	kept map[owner]bool
+}
+
+func (r *rebuild) run(ctx context.Context) error {
+	before, err := r.db.position(ctx)
+	if err != nil {
 		return err
 	}
-	err := os.Link(partial, path)
-	if errors.Is(err, fs.ErrExist) {
-		return fileExists(path)
+	if err := r.choose(ctx); err != nil {
+		return err
 	}
-	if err != nil {
-		return os.Rename(partial, path) // some file systems have no links
+	afterRows, copyErr := r.copyTables(ctx)
+	// A running indexer can make the copy fail, by dropping a table. So look for one before reporting that failure.
+	after, err := r.db.position(ctx)
+	if err == nil && after != before {
+		return fmt.Errorf("%w: stop the indexer, and rebuild again", ErrMoved)
+	}
+	if err := cmp.Or(copyErr, err); err != nil {
+		return err
+	}
+
+	r.w.Exec(ctx, `UPDATE _generation_slots
+		SET predecessorStream = NULL, predecessorProcessor = NULL, revision = lower(hex(randomblob(16)))`)
+	listStreams(ctx, r.w, r.Streams...)
+	for i, statement := range afterRows {
+		r.Progress.tell("indexing", float64(i)/float64(len(afterRows)))
+		r.w.Exec(ctx, statement)
+	}
+	r.Progress.tell("indexing", 1)
+	r.w.Exec(ctx, "COMMIT")
+	if r.db.conn.IsWAL() {
+		r.w.Exec(ctx, "PRAGMA journal_mode = WAL")
 	}
 	return nil
 }
 
-// removePartials removes what killed runs left. Any run that is still writing one could only be refused now.
-func removePartials(path string) {
-	dir, prefix := filepath.Split(partialPrefix(path))
-	entries, _ := os.ReadDir(dir + ".") // the new database is in place, whatever happens here
-	for _, entry := range entries {
-		if suffix, ok := strings.CutPrefix(entry.Name(), prefix); ok && len(suffix) == 8 {
-			_ = os.Remove(dir + entry.Name())
+// position returns the slots, the coverage and the cursors, as text. Every commit of an indexer changes it.
+func (db *Database) position(ctx context.Context) (string, error) {
+	const tablesQuery = `SELECT name FROM sqlite_master WHERE type = 'table' AND (name IN ('_generation_slots', '_stream_coverage')
+		OR length(name) > 33 AND substr(name, 34) IN ('_cursor', '_seam')) ORDER BY name`
+	tables, err := db.all(ctx, tablesQuery)
+	var text []byte
+	for _, table := range tables {
+		rows, err := db.all(ctx, `SELECT * FROM `+quoteName(string(table[0].Bytes)))
+		if err != nil {
+			return "", err
 		}
+		text = fmt.Appendf(text, "%x %x", table, rows)
 	}
+	return string(text), err
 }
 
-// unwritten says which database a failure is of, since a rebuild also reads one.
-func unwritten(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("cannot write the new database: %w", err)
-}
-
-func execAll(ctx context.Context, w *sqlconn.Writer, statements ...string) error {
-	for _, statement := range statements {
-		if err := w.Exec(ctx, statement); err != nil {
-			return unwritten(err)
-		}
-	}
-	return nil
-}
-
-// makeIndexes runs the statements that follow the rows.
-func makeIndexes(ctx context.Context, w *sqlconn.Writer, statements []string, progress Progress) error {
-	const step = "indexing"
-	defer progress.tell(step, 1)
-	for i, statement := range statements {
-		progress.tell(step, float64(i)/float64(len(statements)))
-		if err := execAll(ctx, w, statement); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (p Progress) tell(step string, done float64) {
-	if p != nil {
-		p(step, done)
+// listStreams keeps etherfold from deleting a stream that no generation uses yet.
+func listStreams(ctx context.Context, w *sqlconn.Writer, streams ...RebuiltStream) {
+	w.Exec(ctx, `CREATE TABLE IF NOT EXISTS _generation_streams
+	(indexer TEXT NOT NULL, stream TEXT NOT NULL, PRIMARY KEY (indexer, stream))`)
+	for _, s := range streams {
+		w.Exec(ctx, `INSERT OR IGNORE INTO _generation_streams (indexer, stream) VALUES (?, ?)`, s.Indexer, s.Stream)
 	}
 }

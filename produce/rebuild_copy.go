@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/efgit/efgit/internal/tool/sqlconn"
@@ -14,125 +15,116 @@ import (
 // A virtual table is left out, because it would need its module.
 var definition = regexp.MustCompile(`^CREATE (TABLE|INDEX|UNIQUE INDEX|VIEW|TRIGGER) `)
 
-// copyTables begins a transaction, and copies the kept tables with the old database's own definitions, which may be newer
-// than efgit knows. It returns the statements that create the remaining indexes, the views and the triggers.
-func (db *Database) copyTables(
-	ctx context.Context, w *sqlconn.Writer, kept *choice, progress Progress,
-) ([]string, error) {
+// copyTables copies the kept tables with the old database's own definitions, which may be newer than efgit knows.
+// It returns the statements that create the remaining indexes, the views and the triggers.
+func (r *rebuild) copyTables(ctx context.Context) (afterRows []string, err error) {
 	const schemaQuery = `SELECT type, name, tbl_name, sql FROM sqlite_master
 		WHERE sql NOT NULL AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY rowid`
-	objects, err := db.all(ctx, schemaQuery)
+	objects, err := r.db.all(ctx, schemaQuery)
 	if err != nil {
 		return nil, err
 	}
-	beforeRows := []string{"BEGIN"}
-	var tables, afterRows []string
+	var tables []string
 	for _, object := range objects {
 		kind, name := string(object[0].Bytes), string(object[1].Bytes)
 		table, sql := string(object[2].Bytes), string(object[3].Bytes)
 		switch {
-		case !kept.keepsTable(table):
+		case !r.keepsTable(table):
 			continue
 		case !definition.MatchString(sql):
 			return nil, fmt.Errorf("cannot copy %q, which is not an ordinary table, index, view or trigger", name)
 		case kind == "table":
-			beforeRows = append(beforeRows, sql)
+			r.w.Exec(ctx, sql)
 			tables = append(tables, name)
 		case kind == "index" && table == "_emissions":
 			// Logs come nearly in the order of their indexes. For other rows, sorting afterwards is faster.
-			beforeRows = append(beforeRows, sql)
+			r.w.Exec(ctx, sql)
 		default:
 			afterRows = append(afterRows, sql)
 		}
 	}
-	if err := execAll(ctx, w, beforeRows...); err != nil {
-		return nil, err
-	}
 	for _, table := range tables {
-		if err := db.copyTable(ctx, w, table, kept, progress); err != nil {
+		if err := r.copyTable(ctx, table); err != nil {
 			return nil, err
 		}
 	}
-	return afterRows, db.copySequences(ctx, w, kept)
+	return afterRows, r.copySequences(ctx)
 }
 
-func quoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-
 // copyTable filters the rows itself. A WHERE clause could make one statement skip so many that a server ends it.
-func (db *Database) copyTable(
-	ctx context.Context, w *sqlconn.Writer, table string, kept *choice, progress Progress,
-) error {
-	described, err := db.all(ctx, `SELECT name FROM pragma_table_info(?) ORDER BY cid`, table)
+func (r *rebuild) copyTable(ctx context.Context, table string) error {
+	described, err := r.db.all(ctx, `SELECT name FROM pragma_table_info(?) ORDER BY cid`, table)
 	if err != nil {
 		return err
 	}
 	var columns, quoted []string
 	for _, row := range described {
 		name := string(row[0].Bytes)
-		columns = append(columns, name)
-		quoted = append(quoted, quoteName(name))
+		columns, quoted = append(columns, name), append(quoted, quoteName(name))
 	}
 	list := strings.Join(quoted, ", ")
-	meter := meter{report: progress, step: "copying " + namespaced.ReplaceAllString(table, "")}
-	defer meter.finish()
-	pages, err := db.wholeTable(ctx, quoteName(table), list, &meter)
+	rows, err := r.wholeTable(ctx, table, list)
 	if err != nil {
 		return err
 	}
-	inserter := w.Inserter(quoteName(table)+" ("+list+")", len(columns))
-	keeps := kept.rowFilter(table, columns)
-	err = scanAll(ctx, pages, func(row []sqlconn.Value) error {
-		meter.at(row[0].Int)
-		if !keeps(row[1:]) {
+	inserter := r.w.Inserter(quoteName(table)+" ("+list+")", len(columns))
+	defer inserter.Flush()
+	keyed, counts := ownerColumns[table], map[owner]int64{}
+	err = r.db.each(ctx, rows, func(row []sqlconn.Value) error {
+		values := row[1:]
+		var key owner
+		for i, column := range keyed {
+			if at := slices.Index(columns, column); at >= 0 {
+				key[i] = string(values[at].Bytes)
+			}
+		}
+		if keyed != nil && !r.kept[key] {
 			return nil
 		}
-		return unwritten(inserter.Add(row[1:]...))
+		counts[key]++
+		return inserter.Add(values...)
 	})
-	if err != nil {
-		return err
+	if table == "_emissions" {
+		for i, s := range r.Streams {
+			r.Streams[i].Events = counts[owner{s.Indexer, s.Stream}]
+		}
 	}
-	return unwritten(inserter.Flush())
+	return err
 }
 
-// wholeTable returns the pages of a table, whose first column is a key, and gives the meter that key's range.
-func (db *Database) wholeTable(ctx context.Context, table, columns string, meter *meter) (pager, error) {
-	const endsQuery = `SELECT (SELECT min(_rowid_) FROM %s), (SELECT max(_rowid_) FROM %[1]s)`
-	ends, err := db.all(ctx, fmt.Sprintf(endsQuery, table))
+// wholeTable returns the scan of a table, which has a key before the columns.
+func (r *rebuild) wholeTable(ctx context.Context, table, columns string) (scan, error) {
+	from := ` FROM ` + quoteName(table)
+	highest, err := r.db.all(ctx, `SELECT max(_rowid_)`+from)
 	if sqlconn.Missing(err) { // it is WITHOUT ROWID, which none of etherfold's is
 		var read int64
-		return func(ctx context.Context, page *sqlconn.Page, _ []sqlconn.Value) error {
-			err := db.some(ctx, page, `SELECT 0, `+columns+` FROM `+table+pageLimit+` OFFSET ?`, read)
+		return scan{next: func(ctx context.Context, page *sqlconn.Page, _ []sqlconn.Value) error {
+			err := r.db.conn.Some(ctx, page, `SELECT 0, `+columns+from+pageLimit+` OFFSET ?`, read)
 			read += int64(page.Len())
 			return err
-		}, nil
+		}}, nil
 	}
 	if err != nil {
-		return nil, err
+		return scan{}, err
 	}
-	meter.from, meter.to = ends[0][0].Int, ends[0][1].Int
-	query := `SELECT _rowid_, ` + columns + ` FROM ` + table + ` WHERE _rowid_ > ? ORDER BY _rowid_` + pageLimit
-	next := func(ctx context.Context, page *sqlconn.Page, last []sqlconn.Value) error {
-		return db.some(ctx, page, query, keyAfter(last, math.MinInt64))
+	query := `SELECT _rowid_, ` + columns + from + ` WHERE _rowid_ > ? ORDER BY _rowid_`
+	rows := r.db.scanAbove(math.MinInt64, "the table "+quoteName(table), query)
+	rows.meter = meter{
+		progress: r.Progress,
+		step:     "copying " + namespaced.ReplaceAllString(table, ""),
+		to:       highest[0][0].Int,
 	}
-	return db.ascending(next, "the table "+table, 0), nil
+	return rows, nil
 }
 
 // copySequences keeps each AUTOINCREMENT from giving out the number of a deleted row again.
-func (db *Database) copySequences(ctx context.Context, w *sqlconn.Writer, kept *choice) error {
-	rows, err := db.all(ctx, `SELECT name, seq FROM sqlite_sequence`)
-	if err != nil && !sqlconn.Missing(err) {
-		return err
-	}
+func (r *rebuild) copySequences(ctx context.Context) error {
+	rows, err := r.db.allIfThere(ctx, `SELECT name, seq FROM sqlite_sequence`)
 	for _, row := range rows {
-		if !kept.keepsTable(string(row[0].Bytes)) {
-			continue
-		}
-		if err := w.Insert(`DELETE FROM sqlite_sequence WHERE name = ?`, row[0]); err != nil {
-			return unwritten(err)
-		}
-		if err := w.Insert(`INSERT INTO sqlite_sequence VALUES (?, ?)`, row...); err != nil {
-			return unwritten(err)
+		if r.keepsTable(string(row[0].Bytes)) {
+			r.w.Exec(ctx, `DELETE FROM sqlite_sequence WHERE name = ?`, row[0])
+			r.w.Exec(ctx, `INSERT INTO sqlite_sequence VALUES (?, ?)`, row[0], row[1])
 		}
 	}
-	return nil
+	return err
 }

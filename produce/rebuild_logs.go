@@ -5,12 +5,13 @@ import (
 	"encoding/json"
 	"io"
 	"slices"
+	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/seed"
+	"github.com/efgit/efgit/internal/tool/jsjson"
 	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
@@ -21,7 +22,6 @@ var serverSchema = []string{
 	createdAt INTEGER NOT NULL, bundle BLOB, PRIMARY KEY (indexer, stream, processor))`,
 	`CREATE TABLE _generation_slots (indexer TEXT PRIMARY KEY, canonicalStream TEXT, canonicalProcessor TEXT,
 	successorStream TEXT, successorProcessor TEXT, predecessorStream TEXT, predecessorProcessor TEXT, revision TEXT NOT NULL)`,
-	createStreamList,
 	`CREATE TABLE _stream_coverage (indexer TEXT NOT NULL, stream TEXT NOT NULL, source TEXT NOT NULL, config TEXT NOT NULL,
 	startBlock INTEGER NOT NULL, latestBlock INTEGER NOT NULL, lastFromBlock INTEGER NOT NULL, lastToBlock INTEGER NOT NULL,
 	PRIMARY KEY (indexer, stream))`,
@@ -41,31 +41,16 @@ type seedStore struct {
 	progress Progress
 }
 
-func (s seedStore) summary() RebuiltStream {
-	return RebuiltStream{
-		Indexer:  s.origin.Indexer,
-		Stream:   s.origin.Stream,
-		Coverage: index.Coverage{FromBlock: s.origin.FromBlock, ToBlock: s.origin.ToBlock},
-		Events:   s.head.Events,
-		Finality: new(s.origin.Config.Finality()),
-	}
-}
-
 func (s seedStore) write(ctx context.Context, w *sqlconn.Writer, document io.Reader) error {
-	if err := execAll(ctx, w, slices.Concat([]string{"BEGIN"}, serverSchema)...); err != nil {
-		return err
+	for _, statement := range serverSchema {
+		w.Exec(ctx, statement)
 	}
-	if err := listStream(w, s.summary()); err != nil {
-		return err
-	}
+	o := s.origin
+	listStreams(ctx, w, RebuiltStream{Indexer: o.Indexer, Stream: o.Stream})
 	// The next fetch starts a finality below latestBlock. The blocks claimed are exactly those that the seed covers.
-	o, text, integer := s.origin, sqlconn.TextValue, sqlconn.IntegerValue
-	err := w.Insert(`INSERT INTO _stream_coverage VALUES (?, ?, ?, ?, ?5, ?6, ?5, ?7)`,
-		text(o.Indexer), text(o.Stream), text(string(o.Source)), text(o.Config.Hash()),
-		integer(o.FromBlock), integer(o.Tip), integer(o.ToBlock))
-	if err != nil {
-		return unwritten(err)
-	}
+	w.Exec(ctx, `INSERT INTO _stream_coverage VALUES (?, ?, ?, ?, ?5, ?6, ?5, ?7)`,
+		o.Indexer, o.Stream, string(o.Source), o.Config.Hash(), o.FromBlock, o.Tip, o.ToBlock)
+
 	batches := make(chan []seed.Event, 2)
 	group, reading := errgroup.WithContext(ctx)
 	group.Go(func() error {
@@ -76,7 +61,8 @@ func (s seedStore) write(ctx context.Context, w *sqlconn.Writer, document io.Rea
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return execAll(ctx, w, "COMMIT")
+	w.Exec(ctx, "COMMIT")
+	return nil
 }
 
 // readEvents checks the events as a tab would, and sends them in batches. It can still fail after the last batch.
@@ -123,7 +109,7 @@ func (s seedStore) readEvents(ctx context.Context, document io.Reader, batches c
 func (s seedStore) insertEvents(w *sqlconn.Writer, batches <-chan []seed.Event) error {
 	const columns = 17
 	inserter := w.Inserter("_emissions", columns)
-	meter := meter{report: s.progress, step: "storing the logs", to: s.head.Events}
+	meter := meter{progress: s.progress, step: "storing the logs", to: s.head.Events}
 	defer meter.finish()
 	text, integer := sqlconn.TextValue, sqlconn.IntegerValue
 	indexer, stream, seq := text(s.origin.Indexer), text(s.origin.Stream), int64(0)
@@ -141,9 +127,52 @@ func (s seedStore) insertEvents(w *sqlconn.Writer, batches <-chan []seed.Event) 
 				text(e.TransactionHash), integer(e.TransactionIndex), integer(*e.BlockTimestamp), text(e.Address),
 				topics[0], topics[1], topics[2], topics[3], text(e.Data))
 			if err != nil {
-				return unwritten(err)
+				return err
 			}
 		}
 	}
-	return unwritten(inserter.Flush())
+	inserter.Flush()
+	return nil
+}
+
+const maxTopics = 4
+
+// parseLog reads an event, or names a member that is missing or of the wrong type.
+// A fold needs more members than a tab does, so a seed that a tab takes may fail here.
+func parseLog(event json.RawMessage) (e seed.Event, lacking string) {
+	members, _ := jsjson.ParseValid(event).(*jsjson.Object)
+	need := func(member string, present bool) {
+		if !present && lacking == "" {
+			lacking = member
+		}
+	}
+	textOf := func(member string, v any) string {
+		text, ok := v.(string)
+		need(member, ok && utf8.ValidString(text))
+		return text
+	}
+	text := func(member string) string { return textOf(member, members.Get(member)) }
+	number := func(member string) int64 {
+		n, ok := jsjson.Integer(members.Get(member))
+		need(member, ok && n >= 0)
+		return n
+	}
+	removed := members.Get("removed")
+	e = seed.Event{
+		BlockNumber:      number("blockNumber"),
+		BlockHash:        text("blockHash"),
+		LogIndex:         number("logIndex"),
+		TransactionHash:  text("transactionHash"),
+		TransactionIndex: number("transactionIndex"),
+		Address:          text("address"),
+		Data:             text("data"),
+		BlockTimestamp:   new(number("blockTimestamp")),
+		Removed:          !slices.Contains([]any{nil, false, 0.0, ""}, removed),
+	}
+	topics, isList := members.Get("topics").([]any)
+	need("topics", isList && len(topics) <= maxTopics)
+	for _, topic := range topics {
+		e.Topics = append(e.Topics, textOf("topics", topic))
+	}
+	return e, lacking
 }

@@ -73,8 +73,18 @@ func RebuildFromSeed(ctx context.Context, out string, site verify.Site, o SeedRe
 			return err
 		}
 		s := seedStore{head: head, origin: origin, limits: o.Limits, progress: o.Progress}
-		rebuilt.Streams = append(rebuilt.Streams, s.summary())
-		rebuilt.Bytes, err = createDatabase(path, func(w *sqlconn.Writer) error { return s.write(ctx, w, document) })
+		rebuilt.Streams = []RebuiltStream{{
+			Indexer:  origin.Indexer,
+			Stream:   stream,
+			Coverage: entry.Coverage,
+			Events:   entry.Events,
+			Finality: new(origin.Config.Finality()),
+		}}
+		rebuilt.Bytes, err = createDatabase(
+			ctx,
+			path,
+			func(w *sqlconn.Writer) error { return s.write(ctx, w, document) },
+		)
 		return err
 	})
 	if !checked {

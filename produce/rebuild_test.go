@@ -230,7 +230,7 @@ func TestAnInterruptedRebuildLeavesNothingForLong(t *testing.T) {
 	}
 	expectFiles(t, path, 1)
 
-	check(t, os.Rename(path, partialPrefix(path)+"KILLED23"))
+	check(t, os.Rename(path, path+partialMark+"KILLED23"))
 	must(db.Rebuild(t.Context(), path, RebuildOptions{}))(t)
 	expectFiles(t, path, 1)
 }

@@ -1,6 +1,7 @@
 package produce
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -38,6 +39,7 @@ func (db *Database) Generations(ctx context.Context) ([]Generation, error) {
 	return r.generations, err
 }
 
+// A registry is what the database lists. An indexer may have no generation.
 type registry struct {
 	indexers    []string
 	generations []Generation
@@ -51,44 +53,31 @@ UNION ALL SELECT indexer, successorStream, successorProcessor, 'successor', NULL
 UNION ALL SELECT indexer, predecessorStream, predecessorProcessor, 'predecessor', NULL, 0 FROM _generation_slots
 ORDER BY slot, createdAt`
 
-// The columns of registryQuery.
-const (
-	indexerColumn = iota
-	streamColumn
-	processorColumn
-	slotColumn
-	createdAtColumn
-	hasBundleColumn
-)
-
 func (db *Database) registry(ctx context.Context) (r registry, err error) {
 	rows, err := db.all(ctx, registryQuery)
 	if sqlconn.Missing(err) {
 		return r, db.notEtherfolds(errors.Unwrap(err))
 	}
-	places := map[[2]string]int{} // in r.generations, by indexer and digest
 	for _, row := range rows {
+		indexer, stream, processor, slot, createdAt, hasBundle := row[0], row[1], row[2], row[3], row[4], row[5]
 		g := Generation{
-			Indexer:   string(row[indexerColumn].Bytes),
-			Stream:    string(row[streamColumn].Bytes),
-			Processor: string(row[processorColumn].Bytes),
-			HasBundle: row[hasBundleColumn].Int == 1,
+			Indexer:   string(indexer.Bytes),
+			Stream:    string(stream.Bytes),
+			Processor: string(processor.Bytes),
 		}
 		r.indexers = append(r.indexers, g.Indexer)
-		if row[streamColumn].Class == sqlconn.Null || row[processorColumn].Class == sqlconn.Null {
+		if stream.Class == sqlconn.Null || processor.Class == sqlconn.Null {
 			continue
 		}
-		if row[createdAtColumn].Class == sqlconn.Integer {
-			g.CreatedAt = time.UnixMilli(row[createdAtColumn].Int).UTC()
+		g.Digest, g.Slot, g.HasBundle = identity.Generation(g.Stream, g.Processor), Slot(slot.Bytes), hasBundle.Int == 1
+		if createdAt.Class == sqlconn.Integer {
+			g.CreatedAt = time.UnixMilli(createdAt.Int).UTC()
 		}
-		g.Digest = identity.Generation(g.Stream, g.Processor)
-		key := [2]string{g.Indexer, g.Digest}
-		if _, listed := places[key]; !listed {
-			places[key] = len(r.generations)
+		isSame := func(listed Generation) bool { return listed.Indexer == g.Indexer && listed.Digest == g.Digest }
+		if i := slices.IndexFunc(r.generations, isSame); i >= 0 {
+			r.generations[i].Slot = cmp.Or(r.generations[i].Slot, g.Slot)
+		} else {
 			r.generations = append(r.generations, g)
-		}
-		if listed := &r.generations[places[key]]; listed.Slot == "" {
-			listed.Slot = Slot(row[slotColumn].Bytes)
 		}
 	}
 	slices.Sort(r.indexers)
@@ -125,4 +114,22 @@ func (db *Database) canonical(ctx context.Context, indexer string) (Generation, 
 	return Generation{}, format.Refuse(NoCanonicalGeneration, "indexer %q has no canonical generation", indexer).
 		Suggest("Let `etherfold build` finish: it promotes a generation once that has caught up.").
 		With("indexer", indexer)
+}
+
+// generation returns the one with a digest, or with none the canonical one.
+func (db *Database) generation(ctx context.Context, indexer, digest string) (Generation, error) {
+	if digest == "" {
+		return db.canonical(ctx, indexer)
+	}
+	generations, err := db.Generations(ctx)
+	if err != nil {
+		return Generation{}, err
+	}
+	for _, g := range generations {
+		if g.Digest == digest && (indexer == "" || g.Indexer == indexer) {
+			return g, nil
+		}
+	}
+	return Generation{}, format.Refuse(UnknownGeneration, "the database does not hold generation %s", digest).
+		Suggest("`efgit identity --db` lists those that it holds.").With("generation", digest)
 }

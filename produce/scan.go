@@ -12,9 +12,50 @@ import (
 // pageLimit ends each statement of a scan. A file usually gives fewer rows.
 const pageLimit = ` LIMIT 2000`
 
-// A scan is a long query, run as a series of short statements. It reads
-// ahead on its own goroutine.
+// A scan is a long query, run as a series of short statements.
 type scan struct {
+	of string // for messages
+	// keys are the columns by which the rows strictly ascend. A damaged index, which SQLite's check does not
+	// read in order, can give them in any. The scan would then skip rows, or go round for ever.
+	keys []int
+	// next reads the rows that follow last, which is nil at first. An empty page is the end.
+	next  func(ctx context.Context, page *sqlconn.Page, last []sqlconn.Value) error
+	meter meter // of the first column
+}
+
+// scanAbove returns the scan of a query whose first column is a key, and whose first parameter is the key to go on from.
+func (db *Database) scanAbove(start int64, of, query string, args ...any) scan {
+	next := func(ctx context.Context, page *sqlconn.Page, last []sqlconn.Value) error {
+		key := start
+		if last != nil {
+			key = last[0].Int
+		}
+		return db.conn.Some(ctx, page, query+pageLimit, append([]any{key}, args...)...)
+	}
+	return scan{of: of, keys: []int{0}, next: next}
+}
+
+// each calls visit for each row of a scan.
+func (db *Database) each(ctx context.Context, s scan, visit func(row []sqlconn.Value) error) error {
+	// With a few pages in hand, the scan goes on while the other core compresses a block.
+	const ahead = 3
+	r := db.startReader(ctx, s, ahead)
+	defer r.close()
+	defer s.meter.finish()
+	for ; ; r.skip() {
+		row, err := r.peek()
+		if row == nil {
+			return err
+		}
+		s.meter.at(row[0].Int)
+		if err := visit(row); err != nil {
+			return err
+		}
+	}
+}
+
+// A reader runs a scan on its own goroutine, some pages ahead.
+type reader struct {
 	pages chan *sqlconn.Page
 	page  *sqlconn.Page
 	at    int
@@ -22,99 +63,37 @@ type scan struct {
 	err   error // may be read once pages is closed
 }
 
-// A pager reads the rows that follow last, which is nil at first. An empty page is the end.
-type pager func(ctx context.Context, page *sqlconn.Page, last []sqlconn.Value) error
-
-// startScan reads one page ahead, which keeps memory low when many scans are merged.
-func startScan(ctx context.Context, next pager) *scan { return startScanAhead(ctx, next, 1) }
-
-func startScanAhead(ctx context.Context, next pager, ahead int) *scan {
+func (db *Database) startReader(ctx context.Context, s scan, ahead int) *reader {
 	ctx, stop := context.WithCancel(ctx)
-	s := &scan{pages: make(chan *sqlconn.Page, ahead-1), page: new(sqlconn.Page), stop: stop}
+	r := &reader{pages: make(chan *sqlconn.Page, ahead-1), page: new(sqlconn.Page), stop: stop}
 	go func() {
-		defer close(s.pages)
-		var last []sqlconn.Value
+		defer close(r.pages)
 		// A consumer that takes a page is done with the one before, so it holds only one of the ring.
-		ring := make([]sqlconn.Page, ahead+1)
-		for i := 0; ; i++ {
-			page := &ring[i%len(ring)]
-			s.err = next(ctx, page, last)
-			if s.err != nil || page.Len() == 0 {
-				return
-			}
-			last = page.Row(page.Len() - 1)
-			s.pages <- page
-		}
+		r.err = db.sendPages(ctx, s, make([]sqlconn.Page, ahead+1), r.pages)
 	}()
-	return s
+	return r
 }
 
-// peek returns the next row, which lasts until the following peek, or nil at the end.
-func (s *scan) peek() ([]sqlconn.Value, error) {
-	if s.at == s.page.Len() {
-		page, ok := <-s.pages
-		if !ok {
-			return nil, s.err
+func (db *Database) sendPages(ctx context.Context, s scan, ring []sqlconn.Page, pages chan<- *sqlconn.Page) error {
+	var last []sqlconn.Value
+	for i := 0; ; i++ {
+		page := &ring[i%len(ring)]
+		if err := s.next(ctx, page, last); err != nil || page.Len() == 0 {
+			return db.failed(err)
 		}
-		s.page, s.at = page, 0
-	}
-	return s.page.Row(s.at), nil
-}
-
-func (s *scan) skip() { s.at++ }
-
-func (s *scan) close() {
-	s.stop()
-	for range s.pages { //nolint:revive // it waits for the statement in flight
-	}
-}
-
-// scanAll calls visit for each row of a scan.
-func scanAll(ctx context.Context, next pager, visit func(row []sqlconn.Value) error) error {
-	// With a few pages in hand, the scan goes on while the other core compresses a block.
-	const ahead = 3
-	s := startScanAhead(ctx, next, ahead)
-	defer s.close()
-	for ; ; s.skip() {
-		row, err := s.peek()
-		if row == nil {
-			return err
-		}
-		if err := visit(row); err != nil {
-			return err
-		}
-	}
-}
-
-// ascending refuses a pager's rows unless these columns hold integers and strictly ascend.
-// A damaged page can give them in any order, and a pager would then skip rows or go round for ever.
-func (db *Database) ascending(next pager, what string, columns ...int) pager {
-	return db.ordered(next, what, +1, columns)
-}
-
-func (db *Database) descending(next pager, what string, columns ...int) pager {
-	return db.ordered(next, what, -1, columns)
-}
-
-func (db *Database) ordered(next pager, what string, direction int, columns []int) pager {
-	return func(ctx context.Context, page *sqlconn.Page, last []sqlconn.Value) error {
-		if err := next(ctx, page, last); err != nil {
-			return err
-		}
-		for i := range page.Len() {
-			row := page.Row(i)
-			if !follows(row, last, direction, columns) {
-				return db.damaged("the rows of %s are out of order, or have a key that is not an integer", what)
+		for row := range page.Rows() {
+			if !follows(row, last, s.keys) {
+				return db.damaged("the rows of %s are out of order, or have a key that is not an integer", s.of)
 			}
 			last = row
 		}
-		return nil
+		pages <- page
 	}
 }
 
-func follows(row, last []sqlconn.Value, direction int, columns []int) bool {
+func follows(row, last []sqlconn.Value, keys []int) bool {
 	order := 0
-	for _, column := range columns {
+	for _, column := range keys {
 		if row[column].Class != sqlconn.Integer {
 			return false
 		}
@@ -122,15 +101,27 @@ func follows(row, last []sqlconn.Value, direction int, columns []int) bool {
 			order = cmp.Compare(row[column].Int, last[column].Int)
 		}
 	}
-	return last == nil || order == direction
+	return last == nil || keys == nil || order > 0
 }
 
-// keyAfter returns where a pager goes on from: the first column of last, or start.
-func keyAfter(last []sqlconn.Value, start int64) int64 {
-	if last == nil {
-		return start
+// peek returns the next row, which lasts until the following peek, or nil at the end.
+func (r *reader) peek() ([]sqlconn.Value, error) {
+	if r.at == r.page.Len() {
+		page, ok := <-r.pages
+		if !ok {
+			return nil, r.err
+		}
+		r.page, r.at = page, 0
 	}
-	return last[0].Int
+	return r.page.Row(r.at), nil
+}
+
+func (r *reader) skip() { r.at++ }
+
+func (r *reader) close() {
+	r.stop()
+	for range r.pages { //nolint:revive // it waits for the statement in flight
+	}
 }
 
 func isNumber(v sqlconn.Value) bool {
@@ -139,4 +130,40 @@ func isNumber(v sqlconn.Value) bool {
 
 func isText(v sqlconn.Value) bool {
 	return v.Class == sqlconn.Text && utf8.Valid(v.Bytes)
+}
+
+// Progress is told, now and then, how far a step of a long read has come. A step
+// that is reported at all is reported last with done 1, even if it fails.
+type Progress func(step string, done float64)
+
+func (p Progress) tell(step string, done float64) {
+	if p != nil {
+		p(step, done)
+	}
+}
+
+// A meter reports the progress of a step whose keys ascend to a known one. The zero value is silent.
+type meter struct {
+	progress Progress
+	step     string
+	from, to int64
+	calls    int
+}
+
+const meterEvery = 256
+
+func (m *meter) at(key int64) {
+	if m.calls == 0 {
+		m.from = key
+	}
+	m.calls++
+	if m.calls%meterEvery == 0 && m.from <= key && key < m.to {
+		m.progress.tell(m.step, float64(key-m.from)/float64(m.to-m.from))
+	}
+}
+
+func (m *meter) finish() {
+	if m.calls >= meterEvery {
+		m.progress.tell(m.step, 1)
+	}
 }

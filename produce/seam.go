@@ -8,7 +8,6 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/tool/jsjson"
-	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
 // A seam is the store's own records of what it has taken away.
@@ -23,10 +22,7 @@ const never = math.MinInt64
 
 func (s *state) readSeam(ctx context.Context) (seam, error) {
 	records := seam{retainedFrom: never, origin: never}
-	rows, err := s.db.all(ctx, `SELECT key, value FROM `+s.fixed("seam"))
-	if sqlconn.Missing(err) {
-		return records, nil
-	}
+	rows, err := s.db.allIfThere(ctx, `SELECT key, value FROM `+s.fixed("seam"))
 	for _, row := range rows {
 		key, value := string(row[0].Bytes), row[1].Bytes
 		switch key {
@@ -79,7 +75,7 @@ func (s *state) unmoved(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	now, err := s.locate(ctx, records)
+	now, err := s.locate(ctx, records.retainedFrom)
 	switch {
 	case failure(err):
 		return err
@@ -88,7 +84,7 @@ func (s *state) unmoved(ctx context.Context) error {
 		return fmt.Errorf("%w: the indexer reverted blocks", ErrMoved)
 	case format.Reason(err) == HistoryNotRetained:
 		return fmt.Errorf("%w: the indexer pruned versions that the snapshot needs", ErrMoved)
-	case now != s.span || records.origin != s.seam.origin:
+	case now != s.extent || records.origin != s.seam.origin:
 		return fmt.Errorf("%w: the blocks at or below the cut are not the same", ErrMoved)
 	}
 	return nil

@@ -4,60 +4,61 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"time"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/digest"
 	"github.com/efgit/efgit/format/snapshot"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
 // A snapshotter writes a state's snapshot, and reads each of its versions once.
 type snapshotter struct {
 	*state
-	document *document
-	out      *snapshot.Writer
-	encoder  rowEncoder
-	checks   rowChecks
-	overlaps overlaps
-	endings  []endings // by entity
-	sum      digest.Sum
-	sizes    sizes
+	document  *document
+	out       *snapshot.Writer
+	encoder   rowEncoder
+	lineLimit int64
+	strays    strays
+	overlaps  overlaps
+	endings   []endings // by table
+	key       []byte    // of the last version that needed one
+	sum       digest.Sum
+	sizes     sizes
 }
 
-func (s *state) head(savedAt time.Time) snapshot.Head {
+func (s *state) head() snapshot.Head {
 	return snapshot.Head{
 		Processor: s.generation.Processor,
-		SavedAt:   format.Time(savedAt),
+		SavedAt:   format.Time(s.savedAt),
 		TakenAt:   s.takenAt,
 		Floor:     s.floor.Number,
 		Cursor:    s.cursor.At(s.cut).String(),
 	}
 }
 
-// writeSnapshot returns warnings about what it wrote.
-func (s *state) writeSnapshot(ctx context.Context, doc *document, savedAt time.Time) ([]format.Warning, error) {
-	head := s.head(savedAt)
+// writeSnapshot returns the state digest, and warnings about what it wrote.
+func (s *state) writeSnapshot(ctx context.Context, doc *document) (digest.Sum, []format.Warning, error) {
+	head := s.head()
 	if err := s.checkHead(head); err != nil {
-		return nil, err
+		return digest.Sum{}, nil, err
 	}
 	w := &snapshotter{
-		state:    s,
-		document: doc,
-		out:      snapshot.NewWriter(doc, head, s.entities),
-		checks:   rowChecks{state: s, lineLimit: s.limits.OrDefault().Line},
-		overlaps: overlaps{state: s},
-		endings:  make([]endings, len(s.entities)),
+		state:     s,
+		document:  doc,
+		out:       snapshot.NewWriter(doc, head, s.entities),
+		lineLimit: s.options.Limits.OrDefault().Line,
+		overlaps:  overlaps{state: s},
 	}
-	defer w.overlaps.close()
-	if err := s.undisturbed(ctx, func() error { return w.write(ctx) }); err != nil {
-		return nil, err
+	defer w.overlaps.lives.Close()
+	for range s.tables {
+		w.endings = append(w.endings, endings{})
 	}
-	s.scanned.Store(new(w.sum))
-	warnings := w.checks.warnings()
+	err := s.undisturbed(ctx, func() error { return w.write(ctx) })
+	warnings := w.strays.warnings()
 	if w.sizes.outgrown() {
 		warnings = append(warnings, s.floorOutgrown(w.sizes))
 	}
-	return warnings, nil
+	return w.sum, warnings, err
 }
 
 // checkHead refuses a head that a reader would not take, such as one whose cursor is out of order.
@@ -66,7 +67,7 @@ func (s *state) checkHead(head snapshot.Head) error {
 	if err := snapshot.NewWriter(&text, head, s.entities).Flush(); err != nil {
 		return err
 	}
-	_, err := snapshot.NewReader(&text, s.limits)
+	_, err := snapshot.NewReader(&text, s.options.Limits)
 	refusal, refused := errors.AsType[*format.Refusal](err)
 	if !refused {
 		return err
@@ -79,24 +80,19 @@ func (s *state) checkHead(head snapshot.Head) error {
 }
 
 func (w *snapshotter) write(ctx context.Context) error {
-	if err := w.out.Flush(); err != nil {
-		return err
-	}
-	w.document.beginShared()
 	if err := w.overlaps.findSuspects(ctx); err != nil {
 		return err
 	}
-	if err := w.writeFloor(ctx); err != nil {
+	err := w.document.share(w.out.Flush, func() error {
+		if err := w.writeFloor(ctx); err != nil {
+			return err
+		}
+		w.sizes.floor = w.document.size
+		return w.writeHistory(ctx)
+	})
+	if err != nil {
 		return err
 	}
-	w.sizes.floor = w.document.size
-	if err := w.writeHistory(ctx); err != nil {
-		return err
-	}
-	if err := w.out.Flush(); err != nil {
-		return err
-	}
-	w.document.endShared()
 	return w.overlaps.finish(ctx)
 }
 
@@ -104,32 +100,53 @@ func (w *snapshotter) writeFloor(ctx context.Context) error {
 	if err := w.out.Block(w.floor); err != nil {
 		return err
 	}
-	for i := range w.entities {
-		upsert := func(v version) error { return w.upsert(i, v) }
-		if err := w.eachLive(ctx, &w.entities[i], w.floor.Number, w.floor.Number, upsert); err != nil {
-			return err
-		}
+	if err := w.eachLive(ctx, w.floor.Number, w.floor.Number, w.upsert); err != nil {
+		return err
 	}
 	return w.out.Flush()
 }
 
-func (w *snapshotter) upsert(entity int, v version) error {
-	declaration := &w.entities[entity]
-	line, err := w.encoder.encode(declaration, v)
-	if err != nil {
-		return unpublishable(declaration, v, err)
+// upsert writes a version, unless `verify` would reject it.
+func (w *snapshotter) upsert(v version) error {
+	line, err := w.encoder.encode(v)
+	lower, upper := v.row[lowerColumn].Class, v.row[upperColumn].Class
+	switch {
+	case err != nil:
+		return unpublishable(v, err)
+	case lower != sqlconn.Integer || upper != sqlconn.Integer && upper != sqlconn.Null:
+		return w.inconsistent("%s has a _lower or an _upper that is not an integer", v)
+	case int64(len(line)) > w.lineLimit:
+		const problem = "%s makes a line of %d bytes, and readers take at most %d"
+		return format.Refuse(format.TooLarge, problem, v, len(line), w.lineLimit).
+			Suggest("Correct the handler that wrote it, or raise --max-line-size here and for every reader.").
+			With("entity", v.Name).
+			With("id", v.id()).
+			With("limit", w.lineLimit)
 	}
-	if err := w.checks.add(entity, v, line); err != nil {
-		return err
-	}
-	if err := w.overlaps.add(entity, v); err != nil {
+	w.strays.add(v)
+	if err := w.overlaps.add(v); err != nil {
 		return err
 	}
 	if v.upper() <= w.takenAt.Number {
-		w.endings[entity].add(v.upper(), v.rowid(), v.id(declaration))
+		w.key = v.appendKey(w.key[:0])
+		w.endings[v.position].add(v.upper(), v.rowid(), w.key)
 	} else {
-		w.sum = w.sum.Plus(w.encoder.Line(declaration.Name, line))
+		w.sum = w.sum.Plus(w.encoder.Line(v.Name, line))
 		w.sizes.live += int64(len(line))
 	}
-	return w.out.UpsertLine(entity, line)
+	return w.out.UpsertLine(v.position, line)
+}
+
+// unpublishable names the row of a value that a snapshot cannot carry.
+func unpublishable(v version, err error) error {
+	bad, ok := errors.AsType[*snapshot.ValueError](err)
+	if !ok {
+		return err
+	}
+	return format.Refuse(UnpublishableValue, "in %s, %v", v, bad).
+		Suggest("Correct the handler that wrote it, or the field's type, and fold again.").
+		With("entity", v.Name).
+		With("id", v.id()).
+		With("column", bad.Column).
+		With("rowid", v.rowid())
 }

@@ -1,14 +1,13 @@
 package produce
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/format/digest"
 	"github.com/efgit/efgit/format/snapshot"
 	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
@@ -20,24 +19,21 @@ type state struct {
 	entities   []snapshot.Declaration
 	seam       seam
 	cursor     snapshot.Cursor
+	options    Options // of which the history, the period, the limits and the progress count
 
-	limits     format.Limits
-	progress   Progress      // or nil
-	floorEvery time.Duration // or 0
-
-	cut     int64
-	history snapshot.History
-	span
-
-	// scanned is the state digest at the cut, once a snapshot has been written.
-	scanned atomic.Pointer[digest.Sum]
+	// cutAt sets these.
+	cut    int64
+	tables []*table
+	// savedAt stands in for the wall clock inside a body, so that the same database gives the same bytes.
+	savedAt time.Time
+	extent
 }
 
-// A span is the first and the last block of a snapshot.
-type span struct {
+// An extent is the first and the last block of a snapshot.
+type extent struct {
 	floor, takenAt format.Block
 	ordinaryFloor  format.Block // what the history alone gives
-	steadyFloor    format.Block // what floorEvery gives, although it may have been pruned
+	steadyFloor    format.Block // what FloorEvery gives, although it may have been pruned
 }
 
 // fixed returns the name of one of the tables that every generation has. A digest needs no escaping.
@@ -46,20 +42,16 @@ func (s *state) fixed(table string) string {
 }
 
 // openState reads a generation's cursor, once: blocks that arrive later are above it.
-func (db *Database) openState(ctx context.Context, g Generation, entities []snapshot.Declaration) (*state, error) {
-	s := &state{db: db, generation: g, entities: entities}
+func (db *Database) openState(ctx context.Context, p processor, options Options) (s *state, err error) {
+	s = &state{db: db, generation: p.Generation, entities: p.entities, options: options}
 	// The seam comes first, so that a change during any later read shows as a change of the seam.
-	records, err := s.readSeam(ctx)
+	s.seam, err = s.readSeam(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s.seam = records
-	rows, err := db.all(ctx, `SELECT value FROM `+s.fixed("cursor")+` WHERE key = ?`, snapshot.CursorKey)
-	if err != nil && !sqlconn.Missing(err) {
-		return nil, err
-	}
+	rows, err := db.allIfThere(ctx, `SELECT value FROM `+s.fixed("cursor")+` WHERE key = ?`, snapshot.CursorKey)
 	if len(rows) == 0 {
-		return nil, s.foldedNothing("it has no cursor")
+		return nil, cmp.Or[error](err, s.foldedNothing("it has no cursor"))
 	}
 	s.cursor, err = snapshot.ParseCursor(string(rows[0][0].Bytes))
 	if err != nil {
@@ -73,18 +65,27 @@ func (s *state) foldedNothing(why string) *format.Refusal {
 		Suggest("Let the indexer run until a block with one of its logs is final.")
 }
 
+func (s *state) inconsistent(problem string, args ...any) *format.Refusal {
+	problem = fmt.Sprintf(problem, args...)
+	return format.Refuse(InconsistentDatabase, "in generation %s, %s", s.generation.Digest, problem).
+		Suggest("Something other than etherfold has changed the database. Restore it, or fold it again.")
+}
+
 // cutAt chooses the heights, and checks that the tables are as declared.
-func (s *state) cutAt(ctx context.Context, cut int64, history snapshot.History) (err error) {
-	s.cut, s.history = cut, history
-	s.span, err = s.locate(ctx, s.seam)
+func (s *state) cutAt(ctx context.Context, cut int64) (err error) {
+	s.cut = cut
+	s.extent, err = s.locate(ctx, s.seam.retainedFrom)
 	if err != nil {
 		return err
 	}
-	for _, entity := range s.entities {
-		_, err := s.db.all(ctx, s.selectVersions(&entity)+` LIMIT 0`)
+	s.savedAt = time.Unix(s.takenAt.Timestamp, 0)
+	s.tables = make([]*table, len(s.entities))
+	for i := range s.tables {
+		s.tables[i] = s.newTable(i)
+		_, err := s.db.all(ctx, s.tables[i].selectVersions+` LIMIT 0`)
 		if sqlconn.Missing(err) {
 			const problem = "entity %q does not have the table that its processor declares (%v)"
-			return s.inconsistent(problem, entity.Name, errors.Unwrap(err))
+			return s.inconsistent(problem, s.entities[i].Name, errors.Unwrap(err))
 		}
 		if err != nil {
 			return err
@@ -93,36 +94,42 @@ func (s *state) cutAt(ctx context.Context, cut int64, history snapshot.History) 
 	return nil
 }
 
-func (s *state) inconsistent(problem string, args ...any) *format.Refusal {
-	problem = fmt.Sprintf(problem, args...)
-	return format.Refuse(InconsistentDatabase, "in generation %s, %s", s.generation.Digest, problem).
-		Suggest("Something other than etherfold has changed the database. Restore it, or fold it again.")
-}
-
-func (s *state) locate(ctx context.Context, records seam) (span, error) {
-	takenAt, err := s.block(ctx, s.cut, latest)
-	if err != nil {
-		return span{}, err
+func (s *state) locate(ctx context.Context, retainedFrom int64) (extent, error) {
+	var failed error
+	find := func(clauses string, args ...any) format.Block {
+		block, err := s.findBlock(ctx, clauses, args...)
+		failed = cmp.Or(failed, err)
+		return block
 	}
-	first, err := s.block(ctx, s.cut, earliest)
-	if err != nil {
-		return span{}, err
+	takenAt, first := find(lastBlockThrough, s.cut), find(`WHERE number <= ? ORDER BY number`, s.cut)
+	if failed != nil {
+		return extent{}, failed
 	}
-	requested := s.history.Reach(first.Number, s.cut)
-	if requested < records.retainedFrom {
-		return span{}, s.notRetained(requested, records.retainedFrom)
+	if takenAt == (format.Block{}) {
+		tip := s.cursor.LastToBlock
+		why := fmt.Sprintf("it is folded through block %d, and records no block at or below the cut, %d", tip, s.cut)
+		return extent{}, s.foldedNothing(why).With("tip", tip).With("cut", s.cut)
 	}
-	floor, err := s.block(ctx, requested, latest)
-	located := span{floor: floor, takenAt: takenAt, ordinaryFloor: floor}
-	if err != nil || s.floorEvery == 0 {
-		return located, err
+	requested := s.options.History.Reach(first.Number, s.cut)
+	if requested < retainedFrom {
+		return extent{}, s.notRetained(requested, retainedFrom)
 	}
-	return s.lowerFloor(ctx, located, first, records.retainedFrom)
+	floor := find(lastBlockThrough, requested)
+	e := extent{floor: floor, takenAt: takenAt, ordinaryFloor: floor}
+	if s.options.FloorEvery > 0 {
+		const beforePeriod = `WHERE number <= ? AND timestamp <= ? ORDER BY number DESC`
+		e.steadyFloor = cmp.Or(find(beforePeriod, floor.Number, s.periodStart(floor)), first)
+		// Versions change only in recorded blocks, so the state is intact back to the last one that a prune reached.
+		if intact := find(lastBlockThrough, retainedFrom); e.steadyFloor.Number >= intact.Number {
+			e.floor = e.steadyFloor
+		}
+	}
+	return e, failed
 }
 
 func (s *state) notRetained(requested, retainedFrom int64) error {
 	const problem = "history %s reaches block %d, and the database is pruned below block %d"
-	refusal := format.Refuse(HistoryNotRetained, problem, s.history, requested, retainedFrom).
+	refusal := format.Refuse(HistoryNotRetained, problem, s.options.History, requested, retainedFrom).
 		With("requested", requested).
 		With("retainedFrom", retainedFrom)
 	if retainedFrom > s.cut {
@@ -131,7 +138,38 @@ func (s *state) notRetained(requested, retainedFrom int64) error {
 	return refusal.Suggest("Ask for --history %d or less, or make the indexer retain more blocks.", s.cut-retainedFrom)
 }
 
-// blockTime stands in for the wall clock inside a body, so that the same database gives the same bytes.
-func (s *state) blockTime() time.Time {
-	return time.Unix(s.takenAt.Timestamp, 0)
+const lastBlockThrough = `WHERE number <= ? ORDER BY number DESC`
+
+// findBlock returns the first recorded block that the clauses of a query give, or the zero block.
+func (s *state) findBlock(ctx context.Context, clauses string, args ...any) (format.Block, error) {
+	rows, err := s.db.allIfThere(ctx, s.selectBlocks()+` `+clauses+` LIMIT 1`, args...)
+	if len(rows) == 0 {
+		return format.Block{}, err
+	}
+	return s.blockOf(rows[0])
+}
+
+func (s *state) selectBlocks() string {
+	return `SELECT number, hash, timestamp FROM ` + s.fixed("blocks")
+}
+
+func (s *state) blockOf(row []sqlconn.Value) (format.Block, error) {
+	if !isNumber(row[0]) || row[0].Int < 0 || !isText(row[1]) || len(row[1].Bytes) == 0 || !isNumber(row[2]) {
+		return format.Block{}, s.inconsistent("block %d has a malformed number, hash or timestamp", row[0].Int)
+	}
+	return format.Block{Number: row[0].Int, Hash: string(row[1].Bytes), Timestamp: row[2].Int}, nil
+}
+
+// eachBlock visits the recorded blocks above one height and up to another.
+func (s *state) eachBlock(ctx context.Context, above, through int64, visit func(format.Block) error) error {
+	query := s.selectBlocks() + ` WHERE number > ? AND number <= ? ORDER BY number`
+	blocks := s.db.scanAbove(above, "the recorded blocks", query, through)
+	blocks.meter = meter{progress: s.options.Progress, step: "reading history", to: through}
+	return s.db.each(ctx, blocks, func(row []sqlconn.Value) error {
+		block, err := s.blockOf(row)
+		if err != nil {
+			return err
+		}
+		return visit(block)
+	})
 }

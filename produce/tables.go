@@ -22,16 +22,14 @@ func WriteTables(ctx context.Context, path string, state *verify.State) error {
 	if err := checkUnused(path); err != nil {
 		return err
 	}
-	_, err := createDatabase(path, func(w *sqlconn.Writer) error {
-		if err := execAll(ctx, w, "BEGIN"); err != nil {
-			return err
-		}
+	_, err := createDatabase(ctx, path, func(w *sqlconn.Writer) error {
 		for _, d := range state.Entities {
 			if err := fillTable(ctx, w, d, state); err != nil {
 				return fmt.Errorf("writing the table %s: %w", d.Name, err)
 			}
 		}
-		return execAll(ctx, w, "COMMIT")
+		w.Exec(ctx, "COMMIT")
+		return nil
 	})
 	return err
 }
@@ -40,10 +38,12 @@ func fillTable(ctx context.Context, w *sqlconn.Writer, d snapshot.Declaration, s
 	if err := snapshot.Validate([]snapshot.Declaration{{Name: d.Name, ID: d.ID, Fields: d.Fields}}); err != nil {
 		return err // its names go into SQL
 	}
-	if err := execAll(ctx, w, createStatements(d)...); err != nil {
-		return err
+	var columns []snapshot.Field
+	for _, name := range d.ID {
+		columns = append(columns, snapshot.Field{Name: name, Storage: snapshot.Text})
 	}
-	columns := columnsOf(d)
+	columns = append(columns, d.Fields...)
+	createTable(ctx, w, d, columns)
 	inserter := w.Inserter(quoteName(d.Name), len(columns))
 	values := make([]sqlconn.Value, len(columns))
 	for row := range state.Rows(d.Name) {
@@ -54,43 +54,33 @@ func fillTable(ctx context.Context, w *sqlconn.Writer, d snapshot.Declaration, s
 			return err
 		}
 	}
-	return cmp.Or(state.Err(), inserter.Flush())
+	inserter.Flush()
+	return state.Err()
 }
 
-func columnsOf(d snapshot.Declaration) []snapshot.Field {
-	var columns []snapshot.Field
-	for _, name := range d.ID {
-		columns = append(columns, snapshot.Field{Name: name, Storage: snapshot.Text})
-	}
-	return append(columns, d.Fields...)
-}
-
-// createStatements make an entity's table, and its view if it has a u256.
-func createStatements(d snapshot.Declaration) []string {
-	var definitions []string
-	for _, column := range columnsOf(d) {
+// createTable makes an entity's table, and its view if it has a u256.
+func createTable(ctx context.Context, w *sqlconn.Writer, d snapshot.Declaration, columns []snapshot.Field) {
+	const digits = 78 // of the largest u256
+	zeros := strings.Repeat("0", digits)
+	var definitions, padded []string
+	for _, column := range columns {
 		if column.U256 {
 			column.Storage = snapshot.Text
+			padded = append(
+				padded,
+				fmt.Sprintf(`substr('%s' || %q, -%d) AS %q`, zeros, column.Name, digits, "_"+column.Name),
+			)
 		}
 		definitions = append(definitions, fmt.Sprintf("%q %s", column.Name, strings.ToUpper(string(column.Storage))))
 	}
 	key := strings.Join(d.ID, `", "`)
-	table := fmt.Sprintf(`CREATE TABLE %q (%s, PRIMARY KEY ("%s"))`, d.Name, strings.Join(definitions, ", "), key)
-
-	const digits = 78 // of the largest u256
-	zeros := strings.Repeat("0", digits)
-	var padded []string
-	for _, field := range d.Fields {
-		if field.U256 {
-			column := fmt.Sprintf(`substr('%s' || %q, -%d) AS %q`, zeros, field.Name, digits, "_"+field.Name)
-			padded = append(padded, column)
-		}
+	w.Exec(ctx, fmt.Sprintf(`CREATE TABLE %q (%s, PRIMARY KEY ("%s"))`, d.Name, strings.Join(definitions, ", "), key))
+	if padded != nil {
+		w.Exec(
+			ctx,
+			fmt.Sprintf("CREATE VIEW %q AS SELECT *, %s FROM %q", "_"+d.Name, strings.Join(padded, ", "), d.Name),
+		)
 	}
-	if padded == nil {
-		return []string{table}
-	}
-	view := fmt.Sprintf("CREATE VIEW %q AS SELECT *, %s FROM %q", "_"+d.Name, strings.Join(padded, ", "), d.Name)
-	return []string{table, view}
 }
 
 // plainValue converts a value that a snapshot's reader has checked.

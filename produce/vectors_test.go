@@ -67,15 +67,16 @@ func (v snapshotVector) check(t *testing.T, dir, url string, run snapshotRun) {
 	var history snapshot.History
 	check(t, history.UnmarshalText(bytes.Trim(run.History, `"`)))
 	entities := must(snapshot.ParseEntities(must(os.ReadFile(dir + "/declarations.json"))(t)))(t)
-	generation := Generation{Digest: v.Namespace, Processor: v.Processor}
-	s := must(openTest(t, url).openState(t.Context(), generation, entities))(t)
-	staged := stagedBody{kind: index.StateBody}
+	p := processor{Generation: Generation{Digest: v.Namespace, Processor: v.Processor}, entities: entities}
+	s := must(openTest(t, url).openState(t.Context(), p, Options{History: history}))(t)
+	staged := newStage(format.Limits{})
 	defer staged.close()
-	body, err := staged.get(func(doc *document) (string, error) {
-		if err := s.cutAt(t.Context(), s.cursor.LastToBlock-v.Finality, history); err != nil {
+	body, err := staged.get(bodyKey{kind: index.StateBody}, func(doc *document) (string, error) {
+		if err := s.cutAt(t.Context(), s.cursor.LastToBlock-v.Finality); err != nil {
 			return "", err
 		}
-		_, err := s.writeSnapshot(t.Context(), doc, v.SavedAt)
+		s.savedAt = v.SavedAt
+		_, _, err := s.writeSnapshot(t.Context(), doc)
 		return "", err
 	})
 	if run.Refusal != "" {
@@ -132,10 +133,12 @@ func (v seedVector) open(t *testing.T) (*stream, error) {
 		t.Errorf("the generation is %s, want %s", g.Digest, want)
 	}
 	config := must(identity.ParseConfig(v.Input.StreamConfig))(t)
-	return db.openStream(t.Context(), seed.Origin{
+	s := &stream{db: db, indexer: g.Indexer, digest: g.Stream}
+	s.origin, err = s.complete(t.Context(), seed.Origin{
 		Indexer: g.Indexer, Stream: g.Stream, Config: config,
 		Tip: v.Input.Tip, ToBlock: v.Input.Tip - config.Finality(), At: time.Unix(v.Input.PointerTimestamp, 0),
 	})
+	return s, err
 }
 
 func (v seedVector) check(t *testing.T) {
@@ -147,14 +150,14 @@ func (v seedVector) check(t *testing.T) {
 		return
 	}
 	check(t, err)
-	staged := stagedBody{kind: index.SeedBody}
+	staged := newStage(format.Limits{})
 	defer staged.close()
 	var events int64
-	body := must(staged.get(func(doc *document) (string, error) {
-		written, err := s.write(t.Context(), doc, func(*seed.Event) error { return nil })
-		check(t, err)
-		events = written.events
-		return "", nil
+	body := must(staged.get(bodyKey{kind: index.SeedBody}, func(doc *document) (string, error) {
+		return "", s.write(t.Context(), doc, func(*seed.Event) error {
+			events++
+			return nil
+		})
 	}))(t)
 	want, entry := []byte(v.Expected.SeedText), v.Expected.IndexEntry
 	if v.Expected.SeedFile != "" {
@@ -163,7 +166,7 @@ func (v seedVector) check(t *testing.T) {
 	if got := inflated(t, body); !bytes.Equal(got, want) || body.Path != entry.Body || events != entry.Events {
 		t.Errorf("got %s with %d events\n%s\nwant %+v\n%s", body.Path, events, got, entry, want)
 	}
-	_, err = s.writeCoherent(t.Context(), &document{out: io.Discard})
+	err = s.writeCoherent(t.Context(), &document{out: io.Discard}, &trail{})
 	if cmp.Or(format.Reason(err), "installed") != v.Expected.Admission || failure(err) {
 		t.Errorf("with the coherence check: got %v, want %s", err, v.Expected.Admission)
 	}

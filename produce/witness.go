@@ -5,37 +5,37 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"sync/atomic"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/digest"
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/format/snapshot"
 	"github.com/efgit/efgit/verify"
 )
 
 // Witness returns a witness for any generation that the database holds. It reads up to the
 // generation's own cut, and does not use of.Block. The limits are for the bodies that it reads.
 func (db *Database) Witness(ctx context.Context, of AsOf, limits format.Limits) (*StateWitness, error) {
-	s, err := db.stateOf(ctx, of)
+	s, err := db.stateOf(ctx, of, limits)
 	if err != nil {
 		return nil, err
 	}
-	s.limits = limits
-	if err := s.cutAt(ctx, finalThrough(s.cursor.LastToBlock, s.cursor.Config), snapshot.History{}); err != nil {
+	if err := s.cutAt(ctx, finalThrough(s.cursor.LastToBlock, s.cursor.Config)); err != nil {
 		return nil, err
 	}
-	return &StateWitness{stateWitness{s}, s.cut}, nil
+	return &StateWitness{Cut: s.cut, state: s}, nil
 }
 
-// A StateWitness is the [index.Witness] of one generation.
+// A StateWitness compares published snapshots with one generation. Its methods may give [ErrMoved].
 type StateWitness struct {
-	index.Witness
 	Cut int64 // as far as it reads
+
+	*state
+	scanned atomic.Pointer[digest.Sum] // the state digest at the cut, once a snapshot has been written
 }
 
-// A stateWitness compares published snapshots with a state. Its methods may give [ErrMoved].
-type stateWitness struct{ *state }
-
-func (w stateWitness) Judge(ctx context.Context, revisions []index.Revision) ([]index.Verdict, error) {
+// Judge implements [index.Witness].
+func (w *StateWitness) Judge(ctx context.Context, revisions []index.Revision) ([]index.Verdict, error) {
 	var cuts []int64
 	for _, r := range revisions {
 		if r.Digest != "" {
@@ -65,7 +65,8 @@ func (w stateWitness) Judge(ctx context.Context, revisions []index.Revision) ([]
 	return verdicts, nil
 }
 
-func (w stateWitness) Compare(ctx context.Context, site index.Source, of index.Entry) error {
+// Compare implements [index.Witness].
+func (w *StateWitness) Compare(ctx context.Context, site index.Source, of index.Entry) error {
 	entry := of.Snapshot
 	if entry.TakenAt.Hash == "" || entry.Cut < entry.TakenAt.Number {
 		return w.notCompared(entry, "the entry has no valid takenAt and cut")
@@ -84,7 +85,7 @@ func (w stateWitness) Compare(ctx context.Context, site index.Source, of index.E
 	}
 	published := of.Digest
 	if published == "" {
-		published, err = verify.SnapshotDigest(ctx, body, w.limits)
+		published, err = verify.SnapshotDigest(ctx, body, w.options.Limits)
 		if why := unsound(err); why != "" {
 			return w.notCompared(entry, why)
 		}
@@ -98,7 +99,7 @@ func (w stateWitness) Compare(ctx context.Context, site index.Source, of index.E
 	return w.contradiction(ctx, entry, body, ours)
 }
 
-func (w stateWitness) notCompared(entry index.Snapshot, why string) error {
+func (w *StateWitness) notCompared(entry index.Snapshot, why string) error {
 	const problem = "the snapshot of generation %s at cut %d was not compared with the database: %s"
 	return format.Refuse(index.NotCompared, problem, w.generation.Digest, entry.Cut, why).
 		With("generation", w.generation.Digest).

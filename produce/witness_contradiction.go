@@ -27,7 +27,7 @@ const (
 
 // contradiction describes how a state differs from an entry. It returns nil if the
 // entry's body, which outranks any digest that is kept beside it, shows no difference.
-func (w stateWitness) contradiction(ctx context.Context, entry index.Snapshot, body verify.Body, ours view) error {
+func (w *StateWitness) contradiction(ctx context.Context, entry index.Snapshot, body verify.Body, ours view) error {
 	var lines []string
 	if ours.takenAt != entry.TakenAt {
 		lines = append(lines, blockDifference(entry.TakenAt, ours.takenAt))
@@ -35,9 +35,12 @@ func (w stateWitness) contradiction(ctx context.Context, entry index.Snapshot, b
 	var entities []verify.EntityDiff
 	if ours.unreadable == "" {
 		write := func(ctx context.Context, out io.Writer) error {
-			return w.writeAt(ctx, &document{out: out, limits: w.limits}, entry.Cut, ours)
+			if ours.takenAt == (format.Block{}) {
+				return w.writeEmpty(out, entry.Cut)
+			}
+			return w.writeAt(ctx, out, entry.Cut)
 		}
-		difference, err := verify.Diff(ctx, body, verify.Body{Open: verify.Piped(write)}, exampleRows, w.limits)
+		difference, err := verify.Diff(ctx, body, verify.Body{Open: verify.Piped(write)}, exampleRows, w.options.Limits)
 		switch {
 		case errors.Is(err, ErrMoved) || ctx.Err() != nil:
 			return err
@@ -69,27 +72,15 @@ func indented(lines []string) string {
 	return text.String()
 }
 
-// writeAt writes the snapshot of an earlier cut. If no block is recorded by then, it has no rows.
-func (s *state) writeAt(ctx context.Context, doc *document, cut int64, ours view) error {
-	if ours.takenAt == (format.Block{}) {
-		block := format.Block{Number: cut, Hash: "none"}
-		head := snapshot.Head{TakenAt: block, Floor: cut, Cursor: s.cursor.At(cut).String()}
-		w := snapshot.NewWriter(doc, head, s.entities)
-		return errors.Join(w.Block(block), w.Flush())
-	}
-	then := &state{
-		db:         s.db,
-		generation: s.generation,
-		entities:   s.entities,
-		seam:       s.seam,
-		cursor:     s.cursor,
-		limits:     s.limits,
-	}
-	if err := then.cutAt(ctx, cut, snapshot.History{}); err != nil {
-		return err
-	}
-	_, err := then.writeSnapshot(ctx, doc, then.blockTime())
-	return err
+// writeEmpty writes the snapshot of a cut by which no block is recorded.
+func (s *state) writeEmpty(out io.Writer, cut int64) error {
+	block := format.Block{Number: cut, Hash: "none"}
+	w := snapshot.NewWriter(
+		out,
+		snapshot.Head{TakenAt: block, Floor: cut, Cursor: s.cursor.At(cut).String()},
+		s.entities,
+	)
+	return errors.Join(w.Block(block), w.Flush())
 }
 
 func blockDifference(published, ours format.Block) string {

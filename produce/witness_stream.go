@@ -3,9 +3,13 @@ package produce
 import (
 	"context"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/digest"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/format/seed"
 	"github.com/efgit/efgit/verify"
 )
 
@@ -13,7 +17,7 @@ import (
 // on that stream. If the database does not store the stream, the witness compares nothing, and says so.
 func (db *Database) StreamWitness(
 	ctx context.Context,
-	indexer, stream string,
+	indexer, digest string,
 	limits format.Limits,
 ) (index.Witness, error) {
 	generations, err := db.Generations(ctx)
@@ -21,116 +25,146 @@ func (db *Database) StreamWitness(
 		return nil, err
 	}
 	for _, g := range generations {
-		if indexer == "" && g.Stream == stream {
+		if indexer == "" && g.Stream == digest {
 			indexer = g.Indexer
 		}
 	}
-	return &streamWitness{storedStream: storedStream{db: db, indexer: indexer, digest: stream}, limits: limits}, nil
+	return &stream{db: db, indexer: indexer, digest: digest, options: Options{Limits: limits}}, nil
 }
 
-// A streamWitness compares published seeds with a stored stream.
-type streamWitness struct {
-	storedStream
-	limits format.Limits
-	state  *state  // of the plan, or nil
-	seed   *stream // that the plan offers, or nil
-}
+// A reach is the blocks in which a stream's stored logs are complete and final. It is nil if there are no such logs.
+type reach index.Coverage
 
-// finalBlocks returns the blocks in which the stored logs are complete and final, or nil if there are no such logs.
-func (w *streamWitness) finalBlocks(ctx context.Context) (*index.Coverage, error) {
-	stored, err := w.db.coverageOf(ctx, w.indexer, w.digest)
-	if err != nil || stored == nil {
+func (s *stream) reach(ctx context.Context) (*reach, error) {
+	stored, err := s.coverage(ctx)
+	if stored == nil {
 		return nil, err
 	}
-	err = w.checkTable(ctx)
-	if format.Reason(err) == NoStoredStream {
-		return nil, nil //nolint:nilnil // a stream need not be stored
-	}
-	blocks := &index.Coverage{FromBlock: stored.startBlock}
-	if w.state != nil {
-		blocks.ToBlock = min(stored.lastToBlock, w.state.cut)
-	} else {
-		blocks.ToBlock = finalThrough(stored.lastToBlock, stored.config)
-	}
-	return blocks, err
-}
-
-// outOfReach says why nothing of a published seed can be compared, or returns "".
-func outOfReach(ours *index.Coverage, published index.Coverage) string {
+	err = s.checkTable(ctx)
 	switch {
-	case ours == nil:
-		return "the database does not store that stream"
-	case published.ToBlock > ours.ToBlock:
-		return fmt.Sprintf("the database's logs are final only through block %d", ours.ToBlock)
-	case published.ToBlock < max(ours.FromBlock, published.FromBlock):
-		return fmt.Sprintf("the database's logs start at block %d", ours.FromBlock)
+	case format.Reason(err) == NoStoredStream:
+		return nil, nil //nolint:nilnil // a stream need not be stored
+	case s.cut != nil:
+		return &reach{FromBlock: stored.startBlock, ToBlock: min(stored.lastToBlock, *s.cut)}, err
 	}
-	return ""
+	return &reach{FromBlock: stored.startBlock, ToBlock: finalThrough(stored.lastToBlock, stored.config)}, err
 }
 
-func (w *streamWitness) Judge(ctx context.Context, revisions []index.Revision) ([]index.Verdict, error) {
-	ours, err := w.finalBlocks(ctx)
+// partOf returns the blocks of a published seed that can be compared, or says why none can.
+func (r *reach) partOf(published index.Coverage) (blocks index.Coverage, whyNone string) {
+	switch {
+	case r == nil:
+		return blocks, "the database does not store that stream"
+	case published.ToBlock > r.ToBlock:
+		return blocks, fmt.Sprintf("the database's logs are final only through block %d", r.ToBlock)
+	case published.ToBlock < max(r.FromBlock, published.FromBlock):
+		return blocks, fmt.Sprintf("the database's logs start at block %d", r.FromBlock)
+	}
+	return index.Coverage{FromBlock: max(r.FromBlock, published.FromBlock), ToBlock: published.ToBlock}, ""
+}
+
+func (s *stream) Judge(ctx context.Context, revisions []index.Revision) ([]index.Verdict, error) {
+	ours, err := s.reach(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var places []int
-	var ranges []index.Coverage
+	parts := map[int]index.Coverage{}
+	var heights []int64
 	for i, r := range revisions {
-		if r.Digest != "" && outOfReach(ours, r.Coverage()) == "" {
-			places = append(places, i)
-			ranges = append(ranges, inCommon(*ours, r.Coverage()))
+		if blocks, whyNone := ours.partOf(r.Coverage()); r.Digest != "" && whyNone == "" {
+			parts[i] = blocks
+			heights = append(heights, blocks.FromBlock-1, blocks.ToBlock)
 		}
 	}
-	sums, err := w.digestsOf(ctx, ranges)
+	through, err := s.digestsThrough(ctx, heights)
 	if err != nil {
 		return nil, err
 	}
 	verdicts := make([]index.Verdict, len(revisions))
-	for i, place := range places {
-		r := revisions[place]
-		if sums[i].String() == r.Digest {
-			verdicts[place] = index.Agrees
-		} else if ranges[i] == r.Coverage() {
+	for i, blocks := range parts {
+		if sum := through[blocks.ToBlock].Minus(through[blocks.FromBlock-1]); sum.String() == revisions[i].Digest {
+			verdicts[i] = index.Agrees
+		} else if blocks == revisions[i].Coverage() {
 			// Otherwise the difference may lie in blocks that the database does not reach back to.
-			verdicts[place] = index.Differs
+			verdicts[i] = index.Differs
 		}
 	}
 	return verdicts, nil
 }
 
-func inCommon(a, b index.Coverage) index.Coverage {
-	return index.Coverage{FromBlock: max(a.FromBlock, b.FromBlock), ToBlock: min(a.ToBlock, b.ToBlock)}
+// digestsThrough returns a running digest of the events at each height, so that two differ by the events between them.
+// It makes one pass, unless the plan's seed has been made and its trail is long enough.
+func (s *stream) digestsThrough(ctx context.Context, heights []int64) (map[int64]digest.Sum, error) {
+	through, written := map[int64]digest.Sum{}, s.written.Load()
+	for _, height := range heights {
+		known := height == s.origin.FromBlock-1 // where the digest is zero
+		if written != nil && height >= s.origin.FromBlock {
+			through[height], known = written.through(height)
+		}
+		if written == nil || !known {
+			return s.readDigests(ctx, heights)
+		}
+	}
+	return through, nil
 }
 
-func (w *streamWitness) Compare(ctx context.Context, site index.Source, published index.Entry) error {
+func (s *stream) readDigests(ctx context.Context, heights []int64) (map[int64]digest.Sum, error) {
+	sums := newSeries(heights)
+	var hasher digest.Hasher
+	blocks := index.Coverage{FromBlock: slices.Min(heights) + 1, ToBlock: slices.Max(heights)}
+	err := s.read(ctx, blocks, func(event *seed.Event) error {
+		sums.add(event.BlockNumber, math.MaxInt64, func() digest.Sum { return hasher.Event(event) })
+		return nil
+	})
+	return sums.totals(digest.Sum{}), err
+}
+
+// read is eachEvent, and gives ErrMoved if the stream was dropped meanwhile.
+func (s *stream) read(ctx context.Context, blocks index.Coverage, visit func(*seed.Event) error) error {
+	return s.db.together(ctx, func() error {
+		if err := s.eachEvent(ctx, blocks, visit); err != nil {
+			return err
+		}
+		stored, err := s.coverage(ctx)
+		if err != nil {
+			return err
+		}
+		if stored == nil || stored.startBlock > blocks.FromBlock || stored.lastToBlock < blocks.ToBlock {
+			return fmt.Errorf("%w: stream %s is no longer stored", ErrMoved, s.digest)
+		}
+		return nil
+	})
+}
+
+func (s *stream) Compare(ctx context.Context, site index.Source, published index.Entry) error {
 	entry := published.Seed
-	ours, err := w.finalBlocks(ctx)
+	ours, err := s.reach(ctx)
 	if err != nil {
 		return err
 	}
-	if why := outOfReach(ours, entry.Coverage); why != "" {
-		return w.notCompared(entry, why)
+	blocks, whyNone := ours.partOf(entry.Coverage)
+	if whyNone != "" {
+		return s.notCompared(entry, whyNone)
 	}
-	verdicts, err := w.Judge(ctx, []index.Revision{published.Revision()})
+	verdicts, err := s.Judge(ctx, []index.Revision{published.Revision()})
 	if err != nil || verdicts[0] == index.Agrees {
 		return err
 	}
-	blocks := inCommon(*ours, entry.Coverage)
-	difference, err := w.diff(ctx, verify.BodyOf(site, entry.Body, entry.ContentHash), blocks)
+	difference, err := s.diff(ctx, verify.BodyOf(site, entry.Body, entry.ContentHash), blocks)
 	switch {
 	case err != nil:
 		return err
 	case difference.bodyErr == nil && difference.same():
 		return nil
 	case difference.bodyErr == nil || verdicts[0] == index.Differs:
-		return w.contradiction(blocks, difference)
+		return s.contradiction(blocks, difference)
 	case unsound(difference.bodyErr) != "":
-		return w.notCompared(entry, unsound(difference.bodyErr))
+		return s.notCompared(entry, unsound(difference.bodyErr))
 	}
 	return fmt.Errorf("cannot read %s, to compare it with the database: %w", entry.Body, difference.bodyErr)
 }
 
-func (w *streamWitness) notCompared(entry index.Seed, why string) error {
+func (s *stream) notCompared(entry index.Seed, why string) error {
 	const problem = "the seed of stream %s through block %d was not compared with the database: %s"
-	return format.Refuse(index.NotCompared, problem, w.digest, entry.Coverage.ToBlock, why).With("stream", w.digest)
+	return format.Refuse(index.NotCompared, problem, s.digest, entry.Coverage.ToBlock, why).With("stream", s.digest)
 }

@@ -36,10 +36,10 @@ func (d *logDifference) note(count *int64, change string, event *seed.Event) {
 }
 
 // diff walks a published seed and the stored logs side by side, as both are in the order of the chain.
-func (w *streamWitness) diff(ctx context.Context, body verify.Body, blocks index.Coverage) (*logDifference, error) {
+func (s *stream) diff(ctx context.Context, body verify.Body, blocks index.Coverage) (*logDifference, error) {
 	var storedErr error
 	nextStored, stop := iter.Pull(func(yield func(*seed.Event) bool) {
-		storedErr = w.read(ctx, blocks, func(event *seed.Event) error {
+		storedErr = s.read(ctx, blocks, func(event *seed.Event) error {
 			if !yield(event) {
 				return errEnough
 			}
@@ -55,7 +55,7 @@ func (w *streamWitness) diff(ctx context.Context, body verify.Body, blocks index
 		d.stored++
 		ours, more = nextStored()
 	}
-	d.bodyErr = verify.SeedEvents(ctx, body, w.limits, func(theirs *seed.Event) error {
+	d.bodyErr = verify.SeedEvents(ctx, body, s.options.Limits, func(theirs *seed.Event) error {
 		if theirs.BlockNumber < blocks.FromBlock || theirs.BlockNumber > blocks.ToBlock {
 			return nil
 		}
@@ -89,10 +89,10 @@ func compareLogs(a, b *seed.Event) int {
 	return cmp.Or(cmp.Compare(a.BlockNumber, b.BlockNumber), cmp.Compare(a.LogIndex, b.LogIndex))
 }
 
-func (w *streamWitness) contradiction(blocks index.Coverage, d *logDifference) error {
+func (s *stream) contradiction(blocks index.Coverage, d *logDifference) error {
 	const problem = "the database does not give the published seed of stream %s in blocks %d to %d:"
-	refusal := format.Refuse(index.Contradicts, problem, w.digest, blocks.FromBlock, blocks.ToBlock).
-		With("stream", w.digest)
+	refusal := format.Refuse(index.Contradicts, problem, s.digest, blocks.FromBlock, blocks.ToBlock).
+		With("stream", s.digest)
 	if d.bodyErr != nil {
 		refusal.Problem += indented([]string{"the events cannot be listed: " + format.Explain(d.bodyErr).Problem})
 		return refusal.Suggest("The digests of the events differ. %s", waysOut)

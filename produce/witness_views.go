@@ -1,6 +1,7 @@
 package produce
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -18,15 +19,15 @@ type view struct {
 }
 
 // viewsAt reads the state at any number of cuts, in one pass.
-func (s *state) viewsAt(ctx context.Context, cuts []int64) (map[int64]view, error) {
+func (w *StateWitness) viewsAt(ctx context.Context, cuts []int64) (map[int64]view, error) {
 	views := map[int64]view{}
 	var inReach []int64
-	for _, cut := range cuts {
+	for _, cut := range slices.Sorted(slices.Values(cuts)) {
 		switch {
-		case cut > s.cut:
-			views[cut] = view{unreadable: fmt.Sprintf("the database's own cut is lower, %d", s.cut)}
-		case cut < s.seam.origin:
-			views[cut] = view{unreadable: fmt.Sprintf("the database starts from a snapshot of block %d", s.seam.origin)}
+		case cut > w.cut:
+			views[cut] = view{unreadable: fmt.Sprintf("the database's own cut is lower, %d", w.cut)}
+		case cut < w.seam.origin:
+			views[cut] = view{unreadable: fmt.Sprintf("the database starts from a snapshot of block %d", w.seam.origin)}
 		default:
 			inReach = append(inReach, cut)
 		}
@@ -34,39 +35,37 @@ func (s *state) viewsAt(ctx context.Context, cuts []int64) (map[int64]view, erro
 	if len(inReach) == 0 {
 		return views, nil
 	}
-	slices.Sort(inReach)
-	err := s.undisturbed(ctx, func() error { return s.fillViews(ctx, views, inReach) })
-	return views, err
+	return views, w.undisturbed(ctx, func() error { return w.fillViews(ctx, views, inReach) })
 }
 
 // fillViews takes ascending cuts.
-func (s *state) fillViews(ctx context.Context, views map[int64]view, cuts []int64) error {
-	blocks, err := s.takenAts(ctx, cuts)
+func (w *StateWitness) fillViews(ctx context.Context, views map[int64]view, cuts []int64) error {
+	blocks, err := w.takenAts(ctx, cuts)
 	if err != nil {
 		return err
 	}
 	var heights []int64
 	for i, cut := range cuts {
-		if cut >= s.seam.retainedFrom {
+		if cut >= w.seam.retainedFrom {
 			heights = append(heights, blocks[i].Number)
 		}
 	}
-	sums, err := s.digestsAt(ctx, heights)
+	sums, err := w.digestsAt(ctx, heights)
 	if err != nil {
 		return err
 	}
 	// A prune may have run since the plan was made.
-	records, err := s.readSeam(ctx)
+	records, err := w.readSeam(ctx)
 	if err != nil {
 		return err
 	}
-	retainedFrom := max(records.retainedFrom, s.seam.retainedFrom)
+	retainedFrom := max(records.retainedFrom, w.seam.retainedFrom)
 	for i, cut := range cuts {
 		v := view{hasBlocks: true, takenAt: blocks[i]}
 		if cut < retainedFrom {
 			v.unreadable = fmt.Sprintf("the database is pruned below block %d", retainedFrom)
 		} else {
-			v.sum = sums.at(blocks[i].Number)
+			v.sum = sums[blocks[i].Number]
 		}
 		views[cut] = v
 	}
@@ -74,21 +73,42 @@ func (s *state) fillViews(ctx context.Context, views map[int64]view, cuts []int6
 }
 
 // takenAts returns the highest recorded block at or below each of the ascending cuts.
-func (s *state) takenAts(ctx context.Context, cuts []int64) ([]format.Block, error) {
-	current, _, err := s.findBlock(ctx, cuts[0], latest)
+func (s *state) takenAts(ctx context.Context, cuts []int64) (blocks []format.Block, err error) {
+	blocks = make([]format.Block, len(cuts))
+	blocks[0], err = s.findBlock(ctx, lastBlockThrough, cuts[0])
 	if err != nil {
 		return nil, err
 	}
-	blocks := make([]format.Block, 0, len(cuts))
-	err = s.eachBlock(ctx, cuts[0], cuts[len(cuts)-1], func(next format.Block) error {
-		for len(blocks) < len(cuts) && cuts[len(blocks)] < next.Number {
-			blocks = append(blocks, current)
-		}
-		current = next
+	err = s.eachBlock(ctx, cuts[0], cuts[len(cuts)-1], func(block format.Block) error {
+		i, _ := slices.BinarySearch(cuts, block.Number)
+		blocks[i] = block
 		return nil
 	})
-	for len(blocks) < len(cuts) {
-		blocks = append(blocks, current)
+	for i := 1; i < len(blocks); i++ {
+		blocks[i] = cmp.Or(blocks[i], blocks[i-1])
 	}
 	return blocks, err
+}
+
+// digestsAt returns the state digests at ascending heights, up to takenAt.
+// If a snapshot has given the digest at takenAt, it reads only the versions that have changed.
+func (w *StateWitness) digestsAt(ctx context.Context, heights []int64) (map[int64]digest.Sum, error) {
+	if len(heights) == 0 {
+		return map[int64]digest.Sum{}, nil
+	}
+	sums := newSeries(append(heights, w.takenAt.Number))
+	var encoder rowEncoder
+	add := func(v version) error {
+		sums.add(v.lower(), v.upper(), func() digest.Sum { return encoder.hash(v) })
+		return nil
+	}
+	scanned := w.scanned.Load()
+	if scanned == nil {
+		err := w.eachLive(ctx, heights[0], w.takenAt.Number, add)
+		return sums.totals(digest.Sum{}), err
+	}
+	err := w.eachChanged(ctx, heights[0], add)
+	// The versions that were not read are live at every height.
+	unchanged := scanned.Minus(sums.totals(digest.Sum{})[w.takenAt.Number])
+	return sums.totals(unchanged), err
 }

@@ -22,10 +22,6 @@ type privateCopy struct {
 	whole   bool
 }
 
-func (c *privateCopy) need() { c.needed.Store(true) }
-
-func (c *privateCopy) isNeeded() bool { return c.needed.Load() }
-
 // connect makes the copy unless it is made, and returns a connection to it. It gives ErrBusy if a writer intervened.
 func (c *privateCopy) connect(ctx context.Context, original *guard) (*handle, error) {
 	c.mu.Lock()
@@ -88,7 +84,7 @@ func (c *privateCopy) create() (err error) {
 		return err
 	}
 	c.hasName = true
-	for range connectionsToAFile {
+	for range 2 { // one for each lane
 		conn, err := openHandle(c.file.Name(), "nolock=1", lib.SQLITE_OPEN_READONLY)
 		if err != nil {
 			return err

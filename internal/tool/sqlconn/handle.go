@@ -91,8 +91,21 @@ func (h *handle) close() error {
 	return err
 }
 
-// interruptible runs a statement, which fails soon after ctx ends.
-func (h *handle) interruptible(ctx context.Context, run func() error) error {
+// runUntil is run for a statement that must fail soon after ctx ends. Its arguments are Values, int64s and strings.
+func (h *handle) runUntil(ctx context.Context, sql string, args []any, next func(statement uintptr) bool) error {
+	values := make([]Value, len(args))
+	for i, arg := range args {
+		switch arg := arg.(type) {
+		case Value:
+			values[i] = arg
+		case int64:
+			values[i] = IntegerValue(arg)
+		case string:
+			values[i] = TextValue(arg)
+		default:
+			return fmt.Errorf("cannot bind a %T", arg)
+		}
+	}
 	interrupted := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
 		tls := libc.NewTLS()
@@ -100,7 +113,7 @@ func (h *handle) interruptible(ctx context.Context, run func() error) error {
 		lib.Xsqlite3_interrupt(tls, h.db)
 		close(interrupted)
 	})
-	err := run()
+	err := h.run(sql, values, next)
 	if !stop() {
 		<-interrupted
 		return ctx.Err()

@@ -1,23 +1,15 @@
 package sqlconn
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"time"
 	"unsafe"
-
-	"github.com/cenkalti/backoff/v5"
-	lib "modernc.org/sqlite/lib"
 )
 
-const (
-	pageBytes = 512 << 10
-
-	// connectionsToAFile are one for reading, and one for [Conn.Aside].
-	connectionsToAFile = 2
-)
+const pageBytes = 512 << 10
 
 // patience is how long a statement waits for a writer.
 var patience = 30 * time.Second
@@ -33,7 +25,8 @@ func isPassing(err error) bool {
 
 // A local is a file. It connects in the way that suits the file's [state], and again when that changes.
 type local struct {
-	guard *guard // nil for Memory
+	path  string
+	guard *guard // nil until a statement needs it
 	copy  *privateCopy
 
 	conn  *handle     // nil until a statement needs it
@@ -43,16 +36,7 @@ type local struct {
 
 	retired []*handle // earlier connections that must stay open
 
-	inTransaction, hasConnected, closed bool
-}
-
-func openLocal(path string, shared *privateCopy) (*local, error) {
-	if path == Memory {
-		conn, err := openHandle(path, "", lib.SQLITE_OPEN_READONLY)
-		return &local{conn: conn}, err
-	}
-	g, err := openGuard(path)
-	return &local{guard: g, copy: shared}, err
+	inTransaction, hasConnected bool
 }
 
 func (l *local) close() error {
@@ -63,36 +47,26 @@ func (l *local) close() error {
 	if l.guard != nil {
 		err = errors.Join(err, l.guard.close())
 	}
-	*l = local{closed: true}
+	*l = local{path: l.path, copy: l.copy}
 	return err
 }
 
-func (l *local) isWAL() bool { return l.state != journaled && l.state != copied }
-
-func (l *local) leaveCopy() error {
-	if l.state != copied {
-		return nil
+func (l *local) query(ctx context.Context, page *Page, whole bool, sql string, args []any) (err error) {
+	if l.guard == nil {
+		l.guard, err = openGuard(l.path)
+		if err != nil {
+			return err
+		}
 	}
-	return l.disconnect()
-}
-
-// query waits for a writer here, since SQLite's own waiting cannot be cancelled.
-func (l *local) query(ctx context.Context, page *Page, whole bool, sql string, args []any) error {
-	if l.closed {
-		return errors.New("the database is closed")
+	addRow := func(statement uintptr) bool {
+		l.conn.copyRow(page, statement)
+		size := len(page.arena) + len(page.values)*int(unsafe.Sizeof(Value{}))
+		return whole || size < pageBytes
 	}
-	values, err := valuesOf(args)
-	if err != nil {
-		return err
-	}
-	try := func() error {
-		return l.guarded(ctx, func() error { return l.read(ctx, page, whole, sql, values) })
-	}
-	// The first try may be a long statement, whose time is no part of the wait.
-	err = try()
-	if isPassing(err) {
-		err = retry(ctx, try)
-	}
+	err = l.patiently(ctx, func() error {
+		page.reset(0)
+		return l.conn.runUntil(ctx, sql, args, addRow)
+	})
 	switch sql {
 	case "BEGIN":
 		l.inTransaction = err == nil
@@ -102,40 +76,67 @@ func (l *local) query(ctx context.Context, page *Page, whole bool, sql string, a
 	return err
 }
 
-func retry(ctx context.Context, try func() error) error {
-	again := func() (struct{}, error) {
-		err := try()
-		if err != nil && !isPassing(err) {
-			err = backoff.Permanent(err)
+// patiently waits for a writer, since SQLite's own waiting cannot be cancelled.
+func (l *local) patiently(ctx context.Context, statement func() error) error {
+	// The first try may be a long statement, whose time is no part of the wait.
+	err := l.guarded(ctx, statement)
+	for start := time.Now(); isPassing(err); {
+		time.Sleep(time.Millisecond)
+		err = l.guarded(ctx, statement)
+		if time.Since(start) > patience {
+			break
 		}
-		return struct{}{}, err
 	}
-	pause := backoff.NewConstantBackOff(time.Millisecond)
-	_, err := backoff.Retry(ctx, again, backoff.WithBackOff(pause), backoff.WithMaxElapsedTime(patience))
 	return err
 }
 
-func valuesOf(args []any) ([]Value, error) {
-	values := make([]Value, len(args))
-	for i, arg := range args {
-		switch arg := arg.(type) {
-		case int64:
-			values[i] = IntegerValue(arg)
-		case string:
-			values[i] = TextValue(arg)
-		default:
-			return nil, fmt.Errorf("cannot bind a %T", arg)
-		}
+// guarded runs one statement. It returns ErrBusy if the statement must be run again.
+func (l *local) guarded(ctx context.Context, statement func() error) (err error) {
+	now := l.state
+	if l.conn == nil {
+		now, err = l.guard.state()
 	}
-	return values, nil
+	switch {
+	case err != nil || ctx.Err() != nil:
+		return cmp.Or(err, ctx.Err())
+	case now == copied:
+		return statement()
+	case now == journaled:
+		return l.guard.explain(l.withoutLock(ctx, statement))
+	}
+	return l.guard.explain(l.inWALMode(statement))
 }
 
-func (l *local) read(ctx context.Context, page *Page, whole bool, sql string, args []Value) error {
-	page.reset(0)
-	next := func(statement uintptr) bool {
-		l.conn.copyRow(page, statement)
-		size := len(page.arena) + len(page.values)*int(unsafe.Sizeof(Value{}))
-		return whole || size < pageBytes
+// adopt makes a new connection the current one, and closes it if it cannot be set up.
+func (l *local) adopt(conn *handle, s state, setUp []string) error {
+	l.conn, l.state = conn, s
+	if s != walInUse {
+		conn.readAhead() // in the other states, a change of the file ends the connection
 	}
-	return l.conn.interruptible(ctx, func() error { return l.conn.run(sql, args, next) })
+	// A scan reads each page once, and is faster if the pages stay in the processor's cache.
+	setUp = append(setUp, "PRAGMA cache_size = 64")
+	if l.inTransaction {
+		setUp = append(setUp, "BEGIN")
+	}
+	for _, sql := range setUp {
+		if err := conn.run(sql, nil, nil); err != nil {
+			return errors.Join(err, l.disconnect())
+		}
+	}
+	l.hasConnected = true
+	return nil
+}
+
+func (l *local) disconnect() error {
+	conn := l.conn
+	l.conn = nil
+	switch {
+	case conn == nil:
+		return nil
+	case l.state == walCopied:
+		// Closing a file of the VFS that takes no locks would drop those of this process's other connections.
+		l.retired = append(l.retired, conn)
+		return nil
+	}
+	return conn.close()
 }

@@ -30,15 +30,15 @@ const (
 type remote struct {
 	Location
 	client http.Client
-	socket *websocket.Conn     // for ws and wss, once it is open
-	parts  map[string]partSize // by statement
+	socket *websocket.Conn // for ws and wss, once it is open
+	parts  map[string]int  // how many rows to ask for at once, of each statement that has given too much
 }
 
 func newRemote(at Location) *remote {
 	// A redirect would take the token to a place that nobody named.
 	return &remote{
 		Location: at,
-		parts:    map[string]partSize{},
+		parts:    map[string]int{},
 		client: http.Client{
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
@@ -54,46 +54,30 @@ func (r *remote) close() error {
 }
 
 func (r *remote) query(ctx context.Context, page *Page, whole bool, sql string, args []any) error {
+	const firstPart, largestPart = 1024, 1 << 16
 	page.reset(0)
 	for {
-		// Once a statement has given too much, it is read in parts.
 		part, statement := r.parts[sql], sql
-		if part.rows > 0 {
-			statement = fmt.Sprintf("SELECT * FROM (%s) LIMIT %d OFFSET %d", sql, part.rows, page.Len())
+		if part > 0 {
+			statement = fmt.Sprintf("SELECT * FROM (%s) LIMIT %d OFFSET %d", sql, part, page.Len())
 		}
 		result, err := r.execute(ctx, statement, args)
-		if errors.Is(err, errTooLarge) && part.rows != 1 {
-			r.parts[sql] = part.halved()
+		if errors.Is(err, errTooLarge) && part != 1 {
+			r.parts[sql] = cmp.Or(part/2, firstPart)
 			continue
 		}
 		if err != nil {
 			return err
 		}
-		if err := result.appendTo(page); err != nil || part.rows == 0 {
+		if err := result.appendTo(page); err != nil || part == 0 {
 			return err
 		}
-		r.parts[sql] = part.afterSuccess()
-		if !whole || len(result.Rows) < part.rows {
+		// The parts grow again, so that a few wide rows do not slow the rest of a table.
+		r.parts[sql] = min(part+part/8+1, largestPart)
+		if !whole || len(result.Rows) < part {
 			return nil
 		}
 	}
-}
-
-// A partSize is how many rows of a statement to ask for at once. With zero rows, all are asked for.
-type partSize struct{ rows, successes int }
-
-func (p partSize) halved() partSize {
-	const firstRows = 1024
-	return partSize{rows: cmp.Or(p.rows/2, firstRows)}
-}
-
-// afterSuccess now and then tries for more, so that a few wide rows do not slow the rest of a table.
-func (p partSize) afterSuccess() partSize {
-	const patience, mostRows = 8, 1 << 16
-	if p.successes == patience {
-		return partSize{rows: min(2*p.rows, mostRows)}
-	}
-	return partSize{p.rows, p.successes + 1}
 }
 
 var errTooLarge = errors.New("one row is more than the server sends in a response: raise its --max-response-size")

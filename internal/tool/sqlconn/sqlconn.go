@@ -8,7 +8,9 @@ package sqlconn
 import (
 	"context"
 	"errors"
+	"iter"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -57,6 +59,9 @@ func (p *Page) Len() int { return len(p.values) / max(p.width, 1) }
 // Row returns one row.
 func (p *Page) Row(i int) []Value { return p.values[i*p.width : (i+1)*p.width] }
 
+// Rows yields each row.
+func (p *Page) Rows() iter.Seq[[]Value] { return slices.Chunk(p.values, max(p.width, 1)) }
+
 func (p *Page) reset(width int) { *p = Page{width, p.values[:0], p.arena[:0]} }
 
 func (p *Page) addBytes(class Class, data []byte) {
@@ -85,108 +90,65 @@ type driver interface {
 	close() error
 }
 
-// A lane runs one statement at a time, for any number of goroutines.
-type lane struct {
+// A Lane runs one statement at a time, for any number of goroutines. A statement's arguments are int64s and strings.
+type Lane struct {
 	mu     sync.Mutex
 	driver driver
 }
 
-func (l *lane) query(ctx context.Context, page *Page, whole bool, sql string, args []any) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
+// All returns every row of a statement.
+func (l *Lane) All(ctx context.Context, sql string, args ...any) ([][]Value, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.driver.query(ctx, page, whole, sql, args)
-}
-
-func (l *lane) all(ctx context.Context, sql string, args []any) ([][]Value, error) {
 	var page Page
-	if err := l.query(ctx, &page, true, sql, args); err != nil {
+	if err := l.driver.query(ctx, &page, true, sql, args); err != nil {
 		return nil, err
 	}
-	rows := make([][]Value, page.Len())
-	for i := range rows {
-		rows[i] = page.Row(i)
-	}
-	return rows, nil
-}
-
-// A Conn is a connection that only reads. It serves any number of goroutines.
-// A statement's arguments are int64s and strings.
-type Conn struct {
-	main, aside lane
-	copy        privateCopy
-}
-
-// Open opens a file, which it never creates. A server is first reached by a statement.
-func Open(at Location) (*Conn, error) {
-	c := &Conn{}
-	if at.Path == "" {
-		c.main.driver, c.aside.driver = newRemote(at), newRemote(at)
-		return c, nil
-	}
-	var err error
-	c.main.driver, err = openLocal(at.Path, &c.copy)
-	if err != nil {
-		return nil, err
-	}
-	c.aside.driver, err = openLocal(at.Path, &c.copy)
-	if err != nil {
-		return nil, errors.Join(err, c.main.driver.close())
-	}
-	return c, nil
-}
-
-// Close closes the connection.
-func (c *Conn) Close() error {
-	defer c.pause()()
-	return errors.Join(c.aside.driver.close(), c.main.driver.close(), c.copy.discard())
-}
-
-// pause waits for the statements in flight, and lets no other start.
-func (c *Conn) pause() (resume func()) {
-	c.main.mu.Lock()
-	c.aside.mu.Lock()
-	return func() {
-		c.aside.mu.Unlock()
-		c.main.mu.Unlock()
-	}
-}
-
-// Refresh lets later statements see what has been committed by now.
-// Without it, a file that has had to be copied stays as it was then.
-func (c *Conn) Refresh() error {
-	defer c.pause()()
-	var errs []error
-	for _, d := range []driver{c.main.driver, c.aside.driver} {
-		if file, ok := d.(*local); ok {
-			errs = append(errs, file.leaveCopy())
-		}
-	}
-	return errors.Join(append(errs, c.copy.discard())...)
-}
-
-// IsWAL reports whether the last statement found a file in WAL mode. Only there does BEGIN make statements see one moment.
-func (c *Conn) IsWAL() bool {
-	c.main.mu.Lock()
-	defer c.main.mu.Unlock()
-	file, ok := c.main.driver.(*local)
-	return ok && file.isWAL()
-}
-
-// All returns every row of a statement.
-func (c *Conn) All(ctx context.Context, sql string, args ...any) ([][]Value, error) {
-	return c.main.all(ctx, sql, args)
-}
-
-// Aside is All for a long statement, which runs beside the others and outside their transaction.
-func (c *Conn) Aside(ctx context.Context, sql string, args ...any) ([][]Value, error) {
-	return c.aside.all(ctx, sql, args)
+	return slices.Collect(page.Rows()), nil
 }
 
 // Some reads the first rows of a statement into page: at least one if there is any, and from a file no more than
 // take little memory. A server sends as many as it allows in one response, so the statement needs a LIMIT.
-func (c *Conn) Some(ctx context.Context, page *Page, sql string, args ...any) error {
-	return c.main.query(ctx, page, false, sql, args)
+func (l *Lane) Some(ctx context.Context, page *Page, sql string, args ...any) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.driver.query(ctx, page, false, sql, args)
+}
+
+// IsWAL reports whether the last statement found a file in WAL mode. Only there does BEGIN make statements see one moment.
+func (l *Lane) IsWAL() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	file, ok := l.driver.(*local)
+	return ok && file.state != journaled && file.state != copied
+}
+
+// A Conn is a connection that only reads.
+type Conn struct {
+	Lane
+	Aside Lane // for a long statement, which runs beside the others and outside their transaction
+	copy  privateCopy
+}
+
+// Open returns a connection, whose first statement opens the file or reaches the server. It never creates a file.
+func Open(at Location) *Conn {
+	c := &Conn{}
+	for _, lane := range []*Lane{&c.Lane, &c.Aside} {
+		if at.Path == "" {
+			lane.driver = newRemote(at)
+		} else {
+			lane.driver = &local{path: at.Path, copy: &c.copy}
+		}
+	}
+	return c
+}
+
+// Close waits for the statements in flight, and lets go of the file, any copy of it, or the server.
+// A later statement opens them anew, and so sees what has been committed since a file had to be copied.
+func (c *Conn) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.Aside.mu.Lock()
+	defer c.Aside.mu.Unlock()
+	return errors.Join(c.Aside.driver.close(), c.driver.close(), c.copy.discard())
 }

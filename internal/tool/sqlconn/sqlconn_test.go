@@ -84,10 +84,7 @@ func open(t *testing.T, url string) *Conn {
 	if err != nil {
 		t.Fatal(err)
 	}
-	conn, err := Open(at)
-	if err != nil {
-		t.Fatal(err)
-	}
+	conn := Open(at)
 	t.Cleanup(func() { conn.Close() })
 	return conn
 }

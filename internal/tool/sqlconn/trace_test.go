@@ -100,10 +100,7 @@ func countIn(path string) string {
 	if err != nil {
 		return err.Error()
 	}
-	conn, err := Open(at)
-	if err != nil {
-		return err.Error()
-	}
+	conn := Open(at)
 	defer conn.Close()
 	return count(conn)
 }
@@ -342,7 +339,7 @@ func TestPromise7AWriterCommitsInTheMiddleOfAStatement(t *testing.T) {
 			t.Errorf("%s: a file that nobody is writing gave %s, or was copied", mode, got)
 		}
 
-		file, tries, rows := conn.main.driver.(*local), 0, 0
+		file, tries, rows := conn.driver.(*local), 0, 0
 		err := file.guarded(t.Context(), func() error {
 			tries++
 			rows = 0
@@ -358,11 +355,11 @@ func TestPromise7AWriterCommitsInTheMiddleOfAStatement(t *testing.T) {
 		if err != nil || tries != 2 || rows != 3 {
 			t.Errorf("%s: got %d rows in %d tries, %v", mode, rows, tries, err)
 		}
-		aside, err := conn.Aside(t.Context(), countRows)
-		succeed(t, err, conn.Refresh())
+		aside, err := conn.Aside.All(t.Context(), countRows)
+		succeed(t, err, conn.Close())
 		if got := count(conn); aside[0][0].Int != 3 || got != "4" {
 			t.Errorf(
-				"%s: the other connection has %d rows, and after a refresh there are %s",
+				"%s: the other connection has %d rows, and after closing there are %s",
 				mode,
 				aside[0][0].Int,
 				got,
@@ -397,7 +394,7 @@ func TestLeavingACopiedLogKeepsTheLock(t *testing.T) {
 	succeed(t, os.Remove(path+"-shm"))
 	conn := open(t, path)
 	countTwice := func() {
-		_, err := conn.Aside(t.Context(), countRows)
+		_, err := conn.Aside.All(t.Context(), countRows)
 		_, mainErr := conn.All(t.Context(), countRows)
 		succeed(t, err, mainErr)
 	}

@@ -17,12 +17,12 @@ import (
 
 // withoutLock runs one statement on a file that is not in WAL mode.
 func (l *local) withoutLock(ctx context.Context, statement func() error) error {
-	if !l.copy.isNeeded() {
+	if !l.copy.needed.Load() {
 		err := l.inPlace(statement)
 		if !isPassing(err) {
 			return err
 		}
-		l.copy.need()
+		l.copy.needed.Store(true)
 	}
 	if err := l.disconnect(); err != nil {
 		return err

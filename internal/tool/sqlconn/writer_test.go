@@ -32,20 +32,19 @@ func TestAnInserterWritesEveryRowOnceAndInOrder(t *testing.T) {
 		t.Run(strconv.Itoa(count), func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "new.db")
 			succeed(t, os.WriteFile(path, nil, 0o644))
-			w, err := NewWriter(path)
+			w, err := NewWriter(t.Context(), path)
 			succeed(t, err)
-			succeed(t, w.Exec(t.Context(), "CREATE TABLE t (a, b, c, d, e, f, g)"))
+			w.Exec(t.Context(), "CREATE TABLE t (a, b, c, d, e, f, g)")
 			inserter := w.Inserter("t", width)
 			for n := range count {
 				row := rowOfEveryClass(n, n == largeRow)
 				succeed(t, inserter.Add(row...))
 				clear(row[4].Bytes) // as the next page of a scan would
 			}
-			succeed(t, inserter.Flush())
+			inserter.Flush()
 			succeed(t, w.Close())
 
-			conn, err := Open(Location{Path: path})
-			succeed(t, err)
+			conn := Open(Location{Path: path})
 			defer conn.Close()
 			rows, err := conn.All(t.Context(), "SELECT * FROM t ORDER BY rowid")
 			succeed(t, err)

@@ -1,7 +1,6 @@
 package sqlconn
 
 import (
-	"context"
 	"errors"
 	"os"
 	"runtime"
@@ -15,25 +14,6 @@ const clockTick = 20 * time.Millisecond // more than the step of the clock that 
 
 var errHiddenWriter = errors.New("it is being written to, and its -wal and -shm files are not beside it: " +
 	"mount or link its whole folder, and not the file alone")
-
-// guarded runs one statement. It returns ErrBusy if the statement must be run again.
-func (l *local) guarded(ctx context.Context, statement func() error) error {
-	if l.guard == nil || l.conn != nil && l.state == copied {
-		return statement()
-	}
-	now := l.state
-	if l.conn == nil {
-		var err error
-		now, err = l.guard.state()
-		if err != nil {
-			return err
-		}
-	}
-	if now == journaled {
-		return l.guard.explain(l.withoutLock(ctx, statement))
-	}
-	return l.guard.explain(l.inWALMode(statement))
-}
 
 // inWALMode takes the shared lock, which in that mode hinders no writer, and which every reader keeps.
 func (l *local) inWALMode(statement func() error) error {
@@ -83,40 +63,6 @@ func (l *local) connect() error {
 	}
 	keepLogOnClose(conn)
 	return l.adopt(conn, now, setUp)
-}
-
-// adopt makes a new connection the current one, and closes it if it cannot be set up.
-func (l *local) adopt(conn *handle, s state, setUp []string) error {
-	l.conn, l.state = conn, s
-	if s != walInUse {
-		conn.readAhead() // in the other states, a change of the file ends the connection
-	}
-	// A scan reads each page once, and is faster if the pages stay in the processor's cache.
-	setUp = append(setUp, "PRAGMA cache_size = 64")
-	if l.inTransaction {
-		setUp = append(setUp, "BEGIN")
-	}
-	for _, sql := range setUp {
-		if err := conn.run(sql, nil, nil); err != nil {
-			return errors.Join(err, l.disconnect())
-		}
-	}
-	l.hasConnected = true
-	return nil
-}
-
-func (l *local) disconnect() error {
-	conn := l.conn
-	l.conn = nil
-	switch {
-	case conn == nil:
-		return nil
-	case l.state == walCopied:
-		// Closing a file of the VFS that takes no locks would drop those of this process's other connections.
-		l.retired = append(l.retired, conn)
-		return nil
-	}
-	return conn.close()
 }
 
 // startOver returns ErrBusy, so that the next try connects anew.
