@@ -71,11 +71,8 @@ func relayEnv(config gitConfig, dir, address string) []string {
 	env := append(environmentWithout(repositoryVariables...),
 		"GIT_DIR="+dir, "GIT_DEFAULT_HASH=sha1", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull)
 	for i, s := range config {
-		env = append(
-			env,
-			fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, s.key),
-			fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, s.value),
-		)
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, s.key))
+		env = append(env, fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, s.value))
 	}
 	return append(env, fmt.Sprint("GIT_CONFIG_COUNT=", len(config)))
 }

@@ -26,9 +26,10 @@ type remote struct {
 	mu       sync.Mutex // one request at a time; it guards the objects too, and what follows
 	size     int64      // of the file
 	lastRefs []string
-	whole    []plumbing.Hash // trees that came with all that they hold
-	cutOff   []plumbing.Hash // parents that the server said it was leaving out
-	refused  []string        // filters that the server does not allow
+	reached  map[plumbing.Hash]plumbing.ObjectType // by the fetch of a commit's whole history
+	whole    []plumbing.Hash                       // trees that came with all that they hold
+	cutOff   []plumbing.Hash                       // parents that the server said it was leaving out
+	refused  []string                              // filters that the server does not allow
 	warned   bool
 }
 
@@ -40,7 +41,9 @@ func (env environment) newRemote(s server, t transport) (store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &remote{transport: t, server: s, options: env.Options, file: file, objects: pack.NewPile(file)}, nil
+	r := &remote{transport: t, server: s, options: env.Options, file: file, objects: pack.NewPile(file)}
+	r.reached = map[plumbing.Hash]plumbing.ObjectType{}
+	return r, nil
 }
 
 func (r *remote) Close() error {
@@ -114,7 +117,8 @@ func (r *remote) fetch(ctx context.Context, asked fetch) error {
 	skipped := map[plumbing.Hash]bool{plumbing.ZeroHash: true, emptyTree: true}
 	asked.wants = slices.DeleteFunc(slices.Clone(asked.wants), func(id plumbing.Hash) bool {
 		_, here := r.objects.Find(id)
-		skip := skipped[id] || here && asked.reach == 0 // a commit that is here may have come without its trees
+		skip := skipped[id] ||
+			here && r.reached[id] >= asked.reach // a commit that is here may have come without its trees
 		skipped[id] = true
 		return skip
 	})
@@ -132,14 +136,24 @@ func (r *remote) fetch(ctx context.Context, asked fetch) error {
 	err := r.options.retry(ctx, func() error {
 		return r.explainFetch(r.run(ctx, exchange{uploadPack, request, r.receive}), f.filter)
 	})
-	if err != nil || f.filter != "" {
-		return err
+	if err == nil {
+		r.note(f)
 	}
-	// This keeps the server from sending a commit's files twice. To have the commit would claim its whole history.
-	if commit, ok := r.fetchedCommit(f.wants[0]); ok {
-		r.whole = append(r.whole, commit.TreeHash)
+	return err
+}
+
+// note keeps what a fetch has brought from being downloaded again.
+func (r *remote) note(f fetch) {
+	if f.filter == "" {
+		f.reach = plumbing.BlobObject
+		// The server is told of the tree, because to have the commit would claim its whole history.
+		if commit, ok := r.fetchedCommit(f.wants[0]); ok {
+			r.whole = append(r.whole, commit.TreeHash)
+		}
 	}
-	return nil
+	if f.depth == 0 {
+		r.reached[f.wants[0]] = f.reach
+	}
 }
 
 // fetchedCommit reads a commit if it is here already.

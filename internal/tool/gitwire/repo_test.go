@@ -214,3 +214,16 @@ func TestARefIsDeletedOnlyAtItsValue(t *testing.T) {
 		}
 	}
 }
+
+func TestAHistoryIsDownloadedOnce(t *testing.T) {
+	dir, h, server := newBare(t), &history{}, &githost.Server{NoFilter: true}
+	check(h.push(t, open(t, dir, Options{}), similar(2)...))
+	r := open(t, serve(t, dir, server), Options{})
+	check(r.FetchTrees(t.Context(), h.tip, 0))
+	requests := server.Requests.Load()
+	check(r.FetchTrees(t.Context(), h.tip, 0))
+	check(r.CopyTo(t.Context(), open(t, newBare(t), Options{}), h.tip, branch))
+	if more := server.Requests.Load() - requests; more != 0 {
+		t.Errorf("there were %d more requests", more)
+	}
+}

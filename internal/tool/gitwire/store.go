@@ -57,11 +57,7 @@ var emptyTree = NewTree(nil).ID
 
 // openObject fetches a commit that is not here with its ancestors, to a depth. Depth 0 is all.
 func openObject(
-	ctx context.Context,
-	s store,
-	id plumbing.Hash,
-	kind plumbing.ObjectType,
-	depth int,
+	ctx context.Context, s store, id plumbing.Hash, kind plumbing.ObjectType, depth int,
 ) (pack.Content, error) {
 	if ctx.Err() != nil {
 		return pack.Content{}, context.Cause(ctx)
