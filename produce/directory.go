@@ -1,6 +1,7 @@
 package produce
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -67,12 +68,13 @@ func (o Output) Publish(ctx context.Context, offer index.Offer, rules index.Rule
 	if err != nil {
 		return nil, err
 	}
-	if err := d.write(ctx, slices.Concat(result.Bodies, result.Page)...); err != nil {
-		return nil, err
-	}
+	files := slices.Concat(result.Bodies, result.Page)
 	if result.IndexChanged {
-		if err := d.write(ctx, index.FileOf(index.FileName, ix.Bytes())); err != nil {
-			return nil, err
+		files = append(files, index.FileOf(index.FileName, ix.Bytes()))
+	}
+	for _, file := range files {
+		if err := d.write(ctx, file); err != nil {
+			return nil, fmt.Errorf("cannot write %s to %s: %w", file.Path, d, err)
 		}
 	}
 	return result, nil
@@ -164,34 +166,15 @@ func (d directory) lock(ctx context.Context) (*flock.Flock, error) {
 	return lock, nil
 }
 
-// write puts files in place, in order, and returns once they would survive a power cut.
-func (d directory) write(ctx context.Context, files ...index.File) error {
-	folders := []string{filepath.Clean(string(d))}
-	for _, file := range files {
-		name, err := d.file(file.Path)
-		err = errors.Join(err, ctx.Err())
-		if err == nil {
-			err = d.replace(name, file)
-		}
-		if err != nil {
-			return fmt.Errorf("cannot write %s to %s: %w", file.Path, d, err)
-		}
-		folders = append(folders, filepath.Dir(name))
-	}
-	slices.Sort(folders)
-	for _, folder := range slices.Compact(folders) {
-		// Windows and some file systems cannot sync a directory, and order renames by themselves.
-		if opened, err := os.Open(folder); err == nil {
-			_, _ = opened.Sync(), opened.Close()
-		}
-	}
-	return nil
-}
-
 // tempName is fixed, which the lock allows, so that the next writer clears what a killed one left.
 const tempName = ".efgit.tmp"
 
-func (d directory) replace(name string, file index.File) error {
+// write puts a file in place, and returns once it would survive a power cut.
+func (d directory) write(ctx context.Context, file index.File) error {
+	name, err := d.file(file.Path)
+	if err := cmp.Or(err, ctx.Err()); err != nil {
+		return err
+	}
 	content, err := file.Open()
 	if err != nil {
 		return err
@@ -211,5 +194,14 @@ func (d directory) replace(name string, file index.File) error {
 	if err := errors.Join(err, temp.Sync(), temp.Close()); err != nil {
 		return err
 	}
-	return atomic.ReplaceFile(tempPath, name)
+	if err := atomic.ReplaceFile(tempPath, name); err != nil {
+		return err
+	}
+	for _, path := range slices.Compact([]string{filepath.Dir(name), filepath.Clean(string(d))}) {
+		// Windows and some file systems cannot sync a directory, and order renames by themselves.
+		if folder, err := os.Open(path); err == nil {
+			_, _ = folder.Sync(), folder.Close()
+		}
+	}
+	return nil
 }

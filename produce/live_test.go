@@ -102,7 +102,7 @@ func TestAStreamDroppedDuringTheReadGivesNoSeed(t *testing.T) {
 	drop := &interrupting{
 		step: func() { execSQL(t, sample.Path, `DELETE FROM _emissions; DELETE FROM _stream_coverage`) },
 	}
-	err := plan.stream.writeCoherent(t.Context(), &document{out: drop}, &trail{})
+	err := plan.stream.writeSeed(t.Context(), &document{out: drop}, &trail{})
 	if format.Reason(err) != NoStoredStream {
 		t.Errorf("got %v, want %s", err, NoStoredStream)
 	}

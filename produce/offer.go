@@ -79,10 +79,8 @@ func (p *Plan) makeSeed(ctx context.Context) (index.File, int64, error) {
 	}
 	body, err := p.stage.get(key, func(doc *document) (string, error) {
 		written := &trail{}
-		if err := p.state.undisturbed(
-			ctx,
-			func() error { return p.stream.writeCoherent(ctx, doc, written) },
-		); err != nil {
+		write := func() error { return p.stream.writeSeed(ctx, doc, written) }
+		if err := p.state.undisturbed(ctx, write); err != nil {
 			return "", err
 		}
 		p.stream.written.Store(written)

@@ -1,13 +1,12 @@
 package produce
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
 	"slices"
 	"unicode/utf8"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/seed"
@@ -33,106 +32,50 @@ var serverSchema = []string{
 	`CREATE INDEX _emissions_by_address_topic ON _emissions (indexer, stream, address, topic0, blockNumber)`,
 }
 
-// A seedStore writes a seed's events as the stored stream that they came from.
-type seedStore struct {
-	head     *seed.Head
-	origin   seed.Origin
-	limits   format.Limits
-	progress Progress
-}
-
-func (s seedStore) write(ctx context.Context, w *sqlconn.Writer, document io.Reader) error {
+// storeSeed writes a seed's events as the stored stream that they came from. It checks them as a tab would.
+func (o SeedRebuildOptions) storeSeed(
+	ctx context.Context, w *sqlconn.Writer, head *seed.Head, origin seed.Origin, document io.Reader,
+) error {
 	for _, statement := range serverSchema {
 		w.Exec(ctx, statement)
 	}
-	o := s.origin
-	listStreams(ctx, w, RebuiltStream{Indexer: o.Indexer, Stream: o.Stream})
+	listStreams(ctx, w, RebuiltStream{Indexer: origin.Indexer, Stream: origin.Stream})
 	// The next fetch starts a finality below latestBlock. The blocks claimed are exactly those that the seed covers.
-	w.Exec(ctx, `INSERT INTO _stream_coverage VALUES (?, ?, ?, ?, ?5, ?6, ?5, ?7)`,
-		o.Indexer, o.Stream, string(o.Source), o.Config.Hash(), o.FromBlock, o.Tip, o.ToBlock)
+	w.Exec(ctx, `INSERT INTO _stream_coverage VALUES (?, ?, ?, ?, ?5, ?6, ?5, ?7)`, origin.Indexer, origin.Stream,
+		string(origin.Source), origin.Config.Hash(), origin.FromBlock, origin.Tip, origin.ToBlock)
 
-	batches := make(chan []seed.Event, 2)
-	group, reading := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		defer close(batches)
-		return s.readEvents(reading, document, batches)
-	})
-	group.Go(func() error { return s.insertEvents(w, batches) })
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	w.Exec(ctx, "COMMIT")
-	return nil
-}
-
-// readEvents checks the events as a tab would, and sends them in batches. It can still fail after the last batch.
-func (s seedStore) readEvents(ctx context.Context, document io.Reader, batches chan<- []seed.Event) error {
-	const batchBytes = 256 << 10
-	coherence := seed.NewCoherence(s.origin.FromBlock, s.origin.ToBlock)
+	coherence := seed.NewCoherence(origin.FromBlock, origin.ToBlock)
 	defer coherence.Close()
-	var batch []seed.Event
-	count, size := 0, 0
-	send := func() error {
-		select {
-		case batches <- batch:
-			batch, size = nil, 0
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	err := s.head.Each(document, s.limits, func(text json.RawMessage, _ float64) error {
-		count++
-		event, lacking := parseLog(text)
+	meter := meter{progress: o.Progress, step: "storing the logs", to: head.Events}
+	defer meter.finish()
+	const columns = 17
+	inserter := w.Inserter("_emissions", columns)
+	text, integer := sqlconn.TextValue, sqlconn.IntegerValue
+	indexer, stream, seq := text(origin.Indexer), text(origin.Stream), int64(0)
+	removed, alive := integer(0), integer(1)
+	err := head.Each(document, o.Limits, func(event json.RawMessage, _ float64) error {
+		seq++
+		meter.at(seq)
+		e, lacking := parseLog(event)
 		if lacking != "" {
-			return format.Refuse(UnusableSeed, "event %d has no %s that a fold could use", count, lacking)
+			return format.Refuse(UnusableSeed, "event %d has no %s that a fold could use", seq, lacking)
 		}
-		if err := coherence.Add(&event); err != nil {
-			return err
+		var topics [maxTopics]sqlconn.Value
+		for i, topic := range e.Topics {
+			topics[i] = text(topic)
 		}
-		batch = append(batch, event)
-		size += len(text)
-		if size < batchBytes {
-			return nil
-		}
-		return send()
+		insertErr := inserter.Add(indexer, stream, integer(seq), removed, alive,
+			integer(e.BlockNumber), text(e.BlockHash), integer(e.LogIndex),
+			text(e.TransactionHash), integer(e.TransactionIndex), integer(*e.BlockTimestamp), text(e.Address),
+			topics[0], topics[1], topics[2], topics[3], text(e.Data))
+		return cmp.Or(ctx.Err(), coherence.Add(&e), insertErr)
 	})
 	if err != nil {
 		return err
 	}
-	if err := send(); err != nil {
-		return err
-	}
-	return coherence.Finish()
-}
-
-func (s seedStore) insertEvents(w *sqlconn.Writer, batches <-chan []seed.Event) error {
-	const columns = 17
-	inserter := w.Inserter("_emissions", columns)
-	meter := meter{progress: s.progress, step: "storing the logs", to: s.head.Events}
-	defer meter.finish()
-	text, integer := sqlconn.TextValue, sqlconn.IntegerValue
-	indexer, stream, seq := text(s.origin.Indexer), text(s.origin.Stream), int64(0)
-	removed, alive := integer(0), integer(1)
-	for batch := range batches {
-		for _, e := range batch {
-			seq++
-			meter.at(seq)
-			var topics [maxTopics]sqlconn.Value
-			for i, topic := range e.Topics {
-				topics[i] = text(topic)
-			}
-			err := inserter.Add(indexer, stream, integer(seq), removed, alive,
-				integer(e.BlockNumber), text(e.BlockHash), integer(e.LogIndex),
-				text(e.TransactionHash), integer(e.TransactionIndex), integer(*e.BlockTimestamp), text(e.Address),
-				topics[0], topics[1], topics[2], topics[3], text(e.Data))
-			if err != nil {
-				return err
-			}
-		}
-	}
 	inserter.Flush()
-	return nil
+	w.Exec(ctx, "COMMIT")
+	return coherence.Finish()
 }
 
 const maxTopics = 4

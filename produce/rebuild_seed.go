@@ -72,7 +72,6 @@ func RebuildFromSeed(ctx context.Context, out string, site verify.Site, o SeedRe
 		if err != nil {
 			return err
 		}
-		s := seedStore{head: head, origin: origin, limits: o.Limits, progress: o.Progress}
 		rebuilt.Streams = []RebuiltStream{{
 			Indexer:  origin.Indexer,
 			Stream:   stream,
@@ -80,11 +79,8 @@ func RebuildFromSeed(ctx context.Context, out string, site verify.Site, o SeedRe
 			Events:   entry.Events,
 			Finality: new(origin.Config.Finality()),
 		}}
-		rebuilt.Bytes, err = createDatabase(
-			ctx,
-			path,
-			func(w *sqlconn.Writer) error { return s.write(ctx, w, document) },
-		)
+		fill := func(w *sqlconn.Writer) error { return o.storeSeed(ctx, w, head, origin, document) }
+		rebuilt.Bytes, err = createDatabase(ctx, path, fill)
 		return err
 	})
 	if !checked {

@@ -50,43 +50,31 @@ func (s *stream) seedBlocks() index.Coverage {
 	return index.Coverage{FromBlock: s.origin.FromBlock, ToBlock: s.origin.ToBlock}
 }
 
-// writeCoherent writes the seed, unless a tab would refuse it.
-func (s *stream) writeCoherent(ctx context.Context, doc *document, written *trail) error {
-	coherence := seed.NewCoherence(s.origin.FromBlock, s.origin.ToBlock)
-	defer coherence.Close()
-	err := s.write(ctx, doc, func(event *seed.Event) error {
-		written.add(event)
-		return cmp.Or(coherence.Add(event), s.checkSize(event))
-	})
-	if err == nil {
-		err = coherence.Finish()
-	}
-	// A stream that was dropped meanwhile reads as a short one.
-	if _, gone := s.complete(ctx, s.origin); gone != nil {
-		return gone
-	}
-	if refusal, ok := errors.AsType[*format.Refusal](err); ok && refusal.Reason == seed.Incoherent {
-		refusal.Problem = "a tab would refuse the seed of stream " + s.digest + ": " + refusal.Problem
-		return refusal.Suggest("The stored stream is damaged. Publish without --seed, or index it again.")
-	}
-	return err
-}
-
-func (s *stream) write(ctx context.Context, doc *document, check func(*seed.Event) error) error {
+// writeSeed writes the whole seed, and then refuses it if a tab would.
+func (s *stream) writeSeed(ctx context.Context, doc *document, written *trail) error {
 	w, err := seed.NewWriter(doc, s.origin)
 	if err != nil {
 		return err
 	}
+	coherence := seed.NewCoherence(s.origin.FromBlock, s.origin.ToBlock)
+	defer coherence.Close()
+	var firstFault error
 	add := func(event *seed.Event) error {
-		if err := check(event); err != nil {
-			return err
+		written.add(event)
+		if firstFault == nil {
+			firstFault = cmp.Or(coherence.Add(event), s.checkSize(event))
 		}
 		return w.Add(event)
 	}
-	if err := doc.share(w.Flush, func() error { return s.eachEvent(ctx, s.seedBlocks(), add) }); err != nil {
-		return err
+	err = doc.share(w.Flush, func() error { return s.eachEvent(ctx, s.seedBlocks(), add) })
+	_, endErr := w.Finish()
+	// A stream that was dropped meanwhile reads as a short one.
+	_, gone := s.complete(ctx, s.origin)
+	err = cmp.Or(gone, firstFault, err, endErr, coherence.Finish())
+	if refusal, ok := errors.AsType[*format.Refusal](err); ok && refusal.Reason == seed.Incoherent {
+		refusal.Problem = "a tab would refuse the seed of stream " + s.digest + ": " + refusal.Problem
+		return refusal.Suggest("The stored stream is damaged. Publish without --seed, or index it again.")
 	}
-	_, err = w.Finish()
 	return err
 }
 

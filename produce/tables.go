@@ -19,7 +19,8 @@ import (
 // the view another column, with that text padded to 78 digits. Each has the name with an underscore
 // before it, which no declaration can have: SELECT account, gold FROM _player ORDER BY _gold.
 func WriteTables(ctx context.Context, path string, state *verify.State) error {
-	if err := checkUnused(path); err != nil {
+	// The names of the declarations go into SQL.
+	if err := cmp.Or(checkUnused(path), snapshot.Validate(state.Entities)); err != nil {
 		return err
 	}
 	_, err := createDatabase(ctx, path, func(w *sqlconn.Writer) error {
@@ -35,9 +36,6 @@ func WriteTables(ctx context.Context, path string, state *verify.State) error {
 }
 
 func fillTable(ctx context.Context, w *sqlconn.Writer, d snapshot.Declaration, state *verify.State) error {
-	if err := snapshot.Validate([]snapshot.Declaration{{Name: d.Name, ID: d.ID, Fields: d.Fields}}); err != nil {
-		return err // its names go into SQL
-	}
 	var columns []snapshot.Field
 	for _, name := range d.ID {
 		columns = append(columns, snapshot.Field{Name: name, Storage: snapshot.Text})

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -150,15 +149,13 @@ func (v seedVector) check(t *testing.T) {
 		return
 	}
 	check(t, err)
-	staged := newStage(format.Limits{})
+	staged, written := newStage(format.Limits{}), &trail{}
 	defer staged.close()
-	var events int64
 	body := must(staged.get(bodyKey{kind: index.SeedBody}, func(doc *document) (string, error) {
-		return "", s.write(t.Context(), doc, func(*seed.Event) error {
-			events++
-			return nil
-		})
+		err = s.writeSeed(t.Context(), doc, written)
+		return "", nil // the vectors have the bytes even of a seed that is refused
 	}))(t)
+	events := written.events
 	want, entry := []byte(v.Expected.SeedText), v.Expected.IndexEntry
 	if v.Expected.SeedFile != "" {
 		want = must(os.ReadFile(vectors + "/seed/" + v.Expected.SeedFile))(t)
@@ -166,7 +163,6 @@ func (v seedVector) check(t *testing.T) {
 	if got := inflated(t, body); !bytes.Equal(got, want) || body.Path != entry.Body || events != entry.Events {
 		t.Errorf("got %s with %d events\n%s\nwant %+v\n%s", body.Path, events, got, entry, want)
 	}
-	err = s.writeCoherent(t.Context(), &document{out: io.Discard}, &trail{})
 	if cmp.Or(format.Reason(err), "installed") != v.Expected.Admission || failure(err) {
 		t.Errorf("with the coherence check: got %v, want %s", err, v.Expected.Admission)
 	}

@@ -4,10 +4,12 @@ package extsort
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
 	"slices"
+	"sort"
 
 	"github.com/efgit/efgit/internal/tool/scratch"
 )
@@ -23,7 +25,7 @@ const runLength = 1 << 16
 // A Sorter collects records. The zero value is ready for use, and must be closed.
 type Sorter[R Record] struct {
 	pending, sorted []R
-	file            *scratch.File // the full runs
+	file            *scratch.File // the runs
 	runs            int64
 }
 
@@ -99,28 +101,54 @@ func compare[R Record](a, b R) int {
 
 // Each calls visit for every record, in order. Call it once, after the last Add.
 func (s *Sorter[R]) Each(visit func(R) error) error {
+	if s.file != nil {
+		return s.merge(visit)
+	}
 	s.sortPending()
-	runs := []run[R]{runOfSlice(s.sorted)}
-	var record R
-	runSize := int64(runLength * len(record) * 8)
-	for i := range s.runs {
-		runs = append(runs, runOfFile[R](io.NewSectionReader(s.file, i*runSize, runSize)))
+	for _, record := range s.sorted {
+		if err := visit(record); err != nil {
+			return err
+		}
 	}
-	for len(runs) > 1 {
-		runs = append(runs[2:], merge(runs[0], runs[1]))
-	}
-	for {
-		record, err := runs[0]()
+	return nil
+}
+
+// A run is a sorted part of the file, and the record that was last read from it.
+type run[R Record] struct {
+	in   *bufio.Reader
+	head R
+}
+
+func (s *Sorter[R]) merge(visit func(R) error) error {
+	var runs []*run[R] // those that have not ended, with the lowest head last
+	advance := func(r *run[R]) error {
+		data, err := r.in.Peek(8 * len(r.head))
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err != nil {
 			return err
 		}
-		if err := visit(record); err != nil {
-			return err
+		for i := range len(r.head) {
+			r.head[i] = binary.LittleEndian.Uint64(data[8*i:])
 		}
+		at := sort.Search(len(runs), func(i int) bool { return compare(runs[i].head, r.head) < 0 })
+		runs = slices.Insert(runs, at, r)
+		_, err = r.in.Discard(len(data))
+		return err
 	}
+	err := s.spill()
+	var record R
+	size := int64(runLength * len(record) * 8)
+	for i := range s.runs {
+		err = cmp.Or(err, advance(&run[R]{in: bufio.NewReaderSize(io.NewSectionReader(s.file, i*size, size), 16<<10)}))
+	}
+	for err == nil && len(runs) > 0 {
+		lowest := runs[len(runs)-1]
+		runs = runs[:len(runs)-1]
+		err = cmp.Or(visit(lowest.head), advance(lowest))
+	}
+	return err
 }
 
 // Close removes the temporary file.

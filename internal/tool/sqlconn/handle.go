@@ -19,8 +19,6 @@ type handle struct {
 	tls      *libc.TLS
 	db       uintptr
 	prepared map[string]uintptr
-	bound    uintptr    // C memory for the text and blobs of one statement's arguments
-	room     int        // its size
 	ahead    *readAhead // or nil
 }
 
@@ -83,7 +81,6 @@ func (h *handle) close() error {
 		lib.Xsqlite3_finalize(h.tls, statement)
 	}
 	err := h.failure(lib.Xsqlite3_close(h.tls, h.db))
-	libc.Xfree(h.tls, h.bound)
 	if h.ahead != nil {
 		libc.Xfree(h.tls, h.ahead.methods)
 	}
@@ -127,9 +124,19 @@ func (h *handle) run(sql string, args []Value, next func(statement uintptr) bool
 	if err != nil {
 		return err
 	}
+	size := 1 // SQLite takes a null pointer for NULL, even with a length of zero
+	for _, arg := range args {
+		size += len(arg.Bytes)
+	}
+	memory := h.tls.Alloc(size)
+	defer h.tls.Free(size)
 	defer lib.Xsqlite3_reset(h.tls, statement) // which releases the lock
-	if err := h.bind(statement, args); err != nil {
-		return err
+	for i, arg := range args {
+		copy(libc.GoBytes(memory, len(arg.Bytes)), arg.Bytes)
+		if code := h.bind(statement, int32(i+1), arg, memory); code != lib.SQLITE_OK {
+			return h.failure(code)
+		}
+		memory += uintptr(len(arg.Bytes))
 	}
 	for {
 		if code := lib.Xsqlite3_step(h.tls, statement); code != lib.SQLITE_ROW {
@@ -156,32 +163,8 @@ func (h *handle) prepare(sql string) (uintptr, error) {
 	return statement, nil
 }
 
-func (h *handle) bind(statement uintptr, args []Value) error {
-	size := 1 // SQLite takes a null pointer for NULL, even with a length of zero
-	for _, arg := range args {
-		size += len(arg.Bytes)
-	}
-	if size > h.room {
-		libc.Xfree(h.tls, h.bound)
-		h.bound, h.room = libc.Xmalloc(h.tls, libc.Tsize_t(size)), size
-	}
-	if h.bound == 0 {
-		h.room = 0
-		return errors.New("out of memory")
-	}
-	at := h.bound
-	for i, arg := range args {
-		copy(libc.GoBytes(at, len(arg.Bytes)), arg.Bytes)
-		if code := h.bindOne(statement, int32(i+1), arg, at); code != lib.SQLITE_OK {
-			return h.failure(code)
-		}
-		at += uintptr(len(arg.Bytes))
-	}
-	return nil
-}
-
-// bindOne binds a value whose bytes, if it has any, have been copied to C memory.
-func (h *handle) bindOne(statement uintptr, place int32, v Value, copied uintptr) int32 {
+// bind binds a value whose bytes, if it has any, have been copied to C memory.
+func (h *handle) bind(statement uintptr, place int32, v Value, copied uintptr) int32 {
 	const static = 0 // SQLite makes no copy of its own
 	switch v.Class {
 	case Integer:

@@ -419,3 +419,14 @@ func hasSharedLock(path string) bool {
 	lock := syscall.Flock_t{Type: syscall.F_WRLCK, Start: 1<<30 + 2, Len: 510}
 	return syscall.FcntlFlock(file.Fd(), syscall.F_GETLK, &lock) == nil && lock.Type == syscall.F_RDLCK
 }
+
+func TestRecoverRollsBackWhatAKilledWriterLeft(t *testing.T) {
+	withPatience(t, time.Nanosecond)
+	path := filepath.Join(t.TempDir(), "a.db")
+	startIndexer(t, path).exec(twoRows + `PRAGMA cache_size = 1; BEGIN; INSERT INTO t VALUES (zeroblob(500000))`).kill()
+	before := countIn(path)
+	succeed(t, Recover(t.Context(), path))
+	if after := countIn(path); !strings.Contains(before, "a writer died") || after != "2" {
+		t.Errorf("got %q, and then %q", before, after)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	lib "modernc.org/sqlite/lib"
 )
@@ -17,6 +18,7 @@ import (
 // It is for one goroutine at a time.
 type Writer struct {
 	conn *handle
+	busy sync.WaitGroup // while a batch is inserted
 	err  error
 }
 
@@ -35,24 +37,29 @@ func NewWriter(ctx context.Context, path string) (*Writer, error) {
 
 // Exec runs the first statement of sql, which may take long. Its arguments are Values, int64s and strings.
 func (w *Writer) Exec(ctx context.Context, sql string, args ...any) {
+	w.busy.Wait()
 	if w.err == nil {
 		w.err = w.conn.runUntil(ctx, sql, args, nil)
 	}
 }
 
 // Close closes the file. It does not commit.
-func (w *Writer) Close() error { return cmp.Or(w.err, w.conn.close()) }
+func (w *Writer) Close() error {
+	w.busy.Wait()
+	return cmp.Or(w.err, w.conn.close())
+}
 
 // valuesPerInsert is about how many values one statement inserts. SQLite allows 32,766.
-const valuesPerInsert = 1000
+const valuesPerInsert = 4000
 
 // An Inserter adds rows to one table, many to a statement. Within a statement SQLite keeps its
 // place in the table and in each index, so a row that sorts last needs no search.
+// A batch is inserted on another goroutine, while the caller fills the next.
 type Inserter struct {
-	w         *Writer
-	one, many string // the statements for one row, and for a full batch
-	batchSize int
-	batch     Page
+	w           *Writer
+	one, many   string // the statements for one row, and for a full batch
+	batchSize   int
+	batch, sent Page
 }
 
 // Inserter returns an inserter of rows with this many values. Into is a table, and perhaps a list of its columns.
@@ -65,7 +72,7 @@ func (w *Writer) Inserter(into string, width int) *Inserter {
 }
 
 // Add keeps none of the row's memory. The row may not be in the table until Flush.
-// It returns the writer's failure, so that a long copy can stop.
+// Now and then it returns the writer's failure, so that a long copy can stop.
 func (i *Inserter) Add(row ...Value) error {
 	for _, v := range row {
 		if v.Class == Text || v.Class == Blob {
@@ -74,24 +81,31 @@ func (i *Inserter) Add(row ...Value) error {
 			i.batch.values = append(i.batch.values, v)
 		}
 	}
-	if i.batch.Len() == i.batchSize || len(i.batch.arena) >= pageBytes {
-		i.Flush()
+	if i.batch.Len() < i.batchSize && len(i.batch.arena) < pageBytes {
+		return nil
 	}
-	return i.w.err
+	i.w.busy.Wait()
+	err := i.w.err
+	i.Flush()
+	return err
 }
 
-// Flush inserts the rows that are waiting.
+// Flush starts to insert the rows that are waiting. The writer's next statement follows them.
 func (i *Inserter) Flush() {
-	statement, size := i.one, i.batch.width
-	if i.batch.Len() == i.batchSize {
-		statement, size = i.many, len(i.batch.values)
+	i.w.busy.Wait()
+	i.batch, i.sent = i.sent, i.batch
+	i.batch.reset(i.sent.width)
+	statement, size := i.one, i.sent.width
+	if i.sent.Len() == i.batchSize {
+		statement, size = i.many, len(i.sent.values)
 	}
-	for values := range slices.Chunk(i.batch.values, size) {
-		if i.w.err == nil {
-			i.w.err = i.w.conn.run(statement, values, nil)
+	i.w.busy.Go(func() {
+		for values := range slices.Chunk(i.sent.values, size) {
+			if i.w.err == nil {
+				i.w.err = i.w.conn.run(statement, values, nil)
+			}
 		}
-	}
-	i.batch.reset(i.batch.width)
+	})
 }
 
 // Recover rolls back the transaction that a killed writer left in a file's journal, which a reader may not do.

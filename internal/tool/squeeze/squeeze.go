@@ -19,7 +19,7 @@ import (
 const (
 	blockSize  = 1 << 20
 	windowSize = 32 << 10 // how far back deflate can refer
-	inFlight   = 4        // enough to keep up with a scan
+	inFlight   = 3        // one is filled while two are compressed, which keeps up with a scan
 )
 
 // The header says deflate, no name, no time and an unknown system.
