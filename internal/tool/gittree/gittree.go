@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -49,9 +48,6 @@ func (r *Repo) Of(c *object.Commit) Commit { return Commit{ID: c.Hash, tree: c.T
 
 // Empty returns what precedes a first commit.
 func (r *Repo) Empty() Commit { return Commit{repo: r} }
-
-// Sleep waits, unless ctx ends first.
-func Sleep(ctx context.Context, pause time.Duration) error { return gitwire.Sleep(ctx, pause) }
 
 // Text returns an id in hex, and "" for zero.
 func Text(id plumbing.Hash) string {
