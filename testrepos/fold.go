@@ -32,13 +32,24 @@ type Fold struct {
 
 	p        Processor
 	db       *sql.DB
-	prepared map[string]*sql.Stmt // by the text that Exec or lookup was given
+	prepared map[string]*sql.Stmt // by the text that Exec or Lookup was given
 	block    format.Block
 	err      error
 }
 
 // OpenFold makes p the canonical generation of the database at path, creating either if it is new.
 func OpenFold(path string, p Processor) (*Fold, error) {
+	f, err := OpenTables(path, p)
+	if err != nil {
+		return nil, err
+	}
+	f.Register()
+	f.Promote()
+	return f, nil
+}
+
+// OpenTables is like OpenFold, but leaves the registry as it is.
+func OpenTables(path string, p Processor) (*Fold, error) {
 	db, err := sql.Open("sqlite", path)
 	if err != nil {
 		return nil, err
@@ -54,22 +65,25 @@ func OpenFold(path string, p Processor) (*Fold, error) {
 	f.Generation = identity.Generation(f.Stream, f.Processor)
 	f.Exec("PRAGMA busy_timeout = 30000; PRAGMA synchronous = OFF; PRAGMA cache_size = -200000; BEGIN IMMEDIATE")
 	f.Exec(registrySchema + stateSchema(p.Entities))
-	f.register()
 	if f.err != nil {
 		return nil, f.Close()
 	}
 	return f, nil
 }
 
-// register puts the generation in the canonical slot, and the one that was there in the predecessor's.
-func (f *Fold) register() {
+// Register adds the generation and its stream to the registry.
+func (f *Fold) Register() {
 	const generation = `INSERT OR IGNORE INTO _generations SELECT ?, ?, ?, 1700000000000 + count(*), ? FROM _generations`
+	f.Exec(generation, f.p.Indexer, f.Stream, f.Processor, f.p.Bundle)
+	f.Exec(`INSERT OR IGNORE INTO _generation_streams VALUES (?, ?)`, f.p.Indexer, f.Stream)
+}
+
+// Promote puts the generation in the canonical slot, and the one that was there in the predecessor's.
+func (f *Fold) Promote() {
 	const slots = `INSERT INTO _generation_slots (indexer, canonicalStream, canonicalProcessor, revision) VALUES (?1, ?2, ?3, ?4)
 		ON CONFLICT DO UPDATE SET predecessorStream = canonicalStream, predecessorProcessor = canonicalProcessor,
 			canonicalStream = ?2, canonicalProcessor = ?3, revision = ?4
 		WHERE canonicalStream IS NOT ?2 OR canonicalProcessor IS NOT ?3`
-	f.Exec(generation, f.p.Indexer, f.Stream, f.Processor, f.p.Bundle)
-	f.Exec(`INSERT OR IGNORE INTO _generation_streams VALUES (?, ?)`, f.p.Indexer, f.Stream)
 	f.Exec(slots, f.p.Indexer, f.Stream, f.Processor, f.Generation)
 }
 
@@ -97,8 +111,8 @@ func (f *Fold) Exec(statements string, args ...any) {
 	}
 }
 
-// lookup reads one row into dest, and reports whether there was one.
-func (f *Fold) lookup(query string, args []any, dest ...any) bool {
+// Lookup reads one row into dest, and reports whether there was one.
+func (f *Fold) Lookup(query string, args []any, dest ...any) bool {
 	statement := f.prepare(query)
 	if statement == nil {
 		return false
@@ -126,7 +140,7 @@ func openVersion(entity snapshot.Declaration) (table, where string) {
 func (f *Fold) Get(entity snapshot.Declaration, id []any, dest ...any) bool {
 	fields := strings.Join(entity.Columns()[len(entity.ID):], `", "`)
 	table, where := openVersion(entity)
-	return f.lookup(`SELECT "`+fields+`" FROM `+table+` WHERE `+where, id, dest...)
+	return f.Lookup(`SELECT "`+fields+`" FROM `+table+` WHERE `+where, id, dest...)
 }
 
 // Put writes a row: its id, and then its fields.
@@ -145,7 +159,7 @@ func (f *Fold) Delete(entity snapshot.Declaration, id ...any) {
 
 // Tip returns the block through which the state is complete; 0 if nothing is folded.
 func (f *Fold) Tip() (tip int64) {
-	f.lookup(`SELECT value ->> 'lastToBlock' FROM _<ns>_cursor`, nil, &tip)
+	f.Lookup(`SELECT value ->> 'lastToBlock' FROM _<ns>_cursor`, nil, &tip)
 	return tip
 }
 

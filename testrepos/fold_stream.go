@@ -23,7 +23,7 @@ func (f *Fold) Emit(e seed.Event) {
 // Covered returns the block through which the stream is stored; 0 if it is not.
 func (f *Fold) Covered() (tip int64) {
 	const query = `SELECT lastToBlock FROM _stream_coverage WHERE indexer = ? AND stream = ?`
-	f.lookup(query, []any{f.p.Indexer, f.Stream}, &tip)
+	f.Lookup(query, []any{f.p.Indexer, f.Stream}, &tip)
 	return tip
 }
 

@@ -13,7 +13,6 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/efgit/efgit/internal/testkit/etherfold"
 	"github.com/efgit/efgit/internal/testkit/forgetest"
 	"github.com/efgit/efgit/internal/testkit/releasetest"
 	"github.com/efgit/efgit/internal/tool/statichost"
@@ -43,7 +42,7 @@ var releaseServers sync.Map
 //	         (acme/data to $DATA_TOKEN). It has the caches in cache/, and the artifacts in artifacts/
 //	$MIRROR  serves the repositories in mirror/, to $MIRROR_TOKEN
 //	$PAGES   serves pages/, which a Pages build or a deployment fills. Pages is off while pages-are-off exists
-//	$NODE    serves chain.json, for the stand-in for etherfold
+//	$NODE    is chain.json, the node of the stand-in for etherfold
 //
 // "github fail TEXT N" answers 502 to the next N requests for releases whose "METHOD /path" has that text.
 func scriptGitHub(ts *testscript.TestScript, _ bool, args []string) {
@@ -91,6 +90,6 @@ func scriptGitHub(ts *testscript.TestScript, _ bool, args []string) {
 		w.Header().Set("Server", "GitHub.com")
 		pages.ServeHTTP(w, r)
 	}))
-	start("NODE", etherfold.Handler(ts.MkAbs("chain.json")))
+	ts.Setenv("NODE", ts.MkAbs("chain.json"))
 	ts.Check(os.Mkdir(ts.MkAbs("pages"), 0o777))
 }

@@ -1,9 +1,7 @@
 package etherfold
 
 import (
-	"bytes"
 	"cmp"
-	"database/sql"
 	"errors"
 	"flag"
 	"fmt"
@@ -12,127 +10,120 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/snapshot"
 	"github.com/efgit/efgit/testrepos"
 )
 
-// A run is one "etherfold build".
+// A run is one "etherfold build", which is one transaction.
 type run struct {
-	testrepos.Processor
-	path     string
-	override bool
-	node     client
-	out      io.Writer
-
-	self generation
-	db   *sql.DB // for reading. Each write is a testrepos.Fold
+	*testrepos.Fold
+	p     testrepos.Processor
+	self  []any // the indexer, the stream and the processor, which SQL has as ?1, ?2 and ?3
+	chain Chain
+	node  Node
+	out   io.Writer
 }
 
 func build(args []string, getenv func(string) string, out io.Writer) error {
-	r, err := configure(args, getenv, out)
-	if err != nil {
-		return err
-	}
-	r.self = generation{identity.Stream(r.Source.Hashes, r.Config), identity.Processor(r.Bundle)}
-	r.db, err = sql.Open("sqlite", r.path)
-	if err != nil {
-		return err
-	}
-	defer r.db.Close()
-	slots, err := r.register()
-	if err != nil {
-		return err
-	}
-	if err := r.fetch(slots); err != nil {
-		return err
-	}
-	return r.fold(slots)
-}
-
-func configure(args []string, getenv func(string) string, out io.Writer) (*run, error) {
-	r := &run{out: out}
 	flags := flag.NewFlagSet("etherfold build", flag.ContinueOnError)
-	option := func(value string, names ...string) *string {
-		for _, name := range names {
-			flags.StringVar(&value, name, value, "")
-		}
-		return &value
-	}
-	bundle, deployments := option("", "p", "processor"), option("", "d", "deployments")
-	store, db := option("", "store"), option(getenv("DB"), "db")
-	node := option(getenv("ETH_NODE_URI"), "n", "node-url")
-	indexer := option(cmp.Or(getenv("INDEXER_NAME"), "default"), "indexer")
-	option("", "rps")
-	flags.BoolVar(&r.override, "override", false, "")
+	bundleFile, sourceFile := flags.String("p", "", ""), flags.String("d", "", "")
+	store, db := flags.String("store", "", ""), flags.String("db", getenv("DB"), "")
+	node := flags.String("n", getenv("ETH_NODE_URI"), "")
+	indexer := flags.String("indexer", cmp.Or(getenv("INDEXER_NAME"), "default"), "")
+	override := flags.Bool("override", false, "")
 	if err := flags.Parse(args); err != nil {
-		return nil, err
+		return err
 	}
-	switch {
-	case flags.NArg() > 0:
-		return nil, fmt.Errorf("too many arguments: %q", flags.Args())
-	case *store != "sqlite":
-		return nil, errors.New("--store sqlite is required")
-	case !strings.HasPrefix(*db, "file:"):
-		return nil, errors.New("--db needs a libSQL URL, such as file:./etherfold.db")
-	case *node == "":
-		return nil, errors.New("--node-url or ETH_NODE_URI is required")
+	path, isURL := strings.CutPrefix(*db, "file:")
+	if flags.NArg() > 0 || *store != "sqlite" || !isURL {
+		return errors.New("it needs --store sqlite and --db file:PATH, and takes no arguments")
 	}
+	if *sourceFile == "" && getenv("INDEXING_SOURCE") == "" {
+		return errors.New("no contracts to index: give -d or INDEXING_SOURCE")
+	}
+	source, sourceErr := identity.ParseSource([]byte(getenv("INDEXING_SOURCE")))
+	if *sourceFile != "" {
+		source, sourceErr = readSource(*sourceFile)
+	}
+	chainFile, nodeName, _ := strings.Cut(*node, "?")
+	chain, chainErr := loadChain(chainFile)
 	finality, finalityErr := strconv.ParseInt(cmp.Or(getenv("STREAM_FINALITY"), "17"), 10, 64)
-	code, codeErr := os.ReadFile(*bundle)
-	source, sourceErr := loadSource(*deployments, getenv("INDEXING_SOURCE"))
-	if err := errors.Join(finalityErr, codeErr, sourceErr); err != nil {
-		return nil, err
+	bundle, bundleErr := os.ReadFile(*bundleFile)
+	if err := errors.Join(sourceErr, chainErr, finalityErr, bundleErr); err != nil {
+		return err
 	}
-	if !bytes.Contains(code, []byte(entities)) {
-		return nil, errors.New("the stand-in folds only the bundles that \"etherfold bundle\" prints")
-	}
-	r.path, r.node = strings.TrimPrefix(*db, "file:"), newClient(*node, out)
-	r.Processor = testrepos.Processor{
+	p := testrepos.Processor{
 		Indexer:  *indexer,
-		Bundle:   code,
+		Bundle:   bundle,
 		Entities: []snapshot.Declaration{accountEntity},
 		Source:   source,
 		Config:   identity.Config{}.WithFinality(finality),
 	}
-	return r, nil
-}
-
-// write runs one transaction, which leaves the registry's slots as given.
-func (r *run) write(s slots, change func(f *testrepos.Fold)) error {
-	f, err := testrepos.OpenFold(r.path, r.Processor)
+	f, err := testrepos.OpenTables(path, p)
 	if err != nil {
 		return err
 	}
-	change(f)
-	f.Exec(`INSERT OR REPLACE INTO _generation_slots VALUES (?, nullif(?, ''), nullif(?, ''),
-		nullif(?, ''), nullif(?, ''), nullif(?, ''), nullif(?, ''), hex(randomblob(16)))`,
-		r.Indexer, s.canonical.stream, s.canonical.processor,
-		s.successor.stream, s.successor.processor, s.predecessor.stream, s.predecessor.processor)
+	r := run{f, p, []any{p.Indexer, f.Stream, f.Processor}, chain, chain.Nodes[nodeName], out}
+	if refusal := r.register(*override); refusal != nil {
+		return errors.Join(refusal, f.Close())
+	}
+	if r.fetch() {
+		r.fold()
+	}
+	r.takeSlot()
 	return f.Close()
 }
 
-// each scans every row of a query into dest, and then calls visit. A table that is not there yet has no rows.
-func (r *run) each(query string, args, dest []any, visit func()) error {
-	rows, err := r.db.Query(query, args...)
-	if err != nil && strings.Contains(err.Error(), "no such table") {
-		return nil
+const ofStream = ` WHERE indexer = ?1 AND stream = ?2`
+
+// fetch extends the stored stream to the chain's head. It reports whether the stream has the source's first block.
+func (r run) fetch() bool {
+	var start, latest, covered int64
+	finality, from := r.p.Config.Finality(), r.p.Source.FromBlock
+	const coverage = `SELECT startBlock, latestBlock, lastToBlock FROM _stream_coverage` + ofStream
+	if r.Lookup(coverage, r.self, &start, &latest, &covered) {
+		from = min(covered+1, latest-finality)
 	}
-	if err != nil {
-		return err
+	if start > r.p.Source.FromBlock {
+		fmt.Fprintln(r.out, "the fold stalled: does-not-reach-back")
+		return false
 	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := rows.Scan(dest...); err != nil {
-			return err
+	fmt.Fprintf(r.out, "fetching from block %d to %d\n", from, r.chain.head())
+	for _, log := range r.chain.logs(r.node, r.p.Source, from, r.chain.head()) {
+		// Only a block that could still be reorganised is known to be stored already.
+		if log.BlockNumber < covered-finality || log.BlockNumber > covered {
+			r.Emit(log)
 		}
-		visit()
 	}
-	return rows.Err()
+	r.Cover(max(r.chain.head(), covered))
+	return true
 }
 
-// one is each for a query that has at most one row.
-func (r *run) one(query string, args []any, dest ...any) (found bool, err error) {
-	err = r.each(query, args, dest, func() { found = true })
-	return found, err
+// fold runs the handler over the stored logs.
+func (r run) fold() {
+	tip, covered := r.Tip(), r.Covered()
+	to := max(tip, min(covered, cmp.Or(r.node.StallAt, covered)))
+	const next = `SELECT seq, blockNumber, blockHash, blockTimestamp, topic1, data FROM _emissions` + ofStream + `
+		AND alive AND blockNumber > ?3 AND blockNumber <= ?4 AND seq > ?5 ORDER BY seq`
+	var block, previous format.Block
+	var id, data string
+	var seq int64
+	dest := []any{&seq, &block.Number, &block.Hash, &block.Timestamp, &id, &data}
+	for r.Lookup(next, []any{r.p.Indexer, r.Stream, tip, to, seq}, dest...) {
+		if block != previous {
+			r.Block(block)
+			previous = block
+		}
+		var a account
+		r.Get(accountEntity, []any{id}, &a.Logs, &a.Total)
+		a = a.after(data, r.p.Bundle)
+		r.Put(accountEntity, id, a.Logs, a.Total)
+	}
+	r.Advance(to, r.chain.head())
+	fmt.Fprintf(r.out, "folded %s from block %d to %d\n", r.Generation, max(tip+1, r.p.Source.FromBlock), to)
+	if to < covered {
+		fmt.Fprintf(r.out, "the fold stalled after block %d\n", to)
+	}
 }

@@ -3,10 +3,8 @@ package etherfold
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/efgit/efgit/format/identity"
-	"github.com/efgit/efgit/testrepos"
 )
 
 // No flag or variable changes etherfold's cap.
@@ -15,114 +13,68 @@ const (
 	maxStreams     = 2
 )
 
-// The zero generation is an empty slot.
-type generation struct{ stream, processor string }
-
-func (g generation) digest() string { return identity.Generation(g.stream, g.processor) }
-
-func (g generation) String() string {
-	return fmt.Sprintf("{stream: %s, processor: %s}", g.stream, g.processor)
-}
-
-type slots struct{ canonical, successor, predecessor generation }
-
-func (r *run) readRegistry() (s slots, held []generation, err error) {
-	const query = `SELECT ifnull(canonicalStream, ''), ifnull(canonicalProcessor, ''), ifnull(successorStream, ''),
-		ifnull(successorProcessor, ''), ifnull(predecessorStream, ''), ifnull(predecessorProcessor, '')
-		FROM _generation_slots WHERE indexer = ?`
-	name := []any{r.Indexer}
-	_, slotsErr := r.one(query, name, &s.canonical.stream, &s.canonical.processor,
-		&s.successor.stream, &s.successor.processor, &s.predecessor.stream, &s.predecessor.processor)
-	var g generation
-	err = r.each(`SELECT stream, processor FROM _generations WHERE indexer = ?`, name, []any{&g.stream, &g.processor},
-		func() { held = append(held, g) })
-	return s, held, errors.Join(slotsErr, err)
-}
-
-// register makes the run's generation the canonical one if there is none, and otherwise its successor.
-func (r *run) register() (slots, error) {
-	s, held, err := r.readRegistry()
-	if err != nil {
-		return s, err
-	}
-	var replaced generation
-	if s.successor != (generation{}) && s.successor != r.self && s.canonical != r.self {
-		if !r.override {
-			const refused = "this start would replace the pending successor %v, and is REFUSED without --override"
-			return s, fmt.Errorf(refused, s.successor)
+// register adds the run's generation to the registry, in place of a pending successor. It may refuse.
+func (r run) register(override bool) error {
+	const pending = `SELECT successorStream, successorProcessor FROM _generation_slots WHERE indexer = ?1
+		AND (successorStream, successorProcessor) != (?2, ?3) AND (canonicalStream, canonicalProcessor) != (?2, ?3)`
+	var stream, processor string
+	if r.Lookup(pending, r.self, &stream, &processor) {
+		if !override {
+			return errors.New("this start would replace the pending successor, and is REFUSED without --override")
 		}
-		replaced, s.successor = s.successor, generation{}
-		held = slices.DeleteFunc(held, func(g generation) bool { return g == replaced })
+		r.dropSuccessor(stream, processor)
 	}
-	refusal := r.pastTheCap(held)
-	switch {
-	case refusal != nil, s.canonical == r.self:
-	case s.canonical == generation{}:
-		s.canonical = r.self
-	default:
-		s.successor = r.self
-	}
-	if s.successor == r.self && s.predecessor == r.self {
-		s.predecessor = generation{}
-	}
-	if err := r.sweepStreams(); err != nil {
-		return s, err
-	}
-	err = r.write(s, func(f *testrepos.Fold) {
-		if replaced != (generation{}) {
-			r.unregister(f, replaced)
-			dropState(f, replaced)
-		}
-		if refusal != nil {
-			r.unregister(f, r.self) // its empty tables stay
-		}
-	})
-	return s, errors.Join(refusal, err)
-}
+	// etherfold sweeps away each stream that has emissions, and is in neither table of the registry.
+	const orphaned = ` WHERE indexer = ?1 AND stream IN (SELECT stream FROM _emissions WHERE indexer = ?1
+		EXCEPT SELECT stream FROM _generations WHERE indexer = ?1 EXCEPT SELECT stream FROM _generation_streams WHERE indexer = ?1)`
+	r.Exec(`DELETE FROM _stream_coverage`+orphaned+`; DELETE FROM _emissions`+orphaned, r.self...)
 
-func (r *run) pastTheCap(held []generation) error {
-	const refused = "GenerationCapReachedError: this indexer is at its %s of %d, so the generation %v is REFUSED"
-	streams := map[string]bool{r.self.stream: true}
-	for _, g := range held {
-		streams[g.stream] = true
+	const others = `SELECT count(*), count(DISTINCT nullif(stream, ?2)) FROM _generations
+		WHERE indexer = ?1 AND (stream, processor) != (?2, ?3)`
+	const refused = "GenerationCapReachedError: this indexer is at its %s of %d, so the generation is REFUSED"
+	var generations, streams int
+	r.Lookup(others, r.self, &generations, &streams)
+	if generations >= maxGenerations {
+		return fmt.Errorf(refused, "maxGenerations", maxGenerations)
 	}
-	switch {
-	case slices.Contains(held, r.self):
-		return nil
-	case len(held) >= maxGenerations:
-		return fmt.Errorf(refused, "maxGenerations", maxGenerations, r.self)
-	case len(streams) > maxStreams:
-		return fmt.Errorf(refused, "maxStreams", maxStreams, r.self)
+	if streams >= maxStreams {
+		return fmt.Errorf(refused, "maxStreams", maxStreams)
 	}
+	r.Register()
 	return nil
 }
 
-// sweepStreams deletes each stream that has emissions, and is in neither _generations nor _generation_streams.
-func (r *run) sweepStreams() error {
-	const orphans = `SELECT DISTINCT stream FROM _emissions WHERE indexer = ?1 AND stream NOT IN
-		(SELECT stream FROM _generations WHERE indexer = ?1 UNION SELECT stream FROM _generation_streams WHERE indexer = ?1)`
-	var stream string
-	var streams []string
-	err := r.each(orphans, []any{r.Indexer}, []any{&stream}, func() { streams = append(streams, stream) })
-	for _, stream := range streams {
-		for _, table := range []string{"_emissions", "_stream_coverage"} {
-			_, deleteErr := r.db.Exec(`DELETE FROM `+table+` WHERE indexer = ? AND stream = ?`, r.Indexer, stream)
-			err = errors.Join(err, deleteErr)
-		}
-	}
-	return err
-}
-
-func (r *run) unregister(f *testrepos.Fold, g generation) {
-	const ofStream = ` WHERE indexer = ?1 AND stream = ?2`
-	f.Exec(`DELETE FROM _generations`+ofStream+` AND processor = ?3`, r.Indexer, g.stream, g.processor)
-	const unused = ` AND NOT EXISTS (SELECT 1 FROM _generations` + ofStream + `)
-		AND NOT EXISTS (SELECT 1 FROM _stream_coverage` + ofStream + `)`
-	f.Exec(`DELETE FROM _generation_streams`+ofStream+unused, r.Indexer, g.stream)
-}
-
-func dropState(f *testrepos.Fold, g generation) {
+func (r run) dropSuccessor(stream, processor string) {
+	const unregister = `DELETE FROM _generations` + ofStream + ` AND processor = ?3;
+		DELETE FROM _generation_streams` + ofStream + ` AND NOT EXISTS (SELECT 1 FROM _generations` + ofStream + `)
+			AND NOT EXISTS (SELECT 1 FROM _stream_coverage` + ofStream + `);
+		UPDATE _generation_slots SET successorStream = NULL, successorProcessor = NULL WHERE indexer = ?1`
+	r.Exec(unregister, r.p.Indexer, stream, processor)
 	for _, table := range []string{"_%s_blocks", "_%s_cursor", "_%s_seam", "_%s_writer", "%s_account"} {
-		f.Exec(fmt.Sprintf(`DROP TABLE "`+table+`"`, g.digest()))
+		r.Exec(fmt.Sprintf(`DROP TABLE "`+table+`"`, identity.Generation(stream, processor)))
 	}
+}
+
+// takeSlot promotes the run's generation if it has caught up with the canonical one, and else makes it the successor.
+func (r run) takeSlot() {
+	const canonical = `SELECT canonicalStream, canonicalProcessor FROM _generation_slots
+		WHERE indexer = ?1 AND canonicalStream IS NOT NULL`
+	var stream, processor string
+	var incumbent int64
+	if r.Lookup(canonical, r.self, &stream, &processor) {
+		r.Lookup(
+			`SELECT value ->> 'lastToBlock' FROM _`+identity.Generation(stream, processor)+`_cursor`,
+			nil,
+			&incumbent,
+		)
+	}
+	const vacate = `UPDATE _generation_slots SET (%[1]sStream, %[1]sProcessor) = (NULL, NULL)
+		WHERE indexer = ?1 AND (%[1]sStream, %[1]sProcessor) = (?2, ?3)`
+	if r.Tip() >= incumbent {
+		r.Exec(fmt.Sprintf(vacate, "successor"), r.self...)
+		r.Promote()
+		return
+	}
+	r.Exec(fmt.Sprintf(vacate, "predecessor"), r.self...)
+	r.Exec(`UPDATE _generation_slots SET successorStream = ?2, successorProcessor = ?3 WHERE indexer = ?1`, r.self...)
 }
