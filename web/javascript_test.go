@@ -13,11 +13,12 @@ import (
 func TestJavaScript(t *testing.T) {
 	t.Parallel()
 	node := needs.Program(t, "node")
-	tests := must(filepath.Glob("test/*.test.js"))
 	for _, file := range must(filepath.Glob("test/*")) {
 		must(os.Stat(file)) // Go's cache of results knows only of the files that this process touches
 	}
-	if out, err := exec.Command(node, append([]string{"--test"}, tests...)...).CombinedOutput(); err != nil {
+	cmd := exec.Command(node, "test/all.js")
+	cmd.Env = append(os.Environ(), "EFGIT_TEST_LONG="+needs.Size("", "1"))
+	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)
 	}
 }

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import {test} from 'node:test';
 import {MemoryStore, start} from '../reader/index.js';
 import {visitAtRandom} from './model.js';
-import {app, manifested, manifestIn, petAt, petIn, publication, reasons, silent, statusOf} from './support.js';
+import {app, manifested, manifestIn, petAt, petIn, publication, reasons, silent, size, statusOf} from './support.js';
 
 const [GOOD, WRONG, LATER] = [petAt(100, 'good'), petAt(110, 'wrong'), petAt(130, 'later')];
 const rolledBack = (folder) => manifested(folder, GOOD, {epoch: 50});
@@ -113,5 +113,5 @@ test("a store of the app's own, with no notes, is not led back after a reload", 
 
 test('a tab never returns to a withdrawn state, and ends on the right one', async () => {
 	const {source} = app();
-	for (let seed = 1; seed <= 24; seed++) await visitAtRandom({seed, steps: 60, source});
+	for (let seed = 1; seed <= size(6, 24); seed++) await visitAtRandom({seed, steps: 60, source});
 });

@@ -4,7 +4,7 @@ import {test} from 'node:test';
 import {gzipSync} from 'node:zlib';
 import {declarationsOf} from '../reader/declaration.js';
 import {installSnapshot, MemoryStore} from '../reader/index.js';
-import {block, ndjson, serving, sha256, VECTORS, vector, vectorBytes} from './support.js';
+import {block, ndjson, serving, sha256, size, VECTORS, vector, vectorBytes} from './support.js';
 
 /** A store that writes out again what it is given, so that any loss shows as a difference of bytes. */
 class Rewriter {
@@ -45,7 +45,9 @@ for (const folder of readdirSync(new URL('snapshot', VECTORS))) {
 			installSnapshot({location: 'body', entry: {...entry, ...run}, declarations, finality, store, fetch});
 
 		test(`snapshot: ${folder}, history ${run.history}`, async () => {
-			for (const fetch of [serving({body: gzipSync(document)}, 1), serving({body: document}, 3)]) {
+			// Small pieces are slow, so the quick suite cuts one document of each folder into them.
+			const scale = run === runs[0] ? 1 : size(31, 1);
+			for (const fetch of [serving({body: gzipSync(document)}, scale), serving({body: document}, 3 * scale)]) {
 				const store = new Rewriter();
 				const {takenAt, floor, cursor} = await install(store, fetch);
 				assert.deepEqual(

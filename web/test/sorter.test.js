@@ -6,6 +6,7 @@ import {lastKey, linesOf} from '../reader/pages.js';
 import {rowFromText, rowToText} from '../reader/row-text.js';
 import {Sorter} from '../reader/sorter.js';
 import {ENTITIES, history, liveRows} from './mutations.js';
+import {size} from './support.js';
 
 class RunsInMemory {
 	pages = new Map();
@@ -41,7 +42,7 @@ for (const [count, ids, runBytes] of [
 	[3000, 1000, 1e9],
 ]) {
 	test(`${count} mutations of ${ids} ids, in runs of ${runBytes} bytes, sort to the live rows`, async () => {
-		for (let seed = 1; seed <= 5; seed++) {
+		for (const seed of size([5], [1, 2, 3, 4, 5])) {
 			const mutations = history({seed, count, ids, padding: 1000});
 			const runs = new RunsInMemory();
 			const sorter = new Sorter(runs, {runBytes, writeBytes: 100_000, runsAtOnce: 3});

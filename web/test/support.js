@@ -5,6 +5,9 @@ import {generationDigest, identifyStream, MemoryStore, start} from '../reader/in
 
 export const VECTORS = new URL('../../testdata/vectors/', import.meta.url);
 
+/** Returns how much a test does: one value in the quick suite, and another with EFGIT_TEST_LONG. */
+export const size = (quick, long) => (process.env.EFGIT_TEST_LONG ? long : quick);
+
 export const vectorBytes = (path) => readFileSync(new URL(path, VECTORS));
 
 export const vector = (path) => JSON.parse(vectorBytes(path));
