@@ -71,7 +71,7 @@ func (s *Server) guard(needsToken bool, serve http.HandlerFunc) http.HandlerFunc
 			http.NotFound(w, r)
 		case s.failures > 0 && strings.Contains(r.Method+" "+r.URL.Path, s.failing):
 			s.failures--
-			if name := r.URL.Query().Get("name"); name != "" {
+			if name := r.URL.Query().Get("name"); name != "" && r.Method == http.MethodPost {
 				// A failed upload may leave an empty asset, in the state "starter".
 				_ = os.WriteFile(filepath.Join(s.find("*", r.PathValue("id")), name), nil, 0o666)
 			}
