@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"math/rand/v2"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"sync"
@@ -153,6 +154,8 @@ func (w *stormWriter) try(args ...string) (commit string, acknowledged bool) {
 	cmd := efgit(append(args, "--repo", repo, "--json", "--now", now.Format(time.RFC3339))...)
 	// The writers fill the cores, and each run is short, so threads and collections would only cost time.
 	cmd.Env = append(cmd.Env, "TMPDIR="+w.dir, "GOMAXPROCS=1", "GOGC=off", "GOMEMLIMIT=200MiB")
+	// As by default, git unpacks a small push, so that gc has loose objects to pack.
+	cmd.Env = append(cmd.Env, "GIT_CONFIG_SYSTEM="+os.DevNull)
 	if route == "no git" {
 		cmd.Env = append(cmd.Env, "PATH=")
 	}

@@ -43,6 +43,7 @@ func TestPreviewsRacingProductionAndPruneLoseNothing(t *testing.T) {
 	}
 	acknowledged := make([][]acknowledgement, 1+previews) // production's, then each preview's
 	var writers, pruner sync.WaitGroup
+	written := make(chan struct{}, 1) // wakes prune, which starts while the next writes are under way
 	for i := range acknowledged {
 		sample := testrepos.Sample{Path: filepath.Join(dir, fmt.Sprint(i, ".db")), Version: i}
 		command := []string{"publish"}
@@ -60,22 +61,25 @@ func TestPreviewsRacingProductionAndPruneLoseNothing(t *testing.T) {
 					t.Error(err)
 				}
 				acknowledged[i] = append(acknowledged[i], a)
+				select {
+				case written <- struct{}{}:
+				default:
+				}
 				if i == previews {
 					run("preview", "promote", "--pr", fmt.Sprint(i), "-p", folded.Bundle)
 				}
 			}
 		})
 	}
-	var finished atomic.Bool
 	pruned := 0
 	pruner.Go(func() {
-		for last := false; !last; {
-			last = finished.Load()
+		for more := true; more; {
+			_, more = <-written
 			pruned += strings.Count(run("prune", "--older-than", "1h"), `"path"`)
 		}
 	})
 	writers.Wait()
-	finished.Store(true)
+	close(written)
 	pruner.Wait()
 
 	git := func(args ...string) string {

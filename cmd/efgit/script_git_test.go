@@ -45,18 +45,9 @@ func scriptGitServer(ts *testscript.TestScript, _ bool, args []string) {
 
 // gitCommand runs git apart from this machine's settings.
 func gitCommand(dir string, args ...string) *exec.Cmd {
-	settings := []string{
-		"-C",
-		dir,
-		"-c",
-		"user.name=Test",
-		"-c",
-		"user.email=test@example.com",
-		"-c",
-		"gc.autoDetach=false",
-	}
+	settings := []string{"-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "gc.autoDetach=false"}
 	cmd := exec.Command("git", append(settings, args...)...)
-	cmd.Env = isolated()
+	cmd.Dir, cmd.Env = dir, isolated()
 	return cmd
 }
 
@@ -80,6 +71,5 @@ func noError(t *testing.T, err error) {
 func newSiteRepo(t *testing.T) string {
 	repo := filepath.Join(t.TempDir(), "site.git")
 	noError(t, testrepos.NewBare(repo))
-	gitIn(t, repo, "config", "receive.autogc", "false") // it would outlive the test
 	return repo
 }

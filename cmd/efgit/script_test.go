@@ -21,6 +21,9 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the expected files of the scripts")
 
+// gitConfig takes the place of this machine's settings for git.
+var gitConfig, _ = filepath.Abs("testdata/gitconfig")
+
 func TestMain(m *testing.M) {
 	// The tests start efgit over a thousand times, and most of those runs are too short to need a collection.
 	shortRun := func() {
@@ -45,7 +48,8 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Values[testOfScript{}] = env.T()
 			env.Setenv("HOME", env.WorkDir)
-			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+			env.Setenv("GIT_CONFIG_SYSTEM", gitConfig)
+			env.Setenv("GIT_TEMPLATE_DIR", "")
 			env.Setenv("GIT_TEST_FSYNC", "0") // no test cuts the power
 			env.Setenv("GIT_CONFIG_GLOBAL", filepath.Join(env.WorkDir, ".gitconfig"))
 			for _, who := range []string{"AUTHOR", "COMMITTER"} {
@@ -104,7 +108,7 @@ func efgit(args ...string) *exec.Cmd {
 
 // isolated returns the environment with these variables, and without this machine's settings for git.
 func isolated(variables ...string) []string {
-	ofGit := []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_TEST_FSYNC=0"}
+	ofGit := []string{"GIT_CONFIG_SYSTEM=" + gitConfig, "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_TEST_FSYNC=0"}
 	return slices.Concat(os.Environ(), ofGit, variables)
 }
 

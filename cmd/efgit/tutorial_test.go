@@ -27,8 +27,10 @@ func TestTheTutorialWorksAsItIsTyped(t *testing.T) {
 	address, bin := freeAddress(t), t.TempDir()
 	_, port, _ := net.SplitHostPort(address)
 	page := strings.ReplaceAll(readPage(t, "docs/tutorial.md"), "127.0.0.1:8080", address)
+	goFlags := strings.TrimSpace(output(t, ".", "go", "env", "GOFLAGS"))
 	r := reader{home: t.TempDir(), folder: needs.Root(t), env: isolated(
 		"GOBIN="+bin, "PATH="+bin+":"+os.Getenv("PATH"), "NO_COLOR=1", "EFGIT_PORT="+port,
+		"GOFLAGS="+goFlags+" -ldflags=-w", // half of the linker's time goes on debugging information
 		"GIT_AUTHOR_NAME=Ada", "GIT_AUTHOR_EMAIL=ada@example.com",
 		"VITE_PUBLICATION=http://"+address+"/publication.json",
 	)}
