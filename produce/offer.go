@@ -102,13 +102,9 @@ func warningf(reason, message string, args ...any) format.Warning {
 
 // Warnings returns what the plan has found so far. Making a body may add more.
 func (p *Plan) Warnings() []format.Warning {
-	p.warning.Lock()
-	defer p.warning.Unlock()
+	p.stage.mu.Lock()
+	defer p.stage.mu.Unlock()
 	return slices.Clone(p.warnings)
 }
 
-func (p *Plan) warn(warnings ...format.Warning) {
-	p.warning.Lock()
-	defer p.warning.Unlock()
-	p.warnings = append(p.warnings, warnings...)
-}
+func (p *Plan) warn(warnings ...format.Warning) { p.warnings = append(p.warnings, warnings...) }

@@ -2,7 +2,6 @@ package produce
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/efgit/efgit/format"
@@ -44,8 +43,7 @@ type Plan struct {
 	stream  *stream
 	stage   *stage
 
-	warning  sync.Mutex
-	warnings []format.Warning
+	warnings []format.Warning // which grow only while the stage is locked
 }
 
 // Plan cuts the canonical generation at its tip minus finality. It scans no rows.

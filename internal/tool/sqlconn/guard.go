@@ -114,9 +114,6 @@ func (g *guard) isReserved() bool {
 }
 
 func (g *guard) lock() error {
-	if g.locked {
-		return nil
-	}
 	code := method[lockMethod](g.file, unsafe.Offsetof(ioMethods.FxLock))(g.tls, g.file, lib.SQLITE_LOCK_SHARED)
 	g.locked = code == lib.SQLITE_OK
 	return g.ioFailure("it must be on a file system with locks, and locking it failed", code)
@@ -179,9 +176,4 @@ func (g *guard) explain(err error) error {
 		}
 	}
 	return err
-}
-
-func (g *guard) close() error {
-	g.unlock()
-	return g.handle.close()
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"time"
 	"unsafe"
 )
@@ -40,12 +41,12 @@ type local struct {
 }
 
 func (l *local) close() error {
-	err := l.disconnect()
-	for _, conn := range l.retired {
-		err = errors.Join(err, conn.close())
+	if l.guard == nil {
+		return nil
 	}
-	if l.guard != nil {
-		err = errors.Join(err, l.guard.close())
+	err := l.disconnect()
+	for _, conn := range append(l.retired, l.guard.handle) {
+		err = errors.Join(err, conn.close())
 	}
 	*l = local{path: l.path, copy: l.copy}
 	return err
@@ -87,47 +88,86 @@ func (l *local) patiently(ctx context.Context, statement func() error) error {
 			break
 		}
 	}
-	return err
+	return l.guard.explain(err)
 }
 
-// guarded runs one statement. It returns ErrBusy if the statement must be run again.
-func (l *local) guarded(ctx context.Context, statement func() error) (err error) {
-	now := l.state
+// guarded runs one statement, whose result counts only if no writer can have disturbed it.
+func (l *local) guarded(ctx context.Context, statement func() error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	if l.conn == nil {
-		now, err = l.guard.state()
+		if err := l.connect(ctx); err != nil {
+			return l.startOver(cmp.Or(l.checkUnwritten(), err))
+		}
 	}
-	switch {
-	case err != nil || ctx.Err() != nil:
-		return cmp.Or(err, ctx.Err())
-	case now == copied:
-		return statement()
-	case now == journaled:
-		return l.guard.explain(l.withoutLock(ctx, statement))
+	err := statement()
+	moved := l.checkUnwritten()
+	if isPassing(moved) {
+		return l.startOver(moved)
 	}
-	return l.guard.explain(l.inWALMode(statement))
+	return cmp.Or(moved, err)
 }
 
-// adopt makes a new connection the current one, and closes it if it cannot be set up.
-func (l *local) adopt(conn *handle, s state, setUp []string) error {
-	l.conn, l.state = conn, s
-	if s != walInUse {
-		conn.readAhead() // in the other states, a change of the file ends the connection
+// startOver makes the next try connect anew: outside WAL mode to a copy, once a writer has been seen.
+func (l *local) startOver(why error) error {
+	if isPassing(why) && l.state == journaled {
+		l.copy.needed.Store(true)
+	}
+	return errors.Join(why, l.disconnect())
+}
+
+// connect leaves a connection that suits the state of the file.
+func (l *local) connect(ctx context.Context) (err error) {
+	l.state, err = l.guard.state()
+	switch {
+	case err != nil:
+		return err
+	case l.state != journaled:
+		l.conn, err = l.openInWALMode()
+	case l.copy.needed.Load():
+		l.state = copied
+		l.conn, err = l.copy.connect(ctx, l.guard)
+	default:
+		l.conn, err = l.openInPlace()
+	}
+	if err != nil {
+		return err
+	}
+	if l.state != walInUse {
+		l.conn.readAhead() // in the other states, a change of the file ends the connection
 	}
 	// A scan reads each page once, and is faster if the pages stay in the processor's cache.
-	setUp = append(setUp, "PRAGMA cache_size = 64")
+	setUp := []string{"PRAGMA cache_size = 64"}
+	if l.state == walCopied {
+		// In exclusive mode SQLite indexes the log in its own memory.
+		setUp = slices.Insert(setUp, 0, "PRAGMA locking_mode = EXCLUSIVE")
+	}
 	if l.inTransaction {
 		setUp = append(setUp, "BEGIN")
 	}
 	for _, sql := range setUp {
-		if err := conn.run(sql, nil, nil); err != nil {
-			return errors.Join(err, l.disconnect())
+		if err := l.conn.run(sql, nil, nil); err != nil {
+			return err
 		}
 	}
 	l.hasConnected = true
 	return nil
 }
 
+// checkUnwritten follows each statement. No writer can disturb the copy, nor a reader that shares its log.
+func (l *local) checkUnwritten() error {
+	switch {
+	case l.conn != nil && l.state == journaled:
+		return l.guard.checkStill(l.mark)
+	case l.conn != nil && l.state.unshared():
+		return l.checkUnshared()
+	}
+	return nil
+}
+
 func (l *local) disconnect() error {
+	defer l.guard.unlock()
 	conn := l.conn
 	l.conn = nil
 	switch {

@@ -340,7 +340,7 @@ func TestPromise7AWriterCommitsInTheMiddleOfAStatement(t *testing.T) {
 		}
 
 		file, tries, rows := conn.driver.(*local), 0, 0
-		err := file.guarded(t.Context(), func() error {
+		err := file.patiently(t.Context(), func() error {
 			tries++
 			rows = 0
 			return file.conn.run(`SELECT * FROM t`, nil, func(uintptr) bool {

@@ -1,7 +1,6 @@
 package sqlconn
 
 import (
-	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -15,48 +14,12 @@ import (
 // read without one, and what was read counts only if no writer touched the file meanwhile. It is read in place
 // until a writer is first seen, and from a private copy after that.
 
-// withoutLock runs one statement on a file that is not in WAL mode.
-func (l *local) withoutLock(ctx context.Context, statement func() error) error {
-	if !l.copy.needed.Load() {
-		err := l.inPlace(statement)
-		if !isPassing(err) {
-			return err
-		}
-		l.copy.needed.Store(true)
-	}
-	if err := l.disconnect(); err != nil {
-		return err
-	}
-	conn, err := l.copy.connect(ctx, l.guard)
+func (l *local) openInPlace() (conn *handle, err error) {
+	l.mark, err = l.guard.quietMark()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := l.adopt(conn, copied, nil); err != nil {
-		return err
-	}
-	return statement()
-}
-
-func (l *local) inPlace(statement func() error) error {
-	if l.conn == nil {
-		now, err := l.guard.quietMark()
-		if err != nil {
-			return err
-		}
-		conn, err := openHandle(l.guard.path, "immutable=1", lib.SQLITE_OPEN_READONLY)
-		if err != nil {
-			return err
-		}
-		if err := l.adopt(conn, journaled, nil); err != nil {
-			return errors.Join(l.guard.checkStill(now), err)
-		}
-		l.mark = now
-	}
-	err := statement()
-	if moved := l.guard.checkStill(l.mark); moved != nil {
-		return errors.Join(moved, l.disconnect())
-	}
-	return err
+	return openHandle(l.guard.path, "immutable=1", lib.SQLITE_OPEN_READONLY)
 }
 
 // A mark tells the states of a file apart. Each commit changes the header. Pages that are written and then
