@@ -17,6 +17,7 @@ import (
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/seed"
 	"github.com/efgit/efgit/format/snapshot"
+	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/testrepos"
 )
 
@@ -141,7 +142,7 @@ func (s *story) secondFold(t *testing.T) string {
 }
 
 func TestPromise8NoHonestDatabaseIsRefused(t *testing.T) {
-	forSeeds(t, longOr(15, 6), func(t *testing.T, dice *rand.Rand) {
+	forSeeds(t, needs.Size(4, 15), func(t *testing.T, dice *rand.Rand) {
 		s := newStory(t, dice)
 		for _, path := range []string{s.copy(t), s.secondFold(t)} {
 			options := Options{History: s.anyHistory(), FloorEvery: time.Duration(dice.IntN(3)) * 10 * time.Second}
@@ -193,7 +194,7 @@ var tamperings = func() map[string]string {
 func TestPromise8NoRunPublishesAnotherPast(t *testing.T) {
 	skipIfShort(t)
 	refused := map[string]bool{}
-	forSeeds(t, longOr(10, 4), func(t *testing.T, dice *rand.Rand) {
+	forSeeds(t, needs.Size(4, 10), func(t *testing.T, dice *rand.Rand) {
 		s := newStory(t, dice)
 		want := must(s.published(s.path))(t)
 		try := func(name, path string) {

@@ -18,6 +18,7 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/snapshot"
 	"github.com/efgit/efgit/internal/testkit/dbgen"
+	"github.com/efgit/efgit/internal/testkit/needs"
 )
 
 const pageSize = 4096
@@ -97,10 +98,10 @@ func TestADamagedFileIsRefused(t *testing.T) {
 		isWritten   bool
 		rounds      int
 	}{
-		{"small", "", false, longOr(100, 4)},
-		{"above 16 MiB", "CREATE TABLE ballast AS SELECT zeroblob(17 << 20)", false, longOr(10, 1)},
-		{"beside a writer", "", true, longOr(25, 2)},
-		{"beside a writer in WAL mode", "PRAGMA journal_mode = WAL", true, longOr(25, 2)},
+		{"small", "", false, needs.Size(2, 100)},
+		{"above 16 MiB", "CREATE TABLE ballast AS SELECT zeroblob(17 << 20)", false, needs.Size(1, 10)},
+		{"beside a writer", "", true, needs.Size(1, 25)},
+		{"beside a writer in WAL mode", "PRAGMA journal_mode = WAL", true, needs.Size(1, 25)},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if !c.isWritten {
@@ -172,12 +173,12 @@ func TestATornCopyGivesAWholeStateOrIsRefused(t *testing.T) {
 	check(t, db.Create())
 	torn := filepath.Join(t.TempDir(), "copy.db")
 	dice := rand.New(rand.NewPCG(1, 0))
-	for hour := range longOr(10, 2) {
+	for hour := range needs.Size(2, 10) {
 		history := snapshot.History{All: hour%2 == 0}
 		before, old := must(os.ReadFile(db.Path))(t), must(bodyNames(t.Context(), db.Path, history))(t)
 		must(db.Advance(dbgen.Hour{Rows: dice.IntN(40), Events: dice.IntN(10)}))(t)
 		after, current := must(os.ReadFile(db.Path))(t), must(bodyNames(t.Context(), db.Path, history))(t)
-		for range longOr(25, 8) {
+		for range needs.Size(5, 25) {
 			at := pageSize * dice.IntN(len(before)/pageSize)
 			check(t, os.WriteFile(torn, slices.Concat(before[:at], after[at:]), 0o600))
 			got, err := bodyNames(t.Context(), torn, history)

@@ -13,12 +13,13 @@ import (
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/snapshot"
 	"github.com/efgit/efgit/internal/testkit/dbgen"
+	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/testrepos"
 )
 
 // In a random chain, a block's timestamp is its number.
 func TestTheSteadyFloorIsTheLastBlockBeforeItsPeriod(t *testing.T) {
-	forSeeds(t, longOr(25, 10), func(t *testing.T, dice *rand.Rand) {
+	forSeeds(t, needs.Size(8, 25), func(t *testing.T, dice *rand.Rand) {
 		c := randomChain(t, dice, 1+dice.IntN(25), 4, 3)
 		history, period := snapshot.History{Depth: dice.Int64N(2) * dice.Int64N(20)}, 1+dice.Int64N(30)
 		ordinary := planOf(t, c.path, Options{History: history}).Floor

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"testing"
 
 	"github.com/efgit/efgit/format"
@@ -27,13 +28,20 @@ func (w *interrupting) Write(p []byte) (int, error) {
 	return w.Buffer.Write(p)
 }
 
+// crowdedFile is the database of the first crowded sample.
+var crowdedFile []byte
+
 // crowded returns a sample in which one entity takes many statements to read.
 func crowded(t *testing.T, journalMode string) (testrepos.Sample, testrepos.Folded) {
 	sample, folded := newSample(t, 3)
-	change(t, sample, func(f *testrepos.Fold) {
-		f.Exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 8000)
+	if crowdedFile == nil {
+		change(t, sample, func(f *testrepos.Fold) {
+			f.Exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 8000)
 			INSERT INTO "<ns>_player" SELECT NULL, 'bot' || i, NULL, i, (SELECT min(number) FROM _<ns>_blocks), NULL FROM n`)
-	})
+		})
+		crowdedFile = must(os.ReadFile(sample.Path))(t)
+	}
+	check(t, os.WriteFile(sample.Path, crowdedFile, 0o600))
 	execSQL(t, sample.Path, "PRAGMA journal_mode = "+journalMode)
 	return sample, folded
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/snapshot"
+	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/testrepos"
 	"github.com/efgit/efgit/verify"
 )
@@ -95,7 +96,7 @@ func offerFrom(t *testing.T, plan *Plan) index.SnapshotOffer {
 }
 
 func TestAPatchHoldsTheNetChanges(t *testing.T) {
-	forSeeds(t, longOr(20, 8), func(t *testing.T, dice *rand.Rand) {
+	forSeeds(t, needs.Size(4, 20), func(t *testing.T, dice *rand.Rand) {
 		c := randomChain(t, dice, 1+dice.IntN(25), 8, 3)
 		plan := planOf(t, c.path, Options{History: snapshot.History{Depth: dice.Int64N(2) * dice.Int64N(30)}})
 		withHistory := offerFrom(t, planOf(t, c.path, Options{History: snapshot.History{All: true}}))
@@ -112,7 +113,7 @@ func TestAPatchHoldsTheNetChanges(t *testing.T) {
 }
 
 func TestAPatchOfMoreRowsThanAreSortedInMemory(t *testing.T) {
-	skipIfShort(t)
+	needs.LongRun(t)
 	const count = 70_000
 	c := &chain{path: filepath.Join(t.TempDir(), "pets.db"), blocks: []int64{1, 2}, after: map[int64]rows{1: {}, 2: {}}}
 	fold := must(testrepos.OpenFold(c.path, petProcessor(t, 0)))(t)

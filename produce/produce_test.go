@@ -7,12 +7,13 @@ import (
 	"database/sql"
 	"encoding/json"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
+	"testing/fstest"
 
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/testrepos"
 )
 
@@ -30,13 +31,6 @@ func must[T any](v T, err error) func(*testing.T) T {
 		check(t, err)
 		return v
 	}
-}
-
-func longOr(long, quick int) int {
-	if needs.IsLongRun() {
-		return long
-	}
-	return quick
 }
 
 // skipIfShort spares the race detector, under which SQLite is slow, a test whose goroutines other tests also run.
@@ -73,10 +67,32 @@ func planOf(t *testing.T, url string, options Options) *Plan {
 	return plan
 }
 
+// folds has each sample that has been folded, by its hours. A copy is much quicker than a fold.
+var folds = map[int]foldedFiles{}
+
+type foldedFiles struct {
+	files  fs.FS
+	folded testrepos.Folded
+}
+
 func newSample(t *testing.T, hours int) (testrepos.Sample, testrepos.Folded) {
 	t.Helper()
-	sample := testrepos.Sample{Path: filepath.Join(t.TempDir(), "game.db"), Stream: true}
-	return sample, must(sample.FoldTo(hours))(t)
+	dir := t.TempDir()
+	sample := testrepos.Sample{Path: filepath.Join(dir, "game.db"), Stream: true}
+	known, isKnown := folds[hours]
+	if !isKnown {
+		folded, files := must(sample.FoldTo(hours))(t), fstest.MapFS{}
+		for name, data := range filesIn(t, dir) {
+			files[name] = &fstest.MapFile{Data: []byte(data)}
+		}
+		folds[hours] = foldedFiles{files, folded}
+		return sample, folded
+	}
+	check(t, os.CopyFS(dir, known.files))
+	folded := known.folded
+	folded.Bundle = filepath.Join(dir, filepath.Base(folded.Bundle))
+	folded.Source = filepath.Join(dir, filepath.Base(folded.Source))
+	return sample, folded
 }
 
 // change makes one transaction of a test's own writes to a sample.

@@ -15,6 +15,7 @@ import (
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/seed"
 	"github.com/efgit/efgit/format/snapshot"
+	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/testrepos"
 )
 
@@ -157,7 +158,7 @@ func (c *chain) checkReplay(t *testing.T, history snapshot.History) {
 }
 
 func TestReplayGivesTheDatabasesRowsAtEveryBlock(t *testing.T) {
-	forSeeds(t, longOr(100, 25), func(t *testing.T, dice *rand.Rand) {
+	forSeeds(t, needs.Size(12, 100), func(t *testing.T, dice *rand.Rand) {
 		c := randomChain(t, dice, 1+dice.IntN(25), 8, 3)
 		for _, history := range []snapshot.History{{}, {Depth: dice.Int64N(30)}, {All: true}} {
 			c.checkReplay(t, history)
@@ -174,7 +175,7 @@ func TestReplayOfBlocksThatSpanManyPages(t *testing.T) {
 }
 
 func TestAsOfGivesTheRowsAtAnyFoldedBlock(t *testing.T) {
-	forSeeds(t, longOr(20, 8), func(t *testing.T, dice *rand.Rand) {
+	forSeeds(t, needs.Size(4, 20), func(t *testing.T, dice *rand.Rand) {
 		c := randomChain(t, dice, 1+dice.IntN(25), 8, 3)
 		height := c.blocks[0] + dice.Int64N(c.tip-c.blocks[0]+1)
 		var text bytes.Buffer
@@ -188,7 +189,7 @@ func TestAsOfGivesTheRowsAtAnyFoldedBlock(t *testing.T) {
 
 func TestResumingAppliesEachBlockOnce(t *testing.T) {
 	overlaps := 0
-	forSeeds(t, longOr(150, 40), func(t *testing.T, dice *rand.Rand) {
+	forSeeds(t, needs.Size(20, 150), func(t *testing.T, dice *rand.Rand) {
 		c := randomChain(t, dice, 1+dice.IntN(10), 2, 1)
 		text, replayed := replay(t, documentOf(t, planOf(t, c.path, Options{History: snapshot.History{All: true}})))
 		cursor, applied := must(snapshot.ParseCursor(text))(t), replayed.blocks
@@ -246,7 +247,7 @@ func TestASeedDoesNotDependOnReorganisations(t *testing.T) {
 		return body.Path
 	}
 	want := seedOf(t, rand.New(rand.NewPCG(0, 0)), 0)
-	forSeeds(t, longOr(10, 4), func(t *testing.T, dice *rand.Rand) {
+	forSeeds(t, needs.Size(4, 10), func(t *testing.T, dice *rand.Rand) {
 		if got := seedOf(t, dice, 2); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

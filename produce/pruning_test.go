@@ -10,6 +10,7 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/snapshot"
+	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/testrepos"
 	"github.com/efgit/efgit/verify"
 )
@@ -17,7 +18,7 @@ import (
 // The prune deletes as etherfold does, and stops anywhere. It is harmful if the snapshot changes.
 func TestAnUnfinishedPruneIsRefusedIfItChangesPublishedHistory(t *testing.T) {
 	outcomes := map[string]int{}
-	forSeeds(t, longOr(40, 15), func(t *testing.T, dice *rand.Rand) {
+	forSeeds(t, needs.Size(10, 40), func(t *testing.T, dice *rand.Rand) {
 		c := randomChain(t, dice, 25, 4, 3)
 		write := func(write func(*testrepos.Fold)) {
 			fold := must(testrepos.OpenFold(c.path, petProcessor(t, c.finality)))(t)

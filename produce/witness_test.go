@@ -7,14 +7,16 @@ import (
 	"io"
 	"io/fs"
 	"math/rand/v2"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/format/digest"
 	"github.com/efgit/efgit/format/index"
+	"github.com/efgit/efgit/format/seed"
 	"github.com/efgit/efgit/format/snapshot"
+	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/testrepos"
 	"github.com/efgit/efgit/verify"
 )
@@ -78,7 +80,7 @@ func wantRefusal(t *testing.T, err error, reason string, words ...string) {
 }
 
 func TestEveryWayToADigestGivesTheSame(t *testing.T) {
-	forSeeds(t, longOr(12, 4), func(t *testing.T, dice *rand.Rand) {
+	forSeeds(t, needs.Size(3, 12), func(t *testing.T, dice *rand.Rand) {
 		c := randomChain(t, dice, 25, 8, 6)
 		plan := planOf(t, c.path, Options{History: snapshot.History{Depth: dice.Int64N(2) * dice.Int64N(60)}})
 		own, site := snapshotEntry(t, plan)
@@ -112,8 +114,7 @@ func TestEveryWayToADigestGivesTheSame(t *testing.T) {
 // editedSample is the sample game at an hour, after some SQL.
 func editedSample(t *testing.T, hours int, statements string) testrepos.Sample {
 	t.Helper()
-	sample := testrepos.Sample{Path: filepath.Join(t.TempDir(), "game.db"), Stream: true}
-	folded := must(sample.FoldTo(hours))(t)
+	sample, folded := newSample(t, hours)
 	execSQL(t, sample.Path, strings.ReplaceAll(statements, "<ns>", folded.Generation))
 	return sample
 }
@@ -238,4 +239,20 @@ func TestComparingASeed(t *testing.T) {
 	streamless := planOf(t, editedSample(t, 9, `DELETE FROM _stream_coverage`).Path, Options{})
 	err := streamless.Offer().Snapshots[0].StreamWitness.Compare(t.Context(), site, entry)
 	wantRefusal(t, err, index.NotCompared, "does not store")
+}
+
+func TestATrailAnswersOnlyForTheBlocksThatItRemembers(t *testing.T) {
+	const blocks = 70_000
+	var hasher digest.Hasher
+	written, want := &trail{}, map[int64]digest.Sum{}
+	for block := int64(2); block <= 2*blocks; block += 2 {
+		event := &seed.Event{BlockNumber: block}
+		written.add(event)
+		want[block] = want[block-2].Plus(hasher.Event(event))
+	}
+	for block, wantKnown := range map[int64]bool{1: false, 2: false, 100_000: true, 100_001: true, 2 * blocks: true} {
+		if sum, known := written.through(block); known != wantKnown || known && sum != want[block&^1] {
+			t.Errorf("through block %d: got %v, %t", block, sum, known)
+		}
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/testrepos"
 )
 
@@ -225,7 +226,7 @@ func TestAResponsePastTheServersCapIsReadInParts(t *testing.T) {
 	}
 	address := serve(t, testrepos.LibSQL{Path: path})
 	const query = `SELECT * FROM wide WHERE i > ? ORDER BY i DESC LIMIT 2000`
-	for _, scheme := range []string{"http", "ws"} {
+	for _, scheme := range needs.Size([]string{"http"}, []string{"http", "ws"}) {
 		conn := open(t, scheme+"://"+address)
 		var page Page
 		err := conn.Some(t.Context(), &page, query, int64(0))
