@@ -16,9 +16,8 @@ func TestCompletion(t *testing.T) {
 		"bash": `eval "$(efgit completion bash)"
 			eval "spec=($(complete -p efgit))"
 			COMP_LINE=$LINE COMP_POINT=${#LINE} ${spec[4]} efgit "${LINE##* }" efgit`,
-		"zsh": `autoload -U +X compinit compaudit compdump
-			fpath=($HOME) # or compinit reads a thousand completions of other programs
-			compinit -u -D
+		"zsh": `: >~/.zcompdump # or compinit reads a thousand completions of other programs
+			autoload -U compinit && compinit -C
 			eval "$(efgit completion zsh)"
 			compadd() { print -l -- ${(P)2} }
 			words=("${(@s: :)LINE}"); CURRENT=$#words
