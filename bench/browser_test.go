@@ -16,7 +16,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
-	"github.com/efgit/efgit/internal/testkit/chromium"
+	"github.com/efgit/efgit/internal/testkit/browser"
 	"github.com/efgit/efgit/internal/tool/statichost"
 	"github.com/efgit/efgit/testrepos/mkdb"
 )
@@ -33,7 +33,7 @@ func BenchmarkBrowser(b *testing.B) {
 }
 
 // openSnapshot publishes the snapshot beside the reader and the page, and returns a tab and their address.
-func openSnapshot(b *testing.B, history string) (chromium.Tab, string) {
+func openSnapshot(b *testing.B, history string) (browser.Tab, string) {
 	dir := b.TempDir()
 	database := mkdb.Synthetic(b, browserRows, 0)
 	measure(b, efgit(b, "publish", "--db", database, "--out", dir, "--page", "--history", history))
@@ -42,7 +42,7 @@ func openSnapshot(b *testing.B, history string) (chromium.Tab, string) {
 	}
 	server := httptest.NewServer(statichost.Dir(dir).Host())
 	b.Cleanup(server.Close)
-	return chromium.Launch(b), server.URL
+	return browser.Chromium(b).Open(b, "about:blank"), server.URL
 }
 
 // installInBrowser installs the snapshot in turn into a store that only counts, and into an IndexedDBStore.
@@ -50,7 +50,7 @@ func openSnapshot(b *testing.B, history string) (chromium.Tab, string) {
 func installInBrowser(b *testing.B, history string) {
 	tab, url := openSnapshot(b, history)
 	tab.Visit(url + "/publication.json")
-	install := func(store string) float64 { return chromium.Call[float64](tab, timeInstall, store) }
+	install := func(store string) float64 { return browser.Call[float64](tab, timeInstall, store) }
 
 	var counting, storing []float64
 	for b.Loop() {
@@ -77,7 +77,7 @@ func installInBrowser(b *testing.B, history string) {
 		atMost(b, "the memory held with "+store, collected.withBuffers, 64e6)
 	}
 
-	reads := chromium.Call[struct {
+	reads := browser.Call[struct {
 		GetMs   []float64
 		ScanS   float64
 		Scanned int
@@ -100,7 +100,7 @@ func readInPage(b *testing.B) {
 	for b.Loop() {
 		tab.Visit(url)
 		tab.Await("#rows", "Read the snapshot")
-		chromium.Call[any](tab, watchPauses)
+		browser.Call[any](tab, watchPauses)
 		start := time.Now()
 		tab.Do(chromedp.Click("#rows button"))
 		tab.Await("#rows", "1–10 of 500,000")
@@ -108,7 +108,7 @@ func readInPage(b *testing.B) {
 		tab.Do(chromedp.SendKeys("#rows [type=search]", "/499999."))
 		tab.Await("#rows", "token 1 row")
 		search = time.Since(start).Seconds() - read
-		pause = max(pause, chromium.Call[float64](tab, `() => longestPause`))
+		pause = max(pause, browser.Call[float64](tab, `() => longestPause`))
 	}
 	b.ReportMetric(read, "read-s")
 	b.ReportMetric(search, "search-s")
@@ -165,7 +165,7 @@ const watchPauses = `() => {
 type memory struct{ heap, withBuffers float64 }
 
 // peakMemory samples a tab's memory while work runs. Garbage counts, unless it is collected before each sample.
-func peakMemory(tab chromium.Tab, collect bool, work func()) memory {
+func peakMemory(tab browser.Tab, collect bool, work func()) memory {
 	ctx, cancel := context.WithCancel(tab)
 	defer cancel()
 	result := make(chan memory, 1)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/efgit/efgit/internal/testkit/chromium"
+	"github.com/efgit/efgit/internal/testkit/browser"
 	"github.com/efgit/efgit/internal/tool/statichost"
 	"github.com/efgit/efgit/testrepos/mkdb"
 )
@@ -20,7 +20,7 @@ func BenchmarkPage(b *testing.B) {
 	measure(b, efgit(b, "publish", "--db", mkdb.Synthetic(b, 200_000, 0), "--out", dir, "--page"))
 	server := httptest.NewServer(statichost.Dir(dir).Host())
 	defer server.Close()
-	tab := chromium.Launch(b)
+	tab := browser.Chromium(b).Open(b, "about:blank")
 
 	timed := func(metric string, action chromedp.Action[chromedp.Void], selector, shown string) {
 		start := time.Now()
@@ -34,12 +34,12 @@ func BenchmarkPage(b *testing.B) {
 		tab.Await("#rows", "Read the snapshot")
 		timed("read-s", chromedp.Click("#rows button"), "#rows", "1–10 of 200,000")
 
-		chromium.Call[any](tab, watchPauses)
+		browser.Call[any](tab, watchPauses)
 		timed("sort-u256-s", chromedp.Click(`[title="Sort by price"]`), "#rows [aria-sort]", "price")
 		timed("sort-text-s", chromedp.Click(`[title="Sort by owner"]`), "#rows [aria-sort]", "owner")
 		timed("search-s", chromedp.SendKeys("#rows [type=search]", "19999"), "#rows .tabs", "All")
 		timed("exact-id-s", chromedp.Click("#rows [type=checkbox]"), "#rows .tabs", "All 1 token")
-		pause = max(pause, chromium.Call[float64](tab, `() => longestPause`))
+		pause = max(pause, browser.Call[float64](tab, `() => longestPause`))
 	}
 	b.ReportMetric(pause, "longest-pause-ms")
 	if pause >= 100 {

@@ -18,7 +18,7 @@ import (
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
-	"github.com/efgit/efgit/internal/testkit/chromium"
+	"github.com/efgit/efgit/internal/testkit/browser"
 	"github.com/efgit/efgit/internal/testkit/dbgen"
 	"github.com/efgit/efgit/internal/tool/statichost"
 	"github.com/efgit/efgit/produce"
@@ -148,7 +148,7 @@ type followedSite struct {
 	b         *testing.B
 	db        dbgen.Synthetic
 	repo, dir string
-	tab       chromium.Tab
+	tab       browser.Tab
 }
 
 func newFollowedSite(b *testing.B, db dbgen.Synthetic) followedSite {
@@ -158,7 +158,7 @@ func newFollowedSite(b *testing.B, db dbgen.Synthetic) followedSite {
 		db:   db,
 		repo: filepath.Join(server.Root, "site.git"),
 		dir:  b.TempDir(),
-		tab:  chromium.Launch(b),
+		tab:  browser.Chromium(b).Open(b, "about:blank"),
 	}
 	s.steadySite = steadySite{url: url, up: &server.Up, down: &server.Down}
 	succeed(b, os.CopyFS(filepath.Join(s.dir, "reader"), os.DirFS("../web/reader")))
@@ -199,7 +199,7 @@ type visit struct {
 }
 
 func (s followedSite) follow(database string) visit {
-	return chromium.Call[visit](s.tab, timeVisit, database, json.RawMessage(dbgen.Source))
+	return browser.Call[visit](s.tab, timeVisit, database, json.RawMessage(dbgen.Source))
 }
 
 const timeVisit = `async (database, source) => {
@@ -232,7 +232,7 @@ type reads struct {
 }
 
 func (s followedSite) timeReads() reads {
-	timed := chromium.Call[reads](s.tab, timeReads, s.db.Rows)
+	timed := browser.Call[reads](s.tab, timeReads, s.db.Rows)
 	if timed.Scanned != s.db.Rows {
 		s.b.Fatalf("scanned %d rows", timed.Scanned)
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/preview"
-	"github.com/efgit/efgit/internal/testkit/chromium"
+	"github.com/efgit/efgit/internal/testkit/browser"
 	"github.com/efgit/efgit/internal/tool/statichost"
 	"github.com/efgit/efgit/testrepos"
 	"github.com/efgit/efgit/testrepos/githost"
@@ -53,7 +53,7 @@ func TestKeepingThePageOnABranchCostsLittle(t *testing.T) {
 	}
 }
 
-func testPreviewOnABranch(t *testing.T, tab chromium.Tab, s *site) {
+func testPreviewOnABranch(t *testing.T, tab browser.Tab, s *site) {
 	check(testrepos.NewBare(s.dir))
 	production := must(s.game.FoldTo(8))
 	s.push(s.dir, "")

@@ -17,7 +17,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/internal/testkit/chromium"
+	"github.com/efgit/efgit/internal/testkit/browser"
 	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/internal/tool/statichost"
 )
@@ -30,7 +30,7 @@ func (s *site) change(statements string, args ...any) {
 }
 
 // show opens the page, and returns the paths that its host has been asked for so far.
-func (s *site) show(t *testing.T, tab chromium.Tab, path string) (asked func() []string) {
+func (s *site) show(t *testing.T, tab browser.Tab, path string) (asked func() []string) {
 	var mu sync.Mutex
 	var paths []string
 	host := statichost.Dir(s.dir).Host()
@@ -48,8 +48,8 @@ func (s *site) show(t *testing.T, tab chromium.Tab, path string) (asked func() [
 }
 
 // drop lets a file fall on the top of the page, far from the box that invites it.
-func drop(tab chromium.Tab, file string) {
-	chromium.Call[any](tab, `() => scrollTo(0, 0)`)
+func drop(tab browser.Tab, file string) {
+	browser.Call[any](tab, `() => scrollTo(0, 0)`)
 	data := &input.DragData{Items: []*input.DragDataItem{}, Files: []string{file}, DragOperationsMask: 1}
 	for _, kind := range []input.DispatchDragEventType{"dragEnter", "dragOver", "drop"} {
 		event := input.DispatchDragEventParams{Type: kind, X: 200, Y: 100, Data: data}
@@ -57,12 +57,15 @@ func drop(tab chromium.Tab, file string) {
 	}
 }
 
-// All of the page's tests share one browser, since starting it costs more than most of them do.
-func TestPageInChromium(t *testing.T) {
+// The quick tests share one browser, since starting it costs more than most of them do.
+// The others change their tab's size and history, and so have their own.
+func TestInChromium(t *testing.T) {
 	t.Parallel()
-	first := chromium.Launch(t)
-	t.Run("directories", func(t *testing.T) { testDirectories(t, first.Private(t)) })
-	for name, test := range map[string]func(*testing.T, chromium.Tab){
+	b := browser.Chromium(t)
+	t.Run("the reader", func(t *testing.T) { testReader(t, b) })
+	t.Run("the example", func(t *testing.T) { testExample(t, b) })
+	t.Run("the page", func(t *testing.T) { testDirectories(t, b.Open(t, "about:blank")) })
+	for name, test := range map[string]func(*testing.T, browser.Tab){
 		"production":    testProductionsPage,
 		"previews":      testPreviewsPage,
 		"timeline":      testTimeline,
@@ -73,13 +76,13 @@ func TestPageInChromium(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			needs.LongRun(t)
-			test(t, first.Private(t))
+			test(t, browser.Chromium(t).Open(t, "about:blank"))
 		})
 	}
 }
 
-func testDirectories(t *testing.T, tab chromium.Tab) {
-	for name, test := range map[string]func(*testing.T, chromium.Tab, *site){
+func testDirectories(t *testing.T, tab browser.Tab) {
+	for name, test := range map[string]func(*testing.T, browser.Tab, *site){
 		"generations, rows and builds": testGenerations,
 		"a long timeline":              testLongTimeline,
 		"a tampered body":              testTamperedBody,
@@ -91,7 +94,7 @@ func testDirectories(t *testing.T, tab chromium.Tab) {
 	}
 }
 
-func testGenerations(t *testing.T, tab chromium.Tab, s *site) {
+func testGenerations(t *testing.T, tab browser.Tab, s *site) {
 	old, oldPublished := s.play(8)
 	s.game.Version = 2
 	s.keepHistory()
@@ -129,12 +132,12 @@ func testGenerations(t *testing.T, tab chromium.Tab, s *site) {
 	s.write("new.js", []byte(`document.title = "ran"`))
 	drop(tab, filepath.Join(s.dir, "new.js"))
 	tab.Await("#build", "new.js", "has no entry")
-	if title := chromium.Call[string](tab, `() => document.title`); title == "ran" {
+	if title := browser.Call[string](tab, `() => document.title`); title == "ran" {
 		t.Error("the bundle was run")
 	}
 }
 
-func testLongTimeline(t *testing.T, tab chromium.Tab, s *site) {
+func testLongTimeline(t *testing.T, tab browser.Tab, s *site) {
 	s.hadHourly(10_549)
 	s.play(1)
 	s.show(t, tab, "/")
@@ -143,7 +146,7 @@ func testLongTimeline(t *testing.T, tab chromium.Tab, s *site) {
 	tab.Await("#timeline", "1,650 publications")
 }
 
-func testTamperedBody(t *testing.T, tab chromium.Tab, s *site) {
+func testTamperedBody(t *testing.T, tab browser.Tab, s *site) {
 	s.play(8)
 	s.game.Version = 2
 	_, published := s.play(9)
@@ -155,7 +158,7 @@ func testTamperedBody(t *testing.T, tab chromium.Tab, s *site) {
 	tab.Await("#check", "1 of 2 match", "integrity-mismatch")
 }
 
-func testPreview(t *testing.T, tab chromium.Tab, s *site) {
+func testPreview(t *testing.T, tab browser.Tab, s *site) {
 	production, _ := s.play(8)
 	preview := *s
 	preview.dir, preview.game.Path = filepath.Join(s.dir, "previews", "pr-7"), s.game.Path+"2"
@@ -172,7 +175,7 @@ func testPreview(t *testing.T, tab chromium.Tab, s *site) {
 	}
 }
 
-func testHostileText(t *testing.T, tab chromium.Tab, s *site) {
+func testHostileText(t *testing.T, tab browser.Tab, s *site) {
 	const markup = `<img src=/injected onerror=alert(1)>`
 	elsewhere := serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		t.Errorf("another host was asked for %s", r.URL)
@@ -190,7 +193,7 @@ func testHostileText(t *testing.T, tab chromium.Tab, s *site) {
 	tab.Await("#timeline", markup[:12])
 	tab.Do(chromedp.Click("#generations .choice:last-child"))
 	tab.Await("#rows", markup[:12], "unreachable")
-	images := chromium.Call[int](tab, `() => document.querySelectorAll('main img').length`)
+	images := browser.Call[int](tab, `() => document.querySelectorAll('main img').length`)
 	if images > 0 || slices.Contains(asked(), "/injected") {
 		t.Error("text became an element")
 	}

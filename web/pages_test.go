@@ -16,7 +16,7 @@ import (
 	"github.com/efgit/efgit/internal/job/publish"
 	"github.com/efgit/efgit/internal/job/review"
 	"github.com/efgit/efgit/internal/preview"
-	"github.com/efgit/efgit/internal/testkit/chromium"
+	"github.com/efgit/efgit/internal/testkit/browser"
 	"github.com/efgit/efgit/internal/tool/statichost"
 	"github.com/efgit/efgit/testrepos"
 )
@@ -151,7 +151,7 @@ func (p *pages) rollBack(generation, commit, note string) {
 func (p *pages) release(generation string) { p.rollBack(generation, "", "") }
 
 // runAll runs tests in one tab, each on a branch of its own.
-func runAll(t *testing.T, tab chromium.Tab, tests map[string]func(*testing.T, chromium.Tab, *pages)) {
+func runAll(t *testing.T, tab browser.Tab, tests map[string]func(*testing.T, browser.Tab, *pages)) {
 	t.Helper()
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) { test(t, tab.In(t), newPages(t)) })
@@ -159,18 +159,18 @@ func runAll(t *testing.T, tab chromium.Tab, tests map[string]func(*testing.T, ch
 }
 
 // comeBack tells the page what a browser tells it when its visitor returns to the tab.
-func comeBack(tab chromium.Tab) {
-	chromium.Call[any](tab, `() => document.dispatchEvent(new Event('visibilitychange'))`)
+func comeBack(tab browser.Tab) {
+	browser.Call[any](tab, `() => document.dispatchEvent(new Event('visibilitychange'))`)
 }
 
 // press clicks the button with a text, once the page shows it.
-func press(tab chromium.Tab, within, text string) {
+func press(tab browser.Tab, within, text string) {
 	tab.Await(within+" button", text)
 	const click = `(selector, text) => [...document.querySelectorAll(selector)].find((e) => e.innerText.includes(text)).click()`
-	chromium.Call[any](tab, click, within+" button", text)
+	browser.Call[any](tab, click, within+" button", text)
 }
 
-func wantWithout(t *testing.T, tab chromium.Tab, selector, text string) {
+func wantWithout(t *testing.T, tab browser.Tab, selector, text string) {
 	t.Helper()
 	if shown := tab.Text(selector); strings.Contains(shown, text) {
 		t.Errorf("%s shows %q, which has %q", selector, shown, text)

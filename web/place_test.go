@@ -6,12 +6,12 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/testkit/chromium"
+	"github.com/efgit/efgit/internal/testkit/browser"
 	"github.com/efgit/efgit/testrepos"
 )
 
-func testVisitorsPlace(t *testing.T, tab chromium.Tab) {
-	runAll(t, tab, map[string]func(*testing.T, chromium.Tab, *pages){
+func testVisitorsPlace(t *testing.T, tab browser.Tab) {
+	runAll(t, tab, map[string]func(*testing.T, browser.Tab, *pages){
 		"news changes nothing":          testNewsChangesNothing,
 		"a reload, a link and Back":     testScrollAndTimeline,
 		"a preview's entity and page":   testPreviewsView,
@@ -20,19 +20,19 @@ func testVisitorsPlace(t *testing.T, tab chromium.Tab) {
 }
 
 // until waits for a JavaScript expression to be true.
-func until(tab chromium.Tab, expression string) {
-	chromium.Call[any](tab, `async () => { while (!(`+expression+`)) await new Promise(requestAnimationFrame) }`)
+func until(tab browser.Tab, expression string) {
+	browser.Call[any](tab, `async () => { while (!(`+expression+`)) await new Promise(requestAnimationFrame) }`)
 }
 
 // follow opens an address as a link from another page does.
-func follow(tab chromium.Tab, address string) {
+func follow(tab browser.Tab, address string) {
 	tab.Visit("about:blank")
 	tab.Visit(address)
 }
 
-func address(tab chromium.Tab) string { return chromium.Call[string](tab, `() => location.href`) }
+func address(tab browser.Tab) string { return browser.Call[string](tab, `() => location.href`) }
 
-func testNewsChangesNothing(t *testing.T, tab chromium.Tab, p *pages) {
+func testNewsChangesNothing(t *testing.T, tab browser.Tab, p *pages) {
 	keepHistory(p)
 	old := p.fold("main", 1, 8)
 	p.publish(old)
@@ -55,15 +55,15 @@ func testNewsChangesNothing(t *testing.T, tab chromium.Tab, p *pages) {
 		changes, String(getSelection()), document.querySelector('#rows').getBoundingClientRect().top,
 		Array.from(document.querySelectorAll('[type=number]'), (field) => field.value),
 	])`
-	chromium.Call[any](tab, `() => { const now = Date.now(); Date.now = () => now }`)
+	browser.Call[any](tab, `() => { const now = Date.now(); Date.now = () => now }`)
 	comeBack(tab) // so that each age is that of the stopped clock
-	chromium.Call[any](tab, beBusy)
-	before := chromium.Call[string](tab, state)
+	browser.Call[any](tab, beBusy)
+	before := browser.Call[string](tab, state)
 	next := p.fold("main", 2, 8)
 	p.publish(next)
 	comeBack(tab)
 	tab.Await("#news", "A new generation, "+format.Short(next.Generation))
-	if after := chromium.Call[string](tab, state); after != before {
+	if after := browser.Call[string](tab, state); after != before {
 		t.Errorf("the visitor had %s, and now has %s", before, after)
 	}
 	until(tab, `document.querySelector('#news').getBoundingClientRect().bottom < innerHeight`)
@@ -74,7 +74,7 @@ func testNewsChangesNothing(t *testing.T, tab chromium.Tab, p *pages) {
 	wantWithout(t, tab, "#news", "Show")
 }
 
-func testScrollAndTimeline(t *testing.T, tab chromium.Tab, _ *pages) {
+func testScrollAndTimeline(t *testing.T, tab browser.Tab, _ *pages) {
 	const rowsTop = `Math.round(document.querySelector('#rows').getBoundingClientRect().top)`
 	s := newSite(t)
 	s.hadHourly(1049)
@@ -89,7 +89,7 @@ func testScrollAndTimeline(t *testing.T, tab chromium.Tab, _ *pages) {
 	press(tab, "#timeline", "»")
 	const lastPage = "1,041–1,050 of 1,050"
 	tab.Await("#timeline", lastPage)
-	chromium.Call[any](tab, `() => scrollBy(0, `+rowsTop+` + 40)`)
+	browser.Call[any](tab, `() => scrollBy(0, `+rowsTop+` + 40)`)
 	until(tab, `location.hash === '#rows' && Math.round(history.state?.offset) === 40`)
 
 	tab.Do(chromedp.Reload())
@@ -99,9 +99,9 @@ func testScrollAndTimeline(t *testing.T, tab chromium.Tab, _ *pages) {
 	press(tab, "#rows", "›")
 	tab.Await("#rows", "11–18 of")
 	link := address(tab)
-	chromium.Call[any](tab, `() => scrollTo(0, 0)`)
+	browser.Call[any](tab, `() => scrollTo(0, 0)`)
 	until(tab, `location.hash === ''`)
-	chromium.Call[any](tab, `() => history.back()`)
+	browser.Call[any](tab, `() => history.back()`)
 	until(tab, rowsTop+` === -40`)
 
 	follow(tab, link)
@@ -109,7 +109,7 @@ func testScrollAndTimeline(t *testing.T, tab chromium.Tab, _ *pages) {
 	until(tab, rowsTop+` === 0`)
 }
 
-func testPreviewsView(_ *testing.T, tab chromium.Tab, p *pages) {
+func testPreviewsView(_ *testing.T, tab browser.Tab, p *pages) {
 	p.publish(p.fold("main", 1, 8))
 	db := p.fold("pr", 2, 8)
 	fold := must(testrepos.Sample{Path: db.path, Version: 2}.Open())
@@ -128,7 +128,7 @@ func testPreviewsView(_ *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await("#difference .choice:has(:checked)", "plot")
 }
 
-func testOlderGenerations(_ *testing.T, tab chromium.Tab, p *pages) {
+func testOlderGenerations(_ *testing.T, tab browser.Tab, p *pages) {
 	oldest := p.fold("main", 1, 1)
 	p.publish(oldest)
 	for version := 2; version <= 6; version++ {

@@ -17,13 +17,13 @@ import (
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/snapshot"
 	"github.com/efgit/efgit/internal/job/review"
-	"github.com/efgit/efgit/internal/testkit/chromium"
+	"github.com/efgit/efgit/internal/testkit/browser"
 	"github.com/efgit/efgit/internal/testkit/dbgen"
 	"github.com/efgit/efgit/testrepos"
 )
 
-func testPreviewsPage(t *testing.T, tab chromium.Tab) {
-	runAll(t, tab, map[string]func(*testing.T, chromium.Tab, *pages){
+func testPreviewsPage(t *testing.T, tab browser.Tab) {
+	runAll(t, tab, map[string]func(*testing.T, browser.Tab, *pages){
 		"it opens on the latest push":         testLatestPush,
 		"a return to an older bundle":         testOlderBundle,
 		"production moves on":                 testProductionMovesOn,
@@ -37,7 +37,7 @@ func testPreviewsPage(t *testing.T, tab chromium.Tab) {
 	})
 }
 
-func testLatestPush(t *testing.T, tab chromium.Tab, p *pages) {
+func testLatestPush(t *testing.T, tab browser.Tab, p *pages) {
 	p.publish(p.fold("main", 1, 3))
 	a, b := p.fold("pr", 2, 3), p.fold("pr", 3, 3)
 	for _, db := range []database{a, b, a} {
@@ -50,7 +50,7 @@ func testLatestPush(t *testing.T, tab chromium.Tab, p *pages) {
 	wantWithout(t, tab, "#difference", format.Short(b.Generation))
 }
 
-func testOlderBundle(_ *testing.T, tab chromium.Tab, p *pages) {
+func testOlderBundle(_ *testing.T, tab browser.Tab, p *pages) {
 	old, current := p.fold("main", 1, 3), p.fold("main", 2, 3)
 	p.publish(old, "v1")
 	p.publish(current, "main")
@@ -60,7 +60,7 @@ func testOlderBundle(_ *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await("#difference", pair, "0 added · 0 removed · 3 changed")
 }
 
-func testProductionMovesOn(_ *testing.T, tab chromium.Tab, p *pages) {
+func testProductionMovesOn(_ *testing.T, tab browser.Tab, p *pages) {
 	first := p.fold("main", 1, 3)
 	p.publish(first)
 	p.preview(p.fold("pr", 1, 7))
@@ -96,7 +96,7 @@ func (p *pages) pets(story string, moods ...string) database {
 	return database{path: path}
 }
 
-func testEnumAndLongText(_ *testing.T, tab chromium.Tab, p *pages) {
+func testEnumAndLongText(_ *testing.T, tab browser.Tab, p *pages) {
 	start := strings.Repeat("once upon a time ", 300)
 	p.publish(p.pets(start+"he stayed", "calm"))
 	p.preview(p.pets(start+"he stayed", "calm", "cross"))
@@ -110,7 +110,7 @@ func testEnumAndLongText(_ *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await("#difference ins", "he left")
 }
 
-func testNoProduction(t *testing.T, tab chromium.Tab, p *pages) {
+func testNoProduction(t *testing.T, tab browser.Tab, p *pages) {
 	p.preview(p.fold("pr", 2, 3))
 	tab.Visit(p.url + previewPath)
 	tab.Await("#difference", "Production has no snapshot to compare with")
@@ -133,7 +133,7 @@ func testNoProduction(t *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await(".masthead a", "Production")
 }
 
-func testOnlyASeed(t *testing.T, tab chromium.Tab, p *pages) {
+func testOnlyASeed(t *testing.T, tab browser.Tab, p *pages) {
 	p.job.Input.Options.Seed = true
 	p.publish(p.fold("main", 1, 3))
 	other := p.fold("pr", 2, 1)
@@ -149,12 +149,12 @@ func testOnlyASeed(t *testing.T, tab chromium.Tab, p *pages) {
 	p.review(borrow)
 	tab.Visit(p.url + previewPath)
 	tab.Await("#generations", "The latest publication has no snapshot")
-	if chromium.Call[bool](tab, `() => document.querySelector('#generations :checked') !== null`) {
+	if browser.Call[bool](tab, `() => document.querySelector('#generations :checked') !== null`) {
 		t.Error("the page opened on an abandoned push")
 	}
 }
 
-func testLargeState(t *testing.T, tab chromium.Tab, p *pages) {
+func testLargeState(t *testing.T, tab browser.Tab, p *pages) {
 	for _, salt := range []string{"main", "pr"} {
 		check(dbgen.Synthetic{Path: filepath.Join(p.dir, salt+".db"), Rows: 15_000, Salt: salt}.Create())
 	}
@@ -172,7 +172,7 @@ func testLargeState(t *testing.T, tab chromium.Tab, p *pages) {
 }
 
 // With the default history, the snapshot of a preview that is ahead lacks production's block.
-func testEveryChangedRow(t *testing.T, tab chromium.Tab, p *pages) {
+func testEveryChangedRow(t *testing.T, tab browser.Tab, p *pages) {
 	production := dbgen.Synthetic{Path: filepath.Join(p.dir, "main.db"), Rows: 1389, Salt: "main"}
 	ahead := dbgen.Synthetic{Path: filepath.Join(p.dir, "pr.db"), Rows: 1389, Salt: "pr"}
 	check(production.Create())
@@ -208,7 +208,7 @@ func withTenRows(p *pages) func(http.ResponseWriter, *http.Request) bool {
 	}
 }
 
-func testMoreThanRecorded(t *testing.T, tab chromium.Tab, p *pages) {
+func testMoreThanRecorded(t *testing.T, tab browser.Tab, p *pages) {
 	p.publish(p.fold("main", 1, 20))
 	p.preview(p.fold("pr", 2, 20))
 	p.interceptWith(withTenRows(p))
@@ -244,7 +244,7 @@ func testMoreThanRecorded(t *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await("#difference", counts, caption, "1–10 of "+strings.Fields(counts)[6])
 }
 
-func testFaultyPreview(_ *testing.T, tab chromium.Tab, p *pages) {
+func testFaultyPreview(_ *testing.T, tab browser.Tab, p *pages) {
 	good := p.publish(p.fold("main", 1, 3))
 	emptied := p.fold("emptied", 1, 7)
 	fold := must(testrepos.Sample{Path: emptied.path}.Open())

@@ -14,11 +14,11 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
-	"github.com/efgit/efgit/internal/testkit/chromium"
+	"github.com/efgit/efgit/internal/testkit/browser"
 )
 
-func testProductionsPage(t *testing.T, tab chromium.Tab) {
-	runAll(t, tab, map[string]func(*testing.T, chromium.Tab, *pages){
+func testProductionsPage(t *testing.T, tab browser.Tab) {
+	runAll(t, tab, map[string]func(*testing.T, browser.Tab, *pages){
 		"a rollback":                       testRollback,
 		"open over a publish and a prune":  testLeftOpen,
 		"answers that a publish outdates":  testOutdatedAnswers,
@@ -43,14 +43,14 @@ func rolledBack(p *pages) database {
 	return current
 }
 
-func testRollback(t *testing.T, tab chromium.Tab, p *pages) {
+func testRollback(t *testing.T, tab browser.Tab, p *pages) {
 	current := rolledBack(p)
 	name := format.Short(current.Generation) + " main"
 	tab.Visit(p.url + "/")
 	tab.Await("#generations .choice:has(:checked)", name+" latest held")
 	tab.Await("#timeline .warning", name+" was rolled back", "to cut 1,001,788", "is held", "a node lost logs")
 	tab.Await("#timeline", "4 publications, 2 withdrawn, 1 rollback")
-	chromium.Call[any](tab, `() => { document.querySelector('#timeline details').open = true }`)
+	browser.Call[any](tab, `() => { document.querySelector('#timeline details').open = true }`)
 	withdrawn := humanize.Comma(current.Cut) + " withdrawn"
 	tab.Await("#timeline tbody", withdrawn, "1,001,788 rolled back", "1,001,788 published")
 
@@ -61,7 +61,7 @@ func testRollback(t *testing.T, tab chromium.Tab, p *pages) {
 	wantWithout(t, tab, "#generations, #timeline", "held")
 }
 
-func testLeftOpen(t *testing.T, tab chromium.Tab, p *pages) {
+func testLeftOpen(t *testing.T, tab browser.Tab, p *pages) {
 	first := p.publish(p.fold("main", 1, 3))
 	tab.Visit(p.url + "/")
 	tab.Await("#rows", "1–9 of 9")
@@ -84,7 +84,7 @@ func testLeftOpen(t *testing.T, tab chromium.Tab, p *pages) {
 
 	tab.Await(".masthead", "16 hours ago")
 	const advanceClock = `(ahead) => { const now = Date.now; Date.now = () => now() + ahead }`
-	chromium.Call[any](tab, advanceClock, (5 * time.Hour).Milliseconds())
+	browser.Call[any](tab, advanceClock, (5 * time.Hour).Milliseconds())
 	comeBack(tab)
 	tab.Await(".masthead", "21 hours ago")
 
@@ -94,7 +94,7 @@ func testLeftOpen(t *testing.T, tab chromium.Tab, p *pages) {
 	wantWithout(t, tab, "#generations", "missing")
 }
 
-func testOutdatedAnswers(t *testing.T, tab chromium.Tab, p *pages) {
+func testOutdatedAnswers(t *testing.T, tab browser.Tab, p *pages) {
 	p.publish(p.fold("main", 1, 3))
 	next := p.fold("main", 2, 3)
 	tab.Visit(p.url + "/")
@@ -115,7 +115,7 @@ func textOf(content string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, content) }
 }
 
-func testBadDownload(_ *testing.T, tab chromium.Tab, p *pages) {
+func testBadDownload(_ *testing.T, tab browser.Tab, p *pages) {
 	p.publish(p.fold("main", 1, 3))
 	p.answer(index.FileName, http.NotFound)
 	tab.Visit(p.url + "/")
@@ -140,7 +140,7 @@ func testBadDownload(_ *testing.T, tab chromium.Tab, p *pages) {
 }
 
 // The page can do without a ledger, and must not take a cancelled request for one that failed.
-func testCancelledRefresh(t *testing.T, tab chromium.Tab, p *pages) {
+func testCancelledRefresh(t *testing.T, tab browser.Tab, p *pages) {
 	p.publish(p.fold("main", 1, 3))
 	p.answer(".gz", http.NotFound)
 	tab.Visit(p.url + "/")
@@ -158,9 +158,9 @@ func testCancelledRefresh(t *testing.T, tab chromium.Tab, p *pages) {
 			};
 		});
 	}`
-	chromium.Call[any](tab, holdLedger)
+	browser.Call[any](tab, holdLedger)
 	press(tab, "#rows", "Retry")
-	chromium.Call[any](tab, `() => indexRead`)
+	browser.Call[any](tab, `() => indexRead`)
 	press(tab, "#rows", "Cancel")
 	wantWithout(t, tab, "main", "efgit.json cannot be read")
 	if shown := tab.Text("#rows"); !strings.Contains(shown, "Cancelled") {
@@ -168,7 +168,7 @@ func testCancelledRefresh(t *testing.T, tab chromium.Tab, p *pages) {
 	}
 }
 
-func testTimeout(_ *testing.T, tab chromium.Tab, p *pages) {
+func testTimeout(_ *testing.T, tab browser.Tab, p *pages) {
 	p.publish(p.fold("main", 1, 3))
 	impatient := strings.Replace(string(must(os.ReadFile("page/network.js"))), "30_000", "3000", 1)
 	p.interceptWith(func(w http.ResponseWriter, r *http.Request) bool {
@@ -187,7 +187,7 @@ func testTimeout(_ *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await("#rows", "no answer for 3000 ms", "Retry")
 }
 
-func testHashFaults(t *testing.T, tab chromium.Tab, p *pages) {
+func testHashFaults(t *testing.T, tab browser.Tab, p *pages) {
 	p.job.Input.Options.WithBundle, p.job.Input.Options.FloorEvery = true, 30*24*time.Hour
 	published := p.publish(p.fold("main", 1, 3))
 	body, bundle := published.Snapshots[0].Entry.Body, published.Bundles[0].Path
@@ -213,7 +213,7 @@ func testHashFaults(t *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await("#check", "2 of 3 match", `publication.json: snapshots["abc"] is not an object`)
 }
 
-func testEntryFaults(_ *testing.T, tab chromium.Tab, p *pages) {
+func testEntryFaults(_ *testing.T, tab browser.Tab, p *pages) {
 	p.job.Input.Options.Seed = true
 	p.publish(p.fold("main", 1, 3))
 	sound := p.file(index.FileName)
@@ -231,7 +231,7 @@ func testEntryFaults(_ *testing.T, tab chromium.Tab, p *pages) {
 		{`/state-\w{4}`, `/state-0000`, "its body is named as sha256:0000"},
 	} {
 		p.answer(index.FileName, textOf(regexp.MustCompile(fault.pattern).ReplaceAllString(sound, fault.replacement)))
-		chromium.Call[any](tab, `() => document.querySelector('#check button').click()`)
+		browser.Call[any](tab, `() => document.querySelector('#check button').click()`)
 		tab.Await("#check", "1 of 2 match", fault.want)
 	}
 
@@ -241,7 +241,7 @@ func testEntryFaults(_ *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await("#rows", "This snapshot cannot be read", "entry-mismatch")
 }
 
-func testWithdrawnBuild(t *testing.T, tab chromium.Tab, p *pages) {
+func testWithdrawnBuild(t *testing.T, tab browser.Tab, p *pages) {
 	good := p.publish(p.fold("main", 1, 1))
 	db := p.fold("main", 1, 3)
 	p.publish(db)
@@ -264,7 +264,7 @@ func testWithdrawnBuild(t *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await("#check", "0 of 1 match", "withdrawn as wrong")
 }
 
-func testSnippet(t *testing.T, tab chromium.Tab, p *pages) {
+func testSnippet(t *testing.T, tab browser.Tab, p *pages) {
 	db := p.fold("main", 1, 3)
 	p.publish(db)
 	tab.Visit(p.url + "/")
@@ -283,9 +283,9 @@ func testSnippet(t *testing.T, tab chromium.Tab, p *pages) {
 }
 
 // runSnippet runs the lines for both libraries, with their imports resolved as a bundler would.
-func runSnippet(tab chromium.Tab, p *pages, db database) string {
+func runSnippet(tab browser.Tab, p *pages, db database) string {
 	const readersURL = `() => new URL('../reader/', document.querySelector('script').src).href`
-	reader := chromium.Call[string](tab, readersURL)
+	reader := browser.Call[string](tab, readersURL)
 	bundler := strings.NewReplacer(
 		"'efgit'", "'"+reader+"index.js'",
 		"'efgit/etherfold'", "'"+reader+"etherfold.js'",
@@ -296,8 +296,8 @@ func runSnippet(tab chromium.Tab, p *pages, db database) string {
 		document.querySelector('#app [value="' + library + '"]').click();
 		return document.querySelector('#app code').textContent;
 	}`
-	forEfgit := bundler.Replace(chromium.Call[string](tab, lines, "efgit"))
-	forEtherfold := bundler.Replace(chromium.Call[string](tab, lines, "@etherfold/browser"))
+	forEfgit := bundler.Replace(browser.Call[string](tab, lines, "efgit"))
+	forEtherfold := bundler.Replace(browser.Call[string](tab, lines, "@etherfold/browser"))
 
 	p.answer("/processor.js", textOf(string(must(os.ReadFile(db.Bundle)))))
 	tab.Visit(p.url + "/publication.json") // it has no policy that forbids a script
@@ -310,5 +310,5 @@ func runSnippet(tab chromium.Tab, p *pages, db database) string {
 		const {snapshots} = await (await publication.fetch(publication.locations[0])).json();
 		return (failure?.reason ?? 'ready') + ', ' + Object.values(snapshots).filter(({body}) => body).length + ' entry of this stream';
 	}`
-	return chromium.Call[string](tab, run, forEfgit, forEtherfold)
+	return browser.Call[string](tab, run, forEfgit, forEtherfold)
 }

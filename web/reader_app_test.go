@@ -49,7 +49,7 @@ type outcome struct {
 type app struct {
 	t        *testing.T
 	browser  *browser.Browser
-	tab      *browser.Tab
+	tab      browser.Tab
 	url      string
 	defaults options
 }

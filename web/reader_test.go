@@ -19,25 +19,31 @@ import (
 	"github.com/efgit/efgit/testrepos"
 )
 
-func TestReader(t *testing.T) {
+func TestInFirefox(t *testing.T) {
+	needs.LongRun(t)
 	t.Parallel()
-	browser.Each(t, func(t *testing.T, b *browser.Browser) {
-		f := newFirstVisits(t, b)
-		t.Run("first visits", f.testHosts)
-		t.Run("bad bodies", f.testBadBodies)
-		t.Run("bundles", f.testBundles)
-		t.Run("seeds", f.testSeeds)
-		t.Run("the page", f.testPage)
-		t.Run("the store", f.testStore)
-		t.Run("scenarios", func(t *testing.T) { testScenariosInATab(t, b) })
-		t.Run("signed notes", func(t *testing.T) { testNotesInATab(t, b) })
-		t.Run("forgeries", func(t *testing.T) { testForgeries(t, b) })
-		t.Run("later visits", func(t *testing.T) { testLaterVisits(t, b) })
-		t.Run("random histories", func(t *testing.T) { testRandomHistories(t, b) })
-		if strings.HasSuffix(t.Name(), "Chromium") {
-			t.Run("the example", func(t *testing.T) { testExample(t, b) })
-		}
-	})
+	testReader(t, browser.Firefox(t))
+}
+
+func TestInWebKit(t *testing.T) {
+	needs.LongRun(t)
+	t.Parallel()
+	testReader(t, browser.WebKit(t))
+}
+
+func testReader(t *testing.T, b *browser.Browser) {
+	f := newFirstVisits(t, b)
+	t.Run("first visits", f.testHosts)
+	t.Run("bad bodies", f.testBadBodies)
+	t.Run("bundles", f.testBundles)
+	t.Run("seeds", f.testSeeds)
+	t.Run("the page", f.testPage)
+	t.Run("the store", f.testStore)
+	t.Run("scenarios", func(t *testing.T) { testScenariosInATab(t, b) })
+	t.Run("signed notes", func(t *testing.T) { testNotesInATab(t, b) })
+	t.Run("forgeries", func(t *testing.T) { testForgeries(t, b) })
+	t.Run("later visits", func(t *testing.T) { testLaterVisits(t, b) })
+	t.Run("random histories", func(t *testing.T) { testRandomHistories(t, b) })
 }
 
 // firstVisits are to one publication, which never changes.
@@ -237,16 +243,9 @@ func (f firstVisits) testSeeds(t *testing.T) {
 // testPage is a short visit. The page's own tests need Chromium's keyboard and mouse.
 func (f firstVisits) testPage(t *testing.T) {
 	needs.LongRun(t)
-	const awaitText = `async (selector, text) => {
-		const shown = () => document.querySelector(selector)?.textContent ?? '';
-		for (const deadline = Date.now() + 60_000; !shown().includes(text); ) {
-			if (Date.now() > deadline) throw new Error(selector + ' shows ' + shown());
-			await new Promise((resolve) => setTimeout(resolve, 25));
-		}
-	}`
 	tab := f.browser.Open(t, f.host)
-	browser.Call[any](tab, awaitText, "#rows", "1–10 of "+strconv.Itoa(len(f.sound.Rows["player"])))
-	browser.Call[any](tab, awaitText, "#app", "finality: 12")
+	tab.Await("#rows", "1–10 of "+strconv.Itoa(len(f.sound.Rows["player"])))
+	tab.Await("#app", "finality: 12")
 	browser.Call[any](tab, `() => document.querySelector('#check button').click()`)
-	browser.Call[any](tab, awaitText, "#check", "2 of 2 match")
+	tab.Await("#check", "2 of 2 match")
 }

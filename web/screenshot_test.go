@@ -11,7 +11,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
-	"github.com/efgit/efgit/internal/testkit/chromium"
+	"github.com/efgit/efgit/internal/testkit/browser"
 	"github.com/efgit/efgit/internal/testkit/needs"
 )
 
@@ -43,7 +43,7 @@ func publishAStory(p *pages) database {
 }
 
 // testEveryScreen also takes the pictures from which docs/page.png is cut.
-func testEveryScreen(t *testing.T, tab chromium.Tab) {
+func testEveryScreen(t *testing.T, tab browser.Tab) {
 	p := newPages(t)
 	axe := string(must(os.ReadFile(needs.Path(t, "web/node_modules/axe-core/axe.min.js"))))
 	previewed := publishAStory(p)
@@ -53,8 +53,8 @@ func testEveryScreen(t *testing.T, tab chromium.Tab) {
 		tab.Await("#rows tbody", "0x")
 		tab.Do(chromedp.Click("#check button"), chromedp.SetUploadFiles("#build input", []string{previewed.Bundle}))
 		tab.Await("#check, #build", " match", "is processor")
-		chromium.Call[any](tab, `(open) => { document.querySelector('details').open = open }`, name == "search")
-		chromium.Call[any](tab, "() => { "+axe+"\n}")
+		browser.Call[any](tab, `(open) => { document.querySelector('details').open = open }`, name == "search")
+		browser.Call[any](tab, "() => { "+axe+"\n}")
 		for _, width := range []int64{1200, 320} {
 			tab.Do(chromedp.EmulateViewport(width, 800))
 			inks := map[string]bool{}
@@ -62,7 +62,7 @@ func testEveryScreen(t *testing.T, tab chromium.Tab) {
 				features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
 				media := emulation.SetEmulatedMediaParams{Features: features}
 				must(chromedp.Call(tab, emulation.SetEmulatedMedia, media))
-				inks[chromium.Call[string](tab, `() => getComputedStyle(document.body).color`)] = true
+				inks[browser.Call[string](tab, `() => getComputedStyle(document.body).color`)] = true
 				// The quick suite looks at each width and each scheme, and the long run at every pair.
 				if (width == 320) == (scheme == "dark") || needs.IsLongRun() || *screenshots != "" {
 					lookAt(t, tab, fmt.Sprintf("%s-%d-%s", name, width, scheme))
@@ -75,13 +75,13 @@ func testEveryScreen(t *testing.T, tab chromium.Tab) {
 	}
 }
 
-func testLongNamesOnANarrowScreen(t *testing.T, tab chromium.Tab) {
+func testLongNamesOnANarrowScreen(t *testing.T, tab browser.Tab) {
 	p := newPages(t)
 	p.publish(p.pets("he stayed", "calm"))
 	p.preview(p.pets("he left", "calm", "glad"))
 	tab.Visit(p.url + previewPath)
 	tab.Await("#difference, #rows tbody", storyField, "he stayed", "rex calm")
-	chromium.Call[any](tab, `() => { document.querySelector('#rows .turn > span').textContent = '/ 50,000' }`)
+	browser.Call[any](tab, `() => { document.querySelector('#rows .turn > span').textContent = '/ 50,000' }`)
 	p.preview(p.pets("he came back", "calm", "proud"))
 	comeBack(tab)
 	tab.Await("#news", "A new generation")
@@ -91,7 +91,7 @@ func testLongNamesOnANarrowScreen(t *testing.T, tab chromium.Tab) {
 		.map((e) => e.innerText)`
 	for _, width := range []int64{320, 760} {
 		tab.Do(chromedp.EmulateViewport(width, 800))
-		cut := append(chromium.Call[[]string](tab, outside), chromium.Call[[]string](tab, overflowing)...)
+		cut := append(browser.Call[[]string](tab, outside), browser.Call[[]string](tab, overflowing)...)
 		if len(cut) > 0 {
 			t.Errorf("%d px have no room for %q", width, cut)
 		}
@@ -105,17 +105,17 @@ const overflowing = `() => [...document.querySelectorAll(innerWidth < 500 ? 'htm
 const violations = `async () => (await axe.run()).violations.flatMap(({id, nodes}) =>
 	nodes.map(({target, failureSummary}) => id + ' at ' + target + ': ' + failureSummary))`
 
-func lookAt(t *testing.T, tab chromium.Tab, screen string) {
-	if cut := chromium.Call[[]string](tab, overflowing); len(cut) > 0 {
+func lookAt(t *testing.T, tab browser.Tab, screen string) {
+	if cut := browser.Call[[]string](tab, overflowing); len(cut) > 0 {
 		t.Errorf("%s has no room for %q", screen, cut)
 	}
-	for _, violation := range chromium.Call[[]string](tab, violations) {
+	for _, violation := range browser.Call[[]string](tab, violations) {
 		t.Errorf("%s: %s", screen, violation)
 	}
 	photograph(tab, screen)
 }
 
-func photograph(tab chromium.Tab, screen string) {
+func photograph(tab browser.Tab, screen string) {
 	if *screenshots != "" {
 		picture := must(chromedp.Run(tab, chromedp.FullScreenshot(100)))
 		check(os.WriteFile(filepath.Join(*screenshots, screen+".png"), picture, 0o644))

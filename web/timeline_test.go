@@ -17,12 +17,12 @@ import (
 	"github.com/efgit/efgit/internal/job/publish"
 	"github.com/efgit/efgit/internal/job/review"
 	"github.com/efgit/efgit/internal/preview"
-	"github.com/efgit/efgit/internal/testkit/chromium"
+	"github.com/efgit/efgit/internal/testkit/browser"
 	"github.com/efgit/efgit/produce"
 )
 
-func testTimeline(t *testing.T, tab chromium.Tab) {
-	runAll(t, tab, map[string]func(*testing.T, chromium.Tab, *pages){
+func testTimeline(t *testing.T, tab browser.Tab) {
+	runAll(t, tab, map[string]func(*testing.T, browser.Tab, *pages){
 		"a promotion and a copy":      testLateArrivals,
 		"a page after a release":      testPageAfterRelease,
 		"corrections":                 testCorrections,
@@ -34,11 +34,11 @@ func testTimeline(t *testing.T, tab chromium.Tab) {
 const latestGeneration = "#generations .choice:has(.tag.good)"
 
 // openTimeline shows production's page with its list open, and returns the text of each row.
-func (p *pages) openTimeline(tab chromium.Tab) []string {
+func (p *pages) openTimeline(tab browser.Tab) []string {
 	tab.Visit(p.url + "/?events=1")
 	tab.Await("#timeline tbody", "UTC")
 	const rows = `() => [...document.querySelectorAll('#timeline tbody tr')].map((row) => row.innerText.replace(/\s+/g, ' '))`
-	return chromium.Call[[]string](tab, rows)
+	return browser.Call[[]string](tab, rows)
 }
 
 func wantRow(t *testing.T, row string, at time.Time, rest ...string) {
@@ -50,7 +50,7 @@ func wantRow(t *testing.T, row string, at time.Time, rest ...string) {
 }
 
 // Both keep the time at which their entry was first saved, which is before production's last publication.
-func testLateArrivals(t *testing.T, tab chromium.Tab, p *pages) {
+func testLateArrivals(t *testing.T, tab browser.Tab, p *pages) {
 	copied, previewed := p.fold("main", 3, 1), p.fold("main", 2, 1)
 	out := filepath.Join(p.dir, "out")
 	toDirectory := publish.Job{Input: publish.Input{DB: copied.path}, Out: produce.Output{Dir: out}}
@@ -75,7 +75,7 @@ func testLateArrivals(t *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await(latestGeneration, name)
 }
 
-func testPageAfterRelease(t *testing.T, tab chromium.Tab, p *pages) {
+func testPageAfterRelease(t *testing.T, tab browser.Tab, p *pages) {
 	p.job.Page = false
 	current := rolledBack(p)
 	rollback := p.now
@@ -90,7 +90,7 @@ func testPageAfterRelease(t *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await("#timeline", "5 publications, 2 withdrawn, 1 rollback")
 }
 
-func testCorrections(t *testing.T, tab chromium.Tab, p *pages) {
+func testCorrections(t *testing.T, tab browser.Tab, p *pages) {
 	first := p.fold("main", 1, 1)
 	good := p.publish(first)
 	p.publish(p.fold("wrong", 1, 3))
@@ -108,7 +108,7 @@ func testCorrections(t *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await("#timeline", "2 corrections")
 }
 
-func testWrongClock(t *testing.T, tab chromium.Tab, p *pages) {
+func testWrongClock(t *testing.T, tab browser.Tab, p *pages) {
 	ahead, sound := p.fold("main", 1, 1), p.fold("main", 2, 1)
 	right := p.now
 	p.now = right.AddDate(10, 0, 0)
@@ -119,7 +119,7 @@ func testWrongClock(t *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await(latestGeneration, format.Short(sound.Generation))
 }
 
-func testSignatures(t *testing.T, tab chromium.Tab, p *pages) {
+func testSignatures(t *testing.T, tab browser.Tab, p *pages) {
 	db := p.fold("main", 1, 1)
 	p.publish(db)
 	path := index.ManifestPath(db.Generation)

@@ -13,11 +13,11 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/testkit/chromium"
+	"github.com/efgit/efgit/internal/testkit/browser"
 )
 
-func testViews(t *testing.T, tab chromium.Tab) {
-	runAll(t, tab, map[string]func(*testing.T, chromium.Tab, *pages){
+func testViews(t *testing.T, tab browser.Tab) {
+	runAll(t, tab, map[string]func(*testing.T, browser.Tab, *pages){
 		"the address keeps the view":      testAddress,
 		"a view is drawn whole":           testViewIsDrawnWhole,
 		"a search does not come late":     testSearchDoesNotComeLate,
@@ -32,13 +32,13 @@ func testViews(t *testing.T, tab chromium.Tab) {
 func keepHistory(p *pages) { check(p.job.Input.Options.History.UnmarshalText([]byte("all"))) }
 
 // enter replaces what a field holds, by keyboard.
-func enter(tab chromium.Tab, selector, text string) {
+func enter(tab browser.Tab, selector, text string) {
 	const selectAll = `(selector) => { const e = document.querySelector(selector); e.focus(); e.select() }`
-	chromium.Call[any](tab, selectAll, selector)
+	browser.Call[any](tab, selectAll, selector)
 	tab.Do(chromedp.KeyEvent(text + kb.Enter))
 }
 
-func testAddress(t *testing.T, tab chromium.Tab, p *pages) {
+func testAddress(t *testing.T, tab browser.Tab, p *pages) {
 	keepHistory(p)
 	p.publish(p.fold("main", 1, 20))
 	tab.Visit(p.url + "/")
@@ -61,16 +61,16 @@ func testAddress(t *testing.T, tab chromium.Tab, p *pages) {
 	for i, view := range slices.Backward(views) {
 		tab.Await("#rows .card", view)
 		if i > 0 {
-			chromium.Call[any](tab, `() => history.back()`)
+			browser.Call[any](tab, `() => history.back()`)
 		}
 	}
 	const remains = `() => document.querySelector('[type=search]').value + location.search`
-	if search := chromium.Call[string](tab, remains); search != "" {
+	if search := browser.Call[string](tab, remains); search != "" {
 		t.Errorf("the first view still has %q", search)
 	}
 }
 
-func testViewIsDrawnWhole(t *testing.T, tab chromium.Tab, p *pages) {
+func testViewIsDrawnWhole(t *testing.T, tab browser.Tab, p *pages) {
 	keepHistory(p)
 	p.publish(p.fold("main", 1, 20))
 	tab.Visit(p.url + "/?entity=plot")
@@ -82,7 +82,7 @@ func testViewIsDrawnWhole(t *testing.T, tab chromium.Tab, p *pages) {
 		new MutationObserver(note).observe(card, {subtree: true, childList: true, attributes: true});
 		return card.innerText;
 	}`
-	before := chromium.Call[string](tab, record)
+	before := browser.Call[string](tab, record)
 	enter(tab, "#rows .block [type=number]", "1027000")
 	tab.Await("#rows .as-of", "Last log: block 1,026,")
 
@@ -90,7 +90,7 @@ func testViewIsDrawnWhole(t *testing.T, tab chromium.Tab, p *pages) {
 		Text string
 		Busy bool
 	}
-	drawn := chromium.Call[[]drawing](tab, `() => drawn`)
+	drawn := browser.Call[[]drawing](tab, `() => drawn`)
 	after := drawn[len(drawn)-1].Text
 	if !slices.Contains(drawn, drawing{before, true}) {
 		t.Error("the old rows were not marked as busy while the new ones were found")
@@ -103,20 +103,20 @@ func testViewIsDrawnWhole(t *testing.T, tab chromium.Tab, p *pages) {
 }
 
 // A search that waited for its timer would undo what the visitor did next, such as turning a page.
-func testSearchDoesNotComeLate(t *testing.T, tab chromium.Tab, p *pages) {
+func testSearchDoesNotComeLate(t *testing.T, tab browser.Tab, p *pages) {
 	p.publish(p.fold("main", 1, 8))
 	tab.Visit(p.url + "/")
 	tab.Await("#rows", "1–10 of")
-	chromium.Call[any](tab, `() => { window.setTimeout = () => 1 }`)
+	browser.Call[any](tab, `() => { window.setTimeout = () => 1 }`)
 	for _, key := range []struct{ name, code string }{{"Enter", kb.Enter}, {"Tab", kb.Tab}} {
 		tab.Do(chromedp.Focus("#rows [type=search]"), chromedp.KeyEvent(key.name+key.code))
-		if address := chromium.Call[string](tab, `() => location.search`); !strings.HasSuffix(address, key.name) {
+		if address := browser.Call[string](tab, `() => location.search`); !strings.HasSuffix(address, key.name) {
 			t.Errorf("after %s the address is %q", key.name, address)
 		}
 	}
 }
 
-func testWrongAddress(t *testing.T, tab chromium.Tab, p *pages) {
+func testWrongAddress(t *testing.T, tab browser.Tab, p *pages) {
 	keepHistory(p)
 	old := p.fold("main", 1, 3)
 	floor := p.publish(old, "v1").Snapshots[0].Entry.Floor
@@ -147,7 +147,7 @@ func testWrongAddress(t *testing.T, tab chromium.Tab, p *pages) {
 	}
 }
 
-func testSearch(t *testing.T, tab chromium.Tab, p *pages) {
+func testSearch(t *testing.T, tab browser.Tab, p *pages) {
 	p.publish(p.fold("main", 1, 8))
 	tab.Visit(p.url + "/?entity=plot")
 	tab.Await("#rows", "1–10 of")
@@ -159,7 +159,7 @@ func testSearch(t *testing.T, tab chromium.Tab, p *pages) {
 	enter(tab, "#rows [type=search]", "0x"+strings.ToUpper(account[2:]))
 	tab.Await("#rows h3", "player plot")
 	const shownRows = `() => Array.from(document.querySelectorAll('#rows tbody tr'), (e) => e.innerText)`
-	rows := chromium.Call[[]string](tab, shownRows)
+	rows := browser.Call[[]string](tab, shownRows)
 	if len(rows) < 2 || slices.ContainsFunc(rows, func(row string) bool { return !strings.Contains(row, account) }) {
 		t.Errorf("a search for %s gives %q", account, rows)
 	}
@@ -171,7 +171,7 @@ func testSearch(t *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await("#rows", "No row of any entity matches")
 }
 
-func testSorting(t *testing.T, tab chromium.Tab, p *pages) {
+func testSorting(t *testing.T, tab browser.Tab, p *pages) {
 	p.publish(p.fold("main", 1, 3))
 	tab.Visit(p.url + "/")
 	tab.Await("#rows", "1–9 of 9")
@@ -197,7 +197,7 @@ func testSorting(t *testing.T, tab chromium.Tab, p *pages) {
 	}
 }
 
-func testSortStaysWithItsEntity(_ *testing.T, tab chromium.Tab, p *pages) {
+func testSortStaysWithItsEntity(_ *testing.T, tab browser.Tab, p *pages) {
 	p.publish(p.fold("main", 1, 3))
 	tab.Visit(p.url + "/")
 	press(tab, "#rows", "gold")
@@ -207,7 +207,7 @@ func testSortStaysWithItsEntity(_ *testing.T, tab chromium.Tab, p *pages) {
 	tab.Await("#rows thead, #rows .pager", "plantedAt", "1–10 of")
 }
 
-func testTimelineGap(t *testing.T, tab chromium.Tab, _ *pages) {
+func testTimelineGap(t *testing.T, tab browser.Tab, _ *pages) {
 	s := newSite(t)
 	s.hadHourly(349)
 	s.play(1)

@@ -13,7 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/testkit/chromium"
+	"github.com/efgit/efgit/internal/testkit/browser"
 	"github.com/efgit/efgit/internal/testkit/forgetest"
 	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/testrepos"
@@ -39,7 +39,7 @@ type pullRequest struct {
 
 func TestTheCommentDiffAndThePageAgree(t *testing.T) {
 	t.Parallel()
-	tab := chromium.Launch(t)
+	tab := browser.Chromium(t).Open(t, "about:blank")
 	for seed := range needs.Size[uint64](1, 2) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			p := newPullRequest(t, seed)
@@ -136,7 +136,7 @@ func (p *pullRequest) preview(version int) {
 	p.pushed, p.head, p.baseline = append(p.pushed, version), version, p.running
 }
 
-func (p *pullRequest) compareAnswers(tab chromium.Tab, site string) {
+func (p *pullRequest) compareAnswers(tab browser.Tab, site string) {
 	var diff struct {
 		A, B string
 		verify.Difference

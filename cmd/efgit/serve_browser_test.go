@@ -18,7 +18,7 @@ import (
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/snapshot"
-	"github.com/efgit/efgit/internal/testkit/chromium"
+	"github.com/efgit/efgit/internal/testkit/browser"
 	"github.com/efgit/efgit/internal/testkit/needs"
 	"github.com/efgit/efgit/internal/tool/statichost"
 	"github.com/efgit/efgit/testrepos"
@@ -45,7 +45,7 @@ func TestTheRealGameStartsInABrowser(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	game, tab, dir := mkdb.Stratagems(t), chromium.Launch(t), t.TempDir()
+	game, tab, dir := mkdb.Stratagems(t), browser.Chromium(t).Open(t, "about:blank"), t.TempDir()
 	check(os.CopyFS(dir, os.DirFS(filepath.Dir(game))))
 	db, repo := filepath.Join(dir, filepath.Base(game)), filepath.Join(dir, "pages.git")
 	check(testrepos.NewBare(repo))
@@ -76,7 +76,7 @@ func TestTheRealGameStartsInABrowser(t *testing.T) {
 		tab.Visit(app.URL + "/package.json")
 		options := map[string]any{"locations": site + "publication.json", "bundle": "/build/" + bundle,
 			"source": vectors.Sources.Base, "streamConfig": map[string]any{"finality": 12}}
-		started := chromium.Call[struct {
+		started := browser.Call[struct {
 			Publication, Snapshot map[string]any
 			Rows                  map[string][]string
 		}](tab, startAndReadRows, options)

@@ -13,7 +13,6 @@ import (
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
-	"github.com/efgit/efgit/internal/testkit/chromium"
 	"github.com/efgit/efgit/internal/testkit/needs"
 )
 
@@ -45,7 +44,8 @@ type firefoxDriver struct {
 
 type object = map[string]any
 
-func launchFirefox(t *testing.T) driver {
+// Firefox starts that browser, and skips the test if it is not installed.
+func Firefox(t *testing.T) *Browser {
 	program := needs.Program(t, "firefox-esr", "firefox")
 	profile := scratchDir(t)
 	host, port, err := net.SplitHostPort(deadEnd(t))
@@ -71,12 +71,12 @@ func launchFirefox(t *testing.T) driver {
 	d := &firefoxDriver{connection: connection}
 	t.Cleanup(func() { _ = connection.CloseNow() })
 	check(t, d.send("session.new", object{"capabilities": object{}}, new(any)))
-	return d
+	return &Browser{tb: t, open: d.open}
 }
 
 // send runs a command. The session subscribes to no events, so the next message is its answer.
 func (d *firefoxDriver) send(method string, parameters object, result any) error {
-	ctx, cancel := context.WithTimeout(context.Background(), chromium.Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	d.commands++
 	command := object{"id": d.commands, "method": method, "params": parameters}
@@ -96,18 +96,17 @@ func (d *firefoxDriver) send(method string, parameters object, result any) error
 	return json.Unmarshal(answer.Result, result)
 }
 
-func (d *firefoxDriver) open() (string, error) {
-	var created struct{ Context string }
-	err := d.send("browsingContext.create", object{"type": "tab"}, &created)
-	return created.Context, err
-}
-
-func (d *firefoxDriver) close(tab string) error {
-	return d.send("browsingContext.close", object{"context": tab}, new(any))
-}
-
-func (d *firefoxDriver) visit(tab, url string) error {
-	return d.send("browsingContext.navigate", object{"context": tab, "url": url, "wait": "complete"}, new(any))
+func (d *firefoxDriver) open() (*page, error) {
+	var tab struct{ Context string }
+	err := d.send("browsingContext.create", object{"type": "tab"}, &tab)
+	return &page{
+		visit: func(url string) error {
+			parameters := object{"context": tab.Context, "url": url, "wait": "complete"}
+			return d.send("browsingContext.navigate", parameters, new(any))
+		},
+		evaluate: func(expression string) (string, error) { return d.evaluate(tab.Context, expression) },
+		close:    func() error { return d.send("browsingContext.close", object{"context": tab.Context}, new(any)) },
+	}, err
 }
 
 func (d *firefoxDriver) evaluate(tab, expression string) (string, error) {

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/efgit/efgit/internal/testkit/chromium"
 )
 
 // start runs a program with an empty home until the test ends.
@@ -33,18 +31,6 @@ func scratchDir(t *testing.T) string {
 	check(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	return dir
-}
-
-// await calls try until it succeeds, for a program that is starting.
-func await(t *testing.T, try func() error) {
-	t.Helper()
-	deadline := time.Now().Add(chromium.Patience)
-	for err := try(); err != nil; err = try() {
-		if time.Now().After(deadline) {
-			t.Fatal(err)
-		}
-		time.Sleep(50 * time.Millisecond)
-	}
 }
 
 // deadEnd returns the host and port of a proxy that refuses every request.

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/efgit/efgit/internal/testkit/chromium"
 	"github.com/efgit/efgit/internal/testkit/needs"
 )
 
@@ -21,7 +20,8 @@ type webKitDriver struct {
 	first string // the tab that keeps the session open
 }
 
-func launchWebKit(t *testing.T) driver {
+// WebKit starts WebKitGTK, and skips the test if it is not installed.
+func WebKit(t *testing.T) *Browser {
 	program := needs.Program(t, "WebKitWebDriver")
 	display := startDisplay(t)
 	port := freePort(t)
@@ -39,14 +39,14 @@ func launchWebKit(t *testing.T) driver {
 			"sslProxy":  proxy,
 			"noProxy":   []string{"127.0.0.1"},
 		},
-		"timeouts": object{"script": chromium.Patience.Milliseconds()},
+		"timeouts": object{"script": patience.Milliseconds()},
 	}
 	var session struct{ SessionID string }
 	check(t, d.send(http.MethodPost, "/session", object{"capabilities": object{"alwaysMatch": capabilities}}, &session))
 	d.url += "/session/" + session.SessionID
 	t.Cleanup(func() { check(t, d.send(http.MethodDelete, "", nil, new(any))) })
 	check(t, d.send(http.MethodGet, "/window", nil, &d.first))
-	return d
+	return &Browser{tb: t, open: d.open}
 }
 
 // startDisplay returns the name of a new X display, since WebKitGTK has no headless mode.
@@ -81,7 +81,7 @@ func (d *webKitDriver) send(method, path string, parameters object, result any) 
 	if err != nil {
 		return err
 	}
-	client := http.Client{Timeout: 2 * chromium.Patience}
+	client := http.Client{Timeout: 2 * patience}
 	response, err := client.Do(request)
 	if err != nil {
 		return err
@@ -105,23 +105,18 @@ func (d *webKitDriver) sendTo(tab, method, path string, parameters object, resul
 	return d.send(method, path, parameters, result)
 }
 
-func (d *webKitDriver) open() (string, error) {
-	var created struct{ Handle string }
-	err := d.sendTo(d.first, http.MethodPost, "/window/new", object{"type": "tab"}, &created)
-	return created.Handle, err
-}
-
-func (d *webKitDriver) close(tab string) error {
-	return d.sendTo(tab, http.MethodDelete, "/window", nil, new(any))
-}
-
-func (d *webKitDriver) visit(tab, url string) error {
-	return d.sendTo(tab, http.MethodPost, "/url", object{"url": url}, new(any))
-}
-
-func (d *webKitDriver) evaluate(tab, expression string) (string, error) {
-	var text string
-	script := object{"script": "return " + expression, "args": []any{}}
-	err := d.sendTo(tab, http.MethodPost, "/execute/sync", script, &text)
-	return text, err
+func (d *webKitDriver) open() (*page, error) {
+	var tab struct{ Handle string }
+	err := d.sendTo(d.first, http.MethodPost, "/window/new", object{"type": "tab"}, &tab)
+	return &page{
+		visit: func(url string) error {
+			return d.sendTo(tab.Handle, http.MethodPost, "/url", object{"url": url}, new(any))
+		},
+		evaluate: func(expression string) (text string, err error) {
+			script := object{"script": "return " + expression, "args": []any{}}
+			err = d.sendTo(tab.Handle, http.MethodPost, "/execute/sync", script, &text)
+			return text, err
+		},
+		close: func() error { return d.sendTo(tab.Handle, http.MethodDelete, "/window", nil, new(any)) },
+	}, err
 }
