@@ -21,6 +21,8 @@ func TestTheAuditTrustsNoTrailer(t *testing.T) {
 	onBodies := func(meddle func(world.Checkout)) func(world.Checkout) {
 		return func(c world.Checkout) { c.Git("reset", "-q", "--hard", "HEAD~"); meddle(c) }
 	}
+	settled, _ := world.Settled(t)
+	settled.Publish(1, 300)
 	for name, c := range map[string]struct {
 		meddle func(world.Checkout)
 		faults string
@@ -51,8 +53,7 @@ func TestTheAuditTrustsNoTrailer(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w, _ := world.Settled(t)
-			w.Publish(1, 300)
+			w := fork(t, settled)
 			w.Foreign(c.meddle)
 			w.DropKeeper()
 			open, _ := w.Faults()

@@ -29,6 +29,8 @@ func refusesUpkeep(w *world.World) {
 }
 
 func TestDamageIsRefusedFoundAndRestored(t *testing.T) {
+	settled, first := world.Settled(t)
+	whole := settled.Head()
 	for name, c := range map[string]struct {
 		meddle func(c world.Checkout, first string)
 		faults string
@@ -61,8 +63,7 @@ func TestDamageIsRefusedFoundAndRestored(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w, first := world.Settled(t)
-			whole := w.Head()
+			w := fork(t, settled)
 			w.Foreign(func(co world.Checkout) { c.meddle(co, first); co.Write("app.js", []byte("theirs")) })
 
 			w.RefusesPublishing(gitlayout.Damaged, 1, 300)

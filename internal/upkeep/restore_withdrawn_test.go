@@ -35,6 +35,11 @@ func withdrawnCuts(w *world.World) []any {
 }
 
 func TestAWithdrawalOutlivesWhatAnotherToolDoes(t *testing.T) {
+	released := world.New(t)
+	good := wentWrong(released)
+	wrong := released.Head()
+	released.RollBackTo(good)
+	released.Release()
 	for name, c := range map[string]struct {
 		meddle func(c world.Checkout, wrong string)
 		faults string
@@ -53,11 +58,7 @@ func TestAWithdrawalOutlivesWhatAnotherToolDoes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := world.New(t)
-			good := wentWrong(w)
-			wrong := w.Head()
-			w.RollBackTo(good)
-			w.Release()
+			w := fork(t, released)
 			w.Foreign(func(co world.Checkout) { c.meddle(co, wrong) })
 			hadBody := w.Has(world.PathOf(1, 300))
 
