@@ -12,6 +12,8 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -50,32 +52,35 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) backend(w http.ResponseWriter, r *http.Request, body []byte) {
-	git, err := findGit()
+	program, err := findBackend()
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusNotImplemented)
 		return
 	}
 	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
-	partial := fmt.Sprint(!s.NoFilter)
-	args := []string{
-		"-c", "http.receivepack=true",
-		"-c", "receive.fsckObjects=true",
-		"-c", "receive.autogc=false",
-		"-c", "uploadpack.allowFilter=" + partial,
-		"-c", "uploadpack.allowAnySHA1InWant=" + partial,
-		"http-backend",
-	}
 	env := []string{
 		"GIT_PROJECT_ROOT=" + s.Root,
 		"GIT_HTTP_EXPORT_ALL=1",
 		"GIT_CONFIG_NOSYSTEM=1",
 		"GIT_CONFIG_GLOBAL=" + os.DevNull,
+		"PATH=" + filepath.Dir(program) + string(filepath.ListSeparator) + os.Getenv("PATH"), // as git would set it
+		"GIT_CONFIG_PARAMETERS=" + fmt.Sprintf(settings, !s.NoFilter),
 	}
-	(&cgi.Handler{Path: git, Dir: s.Root, Args: args, Env: env, Stderr: io.Discard, Logger: quiet}).ServeHTTP(w, r)
+	(&cgi.Handler{Path: program, Dir: s.Root, Env: env, Stderr: io.Discard, Logger: quiet}).ServeHTTP(w, r)
 }
 
-// findGit looks only once, so that a test may then take git off PATH.
-var findGit = sync.OnceValues(func() (string, error) { return exec.LookPath("git") })
+// settings are in the form in which git passes those of -c to its subcommands.
+const settings = `'http.receivepack=true' 'receive.fsckObjects=true' 'receive.autogc=false' ` +
+	`'uploadpack.allowFilter=%[1]t' 'uploadpack.allowAnySHA1InWant=%[1]t'`
+
+// findBackend looks only once, so that a test may then take git off PATH.
+var findBackend = sync.OnceValues(func() (string, error) {
+	programs, err := exec.Command("git", "--exec-path").Output()
+	if err != nil {
+		return "", err
+	}
+	return exec.LookPath(filepath.Join(strings.TrimSpace(string(programs)), "git-http-backend"))
+})
 
 var quiet = log.New(io.Discard, "", 0)
 
