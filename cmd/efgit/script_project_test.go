@@ -8,8 +8,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
-	"sync"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -33,9 +31,6 @@ func scriptProject(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Check(ts.Exec("create-project"))
 }
 
-// releaseServers holds the releases of running scripts, by the value of $GITHUB.
-var releaseServers sync.Map
-
 // "github start" starts all that a workflow talks to:
 //
 //	$GITHUB  serves the repositories in forge/, the releases in releases/, and the API of "forge API", to $TOKEN
@@ -43,16 +38,7 @@ var releaseServers sync.Map
 //	$MIRROR  serves the repositories in mirror/, to $MIRROR_TOKEN
 //	$PAGES   serves pages/, which a Pages build or a deployment fills. Pages is off while pages-are-off exists
 //	$NODE    is chain.json, the node of the stand-in for etherfold
-//
-// "github fail TEXT N" answers 502 to the next N requests for releases whose "METHOD /path" has that text.
-func scriptGitHub(ts *testscript.TestScript, _ bool, args []string) {
-	if args[0] == "fail" {
-		times, err := strconv.Atoi(args[2])
-		ts.Check(err)
-		releases, _ := releaseServers.Load(ts.Getenv("GITHUB"))
-		releases.(*releasetest.Server).Fail(args[1], times)
-		return
-	}
+func scriptGitHub(ts *testscript.TestScript, _ bool, _ []string) {
 	start := func(name string, handler http.Handler) {
 		server := httptest.NewServer(handler)
 		ts.Defer(server.Close)
@@ -83,7 +69,6 @@ func scriptGitHub(ts *testscript.TestScript, _ bool, args []string) {
 		Tokens:    map[string]string{"acme/data": forgetest.UserToken},
 	}
 	start("GITHUB", releases.Handler(rest))
-	releaseServers.Store(ts.Getenv("GITHUB"), releases)
 	start("MIRROR", &githost.Server{Root: ts.MkAbs("mirror"), Token: mirrorToken})
 	pages := statichost.Dir(ts.MkAbs("pages")).Host()
 	start("PAGES", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -3,13 +3,11 @@
 package forgetest
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -70,14 +68,14 @@ type fault struct {
 func NewGitHub() *GitHub {
 	g := &GitHub{api: http.NewServeMux(), pulls: map[int]PullRequest{}}
 	const repo = " /api/v3/repos/" + Repository
-	g.api.HandleFunc("GET /api/v3/user", user)
-	g.api.HandleFunc("POST /api/graphql", viewer)
-	g.api.HandleFunc("GET"+repo+"/pulls/{number}", g.pullRequest)
-	g.api.HandleFunc("GET"+repo+"/issues/{number}/comments", g.listComments)
-	g.api.HandleFunc("GET /api/v3/repositories/1/issues/{number}/comments", g.listComments)
-	g.api.HandleFunc("POST"+repo+"/issues/{number}/comments", g.addComment)
-	g.api.HandleFunc("PATCH"+repo+"/issues/comments/{number}", g.editComment)
-	g.api.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { Refuse(w, http.StatusNotFound, "Not Found") })
+	g.api.Handle("GET /api/v3/user", only(user, UserToken))
+	g.api.Handle("POST /api/graphql", only(viewer, UserToken, JobToken, AppToken, ForkToken))
+	g.api.Handle("GET"+repo+"/pulls/{pull}", g.ofAPull(g.pullRequest))
+	g.api.Handle("GET"+repo+"/issues/{pull}/comments", g.ofAPull(g.listComments))
+	write := only(g.writeComment, UserToken, JobToken, AppToken)
+	g.api.Handle("POST"+repo+"/issues/{pull}/comments", g.ofAPull(write))
+	g.api.Handle("PATCH"+repo+"/issues/comments/{id}", write)
+	g.api.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { Refuse(w, http.StatusNotFound, "") })
 	g.Server = httptest.NewServer(http.HandlerFunc(g.serve))
 	return g
 }
@@ -133,149 +131,81 @@ func (g *GitHub) serve(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// Refuse writes an error as GitHub does.
-func Refuse(w http.ResponseWriter, status int, message string) {
-	reply(w, status, object{"message": message, "status": strconv.Itoa(status)})
-}
-
-type object = map[string]any
-
-func reply(w http.ResponseWriter, status int, answer any) {
-	w.Header().Set("Content-Type", "application/json; charset=utf-8")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(answer) // the client may have gone
-}
-
-func token(r *http.Request) string {
-	_, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	return token
-}
-
-func number(text string) int {
-	n, _ := strconv.Atoi(text)
-	return n
-}
-
-// allowed answers a request unless it has one of the tokens.
-func allowed(w http.ResponseWriter, r *http.Request, tokens ...string) bool {
-	if token(r) == "" {
-		Refuse(w, http.StatusUnauthorized, "Requires authentication")
-	} else if !slices.Contains(tokens, token(r)) {
-		Refuse(w, http.StatusForbidden, "Resource not accessible by integration")
-	}
-	return slices.Contains(tokens, token(r))
-}
-
-func user(w http.ResponseWriter, r *http.Request) {
-	if allowed(w, r, UserToken) {
-		reply(w, http.StatusOK, object{"login": logins[UserToken]})
+// only refuses a request that has none of the tokens.
+func only(answer Answer, tokens ...string) Answer {
+	return func(w http.ResponseWriter, r *http.Request) (int, any) {
+		if token(r) == "" {
+			return http.StatusUnauthorized, "Requires authentication"
+		}
+		if !slices.Contains(tokens, token(r)) {
+			return http.StatusForbidden, "Resource not accessible by integration"
+		}
+		return answer(w, r)
 	}
 }
 
-func viewer(w http.ResponseWriter, r *http.Request) {
-	if allowed(w, r, UserToken, JobToken, AppToken, ForkToken) {
-		reply(w, http.StatusOK, object{"data": object{"viewer": object{"login": logins[token(r)]}}})
+func user(http.ResponseWriter, *http.Request) (int, any) {
+	return http.StatusOK, Object{"login": logins[UserToken]}
+}
+
+func viewer(_ http.ResponseWriter, r *http.Request) (int, any) {
+	return http.StatusOK, Object{"data": Object{"viewer": Object{"login": logins[token(r)]}}}
+}
+
+func pullOf(r *http.Request) int { return number(r.PathValue("pull")) }
+
+// ofAPull refuses a request for a pull request that does not exist.
+func (g *GitHub) ofAPull(answer Answer) Answer {
+	return func(w http.ResponseWriter, r *http.Request) (int, any) {
+		if _, found := g.pulls[pullOf(r)]; !found {
+			return http.StatusNotFound, ""
+		}
+		return answer(w, r)
 	}
 }
 
-// find returns the pull request in a request's path, or answers that there is none.
-func (g *GitHub) find(w http.ResponseWriter, r *http.Request) (int, bool) {
-	n := number(r.PathValue("number"))
-	_, found := g.pulls[n]
-	if !found {
-		Refuse(w, http.StatusNotFound, "Not Found")
+func (g *GitHub) pullRequest(_ http.ResponseWriter, r *http.Request) (int, any) {
+	pull, own := g.pulls[pullOf(r)], Object{"repo": Object{"id": 1, "full_name": Repository}}
+	answer := Object{"number": pullOf(r), "state": "open", "closed_at": nil, "base": own, "head": own}
+	if pull.FromFork {
+		answer["head"] = Object{"repo": Object{"id": 2, "full_name": "stranger/game"}}
 	}
-	return n, found
+	if !pull.ClosedAt.IsZero() {
+		answer["state"], answer["closed_at"] = "closed", pull.ClosedAt.UTC().Format(time.RFC3339)
+	}
+	return http.StatusOK, answer
 }
 
-func (g *GitHub) pullRequest(w http.ResponseWriter, r *http.Request) {
-	n, found := g.find(w, r)
-	if !found {
-		return
-	}
-	own := object{"repo": object{"id": 1, "full_name": Repository}}
-	answer := object{"number": n, "state": "open", "closed_at": nil, "base": own, "head": own}
-	if g.pulls[n].FromFork {
-		answer["head"] = object{"repo": object{"id": 2, "full_name": "stranger/game"}}
-	}
-	if at := g.pulls[n].ClosedAt; !at.IsZero() {
-		answer["state"], answer["closed_at"] = "closed", at.UTC().Format(time.RFC3339)
-	}
-	reply(w, http.StatusOK, answer)
-}
-
-func (g *GitHub) comment(id int) object {
+func (g *GitHub) comment(id int) Object {
 	c := g.comments[id-1]
 	address := fmt.Sprintf("%s/%s/pull/%d#issuecomment-%d", g.URL, Repository, c.PullRequest, id)
-	return object{"id": id, "body": c.Body, "user": object{"login": c.Author}, "html_url": address}
+	return Object{"id": id, "body": c.Body, "user": Object{"login": c.Author}, "html_url": address}
 }
 
-func (g *GitHub) listComments(w http.ResponseWriter, r *http.Request) {
-	n, found := g.find(w, r)
-	if !found {
-		return
-	}
-	all := []object{}
+func (g *GitHub) listComments(w http.ResponseWriter, r *http.Request) (int, any) {
+	var all []Object
 	for i, c := range g.comments {
-		if c.PullRequest == n {
+		if c.PullRequest == pullOf(r) {
 			all = append(all, g.comment(i+1))
 		}
 	}
-	size, page := min(cmp.Or(number(r.FormValue("per_page")), 30), 100), cmp.Or(number(r.FormValue("page")), 1)
-	var links []string
-	link := func(page int, relation string) {
-		links = append(
-			links,
-			fmt.Sprintf(
-				`<%s/api/v3/repositories/1/issues/%d/comments?per_page=%d&page=%d>; rel="%s"`,
-				g.URL,
-				n,
-				size,
-				page,
-				relation,
-			),
-		)
-	}
-	if page > 1 {
-		link(page-1, "prev")
-	}
-	if last := (len(all) + size - 1) / size; page < last {
-		link(page+1, "next")
-		link(last, "last")
-	}
-	w.Header().Set("Link", strings.Join(links, ", "))
-	reply(w, http.StatusOK, all[min((page-1)*size, len(all)):min(page*size, len(all))])
+	return http.StatusOK, Page(w, r, all)
 }
 
-// commentBody reads what a request wants written, or answers why it may not be.
-func commentBody(w http.ResponseWriter, r *http.Request) (string, bool) {
-	if !allowed(w, r, UserToken, JobToken, AppToken) {
-		return "", false
+// writeComment adds or edits one. A token that may write can edit anyone's comment, as on GitHub.
+func (g *GitHub) writeComment(_ http.ResponseWriter, r *http.Request) (int, any) {
+	var asked struct{ Body string }
+	err := json.NewDecoder(r.Body).Decode(&asked)
+	id := number(r.PathValue("id"))
+	switch {
+	case err != nil || asked.Body == "" || utf8.RuneCountInString(asked.Body) > 65536:
+		return http.StatusUnprocessableEntity, "Validation Failed"
+	case r.Method == http.MethodPost:
+		g.comments = append(g.comments, Comment{pullOf(r), logins[token(r)], asked.Body})
+		return http.StatusCreated, g.comment(len(g.comments))
+	case id < 1 || id > len(g.comments):
+		return http.StatusNotFound, ""
 	}
-	var request struct{ Body string }
-	if json.NewDecoder(r.Body).Decode(&request) != nil || request.Body == "" ||
-		utf8.RuneCountInString(request.Body) > 65536 {
-		Refuse(w, http.StatusUnprocessableEntity, "Validation Failed")
-		return "", false
-	}
-	return request.Body, true
-}
-
-func (g *GitHub) addComment(w http.ResponseWriter, r *http.Request) {
-	if n, found := g.find(w, r); found {
-		if body, ok := commentBody(w, r); ok {
-			g.comments = append(g.comments, Comment{n, logins[token(r)], body})
-			reply(w, http.StatusCreated, g.comment(len(g.comments)))
-		}
-	}
-}
-
-// editComment lets a token that may write edit anyone's comment, as GitHub does.
-func (g *GitHub) editComment(w http.ResponseWriter, r *http.Request) {
-	if id := number(r.PathValue("number")); id < 1 || id > len(g.comments) {
-		Refuse(w, http.StatusNotFound, "Not Found")
-	} else if body, ok := commentBody(w, r); ok {
-		g.comments[id-1].Body = body
-		reply(w, http.StatusOK, g.comment(id))
-	}
+	g.comments[id-1].Body = asked.Body
+	return http.StatusOK, g.comment(id)
 }

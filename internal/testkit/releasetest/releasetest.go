@@ -7,15 +7,17 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"hash/crc32"
 	"io"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/efgit/efgit/internal/testkit/forgetest"
 )
 
 // A Server is the releases of every repository. Set its fields before it serves.
@@ -42,93 +44,86 @@ func (s *Server) Fail(on string, times int) {
 
 // Handler serves the releases under /api/v3, and passes every other request to next.
 func (s *Server) Handler(next http.Handler) http.Handler {
-	const releases = " /api/v3/repos/{owner}/{repo}/releases"
+	const repo = " /api/v3/repos/{owner}/{repo}"
 	mux := http.NewServeMux()
 	mux.Handle("/", next)
-	mux.HandleFunc("GET /storage/{id}", s.guard(false, s.store))
-	mux.HandleFunc("POST /api/graphql", s.graphQL(next))
-	mux.HandleFunc("GET"+releases+"/{id}", s.guard(true, s.describe))
-	mux.HandleFunc("POST"+releases, s.guard(true, s.create))
-	mux.HandleFunc("GET"+releases+"/{first}/{second}", s.guard(true, s.get))
-	mux.HandleFunc("DELETE"+releases+"/assets/{id}", s.guard(true, s.delete))
-	mux.HandleFunc("POST /uploads/{owner}/{repo}/{id}/assets", s.guard(true, s.upload))
-	s.handleStorage(mux)
+	mux.Handle("POST /api/graphql", s.orFail(s.graphQL(next)))
+	mux.Handle("GET /storage/{id}", s.orFail(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.ServeFile(w, r, find(s.Dir, "*/*", r))
+	})))
+	for pattern, answer := range map[string]forgetest.Answer{
+		"POST" + repo + "/releases":                    s.withToken(s.create),
+		"GET" + repo + "/releases/{id}":                s.withToken(s.describe),
+		"GET" + repo + "/releases/{id}/{asset}":        s.withToken(s.assets),
+		"POST /uploads/{owner}/{repo}/{id}/assets":     s.withToken(s.upload),
+		"DELETE" + repo + "/releases/assets/{id}":      s.withToken(deleteFrom(s.Dir)),
+		"GET" + repo + "/actions/caches":               s.listCaches,
+		"DELETE" + repo + "/actions/caches/{id}":       s.withToken(deleteFrom(s.Caches)),
+		"GET" + repo + "/actions/runs/{run}/artifacts": s.listArtifacts,
+		"DELETE" + repo + "/actions/artifacts/{id}":    s.withToken(deleteFrom(s.Artifacts)),
+	} {
+		mux.Handle(pattern, s.orFail(answer))
+	}
 	return mux
 }
 
+type object = forgetest.Object
+
 func repositoryOf(r *http.Request) string { return r.PathValue("owner") + "/" + r.PathValue("repo") }
 
-func (s *Server) mayWrite(r *http.Request) bool {
-	return r.Header.Get("Authorization") == "Bearer "+cmp.Or(s.Tokens[repositoryOf(r)], s.Token)
+func (s *Server) mayWrite(r *http.Request, repository string) bool {
+	return r.Header.Get("Authorization") == "Bearer "+cmp.Or(s.Tokens[repository], s.Token)
 }
 
-func (s *Server) guard(needsToken bool, serve http.HandlerFunc) http.HandlerFunc {
+func (s *Server) withToken(answer forgetest.Answer) forgetest.Answer {
+	return func(w http.ResponseWriter, r *http.Request) (int, any) {
+		if !s.mayWrite(r, repositoryOf(r)) {
+			return http.StatusNotFound, ""
+		}
+		return answer(w, r)
+	}
+}
+
+// orFail serves one request at a time, unless [Server.Fail] has said otherwise.
+func (s *Server) orFail(handler http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		switch {
-		case needsToken && !s.mayWrite(r):
-			http.NotFound(w, r)
-		case s.failures > 0 && strings.Contains(r.Method+" "+r.URL.Path, s.failing):
-			s.failures--
-			if name := r.URL.Query().Get("name"); name != "" && r.Method == http.MethodPost {
-				// A failed upload may leave an empty asset, in the state "starter".
-				_ = os.WriteFile(filepath.Join(s.find("*", r.PathValue("id")), name), nil, 0o666)
-			}
-			http.Error(w, "Bad Gateway", http.StatusBadGateway)
-		default:
-			serve(w, r)
+		if s.failures == 0 || !strings.Contains(r.Method+" "+r.URL.Path, s.failing) {
+			handler.ServeHTTP(w, r)
+			return
 		}
+		s.failures--
+		if strings.HasPrefix(r.URL.Path, "/uploads/") {
+			// A failed upload may leave an empty asset, in the state "starter".
+			_ = os.WriteFile(s.uploadPath(r), nil, 0o666)
+		}
+		http.Error(w, "Bad Gateway", http.StatusBadGateway)
 	}
 }
 
 func idOf(path string) uint32 { return crc32.ChecksumIEEE([]byte(path)) >> 1 }
 
-// find returns the path of the release or the asset with an id, or "".
-func (s *Server) find(pattern, id string) string { return findIn(s.Dir, pattern, id) }
-
-func findIn(dir, pattern, id string) string {
+// find returns the path that has a request's id, or "".
+func find(dir, pattern string, r *http.Request) string {
 	paths, _ := filepath.Glob(filepath.Join(dir, pattern))
 	for _, path := range paths {
-		if strconv.Itoa(int(idOf(path))) == id {
+		if fmt.Sprint(idOf(path)) == r.PathValue("id") {
 			return path
 		}
 	}
 	return ""
 }
 
-type object = map[string]any
-
 func release(r *http.Request, dir string) object {
 	name, _ := url.PathUnescape(filepath.Base(dir))
-	upload := "http://" + r.Host + "/uploads/" + repositoryOf(
-		r,
-	) + "/" + strconv.Itoa(
-		int(idOf(dir)),
-	) + "/assets{?name,label}"
+	upload := fmt.Sprintf("http://%s/uploads/%s/%d/assets{?name,label}", r.Host, repositoryOf(r), idOf(dir))
 	return object{"id": idOf(dir), "tag_name": name, "name": name, "draft": true, "upload_url": upload}
-}
-
-func reply(w http.ResponseWriter, status int, answer any) {
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(answer) // the client may have gone
-}
-
-func page(w http.ResponseWriter, r *http.Request, all []object) []object {
-	size, _ := strconv.Atoi(r.FormValue("per_page"))
-	number, _ := strconv.Atoi(r.FormValue("page"))
-	start := min(max(number-1, 0)*size, len(all))
-	if start+size < len(all) {
-		query := r.URL.Query()
-		query.Set("page", strconv.Itoa(max(number, 1)+1))
-		w.Header().Set("Link", "<http://"+r.Host+r.URL.Path+"?"+query.Encode()+`>; rel="next"`)
-	}
-	return all[start:min(start+size, len(all))]
 }
 
 // graphQL answers the query for a release by its tag, and passes any other to next.
 func (s *Server) graphQL(next http.Handler) http.HandlerFunc {
-	return s.guard(false, func(w http.ResponseWriter, r *http.Request) {
+	return func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		var asked struct {
 			Query     string
@@ -139,22 +134,21 @@ func (s *Server) graphQL(next http.Handler) http.HandlerFunc {
 			next.ServeHTTP(w, r)
 			return
 		}
-		r.SetPathValue("owner", asked.Variables.Owner)
-		r.SetPathValue("repo", asked.Variables.Name)
 		dir := filepath.Join(s.Dir, url.PathEscape(asked.Variables.Tag))
 		var found any
-		if _, err := os.Stat(dir); err == nil && s.mayWrite(r) {
+		if _, err := os.Stat(dir); err == nil && s.mayWrite(r, asked.Variables.Owner+"/"+asked.Variables.Name) {
 			found = object{"databaseId": idOf(dir)}
 		}
-		reply(w, http.StatusOK, object{"data": object{"repository": object{"release": found}}})
-	})
+		answer := object{"data": object{"repository": object{"release": found}}}
+		_ = json.NewEncoder(w).Encode(answer) // the client may have gone
+	}
 }
 
-func (s *Server) describe(w http.ResponseWriter, r *http.Request) {
-	reply(w, http.StatusOK, release(r, s.find("*", r.PathValue("id"))))
+func (s *Server) describe(_ http.ResponseWriter, r *http.Request) (int, any) {
+	return http.StatusOK, release(r, find(s.Dir, "*", r))
 }
 
-func (s *Server) create(w http.ResponseWriter, r *http.Request) {
+func (s *Server) create(_ http.ResponseWriter, r *http.Request) (int, any) {
 	var asked struct {
 		Tag   string `json:"tag_name"`
 		Draft bool
@@ -162,61 +156,46 @@ func (s *Server) create(w http.ResponseWriter, r *http.Request) {
 	err := json.NewDecoder(r.Body).Decode(&asked)
 	dir := filepath.Join(s.Dir, url.PathEscape(asked.Tag))
 	if err != nil || !asked.Draft || os.MkdirAll(dir, 0o777) != nil {
-		reply(w, http.StatusUnprocessableEntity, object{"message": "Validation Failed"})
-		return
+		return http.StatusUnprocessableEntity, "Validation Failed"
 	}
-	reply(w, http.StatusCreated, release(r, dir))
+	return http.StatusCreated, release(r, dir)
 }
 
-// get answers releases/assets/ID and releases/ID/assets, which one pattern cannot tell apart.
-func (s *Server) get(w http.ResponseWriter, r *http.Request) {
-	if r.PathValue("first") == "assets" {
+// assets answers releases/assets/ID and releases/ID/assets, which one pattern cannot tell apart.
+func (s *Server) assets(w http.ResponseWriter, r *http.Request) (int, any) {
+	if r.PathValue("id") == "assets" {
 		if r.Header.Get("Accept") != "application/octet-stream" {
-			reply(w, http.StatusOK, object{"state": "uploaded"})
-			return
+			return http.StatusOK, object{"state": "uploaded"}
 		}
-		http.Redirect(w, r, "/storage/"+r.PathValue("second"), http.StatusFound)
-		return
+		w.Header().Set("Location", "/storage/"+r.PathValue("asset"))
+		return http.StatusFound, nil
 	}
-	all := []object{}
-	dir := s.find("*", r.PathValue("first"))
+	var all []object
+	dir := find(s.Dir, "*", r)
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		info, _ := entry.Info()
-		asset := object{
-			"id":    idOf(filepath.Join(dir, entry.Name())),
-			"name":  entry.Name(),
-			"size":  info.Size(),
-			"state": "uploaded",
-		}
+		asset := object{"id": idOf(filepath.Join(dir, info.Name())), "name": info.Name(), "size": info.Size()}
+		asset["state"] = "uploaded"
 		if info.Size() == 0 {
 			asset["state"] = "starter"
 		}
 		all = append(all, asset)
 	}
-	reply(w, http.StatusOK, page(w, r, all))
+	return http.StatusOK, forgetest.Page(w, r, all)
 }
 
-func (s *Server) store(w http.ResponseWriter, r *http.Request) {
-	http.ServeFile(w, r, s.find("*/*", r.PathValue("id")))
+func (s *Server) uploadPath(r *http.Request) string {
+	return filepath.Join(find(s.Dir, "*", r), r.URL.Query().Get("name"))
 }
 
-func (s *Server) delete(w http.ResponseWriter, r *http.Request) {
-	if os.Remove(s.find("*/*", r.PathValue("id"))) != nil {
-		http.NotFound(w, r)
-		return
-	}
-	w.WriteHeader(http.StatusNoContent)
-}
-
-func (s *Server) upload(w http.ResponseWriter, r *http.Request) {
-	path := filepath.Join(s.find("*", r.PathValue("id")), r.URL.Query().Get("name"))
+func (s *Server) upload(_ http.ResponseWriter, r *http.Request) (int, any) {
+	path := s.uploadPath(r)
 	content, err := io.ReadAll(r.Body)
 	_, absent := os.Stat(path)
 	tooLarge := r.ContentLength >= cmp.Or(s.MaxSize, 2<<30)
 	if err != nil || absent == nil || r.ContentLength <= 0 || tooLarge || os.WriteFile(path, content, 0o666) != nil {
-		reply(w, http.StatusUnprocessableEntity, object{"message": "Validation Failed"})
-		return
+		return http.StatusUnprocessableEntity, "Validation Failed"
 	}
-	reply(w, http.StatusCreated, object{"id": idOf(path)})
+	return http.StatusCreated, object{"id": idOf(path)}
 }
