@@ -8,6 +8,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/digest"
+	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
 // A view is what a state gives at one cut.
@@ -91,7 +92,7 @@ func (s *state) takenAts(ctx context.Context, cuts []int64) (blocks []format.Blo
 }
 
 // digestsAt returns the state digests at ascending heights, up to takenAt.
-// If a snapshot has given the digest at takenAt, it reads only the versions that have changed.
+// If a snapshot has given the digest at takenAt, and few versions have changed, it reads only those.
 func (w *StateWitness) digestsAt(ctx context.Context, heights []int64) (map[int64]digest.Sum, error) {
 	if len(heights) == 0 {
 		return map[int64]digest.Sum{}, nil
@@ -102,13 +103,37 @@ func (w *StateWitness) digestsAt(ctx context.Context, heights []int64) (map[int6
 		sums.add(v.lower(), v.upper(), func() digest.Sum { return encoder.hash(v) })
 		return nil
 	}
+	few, err := w.hasFewChanges(ctx, heights[0])
+	if err != nil {
+		return nil, err
+	}
 	scanned := w.scanned.Load()
-	if scanned == nil {
+	if scanned == nil || !few {
 		err := w.eachLive(ctx, heights[0], w.takenAt.Number, add)
 		return sums.totals(digest.Sum{}), err
 	}
-	err := w.eachChanged(ctx, heights[0], add)
+	err = w.eachChanged(ctx, heights[0], add)
 	// The versions that were not read are live at every height.
 	unchanged := scanned.Minus(sums.totals(digest.Sum{})[w.takenAt.Number])
 	return sums.totals(unchanged), err
+}
+
+// hasFewChanges estimates the changes above a height from _rowids, which are in the order of writing.
+// Looking up a version at a random place costs about as much as scanning eight.
+func (s *state) hasFewChanges(ctx context.Context, height int64) (bool, error) {
+	const query = `SELECT (SELECT min(_rowid) FROM %[1]s), (SELECT max(_rowid) FROM %[1]s),
+		(SELECT _rowid FROM %[1]s WHERE _lower > ? ORDER BY _lower LIMIT 1)`
+	var versions, changed int64
+	for _, t := range s.tables {
+		rows, err := s.db.all(ctx, fmt.Sprintf(query, t.sqlName), height)
+		if err != nil {
+			return false, err
+		}
+		lowest, highest, firstAbove := rows[0][0], rows[0][1], rows[0][2]
+		versions += highest.Int - lowest.Int
+		if firstAbove.Class != sqlconn.Null {
+			changed += highest.Int - firstAbove.Int
+		}
+	}
+	return changed <= max(10_000, versions/8), nil
 }
