@@ -168,10 +168,22 @@ func (s *story) publish(database string, meanwhile func()) {
 	}
 }
 
-// act does one thing at random, and returns its name.
-func (s *story) act() string {
+// throws chooses a story's acts. The quick suite has a dozen, with each kind among them.
+func (s *story) throws() []int {
+	if !needs.IsLongRun() {
+		return []int{4, 4, 2, 3, 4, 1, 4, 0, 4, 4, 3, 4}
+	}
+	throws := make([]int, 30)
+	for i := range throws {
+		throws[i] = s.dice.IntN(12)
+	}
+	return throws
+}
+
+// act does the thing that a throw of the dice stands for, and returns its name.
+func (s *story) act(throw int) string {
 	database := s.site.game.Path
-	switch throw := s.dice.IntN(12); {
+	switch {
 	case throw == 0 && len(s.earlier) > 0 && !s.isHeld:
 		back := len(s.earlier) - 1 - s.dice.IntN(min(3, len(s.earlier)))
 		s.chapter, s.earlier = s.earlier[back], s.earlier[:back]
@@ -273,8 +285,8 @@ func testRandomHistories(t *testing.T, b *browser.Browser) {
 				tab.breaks = -1
 				s.visit(a, tab)
 			}
-			for range 30 {
-				happened[s.act()]++
+			for _, throw := range s.throws() {
+				happened[s.act(throw)]++
 				for _, tab := range tabs {
 					if s.dice.IntN(tab.oneIn) == 0 {
 						s.visit(a, tab)
