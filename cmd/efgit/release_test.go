@@ -57,7 +57,16 @@ func runsDemo(t *testing.T, binary, clone string) {
 	output(t, dir, binary, "verify", "--repo", repos[0])
 }
 
-// Go compiles the module again for each new folder, so one clone serves both the README and the installation.
+// asReleased returns the variables that make Go compile as a release does. It then keeps no folder's name,
+// so every copy of this module finds its packages in the build cache.
+func asReleased(tb testing.TB) []string {
+	flags, err := exec.Command("go", "env", "GOFLAGS").Output()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return []string{"CGO_ENABLED=0", "GOFLAGS=" + strings.TrimSpace(string(flags)) + " -trimpath"}
+}
+
 func TestTheReadmeRunsAndInstallsFromAGitURL(t *testing.T) {
 	needs.LongRun(t)
 	if runtime.GOOS == "windows" {
@@ -73,6 +82,7 @@ func TestTheReadmeRunsAndInstallsFromAGitURL(t *testing.T) {
 	clone, bin := cloneOfThisModule(t), t.TempDir()
 	cmd := exec.Command(needs.Program(t, "bash"), strictShell(goTest+commands+"go install ./cmd/efgit\n")...)
 	cmd.Dir, cmd.Env = clone, isolated("GOBIN="+bin, "PATH="+bin+":"+os.Getenv("PATH"))
+	cmd.Env = append(cmd.Env, asReleased(t)...)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}

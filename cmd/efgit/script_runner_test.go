@@ -152,13 +152,13 @@ func environmentOf(ts *testscript.TestScript) []string {
 
 // goSettings returns the variables that let Go build from this machine's caches.
 func goSettings(ts *testscript.TestScript) []string {
-	names := []string{"GOCACHE", "GOMODCACHE", "GOFLAGS", "GOPROXY", "GOTOOLCHAIN", "CGO_ENABLED"}
+	names := []string{"GOCACHE", "GOMODCACHE", "GOPROXY", "GOTOOLCHAIN"}
 	values, err := exec.Command("go", append([]string{"env"}, names...)...).Output()
 	ts.Check(err)
 	for i, value := range strings.Split(string(values), "\n")[:len(names)] {
 		names[i] += "=" + value
 	}
-	return names
+	return append(names, asReleased(testOf(ts))...)
 }
 
 var actStep = regexp.MustCompile(`Run Main (.*)`)
