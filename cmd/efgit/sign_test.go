@@ -95,7 +95,17 @@ func newSignedSite(t *testing.T) *signedSite {
 		}
 	}
 	s.git("clone", "-q", "-b", "gh-pages", "site.git", "work")
+	s.git("-C", "work", "remote", "set-url", "origin", "../site.git")
 	return s
+}
+
+// copyFor returns another site like this one, which costs less than a new one.
+func (s *signedSite) copyFor(t *testing.T) *signedSite {
+	other := *s
+	other.t, other.dir = t, t.TempDir()
+	other.game.Path = filepath.Join(other.dir, "game.db")
+	other.check(os.CopyFS(other.dir, os.DirFS(s.dir)))
+	return &other
 }
 
 func (s *signedSite) check(err error) {
@@ -177,6 +187,7 @@ func TestNoLaterRunSignsAForgery(t *testing.T) {
 	t.Parallel()
 	publish, correct := []string{"publish", "--db", "game.db"}, []string{"publish", "--db", "game.db", "--correct"}
 	nextRuns := []string{"the same database", "a later database", "a rollback", "a correction"}
+	site := newSignedSite(t)
 	for n, name := range slices.Sorted(maps.Keys(forgeries)) {
 		f := forgeries[name]
 		for i, next := range nextRuns {
@@ -187,7 +198,7 @@ func TestNoLaterRunSignsAForgery(t *testing.T) {
 			thorough := i%2 != len(name)%2
 			t.Run(fmt.Sprint(name, ", then ", next, ", thorough ", thorough), func(t *testing.T) {
 				t.Parallel()
-				s := newSignedSite(t)
+				s := site.copyFor(t)
 				s.forge(f, thorough)
 				if i == 1 {
 					s.advance()
@@ -209,8 +220,9 @@ func TestNoLaterRunSignsAForgery(t *testing.T) {
 
 func TestRestorePutsBackTheSignedBytes(t *testing.T) {
 	t.Parallel()
+	site := newSignedSite(t)
 	for _, name := range []string{"time", "epoch", "patches"} {
-		s := newSignedSite(t)
+		s := site.copyFor(t)
 		want := s.signedText()
 		s.forge(forgeries[name], false)
 		if _, ok := s.efgit("publish", "--db", "game.db"); ok {

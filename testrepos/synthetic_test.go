@@ -1,13 +1,15 @@
-package dbgen
+package testrepos_test
 
 import (
 	"database/sql"
 	"path/filepath"
 	"testing"
+
+	"github.com/efgit/efgit/internal/testkit/dbgen"
 )
 
 func TestASyntheticDatabaseHasWhatWasAskedFor(t *testing.T) {
-	s := Synthetic{Path: filepath.Join(t.TempDir(), "state.db"), Rows: 300, Events: 70}
+	s := dbgen.Synthetic{Path: filepath.Join(t.TempDir(), "state.db"), Rows: 300, Events: 70}
 	if err := s.Create(); err != nil {
 		t.Fatal(err)
 	}
@@ -31,7 +33,7 @@ func TestASyntheticDatabaseHasWhatWasAskedFor(t *testing.T) {
 		}
 	}
 	expect(counts{300, 900, 70, 148})
-	for _, hour := range []Hour{{Rows: 120, Events: 5}, {}, {Events: 200}} {
+	for _, hour := range []dbgen.Hour{{Rows: 120, Events: 5}, {}, {Events: 200}} {
 		if _, err := s.Advance(hour); err != nil {
 			t.Fatal(err)
 		}
