@@ -26,15 +26,8 @@ func (s *state) floorNotRetained() format.Warning {
 	const message = "--floor-every %s needs block %d as the floor, and the database is pruned below block %d, " +
 		"so this snapshot has the ordinary floor and shares no bytes. " +
 		"The indexer would have to retain %d blocks now, and about %d by the end of the period"
-	return warningf(
-		FloorNotRetained,
-		message,
-		span.Text(s.options.FloorEvery),
-		s.steadyFloor.Number,
-		s.seam.retainedFrom,
-		needed,
-		needed+int64(blocksASecond*float64(secondsLeft)),
-	)
+	period, neededLater := span.Text(s.options.FloorEvery), needed+int64(blocksASecond*float64(secondsLeft))
+	return warningf(FloorNotRetained, message, period, s.steadyFloor.Number, s.seam.retainedFrom, needed, neededLater)
 }
 
 // sizes are those of the parts of a document, in bytes.

@@ -70,10 +70,8 @@ func (r *rebuild) chooseStreams(ctx context.Context, inUse map[owner]bool) error
 	if err != nil {
 		return err
 	}
-	covered, err := r.db.allIfThere(
-		ctx,
-		`SELECT indexer, stream, startBlock, lastToBlock FROM _stream_coverage ORDER BY 1, 2`,
-	)
+	const coveredQuery = `SELECT indexer, stream, startBlock, lastToBlock FROM _stream_coverage ORDER BY 1, 2`
+	covered, err := r.db.allIfThere(ctx, coveredQuery)
 	for _, row := range covered {
 		indexer, stream := string(row[0].Bytes), string(row[1].Bytes)
 		isThis := func(l []sqlconn.Value) bool { return string(l[0].Bytes) == indexer && string(l[1].Bytes) == stream }

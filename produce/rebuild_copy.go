@@ -60,7 +60,8 @@ func (r *rebuild) copyTable(ctx context.Context, table string) error {
 	var columns, quoted []string
 	for _, row := range described {
 		name := string(row[0].Bytes)
-		columns, quoted = append(columns, name), append(quoted, quoteName(name))
+		columns = append(columns, name)
+		quoted = append(quoted, quoteName(name))
 	}
 	list := strings.Join(quoted, ", ")
 	rows, err := r.wholeTable(ctx, table, list)

@@ -64,20 +64,16 @@ func createTable(ctx context.Context, w *sqlconn.Writer, d snapshot.Declaration,
 	for _, column := range columns {
 		if column.U256 {
 			column.Storage = snapshot.Text
-			padded = append(
-				padded,
-				fmt.Sprintf(`substr('%s' || %q, -%d) AS %q`, zeros, column.Name, digits, "_"+column.Name),
-			)
+			sortable := fmt.Sprintf(`substr('%s' || %q, -%d) AS %q`, zeros, column.Name, digits, "_"+column.Name)
+			padded = append(padded, sortable)
 		}
 		definitions = append(definitions, fmt.Sprintf("%q %s", column.Name, strings.ToUpper(string(column.Storage))))
 	}
 	key := strings.Join(d.ID, `", "`)
 	w.Exec(ctx, fmt.Sprintf(`CREATE TABLE %q (%s, PRIMARY KEY ("%s"))`, d.Name, strings.Join(definitions, ", "), key))
 	if padded != nil {
-		w.Exec(
-			ctx,
-			fmt.Sprintf("CREATE VIEW %q AS SELECT *, %s FROM %q", "_"+d.Name, strings.Join(padded, ", "), d.Name),
-		)
+		const view = "CREATE VIEW %q AS SELECT *, %s FROM %q"
+		w.Exec(ctx, fmt.Sprintf(view, "_"+d.Name, strings.Join(padded, ", "), d.Name))
 	}
 }
 

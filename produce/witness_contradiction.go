@@ -75,11 +75,8 @@ func indented(lines []string) string {
 // writeEmpty writes the snapshot of a cut by which no block is recorded.
 func (s *state) writeEmpty(out io.Writer, cut int64) error {
 	block := format.Block{Number: cut, Hash: "none"}
-	w := snapshot.NewWriter(
-		out,
-		snapshot.Head{TakenAt: block, Floor: cut, Cursor: s.cursor.At(cut).String()},
-		s.entities,
-	)
+	head := snapshot.Head{TakenAt: block, Floor: cut, Cursor: s.cursor.At(cut).String()}
+	w := snapshot.NewWriter(out, head, s.entities)
 	return errors.Join(w.Block(block), w.Flush())
 }
 
