@@ -54,9 +54,13 @@ func (f copiesFlags) job(ctx context.Context, c *console) (job database.Job, err
 	job.Site = f.options(c, f.Repo)
 	job.Site.Limits, job.Site.Now = f.limits(), f.now
 	job.Site.Keys, err = f.publicKeys()
-	if err == nil {
-		err = job.Connect(ctx)
+	if err != nil {
+		return job, err
 	}
+	if err := job.OpenStorage(ctx); err != nil {
+		return job, err
+	}
+	err = job.OpenReleases(ctx)
 	return job, err
 }
 
@@ -161,7 +165,7 @@ type databaseReceiveCmd struct {
 func (cmd *databaseReceiveCmd) Run(ctx context.Context, c *console) error {
 	job := cmd.job(c)
 	job.Label, job.CacheKey, job.Artifact = cmd.Label, cmd.CacheKey, cmd.Artifact
-	if err := job.Connect(ctx); err != nil {
+	if err := job.OpenStorage(ctx); err != nil {
 		return err
 	}
 	commit, err := job.Receive(ctx)

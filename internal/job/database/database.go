@@ -52,27 +52,30 @@ type Job struct {
 	run      forge.Job
 }
 
-// Connect opens the forges that the job's fields name.
-func (j *Job) Connect(ctx context.Context) (err error) {
+// OpenStorage connects to the repository of the run that this process is part of, if the job names a cache or an artifact.
+func (j *Job) OpenStorage(ctx context.Context) (err error) {
+	if j.CacheKey == "" && j.Artifact == "" {
+		return nil
+	}
 	j.run = forge.CurrentJob()
-	if j.CacheKey != "" || j.Artifact != "" {
-		if j.run.Repository == "" || j.run.Ref == "" {
-			return format.Refuse(format.Usage, "--cache-key and --artifact work only in a job of GitHub Actions")
-		}
-		code := forge.Repository{Server: j.run.Server, Name: j.run.Repository}
-		access := j.run.Access(code)
-		access.RetryFor, access.Warn = time.Minute, j.Site.Warn
-		access.Advice = "To list and delete caches and artifacts, the job needs `actions: write`."
-		j.storage, err = forge.Open(ctx, code, access)
+	if j.run.Repository == "" || j.run.Ref == "" {
+		return format.Refuse(format.Usage, "--cache-key and --artifact work only in a job of GitHub Actions")
 	}
-	if err != nil || j.Site.Repo == "" {
-		return err
-	}
+	code := forge.Repository{Server: j.run.Server, Name: j.run.Repository}
+	access := j.run.Access(code)
+	access.RetryFor, access.Warn = time.Minute, j.Site.Warn
+	access.Advice = "To list and delete caches and artifacts, the job needs `actions: write`."
+	j.storage, err = forge.Open(ctx, code, access)
+	return err
+}
+
+// OpenReleases connects to the publication's repository, which has the copies.
+func (j *Job) OpenReleases(ctx context.Context) error {
 	data, err := forge.ParseRepository(j.Site.Repo)
 	if err != nil {
 		return format.Refuse(format.Usage, "--repo is %v", err)
 	}
-	access := j.run.Access(data)
+	access := forge.CurrentJob().Access(data)
 	access.Token = cmp.Or(j.Site.Token, access.Token)
 	access.RetryFor, access.Warn = j.Site.RetryFor, j.Site.Warn
 	access.Advice = "The copies are in a draft release. The job needs `contents: write`, or a token that has it for --repo."

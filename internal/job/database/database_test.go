@@ -292,3 +292,9 @@ func TestASourceThatChangesWithinItsStreamKeepsOnlyTheLogs(t *testing.T) {
 	w.fold(etherfold.Node{})
 	w.finish("skipped unchanged")
 }
+
+func TestABlankRepositoryIsAUsageError(t *testing.T) {
+	if err := new(Job).OpenReleases(t.Context()); format.Reason(err) != format.Usage {
+		t.Errorf("got %v", err)
+	}
+}

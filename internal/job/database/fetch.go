@@ -70,8 +70,9 @@ func (j Job) fetch(ctx context.Context, in Input, refold Start) (Prepared, error
 	if err != nil {
 		return p, err
 	}
-	n := j.note() // a copy's own
-	n = note{Fetched: p.From, Started: j.Site.Now(), Refolded: refold != NoRefold, Stream: n.Stream, Source: n.Source}
+	ofCopy := j.note()
+	n := note{Fetched: p.From, Started: j.Site.Now(), Refolded: refold != NoRefold}
+	n.Stream, n.Source = ofCopy.Stream, ofCopy.Source
 	return p, j.writeNote(n)
 }
 

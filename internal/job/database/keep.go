@@ -38,31 +38,20 @@ type Kept struct {
 
 // Keep copies a good database to the release once a day, and deletes a bad one so that the cache does not pass it on.
 func (j Job) Keep(ctx context.Context, r Result) (Kept, error) {
-	accepted := r.Outcome == index.Published || r.Outcome == index.Unchanged || r.Outcome == index.Skipped
 	switch {
 	case j.Audit && !j.exists():
 		return unchanged("the fold left no database"), nil
 	case j.Audit: // it is copied whatever its state, since a week is too long for the cache
 		name := copyName(j.Site.Now(), "", false)
 		return Kept{Outcome: Copied, Copy: name}, j.upload(ctx, name, auditsKept)
+	case r.Outcome == index.Published || r.Outcome == index.Unchanged || r.Outcome == index.Skipped:
+		return j.keepAccepted(ctx, r)
+	case r.Reason == publication.Held:
+		return j.keepHeld(ctx)
 	case isBad(r.Reason):
 		return j.drop(ctx, r.Reason)
-	case !accepted && r.Reason != publication.Held:
-		return unchanged("a run that ends in " + r.Reason + " does not show whether the database is good"), nil
 	}
-	copies, err := j.copies(ctx)
-	if err != nil {
-		return Kept{}, err
-	}
-	if accepted {
-		return j.keepAccepted(ctx, r, copies)
-	}
-	// A held generation cannot be published, and so cannot be compared. Its copy has another name.
-	name := copyName(j.Site.Now(), "", true)
-	if hasTodays(copies, name) {
-		return unchanged("the release has today's copy of the held database"), nil
-	}
-	return Kept{Outcome: Copied, Copy: name}, j.upload(ctx, name, daysKept)
+	return unchanged("a run that ends in " + r.Reason + " does not show whether the database is good"), nil
 }
 
 // isBad reports whether a refusal's reason says that the database is damaged, or disagrees with the site.
@@ -72,26 +61,25 @@ func isBad(reason string) bool {
 
 func unchanged(why string) Kept { return Kept{Outcome: Unchanged, Message: why} }
 
-func (j Job) keepAccepted(ctx context.Context, r Result, copies []storedCopy) (Kept, error) {
+func (j Job) keepAccepted(ctx context.Context, r Result) (Kept, error) {
 	n := j.note()
-	name := copyName(j.Site.Now(), r.Generation, false)
-	// After a correction or a new start, today's copy may hold the wrong state.
-	isDue := !hasTodays(copies, name) || r.Correction != nil || !hasGoodSince(copies, n.Started)
-	db, err := produce.Open(ctx, j.Path)
+	if err := j.checkPromoted(ctx, n.Stream); err != nil {
+		return Kept{}, err
+	}
+	copies, err := j.copies(ctx)
 	if err != nil {
 		return Kept{}, err
 	}
-	stalled := checkPromoted(ctx, db, n.Stream)
-	// A run that was skipped has read no row.
-	if stalled == nil && isDue && !r.Compared {
-		err = j.compare(ctx, db, r.Generation)
-	}
-	db.Close()
-	switch reason := format.Reason(err); {
-	case stalled != nil:
-		return Kept{}, stalled
-	case !isDue:
+	name := copyName(j.Site.Now(), r.Generation, false)
+	// After a correction or a new start, today's copy may hold the wrong state.
+	if hasTodays(copies, name) && r.Correction == nil && hasGoodSince(copies, n.Started) {
 		return unchanged("the release has today's copy"), nil
+	}
+	// A run that was skipped has read no row.
+	if !r.Compared {
+		err = j.compare(ctx, r.Generation)
+	}
+	switch reason := format.Reason(err); {
 	case err == nil:
 		return Kept{Outcome: Copied, Copy: name}, j.upload(ctx, name, daysKept)
 	case reason == "":
@@ -104,16 +92,37 @@ func (j Job) keepAccepted(ctx context.Context, r Result, copies []storedCopy) (K
 	return unchanged("the database could not be compared with the entry"), nil
 }
 
+// keepHeld copies the database of a generation that cannot be published, and so cannot be compared, under another name.
+func (j Job) keepHeld(ctx context.Context) (Kept, error) {
+	copies, err := j.copies(ctx)
+	if err != nil {
+		return Kept{}, err
+	}
+	name := copyName(j.Site.Now(), "", true)
+	if hasTodays(copies, name) {
+		return unchanged("the release has today's copy of the held database"), nil
+	}
+	return Kept{Outcome: Copied, Copy: name}, j.upload(ctx, name, daysKept)
+}
+
 // checkPromoted fails if the fold of a new stream has not caught up, although etherfold exited 0.
 // publish cannot tell, since it is given only the bundle, and the old stream's generation has that bundle too.
-func checkPromoted(ctx context.Context, db *produce.Database, stream string) error {
+func (j Job) checkPromoted(ctx context.Context, stream string) error {
+	db, err := produce.Open(ctx, j.Path)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
 	generations, err := db.Generations(ctx)
+	if err != nil {
+		return err
+	}
 	isIn := map[produce.Slot]bool{}
 	for _, g := range generations {
 		isIn[g.Slot] = isIn[g.Slot] || g.Stream == stream
 	}
 	if isIn[produce.Canonical] || !isIn[produce.Successor] {
-		return err
+		return nil
 	}
 	return failure{
 		reason:  FoldStalled,
@@ -124,7 +133,12 @@ func checkPromoted(ctx context.Context, db *produce.Database, stream string) err
 
 // compare checks the database for damage, and compares it with a generation's entry, as verify --db does.
 // It downloads the entry's body only if the ledger has no digest of it, or to describe a difference.
-func (j Job) compare(ctx context.Context, db *produce.Database, generation string) error {
+func (j Job) compare(ctx context.Context, generation string) error {
+	db, err := produce.Open(ctx, j.Path)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
 	if err := db.Check(ctx); err != nil {
 		return err
 	}
