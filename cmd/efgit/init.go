@@ -73,11 +73,13 @@ func (cmd *initCmd) Run(ctx context.Context, c *console) error {
 	}
 	job.Site.DryRun = cmd.DryRun
 	result, err := job.Run(ctx)
+	if result != nil {
+		for _, file := range result.Files {
+			cmd.printFile(c, file)
+		}
+	}
 	if err != nil {
 		return err
-	}
-	for _, file := range result.Files {
-		cmd.printFile(c, file)
 	}
 	c.printf("\nLeft to do:")
 	for i, step := range result.Left {

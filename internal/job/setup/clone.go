@@ -91,24 +91,28 @@ func (j Job) refs(ctx context.Context) []string {
 	for _, ref := range j.Choices.Refs {
 		// An origin that is empty or does not answer lacks none.
 		if len(has) > 0 && !isCommit(ref) && has["refs/heads/"+ref] == "" && has["refs/tags/"+ref] == "" {
-			j.warnf(
-				"origin has no branch or tag %s, so its runs will fail. Its default branch is %s: give --ref.",
-				ref,
-				head,
-			)
+			const text = "origin has no branch or tag %s, so its runs will fail. Its default branch is %s: give --ref."
+			j.warnf(text, ref, head)
 		}
 	}
 	if len(j.Choices.Refs) > 0 {
 		return j.Choices.Refs
 	}
 	if head == "" {
-		// The current branch comes last, since it is often a feature's.
-		const nameOnly = "--format=%(refname:lstrip=2)"
-		usual := askGit(ctx, "for-each-ref", "--count=1", nameOnly, "refs/heads/main", "refs/heads/master")
-		head = cmp.Or(usual, askGit(ctx, "branch", "--show-current"), "main")
+		head = likelyBranch(ctx)
 		j.warnf("origin names no default branch, so the workflows publish %s. Give --ref to choose.", head)
 	}
 	return []string{head}
+}
+
+// likelyBranch guesses the default branch. The current one comes last, since it is often a feature's.
+func likelyBranch(ctx context.Context) string {
+	for _, name := range []string{"main", "master"} {
+		if askGit(ctx, "rev-parse", "--verify", "--quiet", "refs/heads/"+name) != "" {
+			return name
+		}
+	}
+	return cmp.Or(askGit(ctx, "branch", "--show-current"), "main")
 }
 
 // pagesDeployer returns a workflow that deploys Pages from anything but the pages branch, or "".

@@ -126,9 +126,8 @@ func (s setting) writeTo(text string) string {
 	if d, ok := s.value.(time.Duration); ok {
 		s.value = duration(d)
 	}
-	replacement, _ := toml.Marshal(
-		map[string]any{s.key: s.value},
-	) // it takes every type of a setting, and leaves out nil
+	// Marshal takes every type of a setting, and leaves out nil.
+	replacement, _ := toml.Marshal(map[string]any{s.key: s.value})
 	start, end := 0, 0
 	for line := range strings.Lines(text) {
 		end += len(line)

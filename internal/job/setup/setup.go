@@ -47,6 +47,7 @@ type Result struct {
 }
 
 // Run looks at the project, and then writes its files, unless Site asks for a dry run.
+// If a file cannot be written, the result comes with the error, and has the files before that one.
 func (j Job) Run(ctx context.Context) (*Result, error) {
 	c := findClone(ctx)
 	p, err := j.project(ctx, c)
@@ -66,7 +67,7 @@ func (j Job) Run(ctx context.Context) (*Result, error) {
 	if p.Page == nil {
 		p.Page = new(!hasApp || p.Prefix != "") // at the root, index.html is the app's
 	}
-	// The remote's answers are in it now.
+	// The ref and the site's address may have come from the remote, and must be as plain as a flag's value.
 	if err := p.check(); err != nil {
 		return nil, err
 	}
@@ -81,7 +82,7 @@ func (j Job) Run(ctx context.Context) (*Result, error) {
 	r := &Result{Project: p, Prefix: p.Prefix, IndexURL: p.ShownIndexURL(), Left: p.left(hasApp), DryRun: j.Site.DryRun}
 	for _, file := range append([]File{settings}, workflows...) {
 		if err := c.update(&file, r.DryRun); err != nil {
-			return nil, err
+			return r, err
 		}
 		if file.Outcome != "" {
 			r.Files = append(r.Files, file)
@@ -124,7 +125,10 @@ func (j Job) project(ctx context.Context, c clone) (Project, error) {
 	}
 	p.SiteURL = cmp.Or(j.chosenSite(p.Prefix), data.PagesURL(), unknownSiteURL)
 	p.Mirrors, err = j.mirrors(ctx, data)
-	if err := cmp.Or(err, p.check()); err != nil {
+	if err != nil {
+		return p, err
+	}
+	if err := p.check(); err != nil {
 		return p, err
 	}
 	p.anyAddress, err = j.checkSource(c)

@@ -64,9 +64,19 @@ func TestTheDefaultRefIsOrigins(t *testing.T) {
 	}
 	git(t, "remote remove origin")
 	git(t, "branch master")
+	git(t, "branch main/draft")
 	p, warnings := mustPlan(t, Job{})
 	if p.Refs[0] != "master" || !strings.Contains(warnings, "publish master. Give --ref") {
 		t.Errorf("with no origin the refs are %q, with the warnings %q", p.Refs, warnings)
+	}
+}
+
+func TestAFailedWriteTellsWhatWasWritten(t *testing.T) {
+	enterProject(t, map[string]string{".github": "a file, where the workflows need a folder"})
+	site := gitlayout.Options{Repo: "origin", Branch: "gh-pages", Warn: func(string) {}}
+	result, err := Job{Choices: Project{Action: "acme/efgit@v1"}, Site: site}.Run(t.Context())
+	if err == nil || result == nil || len(result.Files) != 1 || result.Files[0].Path != "efgit.toml" {
+		t.Errorf("got %+v, and the error %v", result, err)
 	}
 }
 

@@ -118,7 +118,8 @@ func nearest(start string, folders []string) string {
 	return ""
 }
 
-// declared returns the nearest file that gives a tool's version, and that version. A package.json comes last.
+// declared returns the nearest file that gives a tool's version, and that version.
+// The engines of a package.json come last, since they usually allow many versions.
 func (c clone) declared(start, tool string) (file, version string) {
 	ownFiles, names := []string{"." + tool + "-version"}, tool
 	if tool == "node" {
@@ -135,13 +136,15 @@ func (c clone) declared(start, tool string) (file, version string) {
 		if match := listed.FindStringSubmatch(c.read(file)); match != nil {
 			return file, match[1]
 		}
+		m, _ := c.manifest(dir)
+		if exact, _ := m.Volta[tool].(string); exact != "" {
+			return path.Join(dir, "package.json"), exact
+		}
 	}
 	for dir := range upFrom(start) {
 		m, _ := c.manifest(dir)
-		exact, _ := m.Volta[tool].(string)
-		allowed, _ := m.Engines[tool].(string)
-		if version := cmp.Or(exact, allowed); version != "" {
-			return path.Join(dir, "package.json"), version
+		if allowed, _ := m.Engines[tool].(string); allowed != "" {
+			return path.Join(dir, "package.json"), allowed
 		}
 	}
 	return "", ""

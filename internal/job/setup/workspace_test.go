@@ -34,6 +34,13 @@ func TestTheWorkflowsFitTheProject(t *testing.T) {
 			},
 			build: "app: npm ci\nnpm run build", fold: "app: npm exec", node: ".nvmrc",
 		},
+		"an exact version in the package, and another above it": {
+			files: map[string]string{
+				"app/package.json":      `{"volta": {"node": "24.1.0"}, ` + folding[1:],
+				"app/package-lock.json": "", ".nvmrc": "22",
+			},
+			build: "app: npm ci\nnpm run build", fold: "app: npm exec", node: "app/package.json",
+		},
 		"an npm workspace whose root builds": {
 			files: map[string]string{"package.json": building, "package-lock.json": "", "a/b/package.json": folding},
 			build: ".: npm ci\nnpm run build", fold: "a/b: npm exec",
