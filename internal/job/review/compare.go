@@ -56,9 +56,12 @@ func (r *run) compare(ctx context.Context, tip *gitlayout.Tip, c *Comparison) (b
 	}
 
 	head, headBody, err := r.headSnapshot(ctx, production)
-	if err != nil || head.ContentHash == "" {
-		c.Why = seedOnly
+	if err != nil {
 		return baseline, err
+	}
+	if head.ContentHash == "" {
+		c.Why = seedOnly
+		return baseline, nil
 	}
 	c.Head = sideOf(production, r.head.Generation, head)
 	if c.Baseline == nil {

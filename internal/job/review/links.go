@@ -17,14 +17,7 @@ import (
 
 // indexURL returns where the preview's index is served, or "" if that is not known. repo is the first one's URL.
 func (j Job) indexURL(repo string) (string, error) {
-	site := j.SiteURL
-	if r, err := forge.ParseRepository(repo); site == nil && err == nil && r.PagesURL() != "" {
-		pages, _ := url.Parse(
-			r.PagesURL(),
-		) // a repository's name has nothing that a URL may not
-		folders, _ := layout.New(j.Repos[0].SiteRoot, j.Repos[0].Prefix) // opening the branch has checked them
-		site = pages.JoinPath(folders.Prefix())
-	}
+	site := cmp.Or(j.SiteURL, j.pagesURL(repo))
 	if site == nil && strings.Contains(string(j.AppURL), "{index}") {
 		const problem = "--app-url has {index}, so give --site-url, the address at which the branch is served"
 		return "", format.Refuse(format.Usage, problem)
@@ -34,6 +27,18 @@ func (j Job) indexURL(repo string) (string, error) {
 	}
 	folder := url.URL{Scheme: site.Scheme, Host: site.Host, Path: strings.TrimSuffix(site.Path, index.FileName)}
 	return folder.JoinPath(layout.PreviewsDir, j.Preview.Name, index.FileName).String(), nil
+}
+
+// pagesURL returns where GitHub Pages serves production's index by default, or nil for a repository elsewhere.
+func (j Job) pagesURL(repo string) *url.URL {
+	r, err := forge.ParseRepository(repo)
+	if err != nil || r.PagesURL() == "" {
+		return nil
+	}
+	// A repository's name has nothing that a URL may not, and opening the branch has checked the folders.
+	site, _ := url.Parse(r.PagesURL())
+	folders, _ := layout.New(j.Repos[0].SiteRoot, j.Repos[0].Prefix)
+	return site.JoinPath(folders.Prefix())
 }
 
 // A WebURL is an address that ends up in a comment, so it may hold no password.

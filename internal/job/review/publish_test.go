@@ -143,7 +143,11 @@ func TestASweepRemovesOnlyWhatHasBeenClosedForLongEnough(t *testing.T) {
 	p.github.SetPullRequest(2, forgetest.PullRequest{ClosedAt: now.Add(-time.Hour)})
 	p.github.SetPullRequest(3, forgetest.PullRequest{ClosedAt: now.Add(-3 * time.Hour)})
 	sweep := review.Sweep{Now: now, Grace: 2 * time.Hour}
+	earlier := len(p.github.Requests())
 	outcomes := sweep.Run(t.Context(), p.repos)
+	if asked := strings.Join(p.github.Requests()[earlier:], "\n"); strings.Count(asked, "/pulls/1") != 1 {
+		t.Errorf("the open pull request is not asked about once:\n%s", asked)
+	}
 	if len(outcomes) != len(p.repos) {
 		t.Fatalf("got %+v", outcomes)
 	}

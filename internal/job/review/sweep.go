@@ -20,6 +20,8 @@ type Sweep struct {
 
 	data    gitlayout.Options // of the first repository
 	sources map[string]*source
+	// An open pull request is not asked about again, for a mirror or after a lost race: the forge limits requests.
+	isOpen map[preview.ID]bool
 }
 
 // A source that has failed is not asked again, so a host that is down costs one wait, however many previews it has.
@@ -44,7 +46,7 @@ type Swept struct {
 
 // Run sweeps the first repository, and then its mirrors.
 func (s *Sweep) Run(ctx context.Context, repos []gitlayout.Options) []mirrors.Outcome[Swept] {
-	s.sources = map[string]*source{}
+	s.sources, s.isOpen = map[string]*source{}, map[preview.ID]bool{}
 	sweep := func(b *gitlayout.Branch) (Swept, gitlayout.Written, error) {
 		if s.data.Repo == "" {
 			s.data = repos[0]
@@ -85,12 +87,17 @@ func (s *Sweep) judge(ctx context.Context, p preview.ID) (remove bool, why strin
 		return false, "it records no source repository", nil
 	case s.Only != "" && !strings.EqualFold(s.Only, p.SourceRepo):
 		return false, "it is from " + p.SourceRepo, nil
+	case s.isOpen[p]:
+		return false, "open", nil
 	}
 	pull, err := s.ask(ctx, p)
 	closed := pull.ClosedAt.UTC()
 	switch {
-	case err != nil || !pull.Closed():
-		return false, "open", err
+	case err != nil:
+		return false, "", err
+	case !pull.Closed():
+		s.isOpen[p] = true
+		return false, "open", nil
 	case s.Now.Sub(closed) < s.Grace:
 		return false, "closed, and spared until " + closed.Add(s.Grace).Format(time.RFC3339), nil
 	}
