@@ -20,9 +20,16 @@ const MaxSafeInteger = 1<<53 - 1
 // An Object keeps its members in JavaScript's order. The zero value is empty,
 // and a nil *Object reads as empty.
 type Object struct {
-	keys   []string // as they were added
-	values map[string]any
+	members []member       // as they were added
+	places  map[string]int // nil while there are few enough to search; a map would be most of a small object's size
 }
+
+type member struct {
+	key   string
+	value any
+}
+
+const fewMembers = 12
 
 // NewObject returns an object of alternating keys and values.
 func NewObject(pairs ...any) *Object {
@@ -38,7 +45,7 @@ func (o *Object) Len() int {
 	if o == nil {
 		return 0
 	}
-	return len(o.keys)
+	return len(o.members)
 }
 
 // Lookup returns a member, and whether it is present.
@@ -46,8 +53,22 @@ func (o *Object) Lookup(key string) (any, bool) {
 	if o == nil {
 		return nil, false
 	}
-	v, ok := o.values[key]
-	return v, ok
+	at := o.find(key)
+	if at < 0 {
+		return nil, false
+	}
+	return o.members[at].value, true
+}
+
+// find returns a member's place, or -1.
+func (o *Object) find(key string) int {
+	if o.places == nil {
+		return slices.IndexFunc(o.members, func(m member) bool { return m.key == key })
+	}
+	if at, ok := o.places[key]; ok {
+		return at
+	}
+	return -1
 }
 
 // Get returns a member, or nil if it is absent.
@@ -70,13 +91,20 @@ func (o *Object) Text(key string) string {
 
 // Set replaces a member in its place, or adds it last.
 func (o *Object) Set(key string, value any) {
-	if o.values == nil {
-		o.values = map[string]any{}
+	if at := o.find(key); at >= 0 {
+		o.members[at].value = value
+		return
 	}
-	if _, present := o.values[key]; !present {
-		o.keys = append(o.keys, key)
+	o.members = append(o.members, member{key, value})
+	if len(o.members) <= fewMembers {
+		return
 	}
-	o.values[key] = value
+	if o.places == nil {
+		o.places = map[string]int{}
+	}
+	for at := len(o.places); at < len(o.members); at++ {
+		o.places[o.members[at].key] = at
+	}
 }
 
 // Filter returns a copy with the members that keep accepts.
@@ -102,9 +130,10 @@ func (o *Object) All() iter.Seq2[string, any] {
 		if o == nil {
 			return
 		}
-		byRank := func(a, b string) int { return cmp.Compare(rank(a), rank(b)) }
-		for _, key := range slices.SortedStableFunc(slices.Values(o.keys), byRank) {
-			if !yield(key, o.values[key]) {
+		members := slices.Clone(o.members)
+		slices.SortStableFunc(members, func(a, b member) int { return cmp.Compare(rank(a.key), rank(b.key)) })
+		for _, m := range members {
+			if !yield(m.key, m.value) {
 				return
 			}
 		}
