@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
+	"os"
 	"path"
 	"strings"
 	"time"
@@ -91,15 +92,28 @@ func serve(w http.ResponseWriter, r *http.Request, site Site) error {
 }
 
 func serveFile(w http.ResponseWriter, r *http.Request, name string, file io.Reader) error {
-	content, err := io.ReadAll(file) // ranges need to seek, which a branch's file cannot
+	content, version, err := seekable(file)
 	if err != nil {
 		return err
 	}
 	w.Header().Set("Content-Type", cmp.Or(contentTypes[strings.ToLower(path.Ext(name))], "application/octet-stream"))
 	w.Header().Set("Cache-Control", "max-age=600")
-	w.Header().Set("ETag", fmt.Sprintf(`"%.12x"`, sha256.Sum256(content)))
-	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
+	w.Header().Set("ETag", `"`+version+`"`)
+	http.ServeContent(w, r, name, time.Time{}, content)
 	return nil
+}
+
+// seekable returns a file in the form that ranges need, and a text that changes when the file does.
+func seekable(file io.Reader) (content io.ReadSeeker, version string, err error) {
+	if onDisk, ok := file.(*os.File); ok {
+		info, err := onDisk.Stat()
+		if err != nil {
+			return nil, "", err
+		}
+		return onDisk, fmt.Sprintf("%x-%x", info.ModTime().UnixNano(), info.Size()), nil
+	}
+	data, err := io.ReadAll(file)
+	return bytes.NewReader(data), fmt.Sprintf("%.12x", sha256.Sum256(data)), err
 }
 
 const notFoundPage = "<!doctype html>\n<title>404</title>\n<h1>404</h1>\n<p>The site has no such file.\n"

@@ -147,3 +147,19 @@ func TestAFailureIsNotA404(t *testing.T) {
 		t.Errorf("%d %q; told of %v", answer.Code, answer.Body, told)
 	}
 }
+
+// A file that is open only for writing fails at any read.
+type unreadable struct{ Dir }
+
+func (u unreadable) Open(_ context.Context, path string) (io.ReadCloser, error) {
+	return os.OpenFile(filepath.Join(string(u.Dir), path), os.O_WRONLY, 0)
+}
+
+func TestAFileOnDiskIsNotReadForItsHeaders(t *testing.T) {
+	site := unreadable{newDir(t)}
+	host := Host{Site: func(context.Context) (Site, error) { return site, nil }}
+	head := ask(host, http.MethodHead, "/state.ndjson.gz")
+	if head.Code != http.StatusOK || head.Header().Get("Content-Length") != "12" {
+		t.Errorf("HEAD gave %d and %v", head.Code, head.Header())
+	}
+}
