@@ -74,11 +74,9 @@ func ParseCursor(text string) (Cursor, error) {
 
 // At returns the cursor of a snapshot with this cut.
 func (c Cursor) At(cut int64) Cursor {
+	isLater := func(b UnconfirmedBlock) bool { return b.Number > cut }
 	c.LastToBlock = cut
-	c.Unconfirmed = slices.DeleteFunc(
-		slices.Clone(c.Unconfirmed),
-		func(b UnconfirmedBlock) bool { return b.Number > cut },
-	)
+	c.Unconfirmed = slices.DeleteFunc(slices.Clone(c.Unconfirmed), isLater)
 	return c
 }
 

@@ -56,12 +56,8 @@ func (r *Reader) checkSighting(previous, this sighting) error {
 	case again && this.kind() == ofBlock:
 		return invalidLine(this.line(), "block %d has the hash of an earlier block, %d", this.block(), previous.block())
 	case again && this.block() == previous.block():
-		return invalidLine(
-			this.line(),
-			"block %d changes one row twice, here and in line %d",
-			this.block(),
-			previous.line(),
-		)
+		const twice = "block %d changes one row twice, here and in line %d"
+		return invalidLine(this.line(), twice, this.block(), previous.line())
 	case this.kind() == ofDelete && !isPatch && (!again || previous.kind() == ofDelete):
 		return invalidLine(this.line(), "it deletes a row that does not exist")
 	}

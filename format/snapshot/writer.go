@@ -187,7 +187,19 @@ func appendInteger(dst []byte, n int64) []byte {
 	return append(strconv.AppendInt(append(dst, '"'), n, 10), '"')
 }
 
+func isPlain(text []byte) bool {
+	for _, c := range text {
+		if !plain[c] {
+			return false
+		}
+	}
+	return true
+}
+
 func appendText(dst, text []byte) ([]byte, error) {
+	if isPlain(text) { // this is quicker than jsontext, by a twentieth of a whole publication
+		return append(append(append(dst, '"'), text...), '"'), nil
+	}
 	dst, err := jsontext.AppendQuote(dst, text)
 	if err != nil {
 		return nil, errors.New("holds text that is not UTF-8")

@@ -205,8 +205,6 @@ func (m *merger) add(file index.File, at index.Placed) {
 }
 
 func (m *merger) warn(reason, message string, args ...any) {
-	m.result.Warnings = append(
-		m.result.Warnings,
-		format.Warning{Reason: reason, Message: fmt.Sprintf(message, args...)},
-	)
+	warning := format.Warning{Reason: reason, Message: fmt.Sprintf(message, args...)}
+	m.result.Warnings = append(m.result.Warnings, warning)
 }
