@@ -119,7 +119,7 @@ func (a App) admit(ctx context.Context, seeds []locatedSeed, o SeedOptions) (*Ad
 		}
 		refusals = append(refusals, attempt(next.location, err))
 	}
-	telling := mostTelling(refusals)
+	telling := mostTelling(refusals, seedRanking)
 	return &Admission{Status: NotInstalled, Reason: telling.Reason, Message: telling.Message, Refusals: refusals}, nil
 }
 
@@ -142,6 +142,9 @@ func (a App) try(ctx context.Context, from locatedSeed, o SeedOptions) (seeded *
 	})
 	if r, ok := errors.AsType[*format.Refusal](err); ok && r.Reason == HashMismatch {
 		err = format.Refuse(IntegrityMismatch, "it hashes to %s, and the pin is %s", r.Values["contentHash"], o.Pin)
+	}
+	if errors.Is(err, errHTML) && o.Pin != "" { // a tab checks the pin before it parses
+		err = format.Refuse(IntegrityMismatch, "%v, and the pin is %s", err, o.Pin)
 	}
 	return seeded, err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/efgit/efgit/format/identity"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/format/seed"
+	"github.com/efgit/efgit/format/snapshot"
 	"github.com/efgit/efgit/internal/ledger"
 )
 
@@ -50,23 +51,26 @@ func refusalOf(err error) *format.Refusal {
 	r, isRefusal := errors.AsType[*format.Refusal](err)
 	switch {
 	case errors.Is(err, errHTML):
-		return format.Refuse(seed.Unreadable, "%v", err)
+		return format.Refuse(snapshot.Unreadable, "%v", err)
 	case !isRefusal:
 		return format.Refuse(Unreachable, "%v", err)
 	case r.Reason == index.Unreadable || r.Reason == index.UnreadableManifest || r.Reason == ledger.Unreadable:
-		return format.Refuse(seed.Unreadable, "%s", r.Problem).Suggest("%s", r.Fix)
+		return format.Refuse(snapshot.Unreadable, "%s", r.Problem).Suggest("%s", r.Fix)
 	}
 	return r
 }
 
-// ranking has the reasons of attempts, the most telling first. Any other tells more than all of these.
-var ranking = []string{
-	ChainMismatch, StreamConfig, SeedCoversLess, SeedCoversMore, DoesNotReachBack, InsideReorgWindow,
-	seed.Incoherent, IntegrityMismatch, format.TooLarge, seed.Unreadable, CORSRedirect, Unreachable,
-}
+// The rankings have the most telling reason first. One that a ranking lacks tells more than all that it has.
+var (
+	snapshotRanking = []string{format.TooLarge, snapshot.Unreadable, CORSRedirect, Unreachable}
+	seedRanking     = []string{
+		ChainMismatch, StreamConfig, SeedCoversLess, SeedCoversMore, DoesNotReachBack, InsideReorgWindow,
+		seed.Incoherent, IntegrityMismatch, format.TooLarge, seed.Unreadable, CORSRedirect, Unreachable,
+	}
+)
 
 // mostTelling returns the first of the attempts that rank highest.
-func mostTelling(attempts []Attempt) Attempt {
+func mostTelling(attempts []Attempt, ranking []string) Attempt {
 	if len(attempts) == 0 {
 		return Attempt{Reason: NoLocations, Message: "no location is given"}
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 func (t *tab) startSnapshot(ctx context.Context) error {
-	code, err := readBundle(ctx, BodyOf(t.app.Fetcher, t.options.Bundle, ""))
+	code, err := ReadBundle(ctx, BodyOf(t.app.Fetcher, t.options.Bundle, ""))
 	if err != nil {
 		return fmt.Errorf("the bundle: %w", err)
 	}
@@ -62,7 +62,7 @@ func (t *tab) installFirst(ctx context.Context, offers []answer, declared []snap
 		failed = append(failed, attempt(o.location, err))
 	}
 	t.Attempts = append(t.Attempts, failed...)
-	telling, used := mostTelling(failed), len(failed)
+	telling, used := mostTelling(failed, snapshotRanking), len(failed)
 	if t.Started == nil {
 		used = slices.Index(failed, telling)
 	}
@@ -124,7 +124,7 @@ func (t *tab) list(ctx context.Context, p place) (failed []Attempt) {
 }
 
 func (t *tab) refuseLocations() error {
-	telling := mostTelling(t.Attempts)
+	telling := mostTelling(t.Attempts, snapshotRanking)
 	if telling.Reason == signature.Unsigned {
 		return format.Refuse(telling.Reason, "no location has a signed manifest: %s", telling.Message).
 			Suggest("A build that was never published has none either, and nor has a preview. To learn more, give --key ''.")

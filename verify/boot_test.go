@@ -1,6 +1,8 @@
 package verify_test
 
 import (
+	"io"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -61,5 +63,35 @@ func TestBootChecksTheContentHash(t *testing.T) {
 	b := must(g.app().Boot(t.Context(), verify.BootOptions{Locations: []string{g.dir}, Bundle: g.Bundle}))(t)
 	if b.Started != nil || b.Refusal.Reason != verify.HashMismatch {
 		t.Errorf("got %v", b.Refusal)
+	}
+}
+
+func TestOfTwoFaultsOfSnapshotsTheFirstIsTold(t *testing.T) {
+	first, second := publishGame(t, 1), publishGame(t, 1)
+	first.rewrite(index.StateBody, `\"latestBlock\":1001800`, `\"latestBlock\":1001450`)
+	second.rewrite(index.StateBody, `{"entity":"crop"}`, `{"entity":"weed"}`)
+	o := verify.BootOptions{Locations: []string{first.dir, second.dir}, Bundle: first.Bundle}
+	b := must(first.app().Boot(t.Context(), o))(t)
+	if len(b.Attempts) != 2 || b.Refusal.Reason != verify.InsideReorgWindow {
+		t.Errorf("got %v after %v", b.Refusal, b.Attempts)
+	}
+}
+
+// A tab does not know that the page stands for a missing file.
+func TestBootGivesATabsReasonsForAPageOfHTML(t *testing.T) {
+	g := publishGame(t, 1)
+	url := serveDir(t, g.dir, func(w http.ResponseWriter, r *http.Request) bool {
+		isBody := strings.HasSuffix(r.URL.Path, ".gz")
+		if isBody {
+			_, _ = io.WriteString(w, "<!doctype html>")
+		}
+		return isBody
+	})
+	for pin, want := range map[string]string{"": "unreadable-format", g.seed().ContentHash: "integrity-mismatch"} {
+		o := verify.BootOptions{Locations: []string{url}, Bundle: g.Bundle, Seed: &verify.SeedOptions{Pin: pin}}
+		b := must(g.app().Boot(t.Context(), o))(t)
+		if b.Refusal.Reason != "unreadable-format" || b.Seed.Reason != want {
+			t.Errorf("with the pin %q: got %v, and %s for the seed", pin, b.Refusal, b.Seed.Reason)
+		}
 	}
 }

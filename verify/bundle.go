@@ -21,8 +21,8 @@ const (
 	NotAProcessor = "not-a-processor"
 )
 
-// readBundle checks the hash of a bundle's very bytes: a tab inflates none.
-func readBundle(ctx context.Context, body Body) ([]byte, error) {
+// ReadBundle returns a bundle's code. It checks the hash of the very bytes: a tab inflates none.
+func ReadBundle(ctx context.Context, body Body) ([]byte, error) {
 	file, err := body.Open(ctx)
 	if err != nil {
 		return nil, err

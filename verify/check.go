@@ -61,7 +61,7 @@ func CheckName(ctx context.Context, site Site, path string, limits format.Limits
 		return format.Refuse(HashMismatch, "%s is not the name of a body", path)
 	}
 	if kind == index.BundleBody {
-		_, err := readBundle(ctx, BodyOf(site, path, contentHash))
+		_, err := ReadBundle(ctx, BodyOf(site, path, contentHash))
 		return err
 	}
 	return BodyOf(site, path, contentHash).check(ctx, limits)
@@ -140,7 +140,7 @@ func (c entryCheck) storedBundle(ctx context.Context, processor string) ([]byte,
 		return nil, nil
 	}
 	for _, path := range (layout.Layout{}).BodyPaths(index.BundleBody.Name(processor)) {
-		code, err := readBundle(ctx, BodyOf(c.site, path, processor))
+		code, err := ReadBundle(ctx, BodyOf(c.site, path, processor))
 		if !errors.Is(err, fs.ErrNotExist) {
 			c.Bundles++
 			return code, c.Note(path, "", err)

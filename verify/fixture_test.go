@@ -84,11 +84,8 @@ func publishGame(t *testing.T, hours int) *game {
 		options.History.All = true
 		plan := must(db.Plan(t.Context(), options))(t)
 		defer plan.Close()
-		must(
-			produce.Directory(t.Context(), site, plan.Offer(), index.Rules{Now: folded.Time.Add(time.Minute)}, false),
-		)(
-			t,
-		)
+		rules := index.Rules{Now: folded.Time.Add(time.Minute)}
+		must(produce.Directory(t.Context(), site, plan.Offer(), rules, false))(t)
 		games[hours] = folded
 	}
 	g := &game{t, games[hours], t.TempDir()}

@@ -52,6 +52,7 @@ type chain struct {
 	hasher   digest.Hasher
 	declared [][]snapshot.Declaration // by position
 	last     *snapshot.Reader
+	changed  bool // some patch changes a row
 }
 
 // The sides of a chain's rows.
@@ -111,6 +112,7 @@ func (c *chain) replayPatch(r *snapshot.Reader, position int) error {
 	err := eachChange(r, func(_ int64, change snapshot.Change) error {
 		v := version{inPatches, uint64(position + 1), hashMark(&c.hasher, change)}
 		to = to.Plus(v.hash())
+		c.changed = true
 		return c.rows.add(change, v)
 	})
 	if err == nil && to.String() != step.To.Digest {
@@ -138,6 +140,9 @@ func (c *chain) compare(ctx context.Context) error {
 			if declared != nil && !reflect.DeepEqual(declared, r.Entities) {
 				c.Fault(PatchMismatch, c.list[i].Body, "it does not declare the entities as the entry's snapshot does")
 			}
+		}
+		if !c.changed && r.Head.TakenAt.Number <= start.Cut {
+			return nil // neither has a change to compare, as after idle hours
 		}
 		return eachChange(r, func(block int64, change snapshot.Change) error {
 			v := version{beforeStart, uint64(block + 1), hashMark(&c.hasher, change)}

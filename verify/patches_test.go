@@ -48,11 +48,8 @@ func TestASnapshotsHistoryShowsADeleteThatAPatchLeavesOut(t *testing.T) {
 		const step = `{"patch":1,"from":{"cut":1,"digest":%q},"to":{"cut":2,"digest":%q},"snapshot":%q,"replaced":%q,`
 		first := fmt.Sprintf(step, listed.From.Digest, entry.Digest, entry.ContentHash(), c.replaced)
 		listed.Body, _ = store(index.PatchBody, first+head+`{"block":`+block2+"}\n"+c.changes)
-		faults := must(
-			verify.Patches(t.Context(), verify.Dir(dir, ""), entry, []index.Patch{listed}, format.Limits{}),
-		)(
-			t,
-		)
+		faults, err := verify.Patches(t.Context(), verify.Dir(dir, ""), entry, []index.Patch{listed}, format.Limits{})
+		check(t, err)
 		if (c.want == "") != (faults == nil) || !strings.Contains(fmt.Sprint(faults), c.want) {
 			t.Errorf("%s: got %v, want %q", c.name, faults, c.want)
 		}

@@ -63,13 +63,19 @@ func (vs *versions) each(visit func(previous, v version) error) error {
 }
 
 // eachRow visits every row's last version on each side, which is zero if the side has none.
-// It begins with a row that no side has.
 func (vs *versions) eachRow(visit func(last [3]version) error) error {
 	var last [3]version
+	endRow := func() error {
+		row := last
+		last = [3]version{}
+		if row == last {
+			return nil // no row has begun
+		}
+		return visit(row)
+	}
 	err := vs.each(func(previous, v version) (err error) {
-		if previous.place == 0 {
-			err = visit(last)
-			last = [3]version{}
+		if isFirst := previous.place == 0; isFirst {
+			err = endRow()
 		}
 		last[v.side] = v
 		return err
@@ -77,7 +83,7 @@ func (vs *versions) eachRow(visit func(last [3]version) error) error {
 	if err != nil {
 		return err
 	}
-	return visit(last)
+	return endRow()
 }
 
 func (vs *versions) close() { _ = vs.sorter.Close() } // it holds only a temporary file

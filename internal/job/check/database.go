@@ -119,20 +119,11 @@ func (c *checker) compareRows(ctx context.Context, at produce.AsOf) error {
 	for _, change := range d.Declarations {
 		c.Fault(mismatch, e.Body, "against the database's declarations, %s", change)
 	}
-	const differs = "against the database at block %d, %s has %d rows added, %d removed and %d changed, such as: %s"
+	const differs = "against the database at block %d, %s has %s, such as: %s"
 	for _, rows := range d.Entities {
 		if rows.Differs() {
-			c.Fault(
-				mismatch,
-				e.Body,
-				differs,
-				e.Cut,
-				rows.Entity,
-				rows.Added,
-				rows.Removed,
-				rows.Changed,
-				rows.Examples[0],
-			)
+			counts := fmt.Sprintf("%d rows added, %d removed and %d changed", rows.Added, rows.Removed, rows.Changed)
+			c.Fault(mismatch, e.Body, differs, e.Cut, rows.Entity, counts, rows.Examples[0])
 		}
 	}
 	return nil
