@@ -1,6 +1,10 @@
 package format
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/efgit/efgit/internal/tool/failure"
+)
 
 // Unexplained means that a failure has no reason of its own. The message names the cause.
 const Unexplained = "error"
@@ -28,8 +32,10 @@ func Explain(err error) Explanation {
 		return Explanation{Refused: true, Reason: r.Reason, Problem: r.Problem, Fix: r.Fix, Values: r.Values}
 	}
 	explanation := Explanation{Reason: Unexplained, Problem: err.Error()}
-	if failure, ok := errors.AsType[explainer](err); ok {
-		explanation.Reason, explanation.Fix = failure.Explain()
+	if f, ok := errors.AsType[*failure.Failure](err); ok {
+		explanation.Reason, explanation.Fix = f.Reason, f.Fix
+	} else if other, ok := errors.AsType[explainer](err); ok {
+		explanation.Reason, explanation.Fix = other.Explain()
 	}
 	return explanation
 }

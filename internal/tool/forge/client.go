@@ -15,13 +15,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
+	"github.com/efgit/efgit/internal/tool/failure"
 	"github.com/efgit/efgit/internal/tool/gitwire"
+	"github.com/efgit/efgit/internal/tool/retry"
 )
 
 const (
 	requestTimeout = 30 * time.Second
+	firstPause     = 250 * time.Millisecond
 	mostFaults     = 5
 	// Gitea gives all of a pull request's comments in one answer.
 	largestAnswer = 64 << 20
@@ -126,7 +127,7 @@ func eachPage[Page any](ctx context.Context, c *Client, address string, query ur
 // delete removes what has an address. That it is gone already is no error.
 func (c *Client) delete(ctx context.Context, address string) error {
 	err := c.call(ctx, http.MethodDelete, address, nil, nil)
-	if is(err, reasonNotFound) {
+	if failure.Reason(err) == reasonNotFound {
 		return nil
 	}
 	return err
@@ -140,36 +141,10 @@ func (c *Client) call(ctx context.Context, method, address string, body, answer 
 	})
 }
 
-// retry repeats an attempt after a rate limit, and a few times after another
-// passing fault. A wait that would outlast RetryFor is not begun.
+// retry repeats an attempt after a rate limit, and a few times after another passing fault.
 func (c *Client) retry(ctx context.Context, attempt func() error) error {
-	deadline := time.Now().Add(c.access.RetryFor)
-	pauses := backoff.NewExponentialBackOff()
-	faults := 0
-	for ctx.Err() == nil {
-		err := attempt()
-		e, _ := errors.AsType[*Error](err)
-		if !is(err, reasonUnavailable, reasonRateLimited) || e.retried {
-			return err
-		}
-		wait := e.wait
-		if wait == 0 {
-			wait = pauses.NextBackOff()
-			faults++
-		}
-		if faults == mostFaults || wait > time.Until(deadline) {
-			e.retried = true
-			return cmp.Or(ctx.Err(), err)
-		}
-		if c.access.Warn != nil && ctx.Err() == nil {
-			c.access.Warn(fmt.Sprintf("%v; trying again in %s", err, wait.Round(100*time.Millisecond)))
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(wait):
-		}
-	}
-	return ctx.Err()
+	policy := retry.Policy{For: c.access.RetryFor, FirstPause: firstPause, MostFaults: mostFaults, Warn: c.access.Warn}
+	return policy.Do(ctx, attempt)
 }
 
 // send makes one request with a body and an answer in JSON, either of which may be nil.

@@ -1,7 +1,6 @@
 package forge
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/internal/testkit/forgetest"
+	"github.com/efgit/efgit/internal/tool/failure"
 )
 
 const pr = 7
@@ -40,15 +40,6 @@ func keep(t *testing.T, client *Client, topic, text string) {
 
 func count(github *forgetest.GitHub, part string) int {
 	return len(slices.DeleteFunc(github.Requests(), func(line string) bool { return !strings.Contains(line, part) }))
-}
-
-func reasonOf(err error) string {
-	e, ok := errors.AsType[*Error](err)
-	if !ok {
-		return fmt.Sprint(err)
-	}
-	reason, _ := e.Explain()
-	return reason
 }
 
 func refusal(status int, message string, header ...string) forgetest.Fault {
@@ -152,8 +143,8 @@ func TestFaultsThatAreNotRetried(t *testing.T) {
 		}
 		_, err := client.KeepComment(t.Context(), pr, "topic", "text")
 		posts := count(github, "POST /api/v3/repos")
-		if reasonOf(err) != c.reason || Denied(err) != (c.reason == "forge-denied") || posts != 1 {
-			t.Errorf("%s: %s after %d posts; want %s after one", c.name, reasonOf(err), posts, c.reason)
+		if failure.Reason(err) != c.reason || Denied(err) != (c.reason == "forge-denied") || posts != 1 {
+			t.Errorf("%s: %s after %d posts; want %s after one", c.name, failure.Reason(err), posts, c.reason)
 		}
 	}
 }
@@ -186,7 +177,7 @@ func TestASilentForgeTimesOut(t *testing.T) {
 	github, client := connect(t, "")
 	client.http.Timeout, client.access.RetryFor = 50*time.Millisecond, 0
 	github.FailOnce("pulls", func(_ http.ResponseWriter, r *http.Request, _ http.Handler) { <-r.Context().Done() })
-	if _, err := client.PullRequest(t.Context(), pr); reasonOf(err) != "forge-unavailable" {
+	if _, err := client.PullRequest(t.Context(), pr); failure.Reason(err) != "forge-unavailable" {
 		t.Errorf("got %v", err)
 	}
 }
@@ -203,7 +194,7 @@ func TestPullRequest(t *testing.T) {
 	if err != nil || !p.Closed() || !p.ClosedAt.Equal(closedAt) || !p.FromFork() {
 		t.Errorf("a fork's closed one, behind a redirect, is %+v, %v", p, err)
 	}
-	if _, err := client.PullRequest(t.Context(), 9); reasonOf(err) != "forge-not-found" {
+	if _, err := client.PullRequest(t.Context(), 9); failure.Reason(err) != "forge-not-found" {
 		t.Errorf("a missing one gives %v", err)
 	}
 	for _, answer := range []string{`{}`, `{"state":"closed","closed_at":null}`, `<html>Sign in</html>`} {

@@ -3,7 +3,6 @@ package forge
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,7 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/efgit/efgit/internal/tool/failure"
 	"github.com/efgit/efgit/internal/tool/gitwire"
+	"github.com/efgit/efgit/internal/tool/retry"
 )
 
 // The stable reasons of a forge's failures.
@@ -33,68 +34,61 @@ const (
 	reasonOther = "forge-error"
 )
 
-// An Error is a request that the forge turned down, or did not answer.
-type Error struct {
-	reason, problem, fix string
-
-	wait    time.Duration // that the forge asks for
-	retried bool          // so that retries around retries do not multiply
-}
-
-func (e *Error) Error() string { return e.problem }
-
-// Explain returns a stable reason, and what to do next.
-func (e *Error) Explain() (reason, fix string) { return e.reason, e.fix }
-
-// unanswered is the Error of a request that got no answer.
-func unanswered(request *http.Request, err error) *Error {
-	e := &Error{reason: reasonUnavailable, problem: nameOf(request) + ": " + err.Error(), fix: "Try again later."}
+// unanswered is the failure of a request that got no answer.
+func unanswered(request *http.Request, err error) error {
+	problem := nameOf(request) + ": " + err.Error()
 	if gitwire.Untrusted(err) {
-		e.reason, e.fix = reasonUntrusted, gitwire.TrustAdvice
+		return failure.New(reasonUntrusted, "%s", problem).Suggest(gitwire.TrustAdvice)
 	}
-	return e
+	return unavailable(problem)
 }
 
-func turnedDown(request *http.Request, response *http.Response, advice string) *Error {
+func unavailable(problem string) error {
+	return failure.New(reasonUnavailable, "%s", problem).Suggest("Try again later.").MayPass()
+}
+
+// turnedDown is the failure of a request that got an error. The advice, which may be empty, is for one that lasts.
+func turnedDown(request *http.Request, response *http.Response, advice string) error {
 	const tokens = "The forge gets GITHUB_TOKEN if it is GITHUB_SERVER_URL (or github.com), " +
 		"or else EFGIT_TOKEN if it is the host of --repo."
 	var answer struct{ Message string }
 	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<16)).Decode(&answer) // a proxy's page has no message
 	status := response.StatusCode
 	message := cmp.Or(answer.Message, http.StatusText(status))
-	e := &Error{reason: reasonOther, problem: fmt.Sprintf("%s: HTTP %d: %.300s", nameOf(request), status, message)}
+	problem := fmt.Sprintf("%s: HTTP %d: %.300s", nameOf(request), status, message)
+	f := failure.New(reasonOther, "%s", problem)
 	switch status {
 	case http.StatusForbidden, http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		e.wait = waitFor(response.Header, message)
+		f.Wait = waitFor(response.Header, message)
 	}
 	switch {
-	case e.wait > 0:
-		e.reason = reasonRateLimited
-		advice = fmt.Sprintf("Try again in %s, or raise --retry-for.", e.wait.Round(time.Second))
+	case f.Wait > 0:
+		f.Reason = reasonRateLimited
+		return f.Suggest("Try again in %s, or raise --retry-for.", f.Wait.Round(time.Second)).MayPass()
 	case status == http.StatusTooManyRequests || status >= 500:
-		e.reason, advice = reasonUnavailable, "Try again later."
+		return unavailable(problem)
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		e.reason = reasonDenied
-		e.fix = "A comment needs `pull-requests: write` (on Gitea, write:issue and read:user), " +
+		f.Reason = reasonDenied
+		f.Fix = "A comment needs `pull-requests: write` (on Gitea, write:issue and read:user), " +
 			"and a sweep `pull-requests: read`. " + tokens
 	case status == http.StatusNotFound:
-		e.reason = reasonNotFound
-		e.fix = "Check --source-repo and --pr. A private repository is not found without a token. " + tokens
+		f.Reason = reasonNotFound
+		f.Fix = "Check --source-repo and --pr. A private repository is not found without a token. " + tokens
 	case status/100 == 3:
-		e.reason, e.fix = reasonMoved, "Give the repository's present address as --source-repo."
+		f.Reason, f.Fix = reasonMoved, "Give the repository's present address as --source-repo."
 	}
-	e.fix = cmp.Or(advice, e.fix)
-	return e
+	f.Fix = cmp.Or(advice, f.Fix)
+	return f
 }
 
 // waitFor follows GitHub's rules for a rate limit, in their order.
 func waitFor(header http.Header, message string) time.Duration {
-	if wait, ok := gitwire.RetryAfter(header); ok {
+	if wait, ok := retry.After(header); ok {
 		return max(wait, time.Second)
 	}
 	reset, err := strconv.ParseUint(header.Get("X-RateLimit-Reset"), 10, 32)
 	if err == nil && header.Get("X-RateLimit-Remaining") == "0" {
-		return max(gitwire.WaitUntil(time.Unix(int64(reset), 0), header), time.Second)
+		return max(retry.Until(time.Unix(int64(reset), 0), header), time.Second)
 	}
 	if strings.Contains(strings.ToLower(message), "rate limit") {
 		return time.Minute
@@ -102,16 +96,10 @@ func waitFor(header http.Header, message string) time.Duration {
 	return 0
 }
 
-// is reports whether err is an Error with one of the reasons.
-func is(err error, reasons ...string) bool {
-	e, ok := errors.AsType[*Error](err)
-	return ok && slices.Contains(reasons, e.reason)
-}
-
 // Denied reports whether err says that the token is missing or may not do what was asked.
-func Denied(err error) bool { return is(err, reasonDenied) }
+func Denied(err error) bool { return failure.Reason(err) == reasonDenied }
 
 // Unavailable reports whether err says that the forge is not answering now, whatever it is asked.
 func Unavailable(err error) bool {
-	return is(err, reasonUnavailable, reasonRateLimited, reasonUntrusted)
+	return slices.Contains([]string{reasonUnavailable, reasonRateLimited, reasonUntrusted}, failure.Reason(err))
 }

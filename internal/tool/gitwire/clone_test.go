@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/efgit/efgit/internal/testkit/needs"
+	"github.com/efgit/efgit/internal/tool/failure"
 )
 
 // newClone clones a repository that has the branches main and gh-pages.
@@ -83,8 +84,8 @@ func TestNobodyIsAdvisedToMakeARepositoryOfARemotesName(t *testing.T) {
 	for location, advised := range map[string]bool{"origin": false, "site.git": true, "../site": true} {
 		_, err := Open(t.Context(), location, Options{})
 		wantFailure(t, err, reasonNoRepository)
-		if f, _ := errors.AsType[*failure](err); strings.Contains(f.fix, "git init") != advised {
-			t.Errorf("for %s the fix is: %s", location, f.fix)
+		if f, _ := errors.AsType[*failure.Failure](err); strings.Contains(f.Fix, "git init") != advised {
+			t.Errorf("for %s the fix is: %s", location, f.Fix)
 		}
 	}
 }

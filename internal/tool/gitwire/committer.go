@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/efgit/efgit/internal/tool/failure"
 )
 
 // The identity of a machine on which git has none. The domain is reserved, so it is nobody's.
@@ -74,8 +76,8 @@ func (c *Committer) Commit(
 			err = errors.New("the signing program gave no signature")
 		}
 		if err != nil {
-			return Object{}, fail(reasonSigning, "signing a commit: %w", err).
-				suggest("Check user.signingKey and gpg.format in git's configuration, or set commit.gpgSign to false.")
+			return Object{}, failure.New(reasonSigning, "signing a commit: %w", err).
+				Suggest("Check user.signingKey and gpg.format in git's configuration, or set commit.gpgSign to false.")
 		}
 		lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(signature, "\r", "")), "\n")
 		head += "gpgsig " + strings.Join(lines, "\n ") + "\n"

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/efgit/efgit/internal/tool/failure"
 )
 
 // A gitConfig is git's configuration as the current directory sees it, in the order that git read it.
@@ -27,8 +29,8 @@ func loadConfig(ctx context.Context) (gitConfig, error) {
 		return nil, nil
 	}
 	if err != nil {
-		return nil, fail(reasonGitConfig, "reading git's configuration: %w", err).
-			suggest("Mend it until this works: git config --list")
+		return nil, failure.New(reasonGitConfig, "reading git's configuration: %w", err).
+			Suggest("Mend it until this works: git config --list")
 	}
 	var c gitConfig
 	for item := range strings.FieldsFuncSeq(listing, func(r rune) bool { return r == 0 }) {

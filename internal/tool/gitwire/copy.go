@@ -7,6 +7,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"github.com/efgit/efgit/internal/tool/failure"
 )
 
 // copyBatch is the content of one push of a copy. GitHub refuses a push of 2 GB.
@@ -39,8 +41,8 @@ func copyHistory(ctx context.Context, source, target store, tip plumbing.Hash, r
 		return err
 	}
 	if !slices.Contains(line, copied) {
-		return fail(reasonDiverged, "%s of %s holds another history", ref, target).
-			suggest("Copy to a branch that does not exist yet.")
+		return failure.New(reasonDiverged, "%s of %s holds another history", ref, target).
+			Suggest("Copy to a branch that does not exist yet.")
 	}
 	w := &walker{source: source, seen: map[plumbing.Hash]bool{plumbing.ZeroHash: true}}
 	for _, commit := range slices.Backward(line) {

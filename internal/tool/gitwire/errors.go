@@ -3,8 +3,8 @@ package gitwire
 import (
 	"errors"
 	"fmt"
-	"time"
 
+	"github.com/efgit/efgit/internal/tool/failure"
 	"github.com/efgit/efgit/internal/tool/gitwire/pack"
 )
 
@@ -69,67 +69,29 @@ const (
 	reasonProtocol = "protocol"
 )
 
-// A failure is an error with a stable reason and advice.
-type failure struct {
-	reason string
-	cause  error
-	fix    string
-
-	passing bool          // another try may succeed
-	wait    time.Duration // before that try, if the host named a time
-}
-
-func fail(reason, problem string, args ...any) *failure {
-	return &failure{reason: reason, cause: fmt.Errorf(problem, args...)}
-}
-
-func (f *failure) suggest(fix string, args ...any) *failure {
-	f.fix = fmt.Sprintf(fix, args...)
-	return f
-}
-
-func (f *failure) mayPass() *failure {
-	f.passing = true
-	return f
-}
-
-func (f *failure) Error() string { return f.cause.Error() }
-func (f *failure) Unwrap() error { return f.cause }
-
-// Explain returns the stable reason and what to do next.
-func (f *failure) Explain() (reason, fix string) { return f.reason, f.fix }
-
 func usesSHA256(where fmt.Stringer) error {
-	return fail(reasonUnsupported, "%s uses SHA-256 object names, which efgit does not support", where).
-		suggest("Use a repository made with: git init --bare --object-format=sha1")
+	return failure.New(reasonUnsupported, "%s uses SHA-256 object names, which efgit does not support", where).
+		Suggest("Use a repository made with: git init --bare --object-format=sha1")
 }
 
 func shallowClone(where fmt.Stringer) error {
-	return fail(reasonIncomplete, "%s is a shallow clone, and its history ends here", where).
-		suggest("Give --repo the remote that it was cloned from, or run this in it: git fetch --unshallow")
+	return failure.New(reasonIncomplete, "%s is a shallow clone, and its history ends here", where).
+		Suggest("Give --repo the remote that it was cloned from, or run this in it: git fetch --unshallow")
 }
 
-func unreachable(where fmt.Stringer, err error) *failure {
-	return fail(reasonUnreachable, "%s: %w", where, err).
-		suggest("Check the address and the network. Running the command again is safe.").
-		mayPass()
+func unreachable(where fmt.Stringer, err error) *failure.Failure {
+	return failure.New(reasonUnreachable, "%s: %w", where, err).
+		Suggest("Check the address and the network. Running the command again is safe.").
+		MayPass()
 }
 
-func hostFault(where fmt.Stringer, words string) *failure {
-	return fail(reasonHostFault, "%s failed: %s", where, words).
-		suggest("Check the host's status. Running the command again is safe.").
-		mayPass()
+func hostFault(where fmt.Stringer, words string) *failure.Failure {
+	return failure.New(reasonHostFault, "%s failed: %s", where, words).
+		Suggest("Check the host's status. Running the command again is safe.").
+		MayPass()
 }
 
-func refConflict(where fmt.Stringer, words string) *failure {
-	return fail(reasonRefConflict, "%s: %s", where, words).
-		suggest("Git keeps branches like files and folders. Choose another name.")
-}
-
-// reasonOf returns the reason of the failure that err is or wraps, or "".
-func reasonOf(err error) string {
-	if f, ok := errors.AsType[*failure](err); ok {
-		return f.reason
-	}
-	return ""
+func refConflict(where fmt.Stringer, words string) *failure.Failure {
+	return failure.New(reasonRefConflict, "%s: %s", where, words).
+		Suggest("Git keeps branches like files and folders. Choose another name.")
 }

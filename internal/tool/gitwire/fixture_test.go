@@ -19,6 +19,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
+	"github.com/efgit/efgit/internal/tool/failure"
 	"github.com/efgit/efgit/testrepos"
 	"github.com/efgit/efgit/testrepos/githost"
 )
@@ -199,12 +200,12 @@ func (h *history) readBack(t *testing.T, r *Repo) {
 // wantFailure checks an error's reason, that it has a fix, and that its message or fix has each phrase.
 func wantFailure(t *testing.T, err error, reason string, phrases ...string) {
 	t.Helper()
-	f, ok := errors.AsType[*failure](err)
-	if !ok || f.reason != reason || f.fix == "" {
-		t.Fatalf("got %v (reason %q), want reason %q and a fix", err, reasonOf(err), reason)
+	f, ok := errors.AsType[*failure.Failure](err)
+	if !ok || f.Reason != reason || f.Fix == "" {
+		t.Fatalf("got %v (reason %q), want reason %q and a fix", err, failure.Reason(err), reason)
 	}
 	for _, phrase := range phrases {
-		if text := err.Error() + "\n" + f.fix; !strings.Contains(text, phrase) {
+		if text := err.Error() + "\n" + f.Fix; !strings.Contains(text, phrase) {
 			t.Errorf("%q is not in:\n%s", phrase, text)
 		}
 	}

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/kballard/go-shellquote"
+
+	"github.com/efgit/efgit/internal/tool/failure"
 )
 
 func hasGit() bool { return findProgram("git") != "" }
@@ -74,9 +76,9 @@ func oneLine(text string) string {
 // distrusts reports whether git's words say that a repository belongs to another user.
 func distrusts(words string) bool { return strings.Contains(words, "safe.directory") }
 
-func unsafeDirectory(problem, words string) *failure {
-	return fail(reasonUnsafe, "%s, because it belongs to another user: %s", problem, words).
-		suggest("Run efgit as its owner, or add it to git's safe.directory if you trust it.")
+func unsafeDirectory(problem, words string) *failure.Failure {
+	return failure.New(reasonUnsafe, "%s, because it belongs to another user: %s", problem, words).
+		Suggest("Run efgit as its owner, or add it to git's safe.directory if you trust it.")
 }
 
 // systemShell is where git finds a shell on Unix, whatever PATH says.
@@ -97,8 +99,8 @@ func shellWords(ctx context.Context, line string) ([]string, error) {
 		err = errors.New("it is more than a program and its arguments")
 	}
 	if err != nil {
-		return nil, fail(reasonGitConfig, "there is no sh to run a command of git's configuration, and %w", err).
-			suggest("Put sh on PATH, or write the command as a program and its arguments.")
+		return nil, failure.New(reasonGitConfig, "there is no sh to run a command of git's configuration, and %w", err).
+			Suggest("Put sh on PATH, or write the command as a program and its arguments.")
 	}
 	words[0] = expandHome(words[0])
 	return words, nil

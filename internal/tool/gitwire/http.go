@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/efgit/efgit/internal/tool/failure"
 	"github.com/efgit/efgit/internal/tool/scratch"
 )
 
@@ -151,7 +152,7 @@ func (t *httpTransport) call(
 			return err
 		}
 	}
-	return fail(reasonRedirect, "%s redirects more than %d times", t, mostHops).suggest(giveFinalURL)
+	return failure.New(reasonRedirect, "%s redirects more than %d times", t, mostHops).Suggest(giveFinalURL)
 }
 
 const giveFinalURL = "Give the repository's final URL."
@@ -160,7 +161,8 @@ const giveFinalURL = "Give the repository's final URL."
 func (t *httpTransport) follow(ctx context.Context, response *http.Response) error {
 	target, err := response.Location()
 	if err != nil {
-		return fail(reasonRedirect, "%s answered %s with no valid location", t, response.Status).suggest(giveFinalURL)
+		return failure.New(reasonRedirect, "%s answered %s with no valid location", t, response.Status).
+			Suggest(giveFinalURL)
 	}
 	t.env.hideUserinfo(target)
 	asked := strings.TrimPrefix(response.Request.URL.Path, strings.TrimSuffix(t.url.Path, "/"))
@@ -169,13 +171,14 @@ func (t *httpTransport) follow(ctx context.Context, response *http.Response) err
 	follows := cmp.Or(t.settings.get("followredirects"), "initial")
 	switch {
 	case !isRepository:
-		return fail(reasonRedirect, "%s redirects to %s, which is no repository and may be a login page", t, moved).
-			suggest("Check the address, and give a token in EFGIT_TOKEN.")
+		const problem = "%s redirects to %s, which is no repository and may be a login page"
+		return failure.New(reasonRedirect, problem, t, moved).
+			Suggest("Check the address, and give a token in EFGIT_TOKEN.")
 	case moved.Scheme != "https" && moved.Scheme != t.url.Scheme:
-		return fail(reasonRedirect, "%s redirects to %s, which is not secure", t, moved).suggest(giveFinalURL)
+		return failure.New(reasonRedirect, "%s redirects to %s, which is not secure", t, moved).Suggest(giveFinalURL)
 	case follows != "initial" && !isTrue(follows):
-		return fail(reasonRedirect, "%s redirects to %s, and http.followRedirects is false", t, moved).
-			suggest(giveFinalURL)
+		return failure.New(reasonRedirect, "%s redirects to %s, and http.followRedirects is false", t, moved).
+			Suggest(giveFinalURL)
 	}
 	t.client.CloseIdleConnections()
 	return t.moveTo(ctx, moved)

@@ -18,6 +18,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/efgit/efgit/internal/tool/failure"
 )
 
 // APITransport returns a transport for the API of the forge that hosts a repository, given by its web
@@ -58,8 +60,8 @@ func (env environment) httpClient(ctx context.Context, u *url.URL, settings gitC
 		err = secure(ctx, client, u, proxy, settings)
 	}
 	if err != nil {
-		return nil, fail(reasonGitConfig, "%w", err).
-			suggest("Mend git's http settings, or the variable that overrides them. " + leaveToGit)
+		return nil, failure.New(reasonGitConfig, "%w", err).
+			Suggest("Mend git's http settings, or the variable that overrides them. " + leaveToGit)
 	}
 	return client, nil
 }
@@ -212,8 +214,8 @@ func pinned(ctx context.Context, pins string) func(tls.ConnectionState) error {
 		if slices.Contains(strings.Split(pins, ";"), pin) {
 			return nil
 		}
-		return fail(reasonUntrusted, "the host's key is %s, which git's http.pinnedPubkey does not name", pin).
-			suggest("Ask the host's administrator whether its key has changed.")
+		return failure.New(reasonUntrusted, "the host's key is %s, which git's http.pinnedPubkey does not name", pin).
+			Suggest("Ask the host's administrator whether its key has changed.")
 	}
 }
 

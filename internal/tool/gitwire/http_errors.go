@@ -9,6 +9,9 @@ import (
 	"net"
 	"net/http"
 	"strings"
+
+	"github.com/efgit/efgit/internal/tool/failure"
+	"github.com/efgit/efgit/internal/tool/retry"
 )
 
 // TrustAdvice says how to make efgit trust a private certificate authority.
@@ -20,7 +23,7 @@ const leaveToGit = "If git can reach it, put https:: before the URL, and efgit g
 // Untrusted reports whether err says that a host's certificate or key is not trusted.
 func Untrusted(err error) bool {
 	_, unverified := errors.AsType[*tls.CertificateVerificationError](err)
-	return unverified || reasonOf(err) == reasonUntrusted
+	return unverified || failure.Reason(err) == reasonUntrusted
 }
 
 func explainNetwork(ctx context.Context, where fmt.Stringer, err error) error {
@@ -28,49 +31,49 @@ func explainNetwork(ctx context.Context, where fmt.Stringer, err error) error {
 		err = context.Cause(ctx)
 	}
 	switch {
-	case reasonOf(err) != "":
+	case failure.Reason(err) != "":
 		return err
 	case Untrusted(err):
-		return fail(reasonUntrusted, "%s: %w", where, err).suggest(TrustAdvice)
+		return failure.New(reasonUntrusted, "%s: %w", where, err).Suggest(TrustAdvice)
 	case strings.Contains(err.Error(), "tls: certificate required"):
-		return fail(reasonCredentials, "%s: %w", where, err).
-			suggest("Name a client certificate in git's http.sslCert and http.sslKey.")
+		return failure.New(reasonCredentials, "%s: %w", where, err).
+			Suggest("Name a client certificate in git's http.sslCert and http.sslKey.")
 	}
 	f := unreachable(where, err)
 	dns, isDNS := errors.AsType[*net.DNSError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	if notTLS || isDNS && dns.IsNotFound {
-		f.passing = false
+		f.Passing = false
 	}
 	return f
 }
 
 func (t *httpTransport) explainStatus(service string, response *http.Response) error {
 	code, words := response.StatusCode, statusWords(response)
-	wait, asksToWait := RetryAfter(response.Header)
+	wait, asksToWait := retry.After(response.Header)
 	sent := t.credential.describe()
 	challenges := strings.Join(response.Header.Values("WWW-Authenticate"), ", ")
 	lacksScheme := says(challenges, "Digest", "NTLM", "Negotiate") && !says(challenges, "Basic", "Bearer")
 	lasting := code == http.StatusNotImplemented || code == http.StatusInsufficientStorage
-	var f *failure
+	var f *failure.Failure
 	switch {
 	case code == http.StatusOK:
 		f = noRepository(t, "what answers there is not git's smart HTTP protocol").
-			suggest("Check the address. " + leaveToGit)
+			Suggest("Check the address. " + leaveToGit)
 	case code == http.StatusTooManyRequests, code == http.StatusForbidden && asksToWait:
-		f = fail(reasonRateLimited, "%s asks for a pause: %s", t, words).
-			suggest("Publish less often, or raise --retry-for.").
-			mayPass()
+		f = failure.New(reasonRateLimited, "%s asks for a pause: %s", t, words).
+			Suggest("Publish less often, or raise --retry-for.").
+			MayPass()
 	case code == http.StatusUnauthorized && lacksScheme:
-		f = fail(reasonCredentials, "%s wants a kind of login that efgit lacks: %s", t, oneLine(challenges)).
-			suggest(leaveToGit)
+		f = failure.New(reasonCredentials, "%s wants a kind of login that efgit lacks: %s", t, oneLine(challenges)).
+			Suggest(leaveToGit)
 	case code == http.StatusUnauthorized:
-		f = fail(reasonCredentials, "%s wants a valid credential, and was sent %s: %s", t.url, sent, words).
-			suggest("Put a token with %s access in EFGIT_TOKEN (for the first --repo), "+
+		f = failure.New(reasonCredentials, "%s wants a valid credential, and was sent %s: %s", t.url, sent, words).
+			Suggest("Put a token with %s access in EFGIT_TOKEN (for the first --repo), "+
 				"or use SSH, ~/.netrc or git's credential helper.", accessFor(service))
 	case code == http.StatusForbidden:
-		f = fail(reasonForbidden, "%s refused access, and was sent %s: %s", t.url, sent, words).
-			suggest(`Give that credential %s access. In GitHub Actions set "permissions: contents: %[1]s"; `+
+		f = failure.New(reasonForbidden, "%s refused access, and was sent %s: %s", t.url, sent, words).
+			Suggest(`Give that credential %s access. In GitHub Actions set "permissions: contents: %[1]s"; `+
 				"GITHUB_TOKEN reaches only its own repository.", accessFor(service))
 	case code == http.StatusNotFound, code == http.StatusGone:
 		f = noRepository(t, words+" (it was sent "+sent+")")
@@ -79,12 +82,12 @@ func (t *httpTransport) explainStatus(service string, response *http.Response) e
 	case code == http.StatusRequestTimeout, code >= http.StatusInternalServerError && !lasting:
 		f = hostFault(t, words)
 	case service == uploadPack:
-		f = fail(reasonReadRefused, "%s refused to be read: %s", t, words).
-			suggest("Check that this works: git ls-remote %s", t)
+		f = failure.New(reasonReadRefused, "%s refused to be read: %s", t, words).
+			Suggest("Check that this works: git ls-remote %s", t)
 	default:
 		f = refused(t, "declined", words)
 	}
-	f.wait = wait
+	f.Wait = wait
 	return f
 }
 
@@ -98,7 +101,7 @@ func statusWords(response *http.Response) string {
 	return strings.TrimSuffix(words, ": ")
 }
 
-func proxyRefused(response *http.Response) *failure {
-	return fail(reasonCredentials, "the proxy answered HTTP %d", response.StatusCode).
-		suggest("Check that the proxy allows this host, and give its user and password in its URL.")
+func proxyRefused(response *http.Response) *failure.Failure {
+	return failure.New(reasonCredentials, "the proxy answered HTTP %d", response.StatusCode).
+		Suggest("Check that the proxy allows this host, and give its user and password in its URL.")
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"github.com/efgit/efgit/internal/tool/failure"
 	"github.com/efgit/efgit/internal/tool/gitwire/pack"
 )
 
@@ -41,12 +42,12 @@ func (env environment) openPath(ctx context.Context, path string) (store, error)
 	case isBundle(path):
 		return env.openRelay(ctx, path)
 	}
-	f := fail(reasonNoRepository, "%s is neither a git repository nor the name of a remote", path)
+	f := failure.New(reasonNoRepository, "%s is neither a git repository nor the name of a remote", path)
 	// A repository that was made under a remote's name would take every later publication, in silence.
 	if filepath.Base(path) == path && !strings.HasSuffix(path, ".git") {
-		return nil, f.suggest("Give a URL or a repository's path, or run efgit in a clone that has this remote.")
+		return nil, f.Suggest("Give a URL or a repository's path, or run efgit in a clone that has this remote.")
 	}
-	return nil, f.suggest("Give a URL, or make the repository with: git init --bare %s", path)
+	return nil, f.Suggest("Give a URL, or make the repository with: git init --bare %s", path)
 }
 
 // firstGitDir returns the first path that is a git directory, following the pointers of a linked work tree.
@@ -85,8 +86,8 @@ func (env environment) openLocal(path, dir string) (store, error) {
 		return nil, usesSHA256(l)
 	}
 	if !l.refsInFiles() && !l.hasGit {
-		return nil, fail(reasonUnsupported, "%s keeps its refs in a reftable, which only git can use", l).
-			suggest("Install git 2.45 or later.")
+		return nil, failure.New(reasonUnsupported, "%s keeps its refs in a reftable, which only git can use", l).
+			Suggest("Install git 2.45 or later.")
 	}
 	l.objectFiles = newObjectFiles(filepath.Join(dir, "objects"))
 	return l, nil
@@ -161,8 +162,8 @@ func (l *local) open(ctx context.Context, id plumbing.Hash, kind plumbing.Object
 	})
 	if _, err := l.git(ctx, "cat-file", "-t", id.String()); err != nil {
 		const problem = "%s is a partial clone, and git could not fetch what it lacks: %w"
-		return content, fail(reasonIncomplete, problem, l, err).
-			suggest("Give --repo the remote that it was cloned from.")
+		return content, failure.New(reasonIncomplete, problem, l, err).
+			Suggest("Give --repo the remote that it was cloned from.")
 	}
 	return l.objectFiles.open(ctx, id, kind)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"github.com/efgit/efgit/internal/tool/failure"
 	"github.com/efgit/efgit/internal/tool/refusal"
 )
 
@@ -148,8 +149,8 @@ func (l *local) pushConfig() gitConfig { return append(readMachineConfig(), l.co
 // refuseRules refuses to write past a hook or a setting that only git can apply.
 func (l *local) refuseRules() error {
 	if rule := l.ruleForGit(l.pushConfig()); rule != "" {
-		return fail(reasonNeedsGit, "%s has %s, which only git can apply, and git is not on PATH", l, rule).
-			suggest("Install git.")
+		return failure.New(reasonNeedsGit, "%s has %s, which only git can apply, and git is not on PATH", l, rule).
+			Suggest("Install git.")
 	}
 	return nil
 }

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/efgit/efgit/internal/tool/failure"
 )
 
 const (
@@ -55,7 +57,7 @@ func (l *local) pushWithGit(ctx context.Context, u Update, objects []Object) err
 	switch {
 	case err == nil && p.hostWords != "":
 		l.env.Warn(l.path + " took the push, and said: " + p.hostWords)
-	case reasonOf(err) == reasonPolicy && strings.Contains(err.Error(), "(branch is currently checked out)"):
+	case failure.Reason(err) == reasonPolicy && strings.Contains(err.Error(), "(branch is currently checked out)"):
 		return checkedOut(u.Ref, l.workDir())
 	case errors.Is(err, ErrLostRace) && expect(ctx, l, u) == nil && l.hidesRefs():
 		return refused(l, "declined", "receive.hideRefs hides the branch")
@@ -99,8 +101,8 @@ func (t gitTransport) run(ctx context.Context, x exchange) (err error) {
 	case distrusts(e.words):
 		return unsafeDirectory("git does not enter "+t.path, e.words)
 	}
-	return fail(reasonGitConfig, "git cannot open %s: %s", t, cmp.Or(e.words, e.Error())).
-		suggest("Mend it until this works: git ls-remote %s", t)
+	return failure.New(reasonGitConfig, "git cannot open %s: %s", t, cmp.Or(e.words, e.Error())).
+		Suggest("Mend it until this works: git ls-remote %s", t)
 }
 
 // workDir is where a user would run git in the repository.

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+
+	"github.com/efgit/efgit/internal/tool/failure"
 )
 
 // takeTurn waits, for at most RetryFor, for a lock that only efgits use. The kernel releases it if its holder dies.
@@ -39,8 +41,8 @@ func (l *local) takeTurn(ctx context.Context, name string) (end func(), err erro
 			<-locked
 			turn.Close()
 		}()
-		return nil, fail(reasonLocked, "waiting for %s: %w", path, context.Cause(ctx)).
-			suggest("Look for another efgit that has stopped while writing there.")
+		return nil, failure.New(reasonLocked, "waiting for %s: %w", path, context.Cause(ctx)).
+			Suggest("Look for another efgit that has stopped while writing there.")
 	}
 }
 
@@ -78,9 +80,9 @@ func (l *local) lock(u Update) error {
 	}
 	err = os.Link(claim, lock)
 	if errors.Is(err, fs.ErrExist) {
-		return fail(reasonLocked, "git holds %s", lock).
-			suggest("If no git is running there, one was killed: remove that file.").
-			mayPass()
+		return failure.New(reasonLocked, "git holds %s", lock).
+			Suggest("If no git is running there, one was killed: remove that file.").
+			MayPass()
 	}
 	return err
 }

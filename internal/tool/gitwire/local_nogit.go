@@ -16,6 +16,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/objfile"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/efgit/efgit/internal/tool/failure"
 )
 
 // pushWithoutGit does what receive-pack does in a repository that has no hooks. It does without go-git's
@@ -41,7 +43,9 @@ func racedGC(err error) error {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return fail(reasonNoRepository, "%w", err).suggest("Check that the repository is whole, with: git fsck").mayPass()
+	return failure.New(reasonNoRepository, "%w", err).
+		Suggest("Check that the repository is whole, with: git fsck").
+		MayPass()
 }
 
 // swap moves a ref as git does: it creates REF.lock exclusively, compares, and renames that over the ref.

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/efgit/efgit/internal/tool/failure"
 )
 
 // An environment is what a store is opened with.
@@ -123,8 +125,9 @@ func unconfiguredRemote(ctx context.Context, location string) (address string, e
 		return location, nil
 	}
 	if !hasGit() {
-		return "", fail(reasonNeedsGit, "%s is a remote of this clone, and reading its settings needs git", location).
-			suggest("Install git, or give the remote's URL.")
+		const problem = "%s is a remote of this clone, and reading its settings needs git"
+		return "", failure.New(reasonNeedsGit, problem, location).
+			Suggest("Install git, or give the remote's URL.")
 	}
 	if _, err := askGit(ctx, "rev-parse", "--git-dir"); err != nil && distrusts(err.Error()) {
 		return "", unsafeDirectory("git hides the remote "+location+" of this clone", err.Error())

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
+
+	"github.com/efgit/efgit/internal/tool/failure"
 )
 
 // An ending is how a process ended before it had finished its answer.
@@ -42,7 +44,7 @@ func runProgram(ctx context.Context, from fmt.Stringer, cmd *exec.Cmd, dog watch
 	dog.timer.Reset(toExit)
 	_ = cmd.Wait() // what was read and said tells more than this
 	switch {
-	case reasonOf(err) != reasonUnreachable:
+	case failure.Reason(err) != reasonUnreachable:
 		return err
 	case stalled != nil:
 		return unreachable(from, stalled)

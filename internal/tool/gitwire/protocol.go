@@ -17,6 +17,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
+
+	"github.com/efgit/efgit/internal/tool/failure"
 )
 
 // go-git frames the packets. The messages are written here, because it lacks version 2 of the
@@ -134,8 +136,8 @@ func (p *packets) next() ([]byte, error) {
 		return nil, hostError(oneLine(line.Text))
 	}
 	if errors.Is(err, pktline.ErrInvalidPktLen) {
-		return nil, fail(reasonProtocol, "%s does not speak git's protocol: it sent %q", p.from, head).
-			suggest("Check that git ls-remote works for it. Over SSH, a login script must print nothing.")
+		return nil, failure.New(reasonProtocol, "%s does not speak git's protocol: it sent %q", p.from, head).
+			Suggest("Check that git ls-remote works for it. Over SSH, a login script must print nothing.")
 	}
 	return nil, p.broken(err)
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/efgit/efgit/internal/tool/failure"
 )
 
 // An Update moves a ref, if it still has the value Old. A zero Old creates it, and a zero New deletes it.
@@ -115,11 +117,11 @@ func (r *Repo) pushKept(ctx context.Context, u Update, objects []Object) (err er
 // remove deletes the keeper, which would otherwise hold on to a history that is being rewritten.
 func (k Keeper) remove(ctx context.Context, s store) error {
 	err := s.push(ctx, Update{Ref: k.Ref, Old: k.Old}, nil)
-	if reasonOf(err) != reasonPolicy {
+	if failure.Reason(err) != reasonPolicy {
 		return err
 	}
-	return fail(reasonPolicy, "%s holds the old history, and can be neither moved nor deleted: %w", k.Ref, err).
-		suggest("Have the host allow a push to that ref, or have its administrator run `git update-ref -d %s`. "+
+	return failure.New(reasonPolicy, "%s holds the old history, and can be neither moved nor deleted: %w", k.Ref, err).
+		Suggest("Have the host allow a push to that ref, or have its administrator run `git update-ref -d %s`. "+
 			"Then run this again.", k.Ref)
 }
 

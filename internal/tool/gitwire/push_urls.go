@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/efgit/efgit/internal/tool/failure"
 )
 
 // A remote may push to other repositories than the one that it fetches from. The first
@@ -52,7 +54,7 @@ func (r *Repo) CatchUp(ctx context.Context, ref string, tip plumbing.Hash) error
 func (r *Repo) pushFirst(ctx context.Context, u Update, objects []Object) error {
 	err := r.bring(ctx, r.writes[0], u.Ref, u.Old)
 	switch {
-	case reasonOf(err) == reasonPushURL:
+	case failure.Reason(err) == reasonPushURL:
 		return ErrLostRace // ChooseSource will read from there
 	case err != nil:
 		return err
@@ -87,13 +89,13 @@ func (r *Repo) bring(ctx context.Context, target store, ref string, tip plumbing
 		return err
 	}
 	err := copyHistory(ctx, r.source(), target, tip, ref)
-	if reasonOf(err) == reasonDiverged {
+	if failure.Reason(err) == reasonDiverged {
 		return pushURLDiverged(target, ref)
 	}
 	return err
 }
 
 func pushURLDiverged(target store, ref string) error {
-	return fail(reasonPushURL, "%s of %s has commits that the remote's first URL lacks", ref, target).
-		suggest("Make the two branches equal with git, or take that URL out of the remote.")
+	return failure.New(reasonPushURL, "%s of %s has commits that the remote's first URL lacks", ref, target).
+		Suggest("Make the two branches equal with git, or take that URL out of the remote.")
 }

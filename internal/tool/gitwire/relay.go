@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"github.com/efgit/efgit/internal/tool/failure"
 	"github.com/efgit/efgit/internal/tool/refusal"
 )
 
@@ -44,7 +45,7 @@ func (env environment) openRelay(ctx context.Context, address string) (store, er
 		r.name = strings.TrimSuffix(address, inner) + withoutUser(u).String()
 	}
 	if !hasGit() {
-		return nil, fail(reasonNeedsGit, "only git can read %s", r).suggest("Install git.")
+		return nil, failure.New(reasonNeedsGit, "only git can read %s", r).Suggest("Install git.")
 	}
 	dir, err := os.MkdirTemp("", "efgit-relay-")
 	if err != nil {
@@ -95,7 +96,7 @@ func (r *relay) refs(ctx context.Context, names ...string) (map[string]plumbing.
 			continue
 		}
 		if err != nil {
-			return nil, fail(reasonUnreachable, "%s: %w", r, err).suggest("Check it with: git ls-remote %s", r)
+			return nil, failure.New(reasonUnreachable, "%s: %w", r, err).Suggest("Check it with: git ls-remote %s", r)
 		}
 		id, err := r.git(ctx, "rev-parse", "--verify", name)
 		if err != nil {

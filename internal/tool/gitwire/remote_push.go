@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/efgit/efgit/internal/tool/failure"
 	"github.com/efgit/efgit/internal/tool/gitwire/pack"
 )
 
@@ -37,7 +38,7 @@ func (p *pusher) push(ctx context.Context) error {
 		return err
 	}
 	// A refusal may be a lost race too: to a hook, a push on a ref that has just moved looks like a forced one.
-	if p.unanswered || reasonOf(err) == reasonPolicy {
+	if p.unanswered || failure.Reason(err) == reasonPolicy {
 		err = p.settle(ctx, err)
 	}
 	if p.blamesKeeper(err) {
@@ -63,24 +64,24 @@ func (p *pusher) try(ctx context.Context) error {
 // blamesDeltas is true of any refusal, and of a fault that keeps coming back.
 func (p *pusher) blamesDeltas(err error) bool {
 	const mostThinFaults = 3
-	f, ok := errors.AsType[*failure](err)
-	if !ok || f.reason == reasonLocked || f.reason == reasonRateLimited || p.blamesKeeper(err) {
+	f, ok := errors.AsType[*failure.Failure](err)
+	if !ok || f.Reason == reasonLocked || f.Reason == reasonRateLimited || p.blamesKeeper(err) {
 		return false
 	}
 	p.thinFaults++
-	return !f.passing || p.thinFaults == mostThinFaults
+	return !f.Passing || p.thinFaults == mostThinFaults
 }
 
 // blamesKeeper reports whether a host's policy may have refused an atomic push for its keeper's sake.
 // Git gives the status "atomic …" to a ref that only shared another's fate.
 func (p *pusher) blamesKeeper(err error) bool {
-	return reasonOf(err) == reasonPolicy && p.keepersStatus != "" && !strings.HasPrefix(p.keepersStatus, "atomic")
+	return failure.Reason(err) == reasonPolicy && p.keepersStatus != "" && !strings.HasPrefix(p.keepersStatus, "atomic")
 }
 
 func (p *pusher) send(ctx context.Context) error {
 	p.sent = false
 	err := p.transport.run(ctx, exchange{receivePack, p.request, p.readReport})
-	if p.sent && slices.Contains([]string{reasonUnreachable, reasonHostFault, reasonProtocol}, reasonOf(err)) {
+	if p.sent && slices.Contains([]string{reasonUnreachable, reasonHostFault, reasonProtocol}, failure.Reason(err)) {
 		p.unanswered = true
 	}
 	return err
@@ -98,8 +99,8 @@ func (p *pusher) request(a *advertisement) (requestBody, error) {
 	case keeper != nil && a.refs[keeper.Ref] != keeper.Old:
 		return nil, ErrLostRace
 	case !a.offers("report-status"):
-		return nil, fail(reasonProtocol, "%s cannot report the outcome of a push", p.store).
-			suggest("Use a server that offers report-status, as git does.")
+		return nil, failure.New(reasonProtocol, "%s cannot report the outcome of a push", p.store).
+			Suggest("Use a server that offers report-status, as git does.")
 	}
 	p.banded = a.offers("side-band-64k")
 	p.thin = p.thin && a.takesDeltas()
@@ -179,8 +180,8 @@ func (p *pusher) settle(ctx context.Context, pushErr error) error {
 		return ErrLostRace
 	case err != nil && p.unanswered:
 		const problem = "a push to %s had no answer, and the branch could not be read afterwards: %w"
-		return fail(reasonUnconfirmed, problem, p.store, err).
-			suggest("It may have landed. Running the command again is safe.")
+		return failure.New(reasonUnconfirmed, problem, p.store, err).
+			Suggest("It may have landed. Running the command again is safe.")
 	}
 	return pushErr
 }

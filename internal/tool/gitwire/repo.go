@@ -19,6 +19,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/efgit/efgit/internal/tool/refusal"
+	"github.com/efgit/efgit/internal/tool/retry"
 )
 
 // Options are the settings of a Repo. Each may be zero.
@@ -38,6 +39,10 @@ func (o Options) withDefaults() Options {
 		o.Secret = func(string) {}
 	}
 	return o
+}
+
+func (o Options) retry(ctx context.Context, try func() error) error {
+	return retry.Policy{For: o.RetryFor, FirstPause: 25 * time.Millisecond, Warn: o.Warn}.Do(ctx, try)
 }
 
 // A Repo is an open repository. It is safe for concurrent use.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/efgit/efgit/internal/tool/failure"
 	"github.com/efgit/efgit/internal/tool/refusal"
 )
 
@@ -133,23 +134,23 @@ func (t *sshTransport) explain(service string, e ending) error {
 	cannotRun := e.exitCode == 126 || e.exitCode == 127
 	switch {
 	case !e.started:
-		return fail(reasonUnreachable, "running ssh: %w", e.error).
-			suggest("Install OpenSSH, or name a program in GIT_SSH_COMMAND.")
+		return failure.New(reasonUnreachable, "running ssh: %w", e.error).
+			Suggest("Install OpenSSH, or name a program in GIT_SSH_COMMAND.")
 	case e.words == "":
 		return e.error
 	case e.greeted && says(e.words, "not our ref"):
 		return hostError(e.words)
 	case e.greeted:
 	case says(e.words, "Host key verification failed"):
-		return fail(reasonUntrusted, "%s: %s", t, e.words).
-			suggest("Check the host's key, and add it to ~/.ssh/known_hosts.")
+		return failure.New(reasonUntrusted, "%s: %s", t, e.words).
+			Suggest("Check the host's key, and add it to ~/.ssh/known_hosts.")
 	case says(e.words, "Permission denied (", "Too many authentication failures"):
-		return fail(reasonCredentials, "%s: %s", t, e.words).
-			suggest("Give ssh a key that the host knows, in ~/.ssh/config, an agent or GIT_SSH_COMMAND.")
+		return failure.New(reasonCredentials, "%s: %s", t, e.words).
+			Suggest("Give ssh a key that the host knows, in ~/.ssh/config, an agent or GIT_SSH_COMMAND.")
 	case cannotRun, says(e.words, "Name or service not known", "nodename nor servname"),
 		says(e.words, "Bad configuration option", "Can't open user config"):
-		return fail(reasonUnreachable, "%s: %s", t, e.words).
-			suggest("Check the address and ssh's settings, with: git ls-remote %s", t)
+		return failure.New(reasonUnreachable, "%s: %s", t, e.words).
+			Suggest("Check the address and ssh's settings, with: git ls-remote %s", t)
 	case e.exitCode != 255:
 		return denied(t, service, e.words)
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/efgit/efgit/internal/tool/failure"
 )
 
 // says reports whether a text has one of the phrases, in any case.
@@ -48,7 +50,7 @@ func policyFix(words string) string {
 }
 
 // refused sorts a push that a host did not take, by the status of the ref and what else the host said.
-func refused(where fmt.Stringer, status, words string) *failure {
+func refused(where fmt.Stringer, status, words string) *failure.Failure {
 	all := strings.TrimSpace(words + " (" + status + ")")
 	if status == "" || words == "" {
 		all = status + words
@@ -61,25 +63,25 @@ func refused(where fmt.Stringer, status, words string) *failure {
 	case byGit && says(all, conflictWords...):
 		return refConflict(where, all)
 	case byGit && says(all, lockWords...) && !says(all, "Permission denied", "protected branch"):
-		return fail(reasonLocked, "%s could not move the branch: %s", where, all).mayPass().
-			suggest("If no other push is running, a stale lock file must be removed on the host.")
+		return failure.New(reasonLocked, "%s could not move the branch: %s", where, all).MayPass().
+			Suggest("If no other push is running, a stale lock file must be removed on the host.")
 	case isFault && fix == "":
 		return hostFault(where, all)
 	}
-	return fail(reasonPolicy, "%s refused the push: %s", where, all).
-		suggest("%s", cmp.Or(fix, "Meet the host's rule, or ask its administrator to exempt this branch."))
+	return failure.New(reasonPolicy, "%s refused the push: %s", where, all).
+		Suggest("%s", cmp.Or(fix, "Meet the host's rule, or ask its administrator to exempt this branch."))
 }
 
 // denied sorts what a host says in place of an advertisement.
-func denied(where fmt.Stringer, service, words string) *failure {
+func denied(where fmt.Stringer, service, words string) *failure.Failure {
 	switch {
 	case says(words, missingWords...):
 		return noRepository(where, words)
 	case says(words, faultWords...):
 		return hostFault(where, words)
 	}
-	return fail(reasonForbidden, "%s refused access: %s", where, words).
-		suggest("Give this key or user %s access to the repository.", accessFor(service))
+	return failure.New(reasonForbidden, "%s refused access: %s", where, words).
+		Suggest("Give this key or user %s access to the repository.", accessFor(service))
 }
 
 func accessFor(service string) string {
@@ -89,7 +91,7 @@ func accessFor(service string) string {
 	return "write"
 }
 
-func noRepository(where fmt.Stringer, words string) *failure {
-	return fail(reasonNoRepository, "there is no repository at %s: %s", where, words).
-		suggest("Check the address. A host also hides a private repository from a credential that may not read it.")
+func noRepository(where fmt.Stringer, words string) *failure.Failure {
+	return failure.New(reasonNoRepository, "there is no repository at %s: %s", where, words).
+		Suggest("Check the address. A host also hides a private repository from a credential that may not read it.")
 }
