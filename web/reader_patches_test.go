@@ -168,16 +168,14 @@ func (s *story) publish(database string, meanwhile func()) {
 	}
 }
 
-// throws chooses a story's acts. The quick suite has a dozen, with each kind among them.
-func (s *story) throws() []int {
-	if !needs.IsLongRun() {
-		return []int{4, 4, 2, 3, 4, 1, 4, 0, 4, 4, 3, 4}
+// quickThrows are the acts of the quick suite's story, with each kind among them.
+var quickThrows = []int{4, 4, 2, 3, 4, 1, 4, 0, 4, 4, 3, 4}
+
+func (s *story) throw(step int) int {
+	if needs.IsLongRun() {
+		return s.dice.IntN(12)
 	}
-	throws := make([]int, 30)
-	for i := range throws {
-		throws[i] = s.dice.IntN(12)
-	}
-	return throws
+	return quickThrows[step]
 }
 
 // act does the thing that a throw of the dice stands for, and returns its name.
@@ -285,8 +283,8 @@ func testRandomHistories(t *testing.T, b *browser.Browser) {
 				tab.breaks = -1
 				s.visit(a, tab)
 			}
-			for _, throw := range s.throws() {
-				happened[s.act(throw)]++
+			for step := range needs.Size(len(quickThrows), 30) {
+				happened[s.act(s.throw(step))]++
 				for _, tab := range tabs {
 					if s.dice.IntN(tab.oneIn) == 0 {
 						s.visit(a, tab)
