@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
@@ -130,6 +131,19 @@ func TestAServerThatFailsOnEveryDeltaGetsTheWholeBody(t *testing.T) {
 		t.Errorf("the warnings are %q", warnings)
 	}
 	h.readBack(t, open(t, filepath.Join(server.Root, "site.git"), Options{}))
+}
+
+// Git words a delta that it cannot apply as it does a passing fault of its own.
+func TestADeltaThatIsRefusedIsNotSentAgain(t *testing.T) {
+	dir, h := newBare(t), &history{}
+	check(h.push(t, open(t, dir, Options{}), baseBody))
+	u, objects := h.add(t, nextBody)
+	objects[0].Delta = &Delta{Base: plumbing.Hash{1}, BaseSize: 10, Length: 10}
+	withNoRetries := open(t, dir, Options{RetryFor: time.Nanosecond})
+	if err := withNoRetries.Push(t.Context(), u, objects); err != nil {
+		t.Fatal(err)
+	}
+	h.readBack(t, withNoRetries)
 }
 
 func TestDeltasAgainstGitea(t *testing.T) {

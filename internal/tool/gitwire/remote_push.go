@@ -26,6 +26,7 @@ type pusher struct {
 	thinFaults    int    // passing faults that requests with deltas have met
 	banded        bool   // the server frames its report in a side band
 	sent          bool   // by the latest try
+	reported      bool   // the server read the latest try, and said no
 	hostWords     string // beside its report
 	keepersStatus string // in the latest report
 	unanswered    bool   // some try was sent, and may have landed
@@ -68,8 +69,11 @@ func (p *pusher) blamesDeltas(err error) bool {
 	if !ok || f.Reason == reasonLocked || f.Reason == reasonRateLimited || p.blamesKeeper(err) {
 		return false
 	}
+	if p.reported || !f.Passing {
+		return true
+	}
 	p.thinFaults++
-	return !f.Passing || p.thinFaults == mostThinFaults
+	return p.thinFaults == mostThinFaults
 }
 
 // blamesKeeper reports whether a host's policy may have refused an atomic push for its keeper's sake.
@@ -79,7 +83,7 @@ func (p *pusher) blamesKeeper(err error) bool {
 }
 
 func (p *pusher) send(ctx context.Context) error {
-	p.sent = false
+	p.sent, p.reported = false, false
 	err := p.transport.run(ctx, exchange{receivePack, p.request, p.readReport})
 	if p.sent && slices.Contains([]string{reasonUnreachable, reasonHostFault, reasonProtocol}, failure.Reason(err)) {
 		p.unanswered = true
@@ -142,6 +146,7 @@ func (p *pusher) readReport(reply *packets) (err error) {
 		report = newPackets(p.store, &data)
 	}
 	if fatal, ok := errors.AsType[hostError](err); ok {
+		p.reported = true
 		return refused(p.store, "", string(fatal))
 	}
 	var problems []string
@@ -165,6 +170,7 @@ func (p *pusher) readReport(reply *packets) (err error) {
 		p.hostWords = words
 		return nil
 	case len(problems) > 0:
+		p.reported = true
 		return refused(p.store, oneLine(strings.Join(problems, "; ")), words)
 	}
 	return cmp.Or(err, error(hostFault(p.store, "its report leaves out "+p.update.Ref)))
