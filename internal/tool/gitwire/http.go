@@ -130,22 +130,16 @@ func (t *httpTransport) call(
 		if err != nil {
 			return explainNetwork(ctx, t, err)
 		}
-		status, isGit := response.StatusCode, strings.HasPrefix(
-			response.Header.Get("Content-Type"),
-			"application/x-git-",
-		)
-		answered := status == http.StatusOK && isGit
-		switch {
-		case answered:
+		isGit := strings.HasPrefix(response.Header.Get("Content-Type"), "application/x-git-")
+		answered := response.StatusCode == http.StatusOK && isGit
+		if answered {
 			t.credential.tellHelper(ctx, "approve")
 			err = read(newPackets(t, io.TeeReader(response.Body, dog)))
 			if err == nil {
 				_, _ = io.CopyN(io.Discard, response.Body, 1) // reaching the end keeps the connection
 			}
-		case status/100 == 3:
-			err = t.follow(ctx, response)
-		case status != http.StatusUnauthorized || !t.credential.advance(ctx, response.Header.Values("WWW-Authenticate")):
-			err = t.explainStatus(service, response)
+		} else {
+			err = t.prepareAnotherTry(ctx, service, response)
 		}
 		response.Body.Close()
 		if answered || err != nil {
@@ -153,6 +147,18 @@ func (t *httpTransport) call(
 		}
 	}
 	return failure.New(reasonRedirect, "%s redirects more than %d times", t, mostHops).Suggest(giveFinalURL)
+}
+
+// prepareAnotherTry follows a redirect or finds another login. Any other response is a failure.
+func (t *httpTransport) prepareAnotherTry(ctx context.Context, service string, response *http.Response) error {
+	if response.StatusCode/100 == 3 {
+		return t.follow(ctx, response)
+	}
+	challenges := response.Header.Values("WWW-Authenticate")
+	if response.StatusCode == http.StatusUnauthorized && t.credential.advance(ctx, challenges) {
+		return nil
+	}
+	return t.explainStatus(service, response)
 }
 
 const giveFinalURL = "Give the repository's final URL."

@@ -3,16 +3,12 @@ package gitwire
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
@@ -51,36 +47,6 @@ type exchange struct {
 
 // A requestBody writes a request, which may be too large for memory.
 type requestBody func(io.Writer) error
-
-// stallTime is how long a server may move no byte. A working one sends a keep-alive every few seconds.
-func stallTime(lowSpeedTime string) time.Duration {
-	seconds, _ := strconv.Atoi(cmp.Or(os.Getenv("GIT_HTTP_LOW_SPEED_TIME"), lowSpeedTime))
-	return cmp.Or(time.Duration(max(seconds, 0))*time.Second, time.Minute)
-}
-
-// A watchdog cancels a request on which no byte has moved for a time.
-type watchdog struct {
-	timer  *time.Timer
-	limit  time.Duration
-	cancel context.CancelCauseFunc
-}
-
-func watch(ctx context.Context, limit time.Duration) (context.Context, watchdog) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	timer := time.AfterFunc(limit, func() { cancel(fmt.Errorf("no byte moved for %s", limit)) })
-	return ctx, watchdog{timer, limit, cancel}
-}
-
-// Write counts bytes as progress.
-func (w watchdog) Write(p []byte) (int, error) {
-	w.timer.Reset(w.limit)
-	return len(p), nil
-}
-
-func (w watchdog) stop() {
-	w.timer.Stop()
-	w.cancel(nil)
-}
 
 // A message is a request under construction.
 type message struct{ bytes.Buffer }

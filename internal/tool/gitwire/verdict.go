@@ -12,10 +12,8 @@ import (
 // says reports whether a text has one of the phrases, in any case.
 func says(text string, phrases ...string) bool {
 	text = strings.ToLower(text)
-	return slices.ContainsFunc(
-		phrases,
-		func(phrase string) bool { return strings.Contains(text, strings.ToLower(phrase)) },
-	)
+	isInText := func(phrase string) bool { return strings.Contains(text, strings.ToLower(phrase)) }
+	return slices.ContainsFunc(phrases, isInText)
 }
 
 // Git's protocol gives a refusal as free text. These are the words of git, GitHub, GitLab and Gitea.
@@ -24,8 +22,9 @@ var (
 	lockWords     = []string{"cannot lock ref", "failed to update ref", "failed to lock", "incorrect old value",
 		"reference already exists", "fetch first", "stale info"}
 	faultWords = []string{"internal error", "internal server error", "temporar", "try again", "timed out", "time out",
-		"timeout", "unavailable", "too many", "early EOF", "hung up", "unpack-objects abnormal", "index-pack abnormal",
-		"index-pack failed", "unpacker error", "fatal error in commit_refs", "unable to migrate objects"}
+		"timedout", "timeout", "unavailable", "too many", "early EOF", "hung up", "unpack-objects abnormal",
+		"index-pack abnormal", "index-pack failed", "unpacker error", "fatal error in commit_refs",
+		"unable to migrate objects"}
 	missingWords = []string{"not found", "not be found", "cannot find", "does not exist", "not exported", "no such",
 		"not appear to be a git repository"}
 )

@@ -68,10 +68,8 @@ func (x *Index) Find(id plumbing.Hash) (int64, bool) {
 	if _, err := x.file.ReadAt(ids, x.ids.at(first)); err != nil {
 		return 0, false
 	}
-	i, found := sort.Find(
-		end-first,
-		func(i int) int { return bytes.Compare(id[:], ids[int64(i)*x.ids.step:][:idSize]) },
-	)
+	compare := func(i int) int { return bytes.Compare(id[:], ids[int64(i)*x.ids.step:][:idSize]) }
+	i, found := sort.Find(end-first, compare)
 	if !found {
 		return 0, false
 	}

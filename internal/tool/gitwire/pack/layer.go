@@ -94,7 +94,8 @@ func readCopy(code byte, delta []byte, at int) (offset, length int64, next int) 
 	return offset, cmp.Or(length, 0x10000), at
 }
 
-// cost is the memory that a layer counts for. The least ends a cycle, at twice the longest chain that git writes.
+// cost is the memory that a layer counts for. Even a tiny one counts for a share, so that a cycle of deltas
+// runs out of room after 8,192 layers. That is twice the longest chain that git writes.
 func (l *layer) cost() int64 {
 	const pieceSize, least = 16, maxInMemory / 8192
 	return max(int64(len(l.delta)+pieceSize*len(l.pieces)), least)

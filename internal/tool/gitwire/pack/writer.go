@@ -79,9 +79,8 @@ func Write(out io.Writer, objects []Object, thin bool) error {
 		z.Reset(w)
 		var err error
 		if thin && o.HasDelta() {
-			_, _ = w.Write(
-				append(entryHeader(plumbing.REFDeltaObject, o.Delta.encodedSize(o.Size)), o.Delta.Base[:]...),
-			)
+			_, _ = w.Write(entryHeader(plumbing.REFDeltaObject, o.Delta.encodedSize(o.Size)))
+			_, _ = w.Write(o.Delta.Base[:])
 			err = o.read(func(content io.Reader) error { return o.Delta.encode(z, o.Size, content) })
 		} else {
 			_, _ = w.Write(entryHeader(o.Type, o.Size))
