@@ -44,7 +44,7 @@ func (cmd *logCmd) Run(ctx context.Context, c *console) error {
 		Since: cmd.Since.Time, Until: cmd.Until.Time, At: cmd.At.Time,
 		Previews: cmd.Previews, Limit: int(cmd.MaxCount),
 	}
-	return cmd.read(ctx, c, nil, func(_ *gitlayout.Branch, tip *gitlayout.Tip) error {
+	return cmd.withTip(ctx, c, func(tip *gitlayout.Tip) error {
 		if err := tip.CheckKeeper(ctx); format.Reason(err) == gitlayout.Damaged {
 			e := format.Explain(err)
 			c.warnf("%s: the log is not whole: %s. %s", e.Reason, e.Problem, e.Fix)
@@ -128,15 +128,8 @@ func recordRow(r gitlayout.Record) []string {
 	if r.Size != 0 {
 		size = bytesText(r.Size)
 	}
-	return []string{
-		timeText(r.Time),
-		format.Short(r.Commit),
-		r.Action,
-		format.Short(r.Generation),
-		cut,
-		size,
-		notesOf(r),
-	}
+	commit, generation := format.Short(r.Commit), format.Short(r.Generation)
+	return []string{timeText(r.Time), commit, r.Action, generation, cut, size, notesOf(r)}
 }
 
 func notesOf(r gitlayout.Record) string {

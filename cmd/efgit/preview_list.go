@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/gitlayout"
@@ -23,7 +22,7 @@ func (previewListCmd) Help() string {
 }
 
 func (cmd *previewListCmd) Run(ctx context.Context, c *console) error {
-	return cmd.read(ctx, c, time.Now, func(_ *gitlayout.Branch, tip *gitlayout.Tip) error {
+	return cmd.withTip(ctx, c, func(tip *gitlayout.Tip) error {
 		previews, err := preview.List(ctx, tip)
 		if err != nil {
 			return err

@@ -46,6 +46,23 @@ Example:
 	efgit status -p dist/processor.js --site-url https://game.example/publication.json --max-age 16h`
 }
 
+type statusReport struct {
+	health.Report
+	*history.Status
+	Limit  int64     `json:"limit"`
+	FullAt time.Time `json:"fullAt,omitzero"` // absent if the site does not grow
+}
+
+// A siteStatusReport is of a directory or a served site, which has no history to take totals or growth from.
+type siteStatusReport struct {
+	health.Report
+	Generations []history.GenerationStatus `json:"generations"`
+	Seeds       []history.SeedStatus       `json:"seeds"`
+	Pins        []history.PinStatus        `json:"pins"`
+	Labels      map[string]string          `json:"labels,omitempty"`
+	Withdrawn   int                        `json:"withdrawn"`
+}
+
 func (cmd *statusCmd) Run(ctx context.Context, c *console) error {
 	if len(withoutBlanks(cmd.Repo)) == 0 {
 		cmd.Repo = []string{"origin"}
@@ -58,29 +75,42 @@ func (cmd *statusCmd) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	if cmd.Dir != "" || cmd.URL != "" {
-		return cmd.ofSite(ctx, c, chain, repos[0])
+	at := published.Location{URL: cmd.URL, Dir: cmd.Dir, Branch: repos[0], Fetcher: cmd.fetcher()}
+	at.Branch.Now = cmd.now
+	from, err := at.Open(ctx)
+	if err != nil {
+		return err
 	}
-	reader := repoReader{repos[0].Repo, cmd.branchFlags, cmd.limitFlags}
-	return reader.read(ctx, c, cmd.now, func(b *gitlayout.Branch, tip *gitlayout.Tip) error {
-		s, err := history.StatusOf(ctx, tip)
-		if err != nil {
-			return err
-		}
-		c.printf("%s, at commit %s", b, format.Short(s.Commit))
-		cmd.printEntries(c, s)
-		report, err := chain.Check(ctx, tip, s)
-		if err != nil {
-			return err
-		}
-		printLinks(c, report)
-		return c.emit(struct {
-			health.Report
-			*history.Status
-			Limit  int64     `json:"limit"`
-			FullAt time.Time `json:"fullAt,omitzero"` // absent if the site does not grow
-		}{report, s, chain.SiteLimit, history.FullAt(s, chain.SiteLimit, chain.Now)})
-	})
+	defer from.Close()
+	s, err := readStatus(ctx, c, from)
+	if err != nil {
+		return err
+	}
+	if from.Tip != nil {
+		c.printf("%s, at commit %s", from.Name, format.Short(s.Commit))
+	} else {
+		c.printf("%s", from.Name)
+	}
+	cmd.printEntries(c, s)
+	report, err := chain.Check(ctx, from.Tip, s)
+	if err != nil {
+		return err
+	}
+	printLinks(c, report)
+	if from.Tip == nil {
+		return c.emit(siteStatusReport{report, s.Generations, s.Seeds, s.Pins, s.Labels, s.Withdrawn})
+	}
+	return c.emit(statusReport{report, s, chain.SiteLimit, history.FullAt(s, chain.SiteLimit, chain.Now)})
+}
+
+func readStatus(ctx context.Context, c *console, from *published.Publication) (*history.Status, error) {
+	if from.Tip == nil {
+		return history.SiteStatus(ctx, from, func(err error) { c.warnf("%v", err) })
+	}
+	if err := requireBranch(ctx, from.Tip); err != nil {
+		return nil, err
+	}
+	return history.StatusOf(ctx, from.Tip)
 }
 
 func (cmd *statusCmd) chain(c *console, mirrors []gitlayout.Options) (chain health.Chain, err error) {
@@ -105,32 +135,4 @@ func (cmd *statusCmd) chain(c *console, mirrors []gitlayout.Options) (chain heal
 	chain.App.Fetcher = cmd.fetcher()
 	chain.Keys, err = cmd.publicKeys()
 	return chain, err
-}
-
-// ofSite shows the entries of a directory or a served site, which has no history to take totals or growth from.
-func (cmd *statusCmd) ofSite(ctx context.Context, c *console, chain health.Chain, o gitlayout.Options) error {
-	from, err := published.Location{URL: cmd.URL, Dir: cmd.Dir, Branch: o, Fetcher: cmd.fetcher()}.Open(ctx)
-	if err != nil {
-		return err
-	}
-	defer from.Close()
-	s, err := history.SiteStatus(ctx, from, func(err error) { c.warnf("%v", err) })
-	if err != nil {
-		return err
-	}
-	c.printf("%s", from.Name)
-	cmd.printEntries(c, s)
-	report, err := chain.Check(ctx, nil, s)
-	if err != nil {
-		return err
-	}
-	printLinks(c, report)
-	return c.emit(struct {
-		health.Report
-		Generations []history.GenerationStatus `json:"generations"`
-		Seeds       []history.SeedStatus       `json:"seeds"`
-		Pins        []history.PinStatus        `json:"pins"`
-		Labels      map[string]string          `json:"labels,omitempty"`
-		Withdrawn   int                        `json:"withdrawn"`
-	}{report, s.Generations, s.Seeds, s.Pins, s.Labels, s.Withdrawn})
 }

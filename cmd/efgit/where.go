@@ -8,6 +8,7 @@ import (
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/gitlayout"
+	"github.com/efgit/efgit/internal/job/published"
 )
 
 // branchFlags say where in a repository the publication is.
@@ -41,31 +42,36 @@ type repoReader struct {
 	limitFlags
 }
 
-// read runs use on the branch's tip, which must exist.
-func (f repoReader) read(
-	ctx context.Context,
-	c *console,
-	now func() time.Time,
-	use func(*gitlayout.Branch, *gitlayout.Tip) error,
-) error {
+// withTip runs use on the branch's tip, which must exist.
+func (f repoReader) withTip(ctx context.Context, c *console, use func(*gitlayout.Tip) error) error {
 	o := f.options(c, f.Repo)
-	o.Limits, o.Now = f.limits(), now
-	b, err := gitlayout.Open(ctx, o)
+	o.Limits = f.limits()
+	from, err := published.Location{Branch: o}.Open(ctx)
 	if err != nil {
 		return err
 	}
-	defer b.Close()
-	tip, err := b.Tip(ctx)
-	if err != nil {
+	defer from.Close()
+	if err := requireBranch(ctx, from.Tip); err != nil {
 		return err
 	}
-	if tip.Commit() == "" {
-		if err := tip.CheckUndamaged(ctx); err != nil {
-			return err
-		}
-		return fmt.Errorf("there is no branch %s: nothing is published there", b)
+	return use(from.Tip)
+}
+
+func (f repoReader) read(
+	ctx context.Context, c *console, _ func() time.Time, use func(*gitlayout.Branch, *gitlayout.Tip) error,
+) error {
+	return f.withTip(ctx, c, func(tip *gitlayout.Tip) error { return use(tip.Branch, tip) })
+}
+
+// requireBranch tells a branch that was deleted from one that never was, and fails for both.
+func requireBranch(ctx context.Context, tip *gitlayout.Tip) error {
+	if tip.Commit() != "" {
+		return nil
 	}
-	return use(b, tip)
+	if err := tip.CheckUndamaged(ctx); err != nil {
+		return err
+	}
+	return fmt.Errorf("there is no branch %s: nothing is published there", tip.Branch)
 }
 
 // writeFlags are the flags of every command that writes.
