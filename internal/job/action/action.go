@@ -27,10 +27,8 @@ type Step struct {
 // Run runs the command and reports it to the runner. It returns the command's error, unless that is tolerated.
 func (s Step) Run() error {
 	if repos := s.repos(); len(repos) > 0 && repos[0] == "" {
-		return format.Refuse(
-			format.Usage,
-			"efgit.toml names a repository on another host, so mirrors needs the input repo",
-		)
+		const problem = "efgit.toml names a repository on another host, so mirrors needs the input repo"
+		return format.Refuse(format.Usage, problem)
 	}
 	r, failure := s.run(s.arguments())
 	if s.Inputs.get("restore") == "true" && r.wiped() {

@@ -36,17 +36,7 @@ func (s Step) arguments() []string {
 func (s Step) flags(inputs, repos []string) []string {
 	flags := []string{"--json"}
 	for _, name := range inputs {
-		values := []string{s.Inputs.get(name)}
-		if values[0] == "" || !IsFlag(name) || name == "repo" {
-			continue
-		}
-		if name == "label" {
-			values[0] = project.LabelOf(values[0])
-		}
-		if name == "label" || name == "key" {
-			values = filledLines(values[0])
-		}
-		for _, value := range values {
+		for _, value := range s.values(name) {
 			flags = append(flags, "--"+name+"="+value)
 		}
 	}
@@ -54,6 +44,20 @@ func (s Step) flags(inputs, repos []string) []string {
 		flags = append(flags, "--repo="+repo)
 	}
 	return flags
+}
+
+// values returns the value of each flag that an input gives.
+func (s Step) values(input string) []string {
+	switch value := s.Inputs.get(input); {
+	case value == "" || !IsFlag(input) || input == "repo":
+		return nil
+	case input == "label":
+		return filledLines(project.LabelOf(value))
+	case input == "key":
+		return filledLines(value)
+	default:
+		return []string{value}
+	}
 }
 
 // repos returns the first repository and its mirrors, or nothing if the inputs name none.

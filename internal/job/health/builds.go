@@ -43,17 +43,11 @@ func (c Chain) ofBundle(ctx context.Context, s *history.Status) Link {
 		return broken(verify.NoEntry, "%s, processor %s, has no entry", name, format.Short(processor)).
 			next("If the build is up to date, merge it into a published ref, and deploy it after the next hourly run.")
 	case c.SourceErr != nil:
-		return unchecked(
-			"%s has an entry, but the source cannot be read: %s",
-			name,
-			format.Explain(c.SourceErr).Problem,
-		)
+		const text = "%s has an entry, but the source cannot be read: %s"
+		return unchecked(text, name, format.Explain(c.SourceErr).Problem)
 	case c.App.Source == nil:
-		return fine(
-			"%s has an entry, %s; with no source, its stream is not compared",
-			name,
-			describe(newest(entries), s),
-		)
+		const text = "%s has an entry, %s; with no source, its stream is not compared"
+		return fine(text, name, describe(newest(entries), s))
 	}
 	var streams []string
 	for _, e := range entries {
@@ -158,11 +152,8 @@ func (c Chain) ofApp(ctx context.Context, s *history.Status) Link {
 	processor := identity.Processor(code)
 	entries := entriesOf(s, processor)
 	if len(entries) == 0 {
-		return broken(
-			verify.NoEntry,
-			"the deployed processor, %s, has no entry",
-			format.Short(processor),
-		).next(redeploy)
+		const problem = "the deployed processor, %s, has no entry"
+		return broken(verify.NoEntry, problem, format.Short(processor)).next(redeploy)
 	}
 	e := newest(entries)
 	ifStale := redeploy
@@ -172,10 +163,8 @@ func (c Chain) ofApp(ctx context.Context, s *history.Status) Link {
 	link := c.ofAge(e, ifStale)
 	isBehind := func(other entry) bool { return c.ofAge(other, "").State != OK }
 	if link.State == OK && slices.ContainsFunc(entries, isBehind) {
-		return unchecked(
-			"the deployed processor is fresh on only some of its streams, and a bundle does not name its own",
-		).
-			next("Run `efgit boot` with the deployed bundle, that build's --source, and --max-age.")
+		const text = "the deployed processor is fresh on only some of its streams, and a bundle does not name its own"
+		return unchecked(text).next("Run `efgit boot` with the deployed bundle, that build's --source, and --max-age.")
 	}
 	return link
 }

@@ -61,11 +61,8 @@ func OutgrowsRepository(stored, yearly int64) bool {
 func warningsOf(b *gitlayout.Branch, done *gitlayout.Publication, limit int64) (warnings []format.Warning) {
 	if stored := done.Room.Stored; IsNearlyFull(stored, limit) {
 		const text = "%s holds %s of bodies, %d%% of the limit of %s. %s"
-		advice := done.Room.Advice(limit)
-		warnings = append(
-			warnings,
-			warningf(SiteNearlyFull, text, b, size(stored), 100*stored/limit, size(limit), advice),
-		)
+		percent, advice := 100*stored/limit, done.Room.Advice(limit)
+		warnings = append(warnings, warningf(SiteNearlyFull, text, b, size(stored), percent, size(limit), advice))
 	}
 	if yearly := done.Room.Yearly; OutgrowsRepository(done.Room.Stored, yearly) {
 		const text = "at this rate the repository grows by %s a year, and passes %s within one. " +
@@ -73,11 +70,9 @@ func warningsOf(b *gitlayout.Branch, done *gitlayout.Publication, limit int64) (
 		warnings = append(warnings, warningf(RepositoryGrows, text, size(yearly), size(repositoryLimit)))
 	}
 	if done.Correction != nil && len(done.Correction.NotCompared) > 0 {
+		const text = "%s of %s could not be compared with this run's state"
 		count := english.Plural(len(done.Correction.NotCompared), "earlier publication", "")
-		warnings = append(
-			warnings,
-			warningf(index.NotCompared, "%s of %s could not be compared with this run's state", count, b),
-		)
+		warnings = append(warnings, warningf(index.NotCompared, text, count, b))
 	}
 	return warnings
 }

@@ -281,11 +281,8 @@ func TestEveryActionIsPinnedByCommit(t *testing.T) {
 		steps = append(steps, job.Steps...)
 	}
 	for _, step := range steps {
-		if _, version, _ := strings.Cut(
-			step.Uses,
-			"@",
-		); step.Uses != "" &&
-			!regexp.MustCompile(`^[0-9a-f]{40}$`).MatchString(version) {
+		_, version, _ := strings.Cut(step.Uses, "@")
+		if step.Uses != "" && !regexp.MustCompile(`^[0-9a-f]{40}$`).MatchString(version) {
 			t.Errorf("%s is not pinned", step.Uses)
 		}
 	}
