@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sort"
+	"sync"
 	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/layout"
-	"github.com/efgit/efgit/internal/tool/gittree"
 )
 
 // A lastUse is when an index last named a body, or when the body arrived if none ever did.
@@ -30,21 +33,39 @@ func dated(
 	ctx context.Context, tip *gitlayout.Tip, unused []gitlayout.Body, events gitlayout.Events,
 ) (superseded []supersededBody, _ error) {
 	uses, _ := lastUses(tip.Branch.Layout, events)
-	arrivals := map[string]lastUse{}
-	// The log knows nothing of a body that another tool added and no index ever named.
-	if slices.ContainsFunc(unused, func(body gitlayout.Body) bool { return uses[body.Path] == lastUse{} }) {
-		err := bodiesEver(ctx, tip, func(body gittree.File, at time.Time) { arrivals[body.Path] = lastUse{at: at} })
-		if err != nil {
-			return nil, err
-		}
-	}
+	history := sync.OnceValues(func() ([]*object.Commit, error) {
+		commits, _, err := tip.Git.Since(ctx, "")
+		return commits, err
+	})
 	for _, body := range unused {
-		superseded = append(superseded, supersededBody{body, cmp.Or(uses[body.Path], arrivals[body.Path])})
+		use, known := uses[body.Path]
+		if !known { // another tool added it, and no index ever named it
+			commits, err := history()
+			if err == nil {
+				use.at, err = arrival(ctx, tip.Branch, commits, body.Path)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+		superseded = append(superseded, supersededBody{body, use})
 	}
 	slices.SortStableFunc(superseded, func(a, b supersededBody) int {
 		return cmp.Or(b.at.Compare(a.at), b.order-a.order)
 	})
 	return superseded, nil
+}
+
+// arrival returns when a file came that the first of the commits, which is the newest, has.
+// It bisects, since a prune that runs every week must not fetch the tree of every commit.
+func arrival(ctx context.Context, b *gitlayout.Branch, commits []*object.Commit, file string) (time.Time, error) {
+	var failed error
+	firstWithout := sort.Search(len(commits), func(i int) bool {
+		has, err := b.Git.Of(commits[i]).Has(ctx, file)
+		failed = cmp.Or(failed, err)
+		return !has
+	})
+	return commits[max(firstWithout-1, 0)].Committer.When, failed
 }
 
 // lastUses replays the events. It returns the last use of each body by path, and the body that each entry ends with.

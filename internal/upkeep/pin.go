@@ -34,8 +34,8 @@ func Pin(ctx context.Context, b *gitlayout.Branch, body, note string) (string, g
 		if old, pinned := d.State.Pins()[contentHash]; !pinned || note != "" && note != old.Note {
 			d.State = d.State.Pin(contentHash, publication.Pin{Note: note, Since: b.Now()})
 		}
-		withdrawn, err := d.State.WithdrawnHashes()
-		if withdrawn[contentHash] {
+		withdrawn, err := d.State.IsWithdrawn(index.Revision{ContentHash: contentHash})
+		if withdrawn {
 			b.Warn("%s: %s has been withdrawn as wrong, so no app should use it", index.Withdrawn, contentHash)
 		}
 		return contentHash, err

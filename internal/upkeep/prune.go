@@ -39,13 +39,15 @@ func Prune(ctx context.Context, b *gitlayout.Branch, keep Retention) (done Prune
 		if err != nil {
 			return nil, err
 		}
-		done, err = keep.choose(d, superseded, gitlayout.TotalSize(bodies))
-		switch {
-		case err != nil:
+		last, err := lastOfEach(d, superseded, keep.KeepLast)
+		if err != nil {
 			return nil, err
-		case len(bodies) == 0:
+		}
+		done = keep.choose(superseded, last, gitlayout.TotalSize(bodies), b.Options.Now())
+		if len(bodies) == 0 {
 			return nil, warnIfUnpublished(ctx, d.Tip)
-		case len(done.Removed) == 0:
+		}
+		if len(done.Removed) == 0 {
 			return nil, nil
 		}
 		if err := remove(ctx, d, bodies, done.Removed); err != nil {
@@ -88,27 +90,36 @@ func stock(ctx context.Context, d *gitlayout.Draft) ([]gitlayout.Body, []superse
 	return bodies, superseded, err
 }
 
-// choose says which of the superseded bodies go from a site of the given size.
-// Neither a patch nor a withdrawn body counts among the last of its generation or stream.
-func (keep Retention) choose(d *gitlayout.Draft, newestFirst []supersededBody, size int64) (Pruned, error) {
-	b := d.Tip.Branch
-	done := Pruned{Removed: []gitlayout.Body{}, Stored: size}
-	withdrawn, err := d.State.WithdrawnHashes()
-	isAmongLast, kept := map[string]bool{}, map[gitlayout.Place]int{}
+// lastOfEach returns the paths of the n newest bodies of each generation and stream in each folder.
+// Neither a patch nor a withdrawn body counts.
+func lastOfEach(d *gitlayout.Draft, newestFirst []supersededBody, n int) (map[string]bool, error) {
+	last, kept := map[string]bool{}, map[gitlayout.Place]int{}
 	for _, body := range newestFirst {
-		_, preview := b.Layout.RoleOf(body.Path)
+		_, preview := d.Tip.Branch.Layout.RoleOf(body.Path)
 		series := gitlayout.Place{Preview: preview, Key: body.key}
-		if kept[series] < keep.KeepLast && !isPatch(body.Path) && !withdrawn[index.HashOf(body.Path)] {
+		if kept[series] >= n || isPatch(body.Path) {
+			continue
+		}
+		withdrawn, err := d.State.IsWithdrawn(index.Revision{ContentHash: index.HashOf(body.Path)})
+		if err != nil {
+			return nil, err
+		}
+		if !withdrawn {
 			kept[series]++
-			isAmongLast[body.Path] = true
+			last[body.Path] = true
 		}
 	}
-	now := b.Options.Now()
+	return last, nil
+}
+
+// choose says which of the superseded bodies go from a site of the given size. Those among the last stay.
+func (keep Retention) choose(newestFirst []supersededBody, last map[string]bool, size int64, now time.Time) Pruned {
+	done := Pruned{Removed: []gitlayout.Body{}, Stored: size}
 	for _, body := range slices.Backward(newestFirst) {
 		age := now.Sub(body.at)
 		tooOld := keep.OlderThan > 0 && age >= keep.OlderThan
 		tooFull := keep.Fit > 0 && done.Stored > keep.Fit
-		if (tooOld || tooFull) && age >= PruneFloor && !isAmongLast[body.Path] {
+		if (tooOld || tooFull) && age >= PruneFloor && !last[body.Path] {
 			done.Removed = append(done.Removed, body.Body)
 			done.Freed += body.Size
 			done.Stored -= body.Size
@@ -117,7 +128,7 @@ func (keep Retention) choose(d *gitlayout.Draft, newestFirst []supersededBody, s
 		}
 	}
 	slices.Reverse(done.Removed)
-	return done, err
+	return done
 }
 
 // remove removes the expired bodies, and counts afresh the bytes of each folder that loses one.

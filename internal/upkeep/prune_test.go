@@ -207,3 +207,26 @@ func TestARollbackHoldsUntilItIsReleased(t *testing.T) {
 	w.Publish(1, 300)
 	w.Sound()
 }
+
+func TestDatingAnotherToolsBodyFetchesFewTrees(t *testing.T) {
+	w := world.New(t)
+	for cut := range int64(16) {
+		w.Publish(1, 100+cut)
+	}
+	downloadOfAPrune := func() int64 {
+		host := &githost.Server{Root: filepath.Dir(w.Repo)}
+		server := host.Start()
+		defer server.Close()
+		b := w.Open(gitlayout.Options{Repo: server.URL + "/" + filepath.Base(w.Repo), DryRun: true})
+		_, _, err := upkeep.Prune(w.Context(), b, upkeep.Retention{OlderThan: 7 * world.Day})
+		w.OK(err)
+		return host.Down.Load()
+	}
+	without := downloadOfAPrune()
+	name, body, _ := world.Snapshot(1, 50)
+	w.Foreign(func(c world.Checkout) { c.Write(name, body) })
+	with := downloadOfAPrune()
+	if with > without*3/2 {
+		t.Errorf("one body made a download of %d bytes grow to %d", without, with)
+	}
+}

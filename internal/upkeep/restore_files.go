@@ -13,6 +13,9 @@ import (
 // bringFiles returns a folder's lost files, and the bodies that only another repository has.
 // It leaves out production's withdrawn bodies that no entry names and no pin keeps.
 func (r *restorer) bringFiles(ctx context.Context, d *gitlayout.Draft) error {
+	if len(r.lost.Files) == 0 && r.other == nil {
+		return nil // without reading the list of withdrawn bodies, which may be lost for good
+	}
 	unwanted, err := r.production.WithdrawnHashes()
 	if err != nil {
 		return err
@@ -32,12 +35,10 @@ func (r *restorer) bringFiles(ctx context.Context, d *gitlayout.Draft) error {
 			return err
 		}
 	}
-	if r.other != nil && r.keeper == nil {
-		if err := r.bringTheirs(ctx, d, staysAway); err != nil {
-			return err
-		}
+	if r.other == nil || r.keeper != nil {
+		return nil
 	}
-	return r.recount(ctx, d)
+	return r.bringTheirs(ctx, d, staysAway)
 }
 
 // bringBack leaves out only an unsound body that the tip has replaced with a sound one.

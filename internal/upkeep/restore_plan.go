@@ -110,6 +110,9 @@ func (r *restorer) planFolder(ctx context.Context, preview string) ([]gitlayout.
 	if err := r.bringFiles(ctx, d); err != nil {
 		return nil, err
 	}
+	if err := r.recount(ctx, d); err != nil {
+		return nil, err
+	}
 	adopted := d.NewlyWithdrawn() - ownWithdrawals
 	return d.Commits(ctx, gitlayout.Event{Action: gitlayout.ActionRestore, Withdrawn: adopted})
 }

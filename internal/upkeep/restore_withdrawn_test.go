@@ -7,7 +7,9 @@ import (
 	"testing"
 
 	"github.com/efgit/efgit/internal/job/history"
+	"github.com/efgit/efgit/internal/ledger"
 	"github.com/efgit/efgit/internal/testkit/world"
+	"github.com/efgit/efgit/internal/upkeep"
 
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
@@ -172,4 +174,24 @@ func TestAMergeThatIsBehindOnOneSideKeepsTheWithdrawals(t *testing.T) {
 	})
 	w.Sound()
 	w.Equal("a restore changes something", w.Restore(nil).Changed, false)
+}
+
+// A site's files may have been copied to a new branch without the list, which no restore can then bring back.
+func TestUpkeepGoesOnWithoutAListThatItDoesNotNeed(t *testing.T) {
+	w := world.New(t)
+	w.RollBackTo(wentWrong(w))
+	w.Foreign(func(c world.Checkout) {
+		c.Git("checkout", "-q", "--orphan", "copy")
+		c.Remove("efgit-withdrawn.json")
+	})
+	w.DropKeeper()
+	w.Now = w.Now.Add(world.Day)
+
+	w.Equal("a restore changes something", w.Restore(nil).Changed, false)
+	w.Refused(ledger.Unreadable, func() error {
+		_, _, err := upkeep.Prune(w.Context(), w.Branch, upkeep.Retention{OlderThan: 1, KeepLast: 1})
+		return err
+	})
+	w.Equal("pruned bodies", len(w.Prune(0, 0)), 2)
+	w.Compact()
 }
