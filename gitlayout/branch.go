@@ -17,7 +17,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/url"
 	"strings"
 	"time"
 
@@ -96,30 +95,6 @@ func Open(ctx context.Context, o Options) (*Branch, error) {
 		name:    strings.TrimPrefix(ref.String(), "refs/heads/"),
 		indexes: new(gittree.Cache[Entries]),
 	}, nil
-}
-
-// Beside opens the same folder in another repository: a mirror or an archive.
-// An empty branch is one of the same name. The token goes along only to its own host.
-func (b *Branch) Beside(ctx context.Context, repo, branch string) (*Branch, error) {
-	o := b.Options
-	o.Repo, o.Branch, o.Token = repo, cmp.Or(branch, o.Branch), ""
-	other, err := Open(ctx, o)
-	if err != nil || b.Options.Token == "" || origin(other.Git.Repo) != origin(b.Git.Repo) {
-		return other, err
-	}
-	if err := other.Close(); err != nil {
-		return nil, err
-	}
-	o.Token = b.Options.Token
-	return Open(ctx, o)
-}
-
-// origin returns the scheme and host that a repository resolved to, or else all of its location.
-func origin(repo *gitwire.Repo) string {
-	if u, err := url.Parse(repo.String()); err == nil && u.Host != "" {
-		return u.Scheme + "://" + u.Host
-	}
-	return repo.String()
 }
 
 // Close releases the connection and its temporary files.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -35,6 +36,7 @@ type Draft struct {
 	Follows *Tip
 
 	index   *index.Index
+	past    *Past
 	files   Commit                    // what goes in before the index
 	reused  map[string]plumbing.Hash  // by name, the offered bodies that the repository has already
 	shared  map[string]*ledger.Shared // of the added bodies, by content hash
@@ -56,14 +58,8 @@ type Draft struct {
 
 // Draft reads a preview, or a production that is not damaged and has every decision of its mirrors.
 func (t *Tip) Draft(ctx context.Context, preview string) (*Draft, error) {
-	// A manifest that is not there brings the listing of the others.
-	if err := t.prefetch(
-		ctx,
-		[]string{preview},
-		index.FileName,
-		layout.LedgerName,
-		index.ManifestPath(""),
-	); err != nil {
+	noManifest := index.ManifestPath("") // to look for it brings the listing of the others
+	if err := t.prefetch(ctx, []string{preview}, index.FileName, layout.LedgerName, noManifest); err != nil {
 		return nil, err
 	}
 	check := t.CheckKeeper
@@ -96,14 +92,14 @@ func (t *Tip) Draft(ctx context.Context, preview string) (*Draft, error) {
 // The draft has the tip's entries and the ledger of one commit. The index of another gives the order and the unknown members.
 func (t *Tip) DraftFrom(ctx context.Context, preview string, withLedger, withIndex *Tip) (*Draft, error) {
 	d := &Draft{
-		Tip: t, Preview: preview,
+		Tip: t, Preview: preview, past: t.Past(ctx),
 		reused: map[string]plumbing.Hash{}, shared: map[string]*ledger.Shared{}, spared: map[string]int64{},
 		made: map[string]index.Entry{}, chains: map[string][]index.Patch{},
 	}
 	o := t.Branch.Options
 	d.Act = publication.Act{Now: t.Branch.Now(), RealTime: cmp.Or(o.RealTime, time.Now())}
 	if preview == "" {
-		d.Act.Past = &past{ctx: ctx, draft: d}
+		d.Act.Past = d.past
 	}
 	var err error
 	d.index, err = withIndex.Index(ctx, preview)
@@ -128,6 +124,9 @@ func (t *Tip) DraftFrom(ctx context.Context, preview string, withLedger, withInd
 	}
 	return d, nil
 }
+
+// sources returns the commits in which to look for what an entry needs that is put back.
+func (d *Draft) sources() []*Tip { return slices.Concat(d.Sources, d.past.holders) }
 
 func (d *Draft) isOldLayout() bool { return d.beforeLayout > 0 && d.beforeLayout < ledger.Layout }
 

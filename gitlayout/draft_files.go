@@ -134,7 +134,7 @@ func (d *Draft) Secure(ctx context.Context, file string) (bool, error) {
 	if err != nil || !d.Tip.planned[file].IsZero() {
 		return err == nil, err
 	}
-	for _, source := range d.Sources {
+	for _, source := range d.sources() {
 		theirs, err := source.Git.Blob(ctx, file)
 		switch {
 		case err != nil:

@@ -40,10 +40,8 @@ func (t *Tip) Manifests(ctx context.Context, preview string) (map[string]index.M
 	if err != nil {
 		return nil, err
 	}
-	keys := slices.DeleteFunc(
-		slices.Sorted(maps.Keys(in.ByKey)),
-		func(key string) bool { return !ledger.HasManifest(key) },
-	)
+	hasNone := func(key string) bool { return !ledger.HasManifest(key) }
+	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(in.ByKey)), hasNone)
 	if err := t.prefetchManifests(ctx, preview, keys); err != nil {
 		return nil, err
 	}
@@ -127,7 +125,7 @@ func (d *Draft) manifestSources() []*Tip {
 	if d.Follows != nil {
 		return []*Tip{d.Follows, d.Tip}
 	}
-	return append([]*Tip{d.Tip}, d.Sources...)
+	return append([]*Tip{d.Tip}, d.sources()...)
 }
 
 func (d *Draft) writeManifest(ctx context.Context, line publication.Line) error {

@@ -26,11 +26,11 @@ func FuzzSummary(f *testing.F) {
 	const entries = `[{"generation":"g","stream":"s"},{"stream":"s","lost":true}]`
 	f.Add(`{"tip":"a"}` + "\n" + `{"action":"publish","entries":` + entries + `}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		_ = readSummaryText(text, format.Limits{}, func(e Event) bool {
+		_ = readSummaryText(text, format.Limits{}, func(e Event) error {
 			if n := len(e.Records()); n == 0 || n > max(1, len(e.Entries)) {
 				t.Errorf("%d records for %#v", n, e)
 			}
-			return true
+			return nil
 		})
 	})
 }

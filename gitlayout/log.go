@@ -2,6 +2,7 @@ package gitlayout
 
 import (
 	"context"
+	"errors"
 	"iter"
 
 	"github.com/efgit/efgit/format"
@@ -14,22 +15,23 @@ import (
 // fetches enough commits for the expected number of records, or all if that is 0.
 func (t *Tip) Log(ctx context.Context, expected int) iter.Seq2[Record, error] {
 	const commitsPerRecord = 2 // the bodies, and then the index
-	return t.recordsOf(ctx, t.Events(ctx, commitsPerRecord*expected))
+	return t.records(ctx, func(visit func(Event) error) error { return t.walk(ctx, commitsPerRecord*expected, visit) })
 }
 
-// Standing yields the indexes as they stood after some events: for each entry, the record that set it, newest first.
-func (t *Tip) Standing(ctx context.Context, events Events) iter.Seq2[Record, error] {
-	return t.recordsOf(ctx, func(yield func(Event, error) bool) {
-		for _, e := range events.Standing() {
-			if !yield(e, nil) {
-				return
+// Records yields the records of some of the log's events, flagged as [Tip.Log] flags them.
+func (t *Tip) Records(ctx context.Context, events Events) iter.Seq2[Record, error] {
+	return t.records(ctx, func(visit func(Event) error) error {
+		for _, e := range events {
+			if err := visit(e); err != nil {
+				return err
 			}
 		}
+		return nil
 	})
 }
 
-// recordsOf yields the records of the events, and flags those whose body the tip has withdrawn.
-func (t *Tip) recordsOf(ctx context.Context, events iter.Seq2[Event, error]) iter.Seq2[Record, error] {
+// records yields the records of the events that walk visits, and flags those whose body the tip has withdrawn.
+func (t *Tip) records(ctx context.Context, walk func(visit func(Event) error) error) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		l, err := ledger.Salvage(ctx, t.Site(""), t.Branch.Options.Limits, func(refusal error) {
 			t.Branch.Warn("withdrawn records may not be flagged: %s", format.Explain(refusal).Problem)
@@ -39,44 +41,38 @@ func (t *Tip) recordsOf(ctx context.Context, events iter.Seq2[Event, error]) ite
 			return
 		}
 		state := l.State(ctx, nil)
-		for e, err := range events {
-			var records []Record
-			if err == nil {
-				records = e.Records()
-				err = flagWithdrawn(records, state)
-			}
-			if err != nil {
-				yield(Record{}, err)
-				return
-			}
-			for _, r := range records {
+		err = walk(func(e Event) error {
+			for _, r := range e.Records() {
+				if err := r.flagWithdrawn(state); err != nil {
+					return err
+				}
 				if !yield(r, nil) {
-					return
+					return errEnough
 				}
 			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, errEnough) {
+			yield(Record{}, err)
 		}
 	}
 }
 
-func flagWithdrawn(records []Record, state publication.State) error {
-	for i, r := range records {
-		body := index.Revision{
-			Generation:  r.Generation,
-			Stream:      r.Stream,
-			Cut:         r.Cut,
-			ContentHash: index.HashOf(r.Body),
-		}
-		withdrawn, err := state.IsWithdrawn(body)
-		if withdrawn {
-			records[i].Flags = append(records[i].Flags, FlagWithdrawn)
-		}
-		if err == nil && r.Seed != nil {
-			seed := index.Revision{Stream: r.Stream, Cut: r.Seed.Cut, ContentHash: index.HashOf(r.Seed.Body)}
-			r.Seed.Withdrawn, err = state.IsWithdrawn(seed)
-		}
-		if err != nil {
-			return err
-		}
+func (r *Record) flagWithdrawn(state publication.State) error {
+	body := index.Revision{Generation: r.Generation, Stream: r.Stream, Cut: r.Cut, ContentHash: index.HashOf(r.Body)}
+	withdrawn, err := state.IsWithdrawn(body)
+	if withdrawn {
+		r.Flags = append(r.Flags, FlagWithdrawn)
 	}
-	return nil
+	if err != nil || r.Seed == nil {
+		return err
+	}
+	seed := index.Revision{Stream: r.Stream, Cut: r.Seed.Cut, ContentHash: index.HashOf(r.Seed.Body)}
+	r.Seed.Withdrawn, err = state.IsWithdrawn(seed)
+	return err
+}
+
+// Standing yields the indexes as they stood after some events: for each entry, the record that set it, newest first.
+func (t *Tip) Standing(ctx context.Context, events Events) iter.Seq2[Record, error] {
+	return t.Records(ctx, events.Standing())
 }

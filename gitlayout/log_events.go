@@ -3,7 +3,7 @@ package gitlayout
 import (
 	"cmp"
 	"context"
-	"iter"
+	"errors"
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing/object"
@@ -11,53 +11,60 @@ import (
 	"github.com/efgit/efgit/internal/tool/gittree"
 )
 
-// Events yields what each commit did to this publication, newest first, and then
-// the summary's events if the branch was compacted. It reads trailers, and the
-// indexes only of commits that efgit did not make.
-func (t *Tip) Events(ctx context.Context, expected int) iter.Seq2[Event, error] {
-	return func(yield func(Event, error) bool) {
-		// Commits are taken in batches so that the foreign ones share their fetches.
-		const largestBatch = 1024
-		size := min(cmp.Or(expected, largestBatch), largestBatch)
-		var batch []*object.Commit
-		for c, err := range t.commits(ctx, expected) {
-			if err != nil {
-				yield(Event{}, err)
-				return
-			}
-			batch = append(batch, c)
-			if len(batch) < size {
-				continue
-			}
-			if !t.Branch.yieldEvents(ctx, batch, yield) {
-				return
-			}
-			batch = nil
-			size = min(4*size, largestBatch)
-		}
-		t.Branch.yieldEvents(ctx, batch, yield)
-	}
+// Events are a publication's, newest first.
+type Events []Event
+
+// errEnough ends a walk of the log whose caller has all that it wants.
+var errEnough = errors.New("enough of the log has been read")
+
+// AllEvents reads the whole log.
+func (t *Tip) AllEvents(ctx context.Context) (all Events, _ error) {
+	err := t.walk(ctx, gittree.Whole, func(e Event) error {
+		all = append(all, e)
+		return nil
+	})
+	return all, err
 }
 
-// yieldEvents reports whether the caller should go on.
-func (b *Branch) yieldEvents(ctx context.Context, batch []*object.Commit, yield func(Event, error) bool) bool {
+// walk visits what each commit did to this publication, newest first, and then the summary's events
+// if the branch was compacted. It reads trailers, and the indexes only of commits that efgit did not make.
+func (t *Tip) walk(ctx context.Context, expected int, visit func(Event) error) error {
+	// Commits are taken in batches so that the foreign ones share their fetches.
+	const largestBatch = 1024
+	size := min(cmp.Or(expected, largestBatch), largestBatch)
+	var batch []*object.Commit
+	for c, err := range t.commits(ctx, expected) {
+		if err != nil {
+			return err
+		}
+		batch = append(batch, c)
+		if len(batch) < size {
+			continue
+		}
+		if err := t.Branch.visitBatch(ctx, batch, visit); err != nil {
+			return err
+		}
+		batch, size = nil, min(4*size, largestBatch)
+	}
+	return t.Branch.visitBatch(ctx, batch, visit)
+}
+
+func (b *Branch) visitBatch(ctx context.Context, batch []*object.Commit, visit func(Event) error) error {
 	events, err := b.eventsOf(ctx, batch)
 	if err != nil {
-		yield(Event{}, err)
-		return false
+		return err
 	}
 	for i, e := range events {
 		if e.Action == ActionCompact {
-			for archived, err := range b.TipOf(batch[i]).summary(ctx) {
-				if !yield(archived, err) || err != nil {
-					return false
-				}
-			}
-		} else if b.concerns(e) && !yield(e, nil) {
-			return false
+			err = b.TipOf(batch[i]).walkSummary(ctx, visit)
+		} else if b.concerns(e) {
+			err = visit(e)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return true
+	return nil
 }
 
 // concerns reports whether an event is this publication's, and not an app's or one under another prefix.
@@ -82,48 +89,50 @@ func (b *Branch) ownEventsOf(ctx context.Context, commits []*object.Commit) (Eve
 	return slices.DeleteFunc(events, func(e Event) bool { return !b.concerns(e) }), err
 }
 
-func (b *Branch) eventsOf(ctx context.Context, batch []*object.Commit) ([]Event, error) {
-	events := make([]Event, len(batch))
-	compared := make([][]*Tip, len(batch)) // a foreign commit, then its parents
+func (b *Branch) eventsOf(ctx context.Context, batch []*object.Commit) (Events, error) {
+	events := make(Events, len(batch))
+	parents := make([][]gittree.Commit, len(batch)) // of the foreign commits
+	var compared []gittree.Commit
 	for i, c := range batch {
 		events[i] = EventOf(c)
 		if !events[i].Foreign {
 			continue
 		}
-		parents, err := b.parents(ctx, c)
-		if err != nil {
-			return nil, err
+		for _, id := range c.ParentHashes {
+			parent, err := b.Git.At(ctx, id)
+			if err != nil {
+				return nil, err
+			}
+			parents[i] = append(parents[i], parent)
 		}
-		compared[i] = append([]*Tip{b.TipOf(c)}, parents...)
+		compared = append(append(compared, b.Git.Of(c)), parents[i]...)
 	}
-	var files []gittree.Commit
-	for _, tip := range slices.Concat(compared...) {
-		files = append(files, tip.Git)
-	}
-	if err := b.Git.Prefetch(ctx, files, []string{b.Layout.Index("")}); err != nil {
+	if err := b.Git.Prefetch(ctx, compared, []string{b.Layout.Index("")}); err != nil {
 		return nil, err
 	}
-	for i, tips := range compared {
-		if tips == nil {
+	for i, c := range batch {
+		if !events[i].Foreign {
 			continue
 		}
-		if err := events[i].compare(ctx, tips...); err != nil {
+		if err := events[i].compare(ctx, b.TipOf(c), parents[i]...); err != nil {
 			return nil, err
 		}
 	}
 	return events, nil
 }
 
-// compare works out what a foreign commit did, from its index and then those of its parents.
-func (e *Event) compare(ctx context.Context, tips ...*Tip) error {
-	indexes := make([]Entries, len(tips))
-	for i, tip := range tips {
-		in, err := tip.Entries(ctx, "")
+// compare works out what a foreign commit did, from its index and those of its parents.
+func (e *Event) compare(ctx context.Context, at *Tip, parents ...gittree.Commit) error {
+	var earlier []Entries
+	for _, files := range parents {
+		parent := &Tip{Branch: at.Branch, Git: files}
+		in, err := parent.Entries(ctx, "")
 		if err != nil {
 			return err
 		}
-		indexes[i] = in
+		earlier = append(earlier, in)
 	}
-	e.Action, e.Entries = ActionPublish, indexes[0].ChangesSince(indexes[1:]...)
-	return nil
+	now, err := at.Entries(ctx, "")
+	e.Action, e.Entries = ActionPublish, now.ChangesSince(earlier...)
+	return err
 }

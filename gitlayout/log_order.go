@@ -21,7 +21,7 @@ func (t *Tip) commits(ctx context.Context, expected int) iter.Seq2[*object.Commi
 				return
 			}
 		}
-		for c := range childrenFirst(fromMerge) {
+		for _, c := range childrenFirst(fromMerge) {
 			if !yield(c, nil) {
 				return
 			}
@@ -30,30 +30,27 @@ func (t *Tip) commits(ctx context.Context, expected int) iter.Seq2[*object.Commi
 }
 
 // childrenFirst orders a commit and all its ancestors, given with that commit first.
-func childrenFirst(commits []*object.Commit) iter.Seq[*object.Commit] {
-	return func(yield func(*object.Commit) bool) {
-		byID := map[plumbing.Hash]*object.Commit{}
-		childrenLeft := map[plumbing.Hash]int{}
-		for _, c := range commits {
-			byID[c.Hash] = c
-			for _, parent := range c.ParentHashes {
-				childrenLeft[parent]++
-			}
+func childrenFirst(commits []*object.Commit) (ordered []*object.Commit) {
+	byID := map[plumbing.Hash]*object.Commit{}
+	childrenLeft := map[plumbing.Hash]int{}
+	for _, c := range commits {
+		byID[c.Hash] = c
+		for _, parent := range c.ParentHashes {
+			childrenLeft[parent]++
 		}
-		byTime := func(a, b *object.Commit) int { return a.Committer.When.Compare(b.Committer.When) }
-		ready := slices.Clone(commits[:min(1, len(commits))])
-		for len(ready) > 0 {
-			newest := slices.MaxFunc(ready, byTime)
-			if !yield(newest) {
-				return
-			}
-			ready = slices.DeleteFunc(ready, func(c *object.Commit) bool { return c == newest })
-			for _, parent := range newest.ParentHashes {
-				childrenLeft[parent]--
-				if childrenLeft[parent] == 0 {
-					ready = append(ready, byID[parent])
-				}
+	}
+	byTime := func(a, b *object.Commit) int { return a.Committer.When.Compare(b.Committer.When) }
+	ready := slices.Clone(commits[:min(1, len(commits))])
+	for len(ready) > 0 {
+		newest := slices.MaxFunc(ready, byTime)
+		ordered = append(ordered, newest)
+		ready = slices.DeleteFunc(ready, func(c *object.Commit) bool { return c == newest })
+		for _, parent := range newest.ParentHashes {
+			childrenLeft[parent]--
+			if childrenLeft[parent] == 0 {
+				ready = append(ready, byID[parent])
 			}
 		}
 	}
+	return ordered
 }

@@ -6,27 +6,11 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/tool/gittree"
 	"github.com/efgit/efgit/verify"
 )
 
-// Events are a publication's, newest first.
-type Events []Event
-
 // A Place is where an entry is: in a preview or in production for "", and under a generation or a stream.
 type Place struct{ Preview, Key string }
-
-// AllEvents reads the whole log.
-func (t *Tip) AllEvents(ctx context.Context) (Events, error) {
-	var all Events
-	for e, err := range t.Events(ctx, gittree.Whole) {
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, e)
-	}
-	return all, nil
-}
 
 // Sizes returns the size of each body that efgit has added or removed, by path.
 func (events Events) Sizes() map[string]int64 {

@@ -9,9 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 
-	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/efgit/efgit/format"
@@ -30,31 +28,27 @@ type Archive struct {
 	Branch string `json:"branch"`
 }
 
-// summary yields the archived events; none if the publication has no summary.
-func (t *Tip) summary(ctx context.Context) iter.Seq2[Event, error] {
-	return func(yield func(Event, error) bool) {
-		blob, err := t.Git.Blob(ctx, t.Branch.Layout.Summary())
-		if err == nil && !blob.IsZero() {
-			err = t.Branch.readSummaryBlob(ctx, blob, func(e Event) bool { return yield(e, nil) })
-		}
-		if err != nil {
-			yield(Event{}, fmt.Errorf("reading %s: %w", t.Branch.Layout.Summary(), err))
-		}
-	}
-}
-
-func (b *Branch) readSummaryBlob(ctx context.Context, blob plumbing.Hash, yield func(Event) bool) error {
-	r, size, err := b.Git.Blob(ctx, blob)
-	if err != nil {
+// walkSummary visits the archived events; none if the publication has no summary.
+func (t *Tip) walkSummary(ctx context.Context, visit func(Event) error) error {
+	b, file := t.Branch, t.Branch.Layout.Summary()
+	blob, err := t.Git.Blob(ctx, file)
+	if err != nil || blob.IsZero() {
 		return err
 	}
-	defer r.Close()
-	return readSummary(r, size, b.Options.Limits, yield)
+	r, size, err := b.Git.Blob(ctx, blob)
+	if err == nil {
+		defer r.Close()
+		err = readSummary(r, size, b.Options.Limits, visit)
+	}
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", file, err)
+	}
+	return nil
 }
 
 // readSummary bounds each line, and the values of them all, since a reader keeps every event.
 // A real event has a commit's id, which no compression shrinks, so it has fewer values than compressed bytes.
-func readSummary(r io.Reader, size int64, limits format.Limits, yield func(Event) bool) error {
+func readSummary(r io.Reader, size int64, limits format.Limits, visit func(Event) error) error {
 	inflated, err := gzip.NewReader(r)
 	if err != nil {
 		return err
@@ -77,8 +71,11 @@ func readSummary(r io.Reader, size int64, limits format.Limits, yield func(Event
 		for i, f := range e.Entries {
 			e.Entries[i].ContentHash = index.HashOf(f.Body)
 		}
-		if !isArchive && !yield(e) {
-			return nil
+		if isArchive {
+			continue
+		}
+		if err := visit(e); err != nil {
+			return err
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
@@ -100,13 +97,8 @@ func (t *Tip) Summarize(ctx context.Context, archive Archive) ([]byte, error) {
 	if err := encoder.Encode(archive); err != nil {
 		return nil, err
 	}
-	for e, err := range t.Events(ctx, gittree.Whole) {
-		if err == nil {
-			err = encoder.Encode(e)
-		}
-		if err != nil {
-			return nil, err
-		}
+	if err := t.walk(ctx, gittree.Whole, func(e Event) error { return encoder.Encode(e) }); err != nil {
+		return nil, err
 	}
 	err := deflated.Close()
 	return data.Bytes(), err

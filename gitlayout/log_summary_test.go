@@ -12,12 +12,12 @@ import (
 	"github.com/efgit/efgit/format"
 )
 
-func readSummaryText(text string, limits format.Limits, yield func(Event) bool) error {
+func readSummaryText(text string, limits format.Limits, visit func(Event) error) error {
 	var zipped bytes.Buffer
 	z := gzip.NewWriter(&zipped)
 	_, _ = z.Write([]byte(text))
 	_ = z.Close()
-	return readSummary(&zipped, int64(zipped.Len()), limits, yield)
+	return readSummary(&zipped, int64(zipped.Len()), limits, visit)
 }
 
 func TestASmallSummaryCannotSpellMuch(t *testing.T) {
@@ -39,9 +39,9 @@ func TestASmallSummaryCannotSpellMuch(t *testing.T) {
 		"a long note":        {`{"note":"` + strings.Repeat("a", 5000) + `"}`, format.Limits{Index: 1000}, format.TooLarge},
 	} {
 		read := 0
-		err := readSummaryText("{}\n"+c.lines, c.limits, func(Event) bool {
+		err := readSummaryText("{}\n"+c.lines, c.limits, func(Event) error {
 			read++
-			return true
+			return nil
 		})
 		if format.Reason(err) != c.reason || c.reason == "" && read != events {
 			t.Errorf("%s: got %v after %d events", name, err, read)

@@ -122,7 +122,7 @@ func (w timelineWriter) pending(ctx context.Context) (events Events, _ error) {
 	// A join has the files of the forced branch, so the log says there which of the keeper's entries that lost.
 	stamp := w.commits[0].Event
 	join := Event{Time: stamp.Time, Author: stamp.Author, Signed: stamp.Signed, Foreign: true}
-	if err := join.compare(ctx, w.tip, w.tip, w.keeper); err != nil || len(join.Entries) == 0 {
+	if err := join.compare(ctx, w.tip, w.tip.Git, w.keeper.Git); err != nil || len(join.Entries) == 0 {
 		return events, err
 	}
 	return append(events, join), nil

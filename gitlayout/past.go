@@ -11,20 +11,6 @@ import (
 	"github.com/efgit/efgit/verify"
 )
 
-// Revisions returns every entry that production has had, by generation or stream and oldest first.
-// A body appears twice if a rollback or a restore set it again.
-func (events Events) Revisions() map[string][]index.Revision {
-	found := map[string][]index.Revision{}
-	for _, e := range slices.Backward(events) {
-		for _, fact := range e.Entries {
-			if e.Preview == "" && !fact.Lost && fact.ContentHash != "" {
-				found[fact.Key()] = append(found[fact.Key()], e.Revision(fact))
-			}
-		}
-	}
-	return found
-}
-
 // A History tells the commits that a branch still has from those that a compaction has taken.
 type History struct {
 	tip   *Tip
@@ -34,13 +20,13 @@ type History struct {
 
 // History reads every commit.
 func (t *Tip) History(ctx context.Context) (History, error) {
-	h := History{tip: t, first: t, byID: map[string]*Tip{}}
+	h := History{tip: t, byID: map[string]*Tip{}}
 	for c, err := range t.Git.History(ctx, gittree.Whole) {
 		if err != nil {
 			return h, err
 		}
 		at := t.Branch.TipOf(c)
-		h.byID[c.Hash.String()] = at
+		h.byID[at.Commit()] = at
 		// A branch that was forced and restored has another tool's root too, which may be the older.
 		if len(c.ParentHashes) == 0 && EventOf(c).Action == ActionCompact {
 			h.first = at
@@ -53,12 +39,9 @@ func (t *Tip) History(ctx context.Context) (History, error) {
 func (h History) At(commit string) *Tip { return h.byID[commit] }
 
 // WithBody returns a commit that has the body of a revision of a preview or of production; nil if it finds none.
+// It looks on the mirrors too.
 func (h History) WithBody(ctx context.Context, preview string, r index.Revision) (*Tip, error) {
-	return withBody(ctx, preview, r, h.byID[r.Commit], h.tip, h.first)
-}
-
-func withBody(ctx context.Context, preview string, r index.Revision, candidates ...*Tip) (*Tip, error) {
-	for _, at := range candidates {
+	for _, at := range append([]*Tip{h.At(r.Commit), h.tip, h.first}, h.tip.Branch.Mirrors...) {
 		if at == nil {
 			continue
 		}
@@ -87,44 +70,58 @@ func (t *Tip) WithDigest(ctx context.Context, preview string, r index.Revision) 
 	return r, err
 }
 
-// A past is production's [publication.Past]. It reads the log only if the rules ask for it.
-type past struct {
+// A Past is production's [publication.Past]. It reads the log only if it is asked for revisions.
+type Past struct {
+	History
 	ctx       context.Context
-	draft     *Draft
 	revisions map[string][]index.Revision
-	history   History
+	holders   []*Tip // of the bodies of the entries that it has given
 }
 
-func (p *past) Revisions(key string) ([]index.Revision, error) {
-	if p.revisions == nil {
-		events, err := p.draft.Tip.AllEvents(p.ctx)
-		if err != nil {
-			return nil, err
+// Past returns production's past, which is read within ctx.
+func (t *Tip) Past(ctx context.Context) *Past {
+	return &Past{ctx: ctx, History: History{tip: t, byID: map[string]*Tip{}}}
+}
+
+// Revisions returns every entry that a generation or a stream has had, oldest first.
+// A body appears twice if a rollback or a restore set it again.
+func (p *Past) Revisions(key string) ([]index.Revision, error) {
+	if p.revisions != nil {
+		return p.revisions[key], nil
+	}
+	events, err := p.tip.AllEvents(p.ctx)
+	if err != nil {
+		return nil, err
+	}
+	p.History, err = p.tip.History(p.ctx)
+	if err != nil {
+		return nil, err
+	}
+	p.revisions = map[string][]index.Revision{}
+	for _, e := range slices.Backward(events) {
+		for _, f := range e.Entries {
+			if e.Preview == "" && !f.Lost && f.ContentHash != "" {
+				p.revisions[f.Key()] = append(p.revisions[f.Key()], e.Revision(f))
+			}
 		}
-		p.history, err = p.draft.Tip.History(p.ctx)
-		if err != nil {
-			return nil, err
-		}
-		p.revisions = events.Revisions()
 	}
 	return p.revisions[key], nil
 }
 
-// holder returns a commit that has a revision's body, here or on a mirror; or nil.
-func (p *past) holder(r index.Revision) (*Tip, error) {
-	tip := p.draft.Tip
-	own := p.history.At(r.Commit)
+// holder returns a commit that has a revision's body; or nil.
+func (p *Past) holder(r index.Revision) (*Tip, error) {
 	if p.revisions == nil && r.Commit != "" { // a rollback has only revisions that the branch still has
-		var err error
-		own, err = tip.Branch.TipAt(p.ctx, plumbing.NewHash(r.Commit))
+		own, err := p.tip.Branch.TipAt(p.ctx, plumbing.NewHash(r.Commit))
 		if err != nil {
 			return nil, err
 		}
+		p.byID[r.Commit] = own
 	}
-	return withBody(p.ctx, "", r, slices.Concat([]*Tip{own, tip, p.history.first}, tip.Branch.Mirrors)...)
+	return p.WithBody(p.ctx, "", r)
 }
 
-func (p *past) WithDigest(r index.Revision) (index.Revision, error) {
+// WithDigest reads the body of a revision that has no digest. The digest stays "" if no sound copy is left.
+func (p *Past) WithDigest(r index.Revision) (index.Revision, error) {
 	if r.Digest != "" {
 		return r, nil
 	}
@@ -135,7 +132,8 @@ func (p *past) WithDigest(r index.Revision) (index.Revision, error) {
 	return holder.WithDigest(p.ctx, "", r)
 }
 
-func (p *past) Entry(r index.Revision) (index.Entry, error) {
+// Entry returns a revision's whole entry; none if no sound copy of its body is left.
+func (p *Past) Entry(r index.Revision) (index.Entry, error) {
 	holder, err := p.holder(r)
 	if err != nil || holder == nil {
 		return index.Entry{}, err
@@ -156,6 +154,6 @@ func (p *past) Entry(r index.Revision) (index.Entry, error) {
 		return index.Entry{}, nil
 	}
 	entry.Digest = r.Digest
-	p.draft.Sources = append(p.draft.Sources, holder)
+	p.holders = append(p.holders, holder)
 	return entry, err
 }

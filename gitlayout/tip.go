@@ -62,19 +62,6 @@ func (t *Tip) Under(home string) *Tip {
 	return &Tip{Branch: &b, Git: t.Git}
 }
 
-// parents returns the branch as it was before a commit.
-func (b *Branch) parents(ctx context.Context, c *object.Commit) ([]*Tip, error) {
-	parents := make([]*Tip, len(c.ParentHashes))
-	for i, id := range c.ParentHashes {
-		parent, err := b.TipAt(ctx, id)
-		if err != nil {
-			return nil, err
-		}
-		parents[i] = parent
-	}
-	return parents, nil
-}
-
 // Commit returns the commit's id; "" if the branch does not exist.
 func (t *Tip) Commit() string { return gittree.Text(t.Git.ID) }
 

@@ -50,20 +50,11 @@ type Course struct {
 // Compare compares every publication of a generation, and every seed of its stream, with a
 // database. It reads the database once for each kind, and the digests from the commits' trailers.
 func Compare(ctx context.Context, tip *gitlayout.Tip, o CompareOptions) (*Comparison, error) {
-	c := &comparer{tip: tip, options: o}
-	events, err := tip.AllEvents(ctx)
+	state, err := tip.State(ctx, "")
 	if err != nil {
 		return nil, err
 	}
-	c.revisions = events.Revisions()
-	c.history, err = tip.History(ctx)
-	if err != nil {
-		return nil, err
-	}
-	c.state, err = tip.State(ctx, "")
-	if err != nil {
-		return nil, err
-	}
+	c := &comparer{tip: tip, options: o, past: tip.Past(ctx), state: state}
 	c.done.Snapshots, err = c.compare(ctx, o.Generation, o.Snapshots)
 	if err == nil && o.Seeds != nil {
 		c.done.Seeds, err = c.compare(ctx, o.Stream, o.Seeds)
@@ -72,26 +63,27 @@ func Compare(ctx context.Context, tip *gitlayout.Tip, o CompareOptions) (*Compar
 		return nil, err
 	}
 	good := c.done.Snapshots.LastGood
-	if c.done.Snapshots.FirstWrong != nil && good != nil && c.history.At(good.Commit) != nil {
-		c.done.Rollback = tip.Branch.Command(
-			fmt.Sprintf("rollback %s --to %s", o.Generation, format.Short(good.Commit)),
-		)
+	if c.done.Snapshots.FirstWrong != nil && good != nil && c.past.At(good.Commit) != nil {
+		rollback := fmt.Sprintf("rollback %s --to %s", o.Generation, format.Short(good.Commit))
+		c.done.Rollback = tip.Branch.Command(rollback)
 	}
 	return &c.done, nil
 }
 
 type comparer struct {
-	tip       *gitlayout.Tip
-	options   CompareOptions
-	revisions map[string][]index.Revision
-	history   gitlayout.History
-	state     publication.State
-	done      Comparison
+	tip     *gitlayout.Tip
+	options CompareOptions
+	past    *gitlayout.Past
+	state   publication.State
+	done    Comparison
 }
 
 // compare judges each body that a generation's or a stream's entry has named, once.
 func (c *comparer) compare(ctx context.Context, key string, witness index.Witness) (Course, error) {
-	published := c.revisions[key]
+	published, err := c.past.Revisions(key)
+	if err != nil {
+		return Course{}, err
+	}
 	// The log misses an entry that was set by amending one of efgit's commits.
 	if entry := c.state.Line(key).Entry; entry.Exists() {
 		current := entry.Revision()
@@ -111,7 +103,7 @@ func (c *comparer) compare(ctx context.Context, key string, witness index.Witnes
 			judged = append(judged, r)
 		}
 	}
-	judged, err := c.withDigests(ctx, judged)
+	judged, err = c.withDigests(ctx, judged)
 	if err != nil || len(judged) == 0 {
 		return course, err
 	}
@@ -136,22 +128,18 @@ func (c *comparer) withDigests(ctx context.Context, all []index.Revision) ([]ind
 		for _, commit := range commits {
 			isNew[commit.Hash.String()] = true
 		}
-		all = slices.DeleteFunc(
-			all,
-			func(r index.Revision) bool { return r.Digest == "" && connected && !isNew[r.Commit] },
-		)
+		isExcused := func(r index.Revision) bool { return r.Digest == "" && connected && !isNew[r.Commit] }
+		all = slices.DeleteFunc(all, isExcused)
+	}
+	if !c.options.ReadBodies {
+		return all, nil
 	}
 	for i, r := range all {
-		if r.Digest != "" || !c.options.ReadBodies {
-			continue
-		}
-		holder, err := c.history.WithBody(ctx, "", r)
-		if err == nil && holder != nil {
-			all[i], err = holder.WithDigest(ctx, "", r)
-		}
+		read, err := c.past.WithDigest(r)
 		if err != nil {
 			return nil, err
 		}
+		all[i] = read
 	}
 	return all, nil
 }

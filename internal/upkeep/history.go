@@ -3,7 +3,6 @@ package upkeep
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/layout"
@@ -42,29 +41,29 @@ func homesOf(ctx context.Context, tip *gitlayout.Tip) (homes []string, count int
 	return slices.Compact(homes), len(commits), err
 }
 
-// bodiesEver calls found for each body that a commit has added or given other bytes, oldest first.
+// bodiesEver returns each body that a commit has added or given other bytes, oldest first.
 // It reads the tree of every commit, since no trailer tells what another tool has added.
-func bodiesEver(ctx context.Context, tip *gitlayout.Tip, found func(body gittree.File, at time.Time)) error {
+func bodiesEver(ctx context.Context, tip *gitlayout.Tip) (bodies []gittree.File, _ error) {
 	b := tip.Branch
 	commits, _, err := tip.Git.Since(ctx, "")
 	if err != nil || len(commits) == 0 {
-		return err
+		return nil, err
 	}
 	if err := b.Git.FetchTrees(ctx, tip.Git.ID, gittree.Whole); err != nil {
-		return err
+		return nil, err
 	}
 	before := b.Git.Empty()
 	for _, c := range gittree.ParentsFirst(commits) {
 		differences, err := b.Git.Of(c).Diff(ctx, before, b.Layout.Home)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for _, d := range differences {
 			if role, _ := b.Layout.RoleOf(d.Path); role == layout.RoleBody && !d.New.IsZero() {
-				found(gittree.File{Path: d.Path, Blob: d.New}, c.Committer.When)
+				bodies = append(bodies, gittree.File{Path: d.Path, Blob: d.New})
 			}
 		}
 		before = b.Git.Of(c)
 	}
-	return nil
+	return bodies, nil
 }

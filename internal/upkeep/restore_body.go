@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
@@ -71,19 +70,20 @@ func checkNotWithdrawn(ctx context.Context, contentHash string, tips ...*gitlayo
 // findBody finds the newest sound copy of a body in the commits that the branch still has.
 // One content may have had a plain name and a steady one, so it prefers the name that was asked for.
 func findBody(ctx context.Context, tip *gitlayout.Tip, start, name string) (gittree.File, error) {
+	bodies, err := bodiesEver(ctx, tip)
+	if err != nil {
+		return gittree.File{}, err
+	}
 	var named, others []gittree.File
-	err := bodiesEver(ctx, tip, func(body gittree.File, _ time.Time) {
+	for _, body := range bodies {
 		if path.Base(body.Path) == name {
 			named = append(named, body)
 		} else if strings.HasPrefix(index.HashOf(body.Path), start) {
 			others = append(others, body)
 		}
-	})
-	copies := append(others, named...)
-	if err == nil {
-		_, err = hashAmong(copies, start)
 	}
-	if err != nil {
+	copies := slices.Concat(others, named)
+	if _, err := hashAmong(copies, start); err != nil {
 		return gittree.File{}, err
 	}
 	for _, found := range slices.Backward(copies) {

@@ -68,7 +68,7 @@ func (r Restore) Run(ctx context.Context, repos []gitlayout.Options) []mirrors.O
 	act := func(b *gitlayout.Branch) (done upkeep.Restored, w gitlayout.Written, err error) {
 		var other *gitlayout.Branch
 		if r.FromRepo != "" || r.FromBranch != "" {
-			other, err = b.Beside(ctx, cmp.Or(r.FromRepo, repos[0].Repo), r.FromBranch)
+			other, err = openBeside(ctx, b, cmp.Or(r.FromRepo, repos[0].Repo), r.FromBranch)
 			if err != nil {
 				return done, w, err
 			}
@@ -85,7 +85,7 @@ func (r Restore) Run(ctx context.Context, repos []gitlayout.Options) []mirrors.O
 // Compact archives one repository's history, and replaces it with one commit.
 func Compact(ctx context.Context, repo gitlayout.Options, archiveTo string) mirrors.Outcome[upkeep.Compacted] {
 	act := func(b *gitlayout.Branch) (done upkeep.Compacted, w gitlayout.Written, err error) {
-		archive, err := b.Beside(ctx, archiveTo, "")
+		archive, err := openBeside(ctx, b, archiveTo, "")
 		if err != nil {
 			return done, w, err
 		}
