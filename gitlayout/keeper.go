@@ -7,7 +7,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/efgit/efgit/format"
-	"github.com/efgit/efgit/internal/tool/gitwire"
+	"github.com/efgit/efgit/internal/tool/retry"
 )
 
 // HasKeeper reports whether the host has a keeper for the branch. Some hosts refuse such a ref.
@@ -23,7 +23,7 @@ func (t *Tip) LostKeeper(ctx context.Context) (*Tip, error) {
 		if err != nil || holds {
 			return nil, err
 		}
-		if err := gitwire.Sleep(ctx, pause); err != nil {
+		if err := retry.Sleep(ctx, pause); err != nil {
 			return nil, err
 		}
 		seen, err = t.Branch.Tip(ctx)

@@ -66,6 +66,3 @@ func (r *Repo) queue(ctx context.Context) (leave func(), queued bool) {
 	leave, err := l.takeTurn(ctx, "queue")
 	return leave, err == nil
 }
-
-// Sleep is retry.Sleep.
-func Sleep(ctx context.Context, pause time.Duration) error { return retry.Sleep(ctx, pause) }
