@@ -16,6 +16,7 @@ var roundTrips = map[string]string{
 	`"\u003c\u2028\/\u007f\u001F\b\t\n\f\r\"\\"`:          "\"<\u2028/\x7f" + `\u001f\b\t\n\f\r\"\\"`,
 	`"\ud83d\ude00 \uD800 \udc00\ud800\u0041 \ud7ff"`:     "\"😀 " + `\ud800 \udc00\ud800A ` + "\ud7ff\"",
 	`["\\ud800\ud800\n\u00e9\ud83d\ude00",{"\udfff":0}]`:  `["\\ud800\ud800\né😀",{"\udfff":0}]`,
+	`"\ud800\ud83d\ude00\ud800\\udc00"`:                   `"\ud800😀\ud800\\udc00"`,
 	"\ufeff\r\n[\"\xff\"]\r\n":                            "[\"\ufffd\"]",
 }
 

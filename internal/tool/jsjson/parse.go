@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"sync"
@@ -101,27 +100,6 @@ func build(d *jsontext.Decoder, only []string) any {
 		return text.Kind() == 't'
 	}
 	return nil
-}
-
-// escape matches one character that is escaped, which may take a pair of surrogates.
-var escape = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\u....|\\.`)
-
-// unquote returns a string's content. It keeps the lone surrogates, which jsontext would replace.
-func unquote(quoted []byte) string {
-	content := quoted[1 : len(quoted)-1]
-	if bytes.IndexByte(content, '\\') < 0 {
-		return string(content)
-	}
-	if text, err := jsontext.AppendUnquote(nil, quoted); err == nil {
-		return string(text)
-	}
-	return escape.ReplaceAllStringFunc(string(content), func(escaped string) string {
-		if text, err := jsontext.AppendUnquote(nil, `"`+escaped+`"`); err == nil {
-			return string(text)
-		}
-		unit, _ := strconv.ParseUint(escaped[len(`\u`):], 16, 16)
-		return string([]byte{0xed, 0x80 | byte(unit>>6&0x3f), 0x80 | byte(unit&0x3f)})
-	})
 }
 
 // DeeperThan reports whether text opens more than that many arrays and objects at once.
