@@ -109,7 +109,7 @@ func (c *comparison) replay(r *snapshot.Reader, side int, block int64) error {
 		entity := c.byName[change.Entity.Name]
 		fields = fields[:0]
 		for _, at := range c.entities[entity].shared[side] {
-			fields = append(append(fields, change.Row[at]...), separator)
+			fields = append(append(fields, change.Row[at]...), separator...)
 		}
 		return [2]uint64{uint64(entity + 1), extsort.ShortFingerprint(fields)}
 	})

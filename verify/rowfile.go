@@ -11,7 +11,7 @@ import (
 )
 
 // separator comes before each value of a row's line. JSON holds neither it nor a newline raw.
-const separator = 0
+var separator, newline = []byte{0}, []byte{'\n'}
 
 // A rowFile writes down each version of a row as a line of a temporary file.
 // The version's place is that of the line's first value.
@@ -32,7 +32,6 @@ func newRowFile() (*rowFile, error) {
 
 // replay reads the whole of a snapshot, and keeps its changes up to a block.
 func (f *rowFile) replay(r *snapshot.Reader, side int, last int64, mark func(snapshot.Change) [2]uint64) error {
-	var line []byte
 	err := eachChange(r, func(block int64, c snapshot.Change) error {
 		if block > last {
 			return nil
@@ -41,12 +40,11 @@ func (f *rowFile) replay(r *snapshot.Reader, side int, last int64, mark func(sna
 		if !c.Delete {
 			v.mark = mark(c)
 		}
-		line = line[:0]
 		for _, value := range c.Row {
-			line = append(append(line, separator), value...)
+			f.write(separator)
+			f.write(value)
 		}
-		line = append(line, '\n')
-		f.write(line)
+		f.write(newline)
 		return f.add(c, v)
 	})
 	if err != nil {
@@ -90,8 +88,8 @@ func (r *rowReader) row(place uint64) ([]snapshot.Value, error) {
 		return nil, err
 	}
 	r.next = place + uint64(len(line))
-	values := make([]snapshot.Value, 0, bytes.Count(line, []byte{separator})+1)
-	for value := range bytes.SplitSeq(line[:len(line)-1], []byte{separator}) {
+	values := make([]snapshot.Value, 0, bytes.Count(line, separator)+1)
+	for value := range bytes.SplitSeq(line[:len(line)-1], separator) {
 		values = append(values, value)
 	}
 	return values, nil

@@ -38,6 +38,10 @@ func (r *Reader) readLine() {
 	r.line = r.line[:0]
 	for {
 		part, err := r.in.ReadSlice('\n')
+		if len(r.line)+len(part) > cap(r.line) {
+			// append grows a long line by a quarter at a time, and its garbage would set the peak of memory.
+			r.line = append(make([]byte, 0, 2*max(len(r.line), len(part))), r.line...)
+		}
 		r.line = append(r.line, bytes.TrimSuffix(part, []byte("\n"))...)
 		switch {
 		case int64(len(r.line)) > r.limits.Line:
