@@ -20,12 +20,6 @@ type Explanation struct {
 	Values  map[string]any // the values that Problem names; may be nil
 }
 
-// An explainer is a failure with a stable reason and advice.
-type explainer interface {
-	error
-	Explain() (reason, fix string)
-}
-
 // Explain returns the reason, the problem and the fix of any error that efgit's packages return.
 func Explain(err error) Explanation {
 	if r, ok := errors.AsType[*Refusal](err); ok {
@@ -34,8 +28,6 @@ func Explain(err error) Explanation {
 	explanation := Explanation{Reason: Unexplained, Problem: err.Error()}
 	if f, ok := errors.AsType[*failure.Failure](err); ok {
 		explanation.Reason, explanation.Fix = f.Reason, f.Fix
-	} else if other, ok := errors.AsType[explainer](err); ok {
-		explanation.Reason, explanation.Fix = other.Explain()
 	}
 	return explanation
 }

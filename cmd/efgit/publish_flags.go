@@ -34,6 +34,7 @@ type offerFlags struct {
 	AllBodies bool   `rare:"" help:"With --from, also keep every body at its old path, superseded ones too."`
 	Page      bool   `help:"Also publish a page that shows the publication. It then stays current."`
 
+	//nolint:lll // a tag cannot be split
 	SkipIdle   duration `group:"Merging" placeholder:"DURATION" help:"Skip if the database records no change, and the entry is younger than this."`
 	SeedEvery  duration `group:"Merging" rare:"" placeholder:"DURATION" help:"With --seed, leave the seed alone until it is this old."`
 	Correct    bool     `group:"Merging" var:"-" help:"Trust this state: end a hold, and withdraw what it contradicts."`

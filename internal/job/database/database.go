@@ -86,9 +86,3 @@ func (j *Job) OpenReleases(ctx context.Context) error {
 func (j Job) warn(reason, text string, args ...any) {
 	j.Site.Warn(reason + ": " + fmt.Sprintf(text, args...))
 }
-
-// A failure is an error with a stable reason, and advice.
-type failure struct{ reason, problem, fix string }
-
-func (f failure) Error() string                 { return f.problem }
-func (f failure) Explain() (reason, fix string) { return f.reason, f.fix }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"time"
 
+	"github.com/efgit/efgit/internal/tool/failure"
 	"github.com/efgit/efgit/internal/tool/sqlconn"
 )
 
@@ -28,11 +29,8 @@ const (
 func (j Job) Fold(ctx context.Context, file string, stall, limit time.Duration, stdout, stderr io.Writer) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	timedOut := failure{
-		reason:  FoldTimedOut,
-		problem: fmt.Sprintf("the fold has not reached the tip in %s", limit),
-		fix:     "The next run goes on from here.",
-	}
+	timedOut := failure.New(FoldTimedOut, "the fold has not reached the tip in %s", limit).
+		Suggest("The next run goes on from here.")
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, timedOut)
 	defer cancel()
 	go j.watch(ctx, stall, stop)
@@ -63,11 +61,8 @@ func (j Job) watch(ctx context.Context, stall time.Duration, stop context.Cancel
 			}
 		}
 		if time.Since(lastWrite) >= stall {
-			stop(failure{
-				reason:  FoldStalled,
-				problem: fmt.Sprintf("the fold has not written to the database for %s", stall),
-				fix:     "Check that the node answers. If it is only slow, raise EFGIT_STALL in the workflow's env.",
-			})
+			stop(failure.New(FoldStalled, "the fold has not written to the database for %s", stall).
+				Suggest("Check that the node answers. If it is only slow, raise EFGIT_STALL in the workflow's env."))
 		}
 	}
 }

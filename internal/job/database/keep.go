@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/efgit/efgit/format"
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/internal/job/published"
 	"github.com/efgit/efgit/internal/publication"
+	"github.com/efgit/efgit/internal/tool/failure"
 	"github.com/efgit/efgit/produce"
 )
 
@@ -124,11 +124,9 @@ func (j Job) checkPromoted(ctx context.Context, stream string) error {
 	if isIn[produce.Canonical] || !isIn[produce.Successor] {
 		return nil
 	}
-	return failure{
-		reason:  FoldStalled,
-		problem: fmt.Sprintf("the fold of the new stream %s has stalled, so only the old stream is published", stream),
-		fix:     "Look for a handler's error in the log of the fold. The next run goes on from here.",
-	}
+	const problem = "the fold of the new stream %s has stalled, so only the old stream is published"
+	return failure.New(FoldStalled, problem, stream).
+		Suggest("Look for a handler's error in the log of the fold. The next run goes on from here.")
 }
 
 // compare checks the database for damage, and compares it with a generation's entry, as verify --db does.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/efgit/efgit/format"
+	"github.com/efgit/efgit/internal/tool/failure"
 	"github.com/efgit/efgit/internal/tool/forge"
 )
 
@@ -55,11 +56,8 @@ func (j Job) Receive(ctx context.Context) (commit string, err error) {
 	}
 	dir := filepath.Dir(j.Path)
 	if _, err := os.Stat(filepath.Join(dir, bundleFile)); err != nil {
-		return "", failure{
-			reason:  NotFolded,
-			problem: "no finished fold of " + j.Label + " has come to this job",
-			fix:     "Look at the log of the job that folds. To try again, re-run all jobs, and not this one alone.",
-		}
+		return "", failure.New(NotFolded, "no finished fold of %s has come to this job", j.Label).
+			Suggest("Look at the log of the job that folds. To try again, re-run all jobs, and not this one alone.")
 	}
 	commit = strings.TrimSpace(string(readSmall(filepath.Join(dir, commitFile))))
 	return regexp.MustCompile(`^[0-9a-f]{40,64}$`).FindString(commit), nil
@@ -72,11 +70,9 @@ func (j Job) explainMissing(ctx context.Context, n note) error {
 		return err
 	}
 	if n.Dropped == "" && len(caches) > 0 && j.Site.Now().Sub(caches[0].CreatedAt) < cachePatience {
-		return failure{
-			reason:  CacheFailed,
-			problem: "the Actions cache has the database of " + j.Label + ", and did not give it to the fold",
-			fix:     "The next run tries again. Once that entry is six hours old, the database comes from a copy.",
-		}
+		const problem = "the Actions cache has the database of %s, and did not give it to the fold"
+		return failure.New(CacheFailed, problem, j.Label).
+			Suggest("The next run tries again. Once that entry is six hours old, the database comes from a copy.")
 	}
 	if err := j.deleteCaches(ctx, 0); err != nil {
 		return err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"slices"
@@ -17,7 +16,6 @@ import (
 	"github.com/efgit/efgit/internal/job/history"
 	"github.com/efgit/efgit/internal/project"
 	"github.com/efgit/efgit/internal/publication"
-	"github.com/efgit/efgit/internal/tool/bundle"
 	"github.com/efgit/efgit/internal/tool/span"
 	"github.com/efgit/efgit/verify"
 )
@@ -67,16 +65,7 @@ func (c Chain) ofBundle(ctx context.Context, s *history.Status) Link {
 }
 
 func (c Chain) fetchBundle(ctx context.Context, location string) ([]byte, error) {
-	r, err := c.App.Fetcher.Open(ctx, location)
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	code, err := io.ReadAll(io.LimitReader(r, bundle.MaxSize+1))
-	if len(code) > bundle.MaxSize {
-		return nil, fmt.Errorf("%s is larger than any bundle may be", verify.Printable(location))
-	}
-	return code, err
+	return verify.ReadBundle(ctx, verify.BodyOf(c.App.Fetcher, location, ""))
 }
 
 // ofRefs checks that the hourly job still publishes each ref.

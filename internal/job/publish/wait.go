@@ -12,6 +12,7 @@ import (
 	"github.com/efgit/efgit/format/index"
 	"github.com/efgit/efgit/gitlayout"
 	"github.com/efgit/efgit/internal/ledger"
+	"github.com/efgit/efgit/internal/tool/failure"
 	"github.com/efgit/efgit/internal/tool/forge"
 	"github.com/efgit/efgit/verify"
 )
@@ -19,12 +20,8 @@ import (
 // NotServed means that the host did not serve the publication in time, or GitHub Pages is switched off.
 const NotServed = "not-served"
 
-type notServed struct{ problem, advice string }
-
-func (e notServed) Error() string { return e.problem }
-
-func (e notServed) Explain() (reason, fix string) {
-	return NotServed, "The push itself is safe. " + e.advice
+func notServed(problem, advice string) error {
+	return failure.New(NotServed, "%s", problem).Suggest("The push itself is safe. %s", advice)
 }
 
 // A Wait waits until a static host serves what was published.
@@ -118,11 +115,11 @@ func (w Wait) poll(ctx context.Context, waiter verify.Waiter, want *index.Index)
 		return err
 	}
 	if last := format.Explain(late.Last); last.Reason == verify.CORSRedirect {
-		return notServed{late.Error(), last.Fix}
+		return notServed(late.Error(), last.Fix)
 	}
-	return notServed{late.Error(), "Likely causes: Pages is not switched on for this branch and folder; " +
-		"the push was made with a token, such as GITHUB_TOKEN, whose pushes start no Pages build; " +
-		"the URL is not this publication's; or the host is slow, and --wait-timeout is too short."}
+	return notServed(late.Error(), "Likely causes: Pages is not switched on for this branch and folder; "+
+		"the push was made with a token, such as GITHUB_TOKEN, whose pushes start no Pages build; "+
+		"the URL is not this publication's; or the host is slow, and --wait-timeout is too short.")
 }
 
 // Look asks once whether a host serves every entry of production, and downloads no body.
@@ -168,7 +165,7 @@ func CheckPages(ctx context.Context, url string, o gitlayout.Options) error {
 			if pages.Private {
 				advice += " The repository is private, and the free plan has Pages only for public ones."
 			}
-			return notServed{"Pages is switched off for " + repo.Name, advice}
+			return notServed("Pages is switched off for "+repo.Name, advice)
 		}
 	}
 	return nil
