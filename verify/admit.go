@@ -84,20 +84,13 @@ type locatedSeed struct {
 	vet      func(spooledSeed) error // if not nil, a last check of a seed that has passed a tab's
 }
 
-func (o SeedOptions) check() error {
-	if _, ok := format.HashDigits(o.Pin); !ok && o.Pin != "" {
-		return format.Refuse(format.Usage, "the pin %q is not sha256: and 64 lowercase hex digits", o.Pin)
-	}
-	return nil
-}
-
 func notInstalled(reason, message string) *Admission {
 	return &Admission{Status: NotInstalled, Reason: reason, Message: message, Refusals: []Attempt{}}
 }
 
 func (a App) admit(ctx context.Context, seeds []locatedSeed, o SeedOptions) (*Admission, error) {
-	if err := o.check(); err != nil {
-		return nil, err
+	if _, ok := format.HashDigits(o.Pin); !ok && o.Pin != "" {
+		return nil, format.Refuse(format.Usage, "the pin %q is not sha256: and 64 lowercase hex digits", o.Pin)
 	}
 	if len(seeds) > 0 && o.Keeper != nil {
 		has, err := o.Keeper.HasStream(ctx)
@@ -114,7 +107,7 @@ func (a App) admit(ctx context.Context, seeds []locatedSeed, o SeedOptions) (*Ad
 		switch {
 		case err == nil:
 			return &Admission{Status: Installed, Seeded: seeded, Refusals: refusals}, nil
-		case seeded != nil || ctx.Err() != nil:
+		case seeded != nil || ctx.Err() != nil: // the keeper may have a part of it, so no other is tried
 			return nil, cmp.Or(context.Cause(ctx), err)
 		}
 		refusals = append(refusals, attempt(next.location, err))

@@ -98,7 +98,7 @@ func (c *chain) readPatch(ctx context.Context, position int) error {
 
 func (c *chain) replayPatch(r *snapshot.Reader, position int) error {
 	listed, step := c.list[position], r.Step
-	if index.Point(step.From) != listed.From || index.Point(step.To) != listed.To {
+	if step.From != listed.From || step.To != listed.To {
 		const problem = "it leads from %v to %v, and is listed from %v to %v"
 		return format.Refuse(PatchMismatch, problem, step.From, step.To, listed.From, listed.To)
 	}

@@ -24,11 +24,8 @@ import (
 	"github.com/efgit/efgit/format/index"
 )
 
-// A Site holds an index and its bodies.
-type Site interface {
-	// Open reads [index.FileName], or an entry's "body". A missing file gives an error that is fs.ErrNotExist.
-	Open(ctx context.Context, path string) (io.ReadCloser, error)
-}
+// A Site holds an index and its bodies. Its one method opens [index.FileName], or an entry's "body".
+type Site = index.Source
 
 // Dir returns the site whose index is in a folder of root: "" for root itself, or
 // one such as previews/pr-1. No path or link leads out of root.
