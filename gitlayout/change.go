@@ -95,15 +95,16 @@ func (b *Branch) attempt(ctx context.Context, plan Change) (Written, error) {
 }
 
 func (b *Branch) push(ctx context.Context, tip *Tip, commits []Commit) (Written, error) {
-	pack := tip.Git.NewPack()
-	if joined := commits[0].Joins; joined != nil && tip.Git.ID.IsZero() {
-		pack = joined.Git.NewPack()
+	base := tip
+	if tip.Git.ID.IsZero() && commits[0].Joins != nil {
+		base = commits[0].Joins // a branch that was deleted goes on from the keeper
 	}
+	pack := base.Git.NewPack()
 	if !b.Options.DryRun {
 		if err := b.stamp(ctx, pack, commits); err != nil {
 			return Written{}, err
 		}
-		commits = tip.withTimelines(ctx, commits)
+		commits = base.withTimelines(ctx, commits)
 	}
 	written := Written{Changed: true}
 	for _, c := range commits {

@@ -27,7 +27,7 @@ func (t *Tip) withTimelines(ctx context.Context, commits []Commit) []Commit {
 	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
 		e := dirs[dir]
 		w := timelineWriter{tip: t.Under(e.Prefix), preview: e.Preview, dir: dir, commits: commits}
-		if keeper := commits[0].Joins; keeper != nil {
+		if keeper := commits[0].Joins; keeper != nil && keeper != t {
 			w.keeper = keeper.Under(e.Prefix)
 		}
 		edits, err := w.edits(ctx)
@@ -72,7 +72,7 @@ func withFiles(commits []Commit, dir string, edits []gittree.Edit) []Commit {
 // A timelineWriter plans the timeline of production or of one preview.
 type timelineWriter struct {
 	tip     *Tip
-	keeper  *Tip // that the push joins to the tip; or nil
+	keeper  *Tip // that the push joins to a forced branch; or nil
 	preview string
 	dir     string
 	commits []Commit // of the push
@@ -116,7 +116,7 @@ func (w timelineWriter) pending(ctx context.Context) (events Events, _ error) {
 			events = append(events, c.Event)
 		}
 	}
-	if w.keeper == nil || w.tip.Commit() == "" {
+	if w.keeper == nil {
 		return events, nil
 	}
 	// A join has the files of the forced branch, so the log says there which of the keeper's entries that lost.
@@ -130,17 +130,15 @@ func (w timelineWriter) pending(ctx context.Context) (events Events, _ error) {
 
 // head returns an empty one if the push starts a timeline or puts one back.
 func (w timelineWriter) head(ctx context.Context) (timeline.Head, error) {
-	isHead := func(e gittree.Edit) bool { return e.Path == path.Join(w.dir, timeline.Path) }
-	if w.plans(isHead) {
+	if w.plans(path.Join(w.dir, timeline.Path)) {
 		return timeline.New(), nil
-	}
-	if w.keeper != nil && w.tip.Commit() == "" {
-		return timeline.Read(ctx, w.keeper.Site(w.preview))
 	}
 	return timeline.Read(ctx, w.tip.Site(w.preview))
 }
 
-func (w timelineWriter) plans(isEdit func(gittree.Edit) bool) bool {
+// plans reports whether the push has an edit of a file already.
+func (w timelineWriter) plans(file string) bool {
+	isEdit := func(e gittree.Edit) bool { return e.Path == file }
 	return slices.ContainsFunc(w.commits, func(c Commit) bool { return slices.ContainsFunc(c.Edits, isEdit) })
 }
 
@@ -239,7 +237,7 @@ func (w timelineWriter) write(ctx context.Context, head timeline.Head) (edits []
 		if err != nil {
 			return nil, err
 		}
-		if old != edit.Blob || w.plans(func(e gittree.Edit) bool { return e.Path == edit.Path }) {
+		if old != edit.Blob || w.plans(edit.Path) {
 			edits = append(edits, edit)
 		}
 	}

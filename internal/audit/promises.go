@@ -45,7 +45,7 @@ func (s *step) checkFile(ctx context.Context, d gittree.Difference) error {
 		return nil
 	}
 	sound, err := s.HashesToName(ctx, gittree.File{Path: d.Path, Blob: d.New})
-	if !sound {
+	if err == nil && !sound {
 		f := gitlayout.Faultf(gitlayout.FaultBodyCorrupt, "%s does not hash to its name", d.Path)
 		s.fault(content, d.Path, f, openFault{})
 	}
@@ -67,11 +67,14 @@ func (s *step) checkLedger(ctx context.Context, preview string) error {
 		good = s.ledgerWriter[preview] // one of the parents may simply be behind
 	}
 	f, err := s.at.LedgerFault(ctx, good, preview)
+	if err != nil {
+		return err
+	}
 	if f.Reason == "" {
 		s.repair(ledger)
 	}
 	s.fault(ledger, s.Layout.Ledger(preview), f, openFault{good: good})
-	return err
+	return nil
 }
 
 func (s *step) checkIndexes(ctx context.Context) (err error) {

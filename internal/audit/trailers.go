@@ -44,8 +44,11 @@ func (s *step) checkTrailers(ctx context.Context) (err error) {
 func (s *step) falseIndex(ctx context.Context) (string, error) {
 	e := s.event
 	blob, err := s.at.Git.Blob(ctx, s.Layout.Index(e.Preview))
-	if err != nil || gittree.Text(blob) != e.Index {
-		return fmt.Sprintf("the trailers give the index as blob %q, and it is %q", e.Index, gittree.Text(blob)), err
+	if err != nil {
+		return "", err
+	}
+	if actual := gittree.Text(blob); actual != e.Index {
+		return fmt.Sprintf("the trailers give the index as blob %q, and it is %q", e.Index, actual), nil
 	}
 	before, now, err := s.indexes(ctx, e.Preview)
 	if err != nil || e.RemovesPreview() {
@@ -55,7 +58,8 @@ func (s *step) falseIndex(ctx context.Context) (string, error) {
 	// The trailers of an older release have no block hash or first block.
 	hasBlocks := func(f gitlayout.Fact) bool { return f.BlockHash != "" || f.FromBlock != 0 }
 	withBlocks := slices.ContainsFunc(e.Entries, hasBlocks)
-	switch said, did := textsOf(e.Entries, withBlocks), textsOf(changed, withBlocks); {
+	said, did := textsOf(e.Entries, withBlocks), textsOf(changed, withBlocks)
+	switch {
 	case !slices.Equal(said, did):
 		return fmt.Sprintf("the trailers give the entries %s, and the index changed by %s", said, did), nil
 	case len(changed) > 0 && len(s.diff) > 1:

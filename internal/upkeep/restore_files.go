@@ -58,8 +58,13 @@ func (r *restorer) bringBack(ctx context.Context, d *gitlayout.Draft, earlier gi
 // hasSound reports whether the tip has a file as it is, or a sound body in its place.
 func (r *restorer) hasSound(ctx context.Context, file gittree.File) (bool, error) {
 	current, err := r.tip.Git.Blob(ctx, file.Path)
-	if err != nil || current.IsZero() || current == file.Blob || index.HashOf(file.Path) == "" {
-		return current == file.Blob, err
+	switch {
+	case err != nil || current.IsZero():
+		return false, err
+	case current == file.Blob:
+		return true, nil
+	case index.HashOf(file.Path) == "":
+		return false, nil
 	}
 	return r.tip.Branch.HashesToName(ctx, gittree.File{Path: file.Path, Blob: current})
 }

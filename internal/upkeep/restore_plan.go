@@ -34,12 +34,15 @@ func (r *restorer) readOther(ctx context.Context, other *gitlayout.Branch) (err 
 		return err
 	}
 	events, err := r.other.AllEvents(ctx)
+	if err != nil {
+		return err
+	}
 	uses, named := lastUses(other.Layout, events)
 	for _, file := range named {
 		delete(uses, file)
 	}
 	r.theirUses = uses
-	return err
+	return nil
 }
 
 // planRepairs returns the commits of each folder that changes. Production goes first, since a preview may name its bodies.

@@ -52,13 +52,15 @@ func copyPage(ctx context.Context, d *gitlayout.Draft, theirs *gitlayout.Tip) er
 	var differing []gittree.File
 	for _, file := range append(paths, d.PathOf(layout.ComparisonName)) {
 		ours, blob, err := theirs.Git.ChangedBlobs(ctx, d.Tip.Git, file)
-		if !blob.IsZero() {
-			differing = append(differing, gittree.File{Path: file, Blob: blob})
-		} else if err == nil && !ours.IsZero() {
-			err = d.Remove(ctx, file, 0)
-		}
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
+		case !blob.IsZero():
+			differing = append(differing, gittree.File{Path: file, Blob: blob})
+		case !ours.IsZero():
+			if err := d.Remove(ctx, file, 0); err != nil {
+				return err
+			}
 		}
 	}
 	if err := theirs.Branch.Git.Fetch(ctx, differing); err != nil {
