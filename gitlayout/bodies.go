@@ -30,6 +30,17 @@ func TotalSize(bodies []Body) (total int64) {
 	return total
 }
 
+// Sizes returns the size of each body that efgit has added or removed, by path.
+func (events Events) Sizes() map[string]int64 {
+	sizes := map[string]int64{}
+	for _, e := range slices.Backward(events) {
+		for _, f := range slices.Concat(e.Removed, e.Added) {
+			sizes[f.Path] = f.Size
+		}
+	}
+	return sizes
+}
+
 // previewFolders lists the folders under previews/. Some may be another tool's, with no index.
 func (t *Tip) previewFolders(ctx context.Context) ([]string, error) {
 	children, err := t.Git.Names(ctx, t.Branch.Layout.Previews())

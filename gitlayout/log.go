@@ -71,8 +71,3 @@ func (r *Record) flagWithdrawn(state publication.State) error {
 	r.Seed.Withdrawn, err = state.IsWithdrawn(seed)
 	return err
 }
-
-// Standing yields the indexes as they stood after some events: for each entry, the record that set it, newest first.
-func (t *Tip) Standing(ctx context.Context, events Events) iter.Seq2[Record, error] {
-	return t.Records(ctx, events.Standing())
-}

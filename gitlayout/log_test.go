@@ -1,9 +1,7 @@
 package gitlayout_test
 
 import (
-	"fmt"
 	"testing"
-	"time"
 
 	"github.com/efgit/efgit/internal/testkit/world"
 )
@@ -32,26 +30,4 @@ func TestTheLogIsTheSameHoweverManyRecordsAreExpected(t *testing.T) {
 		count++
 	}
 	w.Equal("records", count, len(w.Lines()))
-}
-
-func TestStandingIsTheIndexAsItWas(t *testing.T) {
-	w := world.New(t)
-	start := w.Now
-	w.Publish(1, 100)
-	w.Publish(2, 110)
-	w.Preview("pr-1", 3, 120)
-	w.Publish(1, 200)
-	w.Now = w.Now.Add(time.Hour)
-	w.RemovePreview("pr-1")
-	w.Foreign(world.Checkout.Deploy)
-	for hour, want := range []string{"[]", "[100]", "[110 100]", "[120 110 100]", "[200 120 110]", "[200 110]", "[]"} {
-		var cuts []int64
-		then, err := w.Tip().EventsUntil(w.Context(), start.Add(time.Duration(hour)*time.Hour))
-		w.OK(err)
-		for r, err := range w.Tip().Standing(w.Context(), then) {
-			w.OK(err)
-			cuts = append(cuts, r.Cut)
-		}
-		w.Equal(fmt.Sprint("hour ", hour), cuts, want)
-	}
 }

@@ -27,7 +27,7 @@ Example:
 
 func (cmd *exportCmd) Run(ctx context.Context, c *console) error {
 	o := export.Options{Dir: cmd.Dir, Generation: cmd.Generation, MaxSize: int64(cmd.MaxSiteSize), Limits: cmd.limits()}
-	return cmd.read(ctx, c, nil, func(_ *gitlayout.Branch, tip *gitlayout.Tip) error {
+	return cmd.withTip(ctx, c, func(tip *gitlayout.Tip) error {
 		r, err := export.Run(ctx, tip, o)
 		if err != nil {
 			return err

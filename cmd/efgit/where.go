@@ -57,12 +57,6 @@ func (f repoReader) withTip(ctx context.Context, c *console, use func(*gitlayout
 	return use(from.Tip)
 }
 
-func (f repoReader) read(
-	ctx context.Context, c *console, _ func() time.Time, use func(*gitlayout.Branch, *gitlayout.Tip) error,
-) error {
-	return f.withTip(ctx, c, func(tip *gitlayout.Tip) error { return use(tip.Branch, tip) })
-}
-
 // requireBranch tells a branch that was deleted from one that never was, and fails for both.
 func requireBranch(ctx context.Context, tip *gitlayout.Tip) error {
 	if tip.Commit() != "" {

@@ -22,6 +22,9 @@ type lastUse struct {
 	key   string // the generation or the stream whose entry named it
 }
 
+// A place is where an entry is: in a preview or in production for "", and under a generation or a stream.
+type place struct{ preview, key string }
+
 // A supersededBody is a body that nothing needs any more.
 type supersededBody struct {
 	gitlayout.Body
@@ -69,8 +72,8 @@ func arrival(ctx context.Context, b *gitlayout.Branch, commits []*object.Commit,
 }
 
 // lastUses replays the events. It returns the last use of each body by path, and the body that each entry ends with.
-func lastUses(paths layout.Layout, events gitlayout.Events) (map[string]lastUse, map[gitlayout.Place]string) {
-	uses, named := map[string]lastUse{}, map[gitlayout.Place]string{}
+func lastUses(paths layout.Layout, events gitlayout.Events) (map[string]lastUse, map[place]string) {
+	uses, named := map[string]lastUse{}, map[place]string{}
 	for i, e := range slices.Backward(events) {
 		use := func(file, key string) {
 			last := uses[file]
@@ -95,10 +98,10 @@ func lastUses(paths layout.Layout, events gitlayout.Events) (map[string]lastUse,
 			}
 		}
 		for _, f := range e.Entries {
-			at := gitlayout.Place{Preview: e.Preview, Key: f.Key()}
-			use(named[at], at.Key)
+			at := place{e.Preview, f.Key()}
+			use(named[at], at.key)
 			named[at], _ = paths.Resolve(e.Preview, f.Body)
-			use(named[at], at.Key)
+			use(named[at], at.key)
 			if f.Lost && !e.Foreign {
 				delete(named, at)
 			}
@@ -107,8 +110,8 @@ func lastUses(paths layout.Layout, events gitlayout.Events) (map[string]lastUse,
 			continue
 		}
 		for at, file := range named {
-			if at.Preview == e.Preview {
-				use(file, at.Key)
+			if at.preview == e.Preview {
+				use(file, at.key)
 				delete(named, at)
 			}
 		}

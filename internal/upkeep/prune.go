@@ -93,10 +93,10 @@ func stock(ctx context.Context, d *gitlayout.Draft) ([]gitlayout.Body, []superse
 // lastOfEach returns the paths of the n newest bodies of each generation and stream in each folder.
 // Neither a patch nor a withdrawn body counts.
 func lastOfEach(d *gitlayout.Draft, newestFirst []supersededBody, n int) (map[string]bool, error) {
-	last, kept := map[string]bool{}, map[gitlayout.Place]int{}
+	last, kept := map[string]bool{}, map[place]int{}
 	for _, body := range newestFirst {
 		_, preview := d.Tip.Branch.Layout.RoleOf(body.Path)
-		series := gitlayout.Place{Preview: preview, Key: body.key}
+		series := place{preview, body.key}
 		if kept[series] >= n || isPatch(body.Path) {
 			continue
 		}

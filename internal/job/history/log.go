@@ -40,11 +40,11 @@ func (q Query) Run(ctx context.Context, tip *gitlayout.Tip) (Log, error) {
 	var then gitlayout.Events
 	if !q.At.IsZero() {
 		var err error
-		then, err = tip.EventsUntil(ctx, q.At)
+		then, err = eventsUntil(ctx, tip, q.At)
 		if err != nil {
 			return Log{}, err
 		}
-		all = tip.Standing(ctx, then)
+		all = tip.Records(ctx, standing(then))
 	}
 	if err := q.resolve(ctx, tip, then); err != nil {
 		return Log{}, err

@@ -20,7 +20,7 @@ import (
 func SnapshotAt(
 	ctx context.Context, tip *gitlayout.Tip, preview, generation string, at time.Time,
 ) (none index.Revision, _ index.Source, _ error) {
-	events, err := tip.EventsUntil(ctx, at)
+	events, err := eventsUntil(ctx, tip, at)
 	if err != nil {
 		return none, nil, err
 	}
@@ -29,7 +29,7 @@ func SnapshotAt(
 		return none, nil, err
 	}
 	start := cmp.Or(labels[generation], strings.ToLower(generation))
-	live, generations := snapshotsOf(events.Standing(), preview, start)
+	live, generations := snapshotsOf(standing(events), preview, start)
 	if len(live) == 0 {
 		return none, nil, format.Refuse(gitlayout.UnknownGeneration,
 			"the index had no %s at %s", strings.TrimSpace("generation "+generation), at.UTC().Format(time.RFC3339)).
