@@ -16,6 +16,8 @@ import (
 
 	"github.com/efgit/efgit/internal/tool/failure"
 	"github.com/efgit/efgit/internal/tool/refusal"
+
+	"github.com/efgit/efgit/internal/tool/scratch"
 )
 
 // A relay is a repository that only git can reach: a bundle, or one behind a remote
@@ -47,7 +49,7 @@ func (env environment) openRelay(ctx context.Context, address string) (store, er
 	if !hasGit() {
 		return nil, failure.New(reasonNeedsGit, "only git can read %s", r).Suggest("Install git.")
 	}
-	dir, err := os.MkdirTemp("", "efgit-relay-")
+	dir, err := scratch.Dir()
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/efgit/efgit/internal/tool/scratch"
 )
 
 // sign returns the armoured signature of a commit's text.
@@ -42,7 +44,7 @@ func (c *Committer) signWithSSH(ctx context.Context, payload string) (string, er
 	if key == "" {
 		return "", errors.New("gpg.format is ssh, and user.signingKey is not set")
 	}
-	dir, err := os.MkdirTemp("", "efgit-sign-")
+	dir, err := scratch.Dir()
 	if err != nil {
 		return "", err
 	}

@@ -1,9 +1,13 @@
 package scratch_test
 
 import (
+	"errors"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/efgit/efgit/internal/tool/scratch"
@@ -28,5 +32,19 @@ func TestAnOpenFileHoldsItsBytesAndHasNoName(t *testing.T) {
 	}
 	if left, _ := os.ReadDir(dir); len(left) > 0 {
 		t.Errorf("a killed process would leave %v", left)
+	}
+}
+
+func TestAMissingTemporaryFolderIsNoMissingFile(t *testing.T) {
+	missing := filepath.Join(t.TempDir(), "missing")
+	t.Setenv("TMPDIR", missing)
+	t.Setenv("TMP", missing)
+	_, unlinked := scratch.New()
+	_, named := scratch.Named()
+	_, folder := scratch.Dir()
+	for _, err := range []error{unlinked, named, folder} {
+		if err == nil || errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), missing) {
+			t.Errorf("got %v, want an error that names the folder and is not fs.ErrNotExist", err)
+		}
 	}
 }

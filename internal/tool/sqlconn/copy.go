@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 
 	lib "modernc.org/sqlite/lib"
+
+	"github.com/efgit/efgit/internal/tool/scratch"
 )
 
 // A privateCopy is one moment of a file that is being written outside WAL mode. The connections of a [Conn] share it.
@@ -79,7 +81,7 @@ func uncopied(err error) error {
 
 // create unlinks the file at once, so that a killed process leaves nothing. Windows cannot unlink an open file.
 func (c *privateCopy) create() (err error) {
-	c.file, err = os.CreateTemp("", "efgit-")
+	c.file, err = scratch.Named()
 	if err != nil {
 		return err
 	}
