@@ -44,12 +44,17 @@ func (s *step) checkFile(ctx context.Context, d gittree.Difference) error {
 	if !isBody || !s.readBodies {
 		return nil
 	}
-	sound, err := s.HashesToName(ctx, gittree.File{Path: d.Path, Blob: d.New})
-	if err == nil && !sound {
-		f := gitlayout.Faultf(gitlayout.FaultBodyCorrupt, "%s does not hash to its name", d.Path)
-		s.fault(content, d.Path, f, openFault{})
+	return s.checkContent(ctx, content, gittree.File{Path: d.Path, Blob: d.New})
+}
+
+func (s *step) checkContent(ctx context.Context, content subject, body gittree.File) error {
+	sound, err := s.HashesToName(ctx, body)
+	if err != nil || sound {
+		return err
 	}
-	return err
+	f := gitlayout.Faultf(gitlayout.FaultBodyCorrupt, "%s does not hash to its name", body.Path)
+	s.fault(content, body.Path, f, openFault{})
+	return nil
 }
 
 // checkLedger checks that another tool's commit left the operator's decisions as they were.
