@@ -35,6 +35,16 @@ func Chromium(tb testing.TB) *Browser {
 		chromedp.Flag("disable-gpu", true),
 		chromedp.WindowSize(1280, 900),
 	)
+	// A test is spared the threads that speed up a long visit. A benchmark needs the browser that players have.
+	if _, isTest := tb.(*testing.T); isTest {
+		options = append(options,
+			chromedp.Flag("disable-features", costlyFeatures+",ScriptStreaming"),
+			chromedp.Flag("v8-cache-options", "none"),
+			chromedp.Flag("js-flags", "--single-threaded"),
+			chromedp.Flag("disable-software-rasterizer", true),
+			chromedp.Flag("in-process-gpu", true),
+		)
+	}
 	allocator, end := chromedp.NewExecAllocator(context.Background(), options...)
 	tb.Cleanup(end)
 	first, closeFirst := chromedp.NewContext(allocator) // the tab that keeps the browser open
