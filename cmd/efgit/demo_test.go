@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -18,10 +20,13 @@ func TestTheDemosSuggestionsRun(t *testing.T) {
 	cmd.Dir = t.TempDir()
 	out, err := cmd.Output()
 	noError(t, err)
-	var report struct{ Next []string }
+	var report struct {
+		Dir  string
+		Next []string
+	}
 	noError(t, json.Unmarshal(out, &report))
-	if len(report.Next) < 2 {
-		t.Fatalf("it suggests %q", report.Next)
+	if len(report.Next) < 2 || report.Dir != "it's a demo" || strings.Count(string(out), "\n") != 1 {
+		t.Fatalf("it printed %s", out)
 	}
 	for _, line := range report.Next[1:] { // the first serves until it is interrupted
 		next := exec.Command(shell, "-c", line)
@@ -32,16 +37,19 @@ func TestTheDemosSuggestionsRun(t *testing.T) {
 	}
 }
 
-func TestTheDemoEndsByServingItsPage(t *testing.T) {
+func TestTheDemoTakesAFreeFolderAndEndsByServingItsPage(t *testing.T) {
 	t.Parallel()
 	cmd := efgit("demo", "--serve")
 	cmd.Dir = t.TempDir()
+	noError(t, os.Mkdir(filepath.Join(cmd.Dir, "efgit-demo"), 0o777))
 	stdout, err := cmd.StdoutPipe()
 	noError(t, err)
 	noError(t, cmd.Start())
 	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
 	for lines := bufio.NewScanner(stdout); lines.Scan(); {
 		if url, ok := strings.CutPrefix(lines.Text(), "serving gh-pages of site.git at "); ok {
+			_, err := os.Stat(filepath.Join(cmd.Dir, "efgit-demo-2", "site.git"))
+			noError(t, err)
 			answer, err := http.Get(url)
 			if err != nil {
 				t.Fatal(err)
