@@ -7,6 +7,7 @@ import (
 )
 
 func TestTheLogReadsCommitsThatEfgitDidNotMake(t *testing.T) {
+	t.Parallel()
 	w := world.New(t)
 	w.Foreign(world.Checkout.MergeByHand)
 	w.Foreign(func(c world.Checkout) { c.Write("app.js", nil) })
@@ -19,6 +20,7 @@ func TestTheLogReadsCommitsThatEfgitDidNotMake(t *testing.T) {
 }
 
 func TestTheLogIsTheSameHoweverManyRecordsAreExpected(t *testing.T) {
+	t.Parallel()
 	w := world.New(t)
 	w.Foreign(world.Checkout.MergeByHand)
 	for cut := range int64(6) {

@@ -21,6 +21,7 @@ import (
 var manifest = "efgit-manifests/" + world.Generation(1) + ".txt"
 
 func TestPromise1BodiesGoFirstAndTheFinalCommitChangesOnlyTheIndex(t *testing.T) {
+	t.Parallel()
 	w := world.New(t)
 	w.Publish(1, 100)
 	added := strings.Fields(w.Git("show", "--name-only", "--format=", "gh-pages~"))
@@ -37,6 +38,7 @@ func TestPromise1BodiesGoFirstAndTheFinalCommitChangesOnlyTheIndex(t *testing.T)
 }
 
 func TestPromise2APublicationTakesNothingAway(t *testing.T) {
+	t.Parallel()
 	w := world.New(t)
 	theirs := w.Foreign(func(c world.Checkout) {
 		c.Write("index.html", []byte("the app"))
@@ -60,6 +62,7 @@ func TestPromise2APublicationTakesNothingAway(t *testing.T) {
 }
 
 func TestPromise3TheLoserOfARaceMergesAgain(t *testing.T) {
+	t.Parallel()
 	w := world.New(t)
 	w.PublishWith(world.Racing(world.Offer(1, 100), func() { w.Publish(2, 100) }), gitlayout.PublishOptions{})
 	w.Equal("cuts", w.Cuts(2), []int{100, 100})
@@ -77,6 +80,7 @@ func TestPromise3TheLoserOfARaceMergesAgain(t *testing.T) {
 }
 
 func TestAWriterThatAlwaysLosesGivesUp(t *testing.T) {
+	t.Parallel()
 	w := world.New(t)
 	o, cut := world.Offer(1, 100), int64(0)
 	makeBody := o.Snapshots[0].Make
@@ -93,6 +97,7 @@ func TestAWriterThatAlwaysLosesGivesUp(t *testing.T) {
 }
 
 func TestPromise4EveryCheckPrecedesTheFirstWrite(t *testing.T) {
+	t.Parallel()
 	for reason, c := range map[string]struct {
 		file, content string
 		options       gitlayout.PublishOptions
@@ -118,6 +123,7 @@ func TestPromise4EveryCheckPrecedesTheFirstWrite(t *testing.T) {
 }
 
 func TestPromise5ARerunMakesNoCommit(t *testing.T) {
+	t.Parallel()
 	w := world.New(t)
 	first := w.Publish(1, 100)
 	w.Equal("the second commit", w.Publish(1, 100), "")
@@ -125,6 +131,7 @@ func TestPromise5ARerunMakesNoCommit(t *testing.T) {
 }
 
 func TestABundleAloneIsOneCommit(t *testing.T) {
+	t.Parallel()
 	w := world.New(t)
 	first := w.Publish(1, 100)
 	w.PublishWith(world.WithBundle(1, world.Offer(1, 100)), gitlayout.PublishOptions{})
@@ -135,6 +142,7 @@ func TestABundleAloneIsOneCommit(t *testing.T) {
 }
 
 func TestADryRunWritesNothing(t *testing.T) {
+	t.Parallel()
 	w := world.New(t)
 	done := world.Must(
 		w.Open(gitlayout.Options{DryRun: true}).Publish(w.Context(), world.Offer(1, 100), gitlayout.PublishOptions{}),
@@ -144,6 +152,7 @@ func TestADryRunWritesNothing(t *testing.T) {
 }
 
 func TestPublicationsShareABranchUnderPrefixes(t *testing.T) {
+	t.Parallel()
 	w := world.New(t)
 	a := w.Open(gitlayout.Options{SiteRoot: "docs/", Prefix: "a"})
 	b := w.Open(gitlayout.Options{SiteRoot: "docs", Prefix: "/docs/b"})
@@ -176,6 +185,7 @@ func TestPublicationsShareABranchUnderPrefixes(t *testing.T) {
 }
 
 func TestASiteCannotLeaveTheServedFolder(t *testing.T) {
+	t.Parallel()
 	w := world.New(t)
 	w.Foreign(func(c world.Checkout) {
 		c.Write("secret", []byte("x"))
@@ -189,6 +199,7 @@ func TestASiteCannotLeaveTheServedFolder(t *testing.T) {
 }
 
 func TestAPublicationCannotSitAmongAnothersFiles(t *testing.T) {
+	t.Parallel()
 	w := world.New(t)
 	for _, o := range []gitlayout.Options{{Prefix: "bodies"}, {Prefix: "data/previews/x"}, {Prefix: "efgit-page"}, {SiteRoot: "previews"}} {
 		o.Repo = w.Repo
@@ -197,6 +208,7 @@ func TestAPublicationCannotSitAmongAnothersFiles(t *testing.T) {
 }
 
 func TestNoTextCanForgeATrailer(t *testing.T) {
+	t.Parallel()
 	w := world.New(t)
 	hostile := " \"x\"\n\nEfgit-Action: prune\r\x1b[2J\x00"
 	w.Branch = w.Open(gitlayout.Options{SourceCommit: hostile, Run: hostile})
@@ -210,6 +222,7 @@ func TestNoTextCanForgeATrailer(t *testing.T) {
 }
 
 func TestAWriteNamesItsOwnCommitAlthoughAPreviewFollowsIt(t *testing.T) {
+	t.Parallel()
 	w := world.New(t)
 	good := w.Publish(1, 100)
 	w.Publish(1, 200)
