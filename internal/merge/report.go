@@ -64,8 +64,11 @@ func (m *merger) warnIfEmpty(first index.Entry) {
 
 // warnIfReinstated tells an operator who gave --correct with the very database that was rolled back.
 func (m *merger) warnIfReinstated(entry index.Entry) {
+	if !m.Rules.Correct || m.IsPreview {
+		return
+	}
 	// The rules have read the list if it matters, so this cannot fail.
-	if wasWithdrawn, _ := m.before.IsWithdrawn(entry.Revision()); wasWithdrawn && m.Rules.Correct && !m.IsPreview {
+	if wasWithdrawn, _ := m.before.IsWithdrawn(entry.Revision()); wasWithdrawn {
 		const message = "the snapshot of %s at cut %d had been withdrawn, and is now the entry again. " +
 			"If this is the wrong database, roll back once more."
 		m.warn(index.Withdrawn, message, entry, entry.Cut())
