@@ -103,29 +103,31 @@ func (w *StateWitness) digestsAt(ctx context.Context, heights []int64) (map[int6
 		sums.add(v.lower(), v.upper(), func() digest.Sum { return encoder.hash(v) })
 		return nil
 	}
-	few, err := w.hasFewChanges(ctx, heights[0])
+	walksBack, err := w.canWalkBack(ctx, heights[0])
 	if err != nil {
 		return nil, err
 	}
-	scanned := w.scanned.Load()
-	if scanned == nil || !few {
+	if !walksBack {
 		err := w.eachLive(ctx, heights[0], w.takenAt.Number, add)
 		return sums.totals(digest.Sum{}), err
 	}
 	err = w.eachChanged(ctx, heights[0], add)
 	// The versions that were not read are live at every height.
-	unchanged := scanned.Minus(sums.totals(digest.Sum{})[w.takenAt.Number])
+	unchanged := w.scanned.Load().Minus(sums.totals(digest.Sum{})[w.takenAt.Number])
 	return sums.totals(unchanged), err
 }
 
-// hasFewChanges estimates the changes above a height from _rowids, which are in the order of writing.
+// canWalkBack estimates the changes above a height from _rowids, which are in the order of writing.
 // Looking up a version at a random place costs about as much as scanning eight.
-func (s *state) hasFewChanges(ctx context.Context, height int64) (bool, error) {
+func (w *StateWitness) canWalkBack(ctx context.Context, height int64) (bool, error) {
+	if w.scanned.Load() == nil {
+		return false, nil
+	}
 	const query = `SELECT (SELECT min(_rowid) FROM %[1]s), (SELECT max(_rowid) FROM %[1]s),
 		(SELECT _rowid FROM %[1]s WHERE _lower > ? ORDER BY _lower LIMIT 1)`
 	var versions, changed int64
-	for _, t := range s.tables {
-		rows, err := s.db.all(ctx, fmt.Sprintf(query, t.sqlName), height)
+	for _, t := range w.tables {
+		rows, err := w.db.all(ctx, fmt.Sprintf(query, t.sqlName), height)
 		if err != nil {
 			return false, err
 		}
