@@ -134,7 +134,7 @@ func (f *publishFlags) report(ctx context.Context, c *console, reports []*publis
 
 // waitFor waits until each site of one of the targets serves what that was given, and returns the exit code.
 func (f *publishFlags) waitFor(ctx context.Context, c *console, r *publishReport, target, targets int) (code int) {
-	wait := publish.Wait{Repo: f.readOptions(c, f.limits()), Preview: r.Preview, Result: r.result}
+	wait := publish.Wait{Repo: f.readOptions(c, "", f.limits()), Preview: r.Preview, Result: r.result}
 	if repos, err := withMirrors(c, wait.Repo, f.Repo); err == nil { // with --out there are none
 		wait.Repo = repos[target]
 	}

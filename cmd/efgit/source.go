@@ -40,8 +40,7 @@ type siteFlags struct {
 }
 
 func (f *siteFlags) location(c *console) published.Location {
-	branch := f.options(c, cmp.Or(f.Repo, "origin"))
-	branch.Limits = f.limits()
+	branch := f.readOptions(c, cmp.Or(f.Repo, "origin"), f.limits())
 	return published.Location{URL: f.URL, Dir: f.Dir, Branch: branch, Fetcher: f.fetcher()}
 }
 

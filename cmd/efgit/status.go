@@ -67,7 +67,7 @@ func (cmd *statusCmd) Run(ctx context.Context, c *console) error {
 	if len(withoutBlanks(cmd.Repo)) == 0 {
 		cmd.Repo = []string{"origin"}
 	}
-	repos, err := withMirrors(c, cmd.readOptions(c, cmd.limits()), cmd.Repo)
+	repos, err := withMirrors(c, cmd.readOptions(c, "", cmd.limits()), cmd.Repo)
 	if err != nil {
 		return err
 	}

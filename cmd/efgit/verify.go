@@ -79,8 +79,7 @@ func (cmd *verifyCmd) Run(ctx context.Context, c *console) (err error) {
 
 func (cmd *verifyCmd) locations(c *console) []published.Location {
 	c.hideArguments(slices.Concat(cmd.Repo, cmd.URL))
-	origin := cmd.options(c, "origin")
-	origin.Limits = cmd.limits()
+	origin := cmd.readOptions(c, "origin", cmd.limits())
 	var all []published.Location
 	for _, url := range withoutBlanks(cmd.URL) {
 		all = append(all, published.Location{URL: url, Branch: origin, Fetcher: cmd.fetcher()})

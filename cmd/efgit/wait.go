@@ -41,7 +41,7 @@ func (cmd *waitCmd) Run(ctx context.Context, c *console) error {
 	if len(cmd.Served) == 0 {
 		return usagef("give the site's URL as --wait-served")
 	}
-	repos, err := withMirrors(c, cmd.readOptions(c, cmd.limits()), cmd.Repo)
+	repos, err := withMirrors(c, cmd.readOptions(c, "", cmd.limits()), cmd.Repo)
 	if err != nil {
 		return err
 	}

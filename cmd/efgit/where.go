@@ -28,9 +28,9 @@ func (f branchFlags) options(c *console, repo string) gitlayout.Options {
 	}
 }
 
-// readOptions are those of a command that only reads, before it is given its repository.
-func (f branchFlags) readOptions(c *console, limits format.Limits) gitlayout.Options {
-	o := f.options(c, "")
+// readOptions are those of a command that only reads. With several repositories, repo is "" for now.
+func (f branchFlags) readOptions(c *console, repo string, limits format.Limits) gitlayout.Options {
+	o := f.options(c, repo)
 	o.Limits = limits
 	return o
 }
@@ -44,9 +44,7 @@ type repoReader struct {
 
 // withTip runs use on the branch's tip, which must exist.
 func (f repoReader) withTip(ctx context.Context, c *console, use func(*gitlayout.Tip) error) error {
-	o := f.options(c, f.Repo)
-	o.Limits = f.limits()
-	from, err := published.Location{Branch: o}.Open(ctx)
+	from, err := published.Location{Branch: f.readOptions(c, f.Repo, f.limits())}.Open(ctx)
 	if err != nil {
 		return err
 	}
