@@ -53,7 +53,7 @@ func TestTheAuditTrustsNoTrailer(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := fork(t, settled)
+			w := settled.Fork(t)
 			w.Foreign(c.meddle)
 			w.DropKeeper()
 			open, _ := w.Faults()

@@ -63,7 +63,7 @@ func TestDamageIsRefusedFoundAndRestored(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := fork(t, settled)
+			w := settled.Fork(t)
 			w.Foreign(func(co world.Checkout) { c.meddle(co, first); co.Write("app.js", []byte("theirs")) })
 
 			w.RefusesPublishing(gitlayout.Damaged, 1, 300)

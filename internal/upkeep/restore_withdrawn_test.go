@@ -60,7 +60,7 @@ func TestAWithdrawalOutlivesWhatAnotherToolDoes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := fork(t, released)
+			w := released.Fork(t)
 			w.Foreign(func(co world.Checkout) { c.meddle(co, wrong) })
 			hadBody := w.Has(world.PathOf(1, 300))
 

@@ -84,6 +84,14 @@ func (w *World) Copy() *World {
 	return other
 }
 
+// Fork returns the whole world again for another test, which costs less than to publish it all again.
+func (w *World) Fork(t testing.TB) *World {
+	other := &World{TB: t, Repo: filepath.Join(t.TempDir(), "site.git"), Now: w.Now}
+	other.OK(os.CopyFS(other.Repo, os.DirFS(w.Repo)))
+	other.Branch = other.Open(gitlayout.Options{})
+	return other
+}
+
 // OK fails the test at an error.
 func (w *World) OK(err error) {
 	w.Helper()
